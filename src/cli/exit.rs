@@ -1,0 +1,71 @@
+//! Failures, their messages, and the exit status that they add up to.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use chompbase::Error;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Library(#[from] Error),
+    #[error("{0}")]
+    Usage(String),
+    /// A line of input that cannot even be parsed.
+    #[error("{0}")]
+    BadLine(String),
+    #[error("cannot read standard input: {0}")]
+    Input(io::Error),
+    #[error("cannot write the results: {0}")]
+    Output(#[from] io::Error),
+}
+
+impl Failure {
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Library(error) => error.code(),
+            Self::Usage(_) => "bad_option",
+            Self::BadLine(_) => "bad_position",
+            Self::Input(_) | Self::Output(_) => "io",
+        }
+    }
+
+    fn status(&self) -> u8 {
+        match self {
+            Self::Library(Error::Parse(_) | Error::BadOption(_) | Error::TooLarge { .. }) => 2,
+            Self::Usage(_) | Self::BadLine(_) => 2,
+            Self::Library(Error::Uncovered { .. }) => 3,
+            _ => 1,
+        }
+    }
+}
+
+/// Writes a line to stderr. Unlike `eprintln!`, it does not panic if that is closed.
+pub fn say(message: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+/// The lowest exit status of the failures so far.
+#[derive(Default)]
+pub struct Status(Option<u8>);
+
+impl Status {
+    /// Counts a failure that has been shown some other way.
+    pub fn note(&mut self, failure: &Failure) {
+        self.0 = Some(self.0.map_or(failure.status(), |status| status.min(failure.status())));
+    }
+
+    /// Shows a failure, and counts it. A closed pipe is none: the reader has all that it wants.
+    pub fn report(&mut self, failure: &Failure) {
+        if !matches!(failure, Failure::Output(error) if error.kind() == io::ErrorKind::BrokenPipe) {
+            say(format_args!("chomp: {failure}"));
+            self.note(failure);
+        }
+    }
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        status.0.unwrap_or(0).into()
+    }
+}

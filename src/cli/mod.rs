@@ -1,0 +1,60 @@
+//! The command line: one file for each subcommand, which parses, calls the library and prints.
+
+mod args;
+mod describe;
+mod exit;
+mod info;
+mod lines;
+mod probe;
+mod progress;
+mod solve;
+mod verify;
+
+use std::io::{BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use exit::{Failure, Status};
+
+/// Solves the game Chomp, and answers for any position from the table.
+///
+/// A position is its row lengths, from the poison's row on: 4,2,2. A bite is (row,column), counted from 0
+/// at the poison. P means that the player to move loses, and N that they win.
+#[derive(Parser)]
+#[command(name = "chomp", version, max_term_width = 100, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  chomp probe 4x6                     who wins a small bar, and how
+  chomp solve 16x16                   write 16x16.chomp
+  chomp probe -t 16x16.chomp 16,9,4   look a position up in it
+
+Exit status: 0 success, 1 failure, 2 bad usage or input, 3 no table covers a position.";
+
+#[derive(Subcommand)]
+enum Command {
+    Solve(solve::Args),
+    Probe(probe::Args),
+    Info(info::Args),
+    Verify(verify::Args),
+}
+
+pub fn run() -> ExitCode {
+    let (command, mut status) = (Cli::parse().command, Status::default());
+    let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
+    let ran = match command {
+        Command::Solve(args) => args.run(&mut out),
+        Command::Probe(args) => args.run(&mut out, &mut status),
+        Command::Info(args) => args.run(&mut out, &mut status),
+        Command::Verify(args) => args.run(&mut out, &mut status),
+    };
+    let flushed = out.flush().map_err(Failure::from);
+    if let Err(failure) = ran.and(flushed) {
+        status.report(&failure);
+    }
+    status.into()
+}

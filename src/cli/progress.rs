@@ -1,0 +1,90 @@
+//! Progress on stderr: a bar on a terminal, and otherwise an occasional line.
+
+use std::io::IsTerminal;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use chompbase::{Arena, Event, Kind, Progress, SolveOptions};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::exit::say;
+
+const STEPS: u64 = 1000;
+
+/// Lines start this far apart and slow down, so that a night's log stays short.
+const LINE_SPACING: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(60));
+
+pub struct Meter {
+    bar: Option<ProgressBar>,
+    quiet: bool,
+    started: Instant,
+    next_line: Mutex<Duration>,
+}
+
+/// A time as people say it.
+pub fn duration(seconds: f64) -> String {
+    let whole = seconds.round() as u64;
+    match seconds {
+        ..9.995 => format!("{seconds:.2} s"),
+        ..59.95 => format!("{seconds:.1} s"),
+        ..3599.5 => format!("{} min {} s", whole / 60, whole % 60),
+        ..172_800.0 => format!("{} h {} min", whole / 3600, whole / 60 % 60),
+        ..1e8 => format!("{:.0} days", seconds / 86_400.0),
+        ..1e300 => format!("{:.1e} years", seconds / 31_557_600.0),
+        _ => "for ever".to_owned(),
+    }
+}
+
+impl Meter {
+    pub fn new(quiet: bool) -> Arc<Self> {
+        let style = ProgressStyle::with_template("{percent:>3}% [{bar:16}] {wide_msg}").expect("the template is valid");
+        let bar = (!quiet && std::io::stderr().is_terminal())
+            .then(|| ProgressBar::new(STEPS).with_style(style.progress_chars("=> ")));
+        Arc::new(Self { bar, quiet, started: Instant::now(), next_line: Mutex::new(LINE_SPACING.0) })
+    }
+
+    /// Shows that this share of the work is done.
+    pub fn show(&self, done: f64, message: impl FnOnce() -> String) {
+        if let Some(bar) = &self.bar {
+            bar.update(|state| state.set_pos((done * STEPS as f64) as u64));
+            return bar.set_message(message());
+        }
+        let (now, mut next) = (self.started.elapsed(), self.next_line.lock().expect("no thread panicked"));
+        if !self.quiet && now >= *next {
+            *next = now + now.min(LINE_SPACING.1);
+            say(format_args!("{:.0}%: {}", (done * 100.0).floor(), message()));
+        }
+    }
+
+    pub fn clear(&self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+
+    /// Has a solve with these options show its progress here.
+    pub fn follow(self: &Arc<Self>, arena: Arena, options: &mut SolveOptions) {
+        let (meter, sweeps) = (Arc::clone(self), if options.kind == Kind::Plies { 2 } else { 1 });
+        options.on_event = Arc::new(move |event| match event {
+            Event::Progress(progress) => meter.show(progress.done, || solve_message(arena, sweeps, progress)),
+            Event::Notice(text) => match &meter.bar {
+                Some(bar) => bar.suspend(|| say(format_args!("chomp: {text}"))),
+                None => say(format_args!("chomp: {text}")),
+            },
+            _ => {}
+        });
+    }
+}
+
+fn solve_message(arena: Arena, sweeps: u32, progress: Progress) -> String {
+    let Progress { at, layers, done, elapsed, .. } = progress;
+    let place = if (at.sweep, at.layer) == (sweeps, layers) {
+        "writing the table".to_owned()
+    } else {
+        format!("sweep {}/{sweeps}, layer {}/{layers}", at.sweep, at.layer)
+    };
+    if done < 0.005 {
+        return place;
+    }
+    let whole = elapsed.as_secs_f64() / done;
+    let rate = arena.positions().approximate() / whole / 1e6;
+    format!("{place}, {rate:.0}M pos/s, {} left", duration(whole * (1.0 - done)))
+}

@@ -1,0 +1,150 @@
+//! Arenas: boxes, and how many positions fit in them.
+
+use std::fmt;
+
+use super::{MAX_SIDE, ParseError, Position};
+
+/// A `ROWSxCOLS` box. Its positions are all the shapes that fit in it.
+///
+/// ```
+/// let arena: chompbase::Arena = "16x16".parse()?;
+/// assert_eq!(arena.positions().exact(), Some(601_080_389));
+/// # Ok::<(), chompbase::ParseError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Arena {
+    rows: u32,
+    cols: u32,
+}
+
+impl Arena {
+    /// The arena with these sides, each from 1 to 65,535.
+    pub fn new(rows: u32, cols: u32) -> Result<Self, ParseError> {
+        let sides = 1..=MAX_SIDE;
+        if sides.contains(&rows) && sides.contains(&cols) {
+            Ok(Self { rows, cols })
+        } else {
+            let problem = format!("each side must be from 1 to {MAX_SIDE}");
+            Err(ParseError::new("arena", &format!("{rows}x{cols}"), problem))
+        }
+    }
+
+    /// The number of rows.
+    pub fn rows(self) -> u32 {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn cols(self) -> u32 {
+        self.cols
+    }
+
+    /// The position that fills the arena.
+    pub fn full_bar(self) -> Position {
+        Position::from_sorted(vec![self.cols; self.rows as usize])
+    }
+
+    /// Whether the position or its transpose, which has the same value, fits in the arena.
+    pub fn covers(self, position: &Position) -> bool {
+        self.holds(position.height(), position.width())
+    }
+
+    /// Whether a box with these sides fits in the arena, one way round or the other.
+    pub(crate) fn holds(self, rows: u32, cols: u32) -> bool {
+        let turned = self.turned();
+        rows.min(cols) <= turned.rows && rows.max(cols) <= turned.cols
+    }
+
+    /// The same box, at least as wide as it is tall.
+    pub(crate) fn turned(self) -> Self {
+        Self { rows: self.rows.min(self.cols), cols: self.rows.max(self.cols) }
+    }
+
+    /// The number of positions, not counting the empty one.
+    pub fn positions(self) -> Count {
+        let Self { rows, cols } = self.turned();
+        let mut exact = Some(1u128);
+        let mut log10 = 0.0;
+        for i in 1..=rows {
+            exact = exact.and_then(|n| Some(n.checked_mul((cols + i).into())? / u128::from(i)));
+            log10 += (f64::from(cols + i) / f64::from(i)).log10();
+        }
+        Count { exact: exact.map(|n| n - 1), log10 }
+    }
+}
+
+impl fmt::Display for Arena {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}", self.rows, self.cols)
+    }
+}
+
+/// A number of positions, which can be too large for any integer type.
+///
+/// It displays as `601,080,389` or, past about 10^36, as `about 9.1e58`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Count {
+    exact: Option<u128>,
+    log10: f64,
+}
+
+impl Count {
+    /// The count itself, unless it is past about 10^36.
+    pub fn exact(self) -> Option<u128> {
+        self.exact
+    }
+
+    /// The count as a float, which is infinite past 10^308.
+    pub fn approximate(self) -> f64 {
+        self.exact.map_or(10f64.powf(self.log10), |n| n as f64)
+    }
+}
+
+impl From<u64> for Count {
+    fn from(n: u64) -> Self {
+        Self { exact: Some(n.into()), log10: (n as f64).log10() }
+    }
+}
+
+impl fmt::Display for Count {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(exact) = self.exact else {
+            let exponent = self.log10.floor();
+            return write!(f, "about {:.1}e{exponent}", 10f64.powf(self.log10 - exponent));
+        };
+        let digits = exact.to_string();
+        let mut grouped = String::new();
+        for (i, digit) in digits.chars().enumerate() {
+            if i > 0 && (digits.len() - i) % 3 == 0 {
+                grouped.push(',');
+            }
+            grouped.push(digit);
+        }
+        f.pad(&grouped)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn count(rows: u32, cols: u32) -> String {
+        Arena::new(rows, cols).unwrap().positions().to_string()
+    }
+
+    #[test]
+    fn counts_leave_out_the_empty_position() {
+        assert_eq!(count(1, 1), "1");
+        assert_eq!(count(2, 3), "9");
+        assert_eq!(count(22, 22), "2,104,098,963,719");
+        assert_eq!(count(100, 100), "about 9.1e58");
+    }
+
+    #[test]
+    fn an_arena_covers_both_orientations() {
+        let arena = Arena::new(5, 2).unwrap();
+        let covers = |text: &str| arena.covers(&text.parse().unwrap());
+        assert!(covers("5,5") && covers("2,2,2,2,2"));
+        assert!(!covers("3,1,1") && !covers("6"));
+    }
+}

@@ -1,0 +1,181 @@
+//! Positions as row lengths, longest first. The poison is in row 0, column 0.
+
+use std::fmt;
+
+use super::{Arena, MAX_SIDE, ParseError};
+
+/// Who wins a position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Outcome {
+    /// The player to move loses: the previous player wins.
+    P,
+    /// The player to move, the next player, wins.
+    N,
+}
+
+impl Outcome {
+    /// `"P"` or `"N"`.
+    pub fn letter(self) -> &'static str {
+        match self {
+            Self::P => "P",
+            Self::N => "N",
+        }
+    }
+}
+
+/// A move. It eats every cell whose row and column are both at least as large as its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Bite {
+    /// The row, counted from 0 at the poison.
+    pub row: u32,
+    /// The column, counted from 0 at the poison.
+    pub col: u32,
+}
+
+impl fmt::Display for Bite {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({},{})", self.row, self.col)
+    }
+}
+
+/// What is left of the bar.
+///
+/// ```
+/// use chompbase::{Bite, Position};
+///
+/// let bar: Position = "3x4".parse()?;
+/// let left = bar.after(Bite { row: 1, col: 2 }).unwrap();
+/// assert_eq!(left.rows(), [4, 2, 2]);
+/// assert_eq!(left.cells(), 8);
+/// # Ok::<(), chompbase::ParseError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    rows: Vec<u32>,
+}
+
+impl Position {
+    /// The position with these row lengths, which must never increase. Trailing zeros are dropped.
+    pub fn new(rows: impl Into<Vec<u32>>) -> Result<Self, ParseError> {
+        let rows = rows.into();
+        match Self::fault_in(&rows) {
+            Some(problem) => Err(ParseError::new("position", &joined(&rows), problem)),
+            None => Ok(Self::from_sorted(rows)),
+        }
+    }
+
+    /// Why these row lengths are not a position, if they are not.
+    pub(super) fn fault_in(rows: &[u32]) -> Option<String> {
+        if rows.len() > MAX_SIDE as usize || rows.iter().any(|&length| length > MAX_SIDE) {
+            return Some(format!("a side may be at most {MAX_SIDE} cells long"));
+        }
+        let row = rows.windows(2).position(|pair| pair[0] < pair[1])?;
+        let mut sorted = rows.to_vec();
+        sorted.sort_unstable_by(|a, b| b.cmp(a));
+        let sorted = Self::from_sorted(sorted);
+        let remedy = match sorted.height() {
+            ..=32 => format!("did you mean \"{sorted}\"?"),
+            _ => "list the rows longest first".to_owned(),
+        };
+        Some(format!(
+            "row {} (length {}) is longer than row {row} (length {}); {remedy}",
+            row + 1,
+            rows[row + 1],
+            rows[row],
+        ))
+    }
+
+    pub(crate) fn from_sorted(mut rows: Vec<u32>) -> Self {
+        while rows.last() == Some(&0) {
+            rows.pop();
+        }
+        Self { rows }
+    }
+
+    /// The row lengths, from the poison's row on. None is zero.
+    pub fn rows(&self) -> &[u32] {
+        &self.rows
+    }
+
+    /// The length of the poison's row.
+    pub fn width(&self) -> u32 {
+        self.rows.first().copied().unwrap_or(0)
+    }
+
+    /// The length of the poison's column.
+    pub fn height(&self) -> u32 {
+        self.rows.len() as u32
+    }
+
+    /// The number of cells, the poison included.
+    pub fn cells(&self) -> u32 {
+        self.rows.iter().sum()
+    }
+
+    /// The smallest arena that the position fits in.
+    pub fn bounding_box(&self) -> Arena {
+        Arena::new(self.height().max(1), self.width().max(1)).expect("sides are checked on entry")
+    }
+
+    /// The position with rows and columns exchanged.
+    pub fn transposed(&self) -> Self {
+        let height_at = |col| self.rows.partition_point(|&length| length > col) as u32;
+        Self { rows: (0..self.width()).map(height_at).collect() }
+    }
+
+    /// Every bite, row by row, the poison first.
+    pub fn bites(&self) -> impl Iterator<Item = Bite> + '_ {
+        (0..).zip(&self.rows).flat_map(|(row, &length)| (0..length).map(move |col| Bite { row, col }))
+    }
+
+    /// What the bite leaves, or `None` if its cell is already gone.
+    pub fn after(&self, bite: Bite) -> Option<Self> {
+        let row = bite.row as usize;
+        if bite.col >= *self.rows.get(row)? {
+            return None;
+        }
+        let mut rows = self.rows.clone();
+        for length in &mut rows[row..] {
+            *length = bite.col.min(*length);
+        }
+        Some(Self::from_sorted(rows))
+    }
+
+    /// Every bite, in the order of [`bites`](Self::bites), with what it leaves.
+    pub(crate) fn children(&self) -> impl Iterator<Item = (Bite, Self)> + '_ {
+        self.bites().filter_map(|bite| Some((bite, self.after(bite)?)))
+    }
+}
+
+fn joined(rows: &[u32]) -> String {
+    rows.iter().map(u32::to_string).collect::<Vec<_>>().join(",")
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.rows.is_empty() { f.pad("0") } else { f.pad(&joined(&self.rows)) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bite_eats_everything_beyond_it() {
+        let position = Position::new([5, 4, 2, 1]).unwrap();
+        let after = |row, col| position.after(Bite { row, col }).map(|left| left.to_string());
+        assert_eq!(after(0, 3).unwrap(), "3,3,2,1");
+        assert_eq!(after(2, 0).unwrap(), "5,4");
+        assert_eq!(after(0, 0).unwrap(), "0");
+        assert_eq!(after(2, 2), None);
+        assert_eq!(after(4, 0), None);
+        assert_eq!(position.bites().count(), 12);
+    }
+
+    #[test]
+    fn transposing_gives_the_column_heights() {
+        let position = Position::new([5, 4, 2, 1]).unwrap();
+        assert_eq!(position.transposed().rows(), [4, 3, 2, 2, 1]);
+    }
+}

@@ -1,0 +1,137 @@
+//! Which chunks a chunk's bites lead to, and which chunks' bites lead to it.
+//!
+//! A bite in the head does one thing to every tail: it trims it to the bite's column. The trimmed
+//! tails have consecutive ranks in one earlier chunk.
+
+use std::ops::{Range, RangeInclusive};
+
+use super::{ChunkId, Cut, Head};
+
+/// Where the bite at one cell of the head leads.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Child {
+    pub chunk: ChunkId,
+    /// The width to which the bite trims the tails.
+    pub width: u32,
+    /// The ranks in `chunk` of the trimmed tails, unless they are all of it.
+    pub ranks: Option<Range<u32>>,
+}
+
+/// Parents whose tails have the same number of rows, and that reach the chunk by the same columns.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Family {
+    pub tail_rows: u32,
+    /// The width of the widest parent's tails.
+    pub tail_width: u32,
+    /// The widths to which the bites trim the parents' tails.
+    pub trims: RangeInclusive<u32>,
+    /// Its places in [`Parents::chunks`].
+    pub members: Range<usize>,
+}
+
+/// All the chunks with a bite into one chunk.
+#[derive(Debug, Default)]
+pub struct Parents {
+    pub families: Vec<Family>,
+    pub chunks: Vec<ChunkId>,
+}
+
+impl Cut {
+    /// Among tails of `rows` rows, the ranks of those whose top rows are `width` long, down to the last `free`.
+    pub fn squared_off(&self, rows: u32, width: u32, free: u32) -> Range<u32> {
+        let end = self.shapes.count(rows, width) as u32;
+        end - self.shapes.count(free, width) as u32..end
+    }
+
+    /// Replaces `children` with one for each cell of the head, narrowest first.
+    pub fn children(&self, head: &Head, children: &mut Vec<Child>) {
+        children.clear();
+        let depth = head.lengths.len() as u32;
+        let whole = self.id(&head.lengths);
+        // The rows that hold this column, and those of them that would still be in the head if it ended them.
+        let (mut height, mut past_cut) = (depth, 0);
+        for col in 0..head.lengths.first().copied().unwrap_or(0) {
+            while head.lengths[height as usize - 1] <= col {
+                height -= 1;
+            }
+            while past_cut < depth && self.step(past_cut) < col {
+                past_cut += 1;
+            }
+            let mut chunk = whole;
+            for row in (0..height).rev() {
+                chunk -= self.id_part(row, head.lengths[row as usize]) - self.id_part(row, col);
+                let tail_rows = self.rows() - row.max(past_cut);
+                let ranks = (tail_rows > head.tail_rows).then(|| self.squared_off(tail_rows, col, head.tail_rows));
+                children.push(Child { chunk, width: col.min(head.tail_width), ranks });
+            }
+        }
+    }
+
+    /// Replaces `parents` with the chunk's.
+    pub fn parents(&self, head: &Head, parents: &mut Parents) {
+        parents.families.clear();
+        parents.chunks.clear();
+        let (depth, width) = (head.lengths.len() as u32, head.tail_width);
+        let (mut row, mut above) = (0, self.cols());
+        // A bite leaves a run of equal rows, which were longer before it.
+        for run in head.lengths.chunk_by(|a, b| a == b) {
+            let (col, end) = (run[0], row + run.len() as u32);
+            let kept = self.id(&head.lengths) - (row..end).map(|row| self.id_part(row, col)).sum::<ChunkId>();
+            let regrowth = Regrowth { kept, row, col, above };
+            if col > width {
+                let start = parents.chunks.len();
+                self.regrow(kept, row..end, (col + 1, col), above, &mut parents.chunks);
+                parents.add(start, head.tail_rows, width, width..=width);
+            } else if end == depth {
+                self.add_deeper(regrowth, depth, width..=width, parents);
+            } else {
+                unreachable!("a row above a shorter one is longer than the tail");
+            }
+            (row, above) = (end, col);
+        }
+        // Or it leaves a row in the tail that was in the head.
+        let regrowth = Regrowth { kept: self.id(&head.lengths), row: depth, col: 0, above };
+        self.add_deeper(regrowth, depth + 1, 0..=width, parents);
+    }
+
+    /// Adds a family for each depth of head from `least` on.
+    fn add_deeper(&self, from: Regrowth, least: u32, trims: RangeInclusive<u32>, parents: &mut Parents) {
+        for depth in (least..=self.rows()).take_while(|&depth| from.above > self.step(depth - 1)) {
+            let start = parents.chunks.len();
+            self.regrow(from.kept, from.row..depth, (from.col + 1, from.col), from.above, &mut parents.chunks);
+            parents.add(start, self.rows() - depth, from.above.min(self.step(depth)), trims.clone());
+        }
+    }
+
+    /// Adds every head that has `rows` past the staircase, none longer than `most`, the first at least
+    /// `least.0` long and the others at least `least.1`. `id` is what the other rows add to its id.
+    fn regrow(&self, id: ChunkId, rows: Range<u32>, least: (u32, u32), most: u32, chunks: &mut Vec<ChunkId>) {
+        let lengths = least.0.max(self.step(rows.end - 1) + 1)..most + 1;
+        let with = |length| id + self.id_part(rows.start, length);
+        if rows.len() == 1 {
+            return chunks.extend(lengths.map(with));
+        }
+        for length in lengths {
+            self.regrow(with(length), rows.start + 1..rows.end, (least.1, least.1), length, chunks);
+        }
+    }
+}
+
+/// A bite, seen from what it left.
+#[derive(Clone, Copy)]
+struct Regrowth {
+    /// What the rows above it add to a chunk's id.
+    kept: ChunkId,
+    row: u32,
+    col: u32,
+    /// The length of the row above it.
+    above: u32,
+}
+
+impl Parents {
+    fn add(&mut self, start: usize, tail_rows: u32, tail_width: u32, trims: RangeInclusive<u32>) {
+        if start < self.chunks.len() {
+            self.families.push(Family { tail_rows, tail_width, trims, members: start..self.chunks.len() });
+        }
+    }
+}

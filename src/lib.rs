@@ -1,0 +1,48 @@
+//! A solver for the game Chomp, and a reader for the tables that it writes.
+//!
+//! A position is its row lengths, longest first, with the poison in row 0 and column 0. Whoever eats
+//! the poison loses.
+//!
+//! ```
+//! # #[cfg(feature = "solve")] {
+//! use chompbase::{Bite, Outcome, SolveOptions, Table};
+//!
+//! # let dir = tempfile::tempdir().unwrap();
+//! # let path = dir.path().join("3x4.chomp");
+//! chompbase::solve("3x4".parse()?, &path, &SolveOptions::default())?;
+//!
+//! let table = Table::open(&path)?;
+//! assert_eq!(table.outcome(&"4,2,2".parse()?)?, Outcome::P);
+//!
+//! let analysis = table.analyse(&"3x4".parse()?)?;
+//! assert_eq!((analysis.plies, analysis.best), (Some(8), Some(Bite { row: 1, col: 2 })));
+//! # }
+//! # Ok::<(), chompbase::Error>(())
+//! ```
+//!
+//! A program that only reads tables can turn the default features off. The feature `solve` adds the
+//! solver and the checks against the rules, and `cli` the `chomp` binary.
+
+mod error;
+mod game;
+mod index;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
+mod query;
+#[cfg(feature = "solve")]
+mod report;
+#[cfg(feature = "solve")]
+mod solve;
+mod table;
+#[cfg(feature = "solve")]
+mod units;
+
+pub use error::{Error, Result};
+pub use game::{Arena, Bite, Count, Outcome, ParseError, Position};
+pub use query::Tables;
+#[cfg(feature = "solve")]
+pub use report::{RulesChecked, RulesOptions, check_rules, recompute};
+#[cfg(feature = "solve")]
+pub use solve::{Estimate, Event, Kernel, Point, Progress, SolveOptions, Summary, estimate, solve, solve_in_memory};
+pub use table::{Analysis, Digest, Info, Kind, Move, OpenOptions, Table};

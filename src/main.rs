@@ -1,0 +1,8 @@
+//! The `chomp` command.
+
+mod cli;
+mod units;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

@@ -1,0 +1,73 @@
+//! From the working store to the table: the solved chunks in rank order, as compressed blocks.
+
+use std::ops::Range;
+
+use super::Job;
+use super::store::Store;
+use crate::index::{ChunkId, Cursor};
+use crate::table::{BlockEncoder, EncodedBlock, Entry, Kind, Totals};
+
+/// A stretch has about this many P-positions. Blocks never span two, so each is a task of its own.
+pub const STRETCH_LOSSES: usize = 1 << 15;
+
+/// Splits the chunks into stretches. They depend only on what the chunks hold, as the table's bytes must.
+pub fn stretches(job: &Job, store: &Store) -> Vec<Range<ChunkId>> {
+    let (mut stretches, mut start, mut losses) = (Vec::new(), 0, 0);
+    for chunk in 0..job.cut.chunks() as ChunkId {
+        losses += store.count(chunk);
+        if losses >= STRETCH_LOSSES || u64::from(chunk) + 1 == job.cut.chunks() {
+            stretches.push(start..chunk + 1);
+            (start, losses) = (chunk + 1, 0);
+        }
+    }
+    stretches
+}
+
+/// One thread's scratch space for encoding stretches.
+pub struct Packer<'a> {
+    job: &'a Job,
+    cursor: Cursor<'a>,
+    entries: Vec<Entry>,
+    encoder: BlockEncoder,
+}
+
+impl<'a> Packer<'a> {
+    pub fn new(job: &'a Job) -> Self {
+        Self {
+            job,
+            cursor: job.keys.shape_cursor(job.cut.rows()),
+            entries: Vec::new(),
+            encoder: BlockEncoder::new(job.kind),
+        }
+    }
+
+    /// The blocks of a stretch, whose chunks are in memory, and the totals of their entries.
+    pub fn pack(&mut self, store: &Store, chunks: Range<ChunkId>) -> (Vec<EncodedBlock>, Totals) {
+        let Job { arena, kind, keys, cut, .. } = self.job;
+        let mut totals = Totals::new(*kind, *arena);
+        self.entries.clear();
+        let mut add = |key, lengths: &[u32], half: u32| {
+            let plies = if *kind == Kind::Plies { 2 * half + 1 } else { 0 };
+            totals.add(lengths, plies);
+            self.entries.push(Entry { key, cells: lengths.iter().sum(), plies });
+        };
+        if chunks.start == 0 {
+            // The Ls with equal arms, the largest of which a square's sweeps leave out. Each bite is
+            // mirrored in the other arm, and no other reply wins, so the loser can make every cell last a ply.
+            for arm in 0..keys.arena().rows() {
+                add(arm.into(), keys.position(arm.into()).rows(), arm);
+            }
+        }
+        for chunk in chunks {
+            let start = cut.shapes.rank(cut.rows(), &cut.head(chunk).lengths);
+            let halves = store.halves(chunk);
+            for (place, &rank) in store.losses(chunk).iter().enumerate() {
+                let lengths = self.cursor.seek(start + u64::from(rank));
+                if lengths.first().is_some_and(|&width| width as usize > lengths.len()) {
+                    add(keys.of_wide(lengths), lengths, halves(place));
+                }
+            }
+        }
+        (self.encoder.encode_all(&self.entries), totals)
+    }
+}

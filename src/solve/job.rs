@@ -1,0 +1,76 @@
+//! What a run is to do, checked: the arena, the box that the sweeps cover, and its cut.
+
+use super::kernel::Cpu;
+use super::{Kernel, SolveOptions, estimate};
+use crate::error::{Error, Result};
+use crate::game::Arena;
+use crate::index::{Cut, Keys, MAX_LONG_SIDE};
+use crate::table::Kind;
+
+/// Ranks within a chunk must fit a signed 32-bit number, with room to spare.
+const MAX_CUT: u32 = 1 << 30;
+
+pub struct Job {
+    /// As it was asked for.
+    pub arena: Arena,
+    pub kind: Kind,
+    pub keys: Keys,
+    pub cut: Cut,
+    pub kernel: Kernel,
+    pub cpu: Cpu,
+}
+
+/// The box that the sweeps cover.
+///
+/// A square needs all but its last row. A position of its full height is either the transpose of one
+/// without that row, or as wide as tall; and then it is an L, which loses, or wins by biting (1,1).
+pub fn swept(arena: Arena) -> Arena {
+    let arena = arena.turned();
+    Arena::new(arena.rows().min(arena.cols() - 1), arena.cols()).unwrap_or(arena)
+}
+
+/// The most positions in a chunk, by default.
+fn default_cut(swept: Arena) -> u32 {
+    let positions = swept.positions().approximate();
+    // Each cell of a head costs a lookup, which a chunk must be large enough to pay for.
+    let worthwhile = 1024.0 * f64::from(swept.rows() * swept.cols());
+    // Layers need many chunks to share among threads. Past 4 MB a chunk gains nothing but a longer read,
+    // until there would be too many to keep track of.
+    let shareable = (positions / 2f64.powi(14)).min(2f64.powi(22)).max(positions / 2f64.powi(22));
+    worthwhile.max(shareable).min(MAX_CUT.into()) as u32
+}
+
+impl Job {
+    pub fn new(arena: Arena, options: &SolveOptions) -> Result<Self> {
+        let keys = Keys::new(arena).ok_or_else(|| {
+            let limit = match arena.turned().cols() {
+                ..=MAX_LONG_SIDE => "the limit is 2^64 positions".to_owned(),
+                _ => format!("a side may be at most {MAX_LONG_SIDE}"),
+            };
+            Error::TooLarge {
+                arena,
+                problem: format!("{limit}, and {}", estimate::table_in_words(arena, options.kind)),
+            }
+        })?;
+        let swept = swept(arena);
+        let limit = options.cut.unwrap_or_else(|| default_cut(swept));
+        if !(1..=MAX_CUT).contains(&limit) {
+            return Err(Error::BadOption(format!("the cut is {limit}, but must be from 1 to {MAX_CUT}")));
+        }
+        let available = Kernel::available();
+        let kernel = options.kernel.unwrap_or(available[0]);
+        let cpu = Cpu::new(kernel).ok_or_else(|| {
+            let names: Vec<_> = available.iter().map(|kernel| kernel.name()).collect();
+            Error::BadOption(format!(
+                "this processor cannot run the {} kernel; choose from {}",
+                kernel.name(),
+                names.join(", ")
+            ))
+        })?;
+        Ok(Self { arena, kind: options.kind, keys, cut: Cut::new(swept.rows(), swept.cols(), limit), kernel, cpu })
+    }
+
+    pub fn sweeps(&self) -> u32 {
+        if self.kind == Kind::Plies { 2 } else { 1 }
+    }
+}

@@ -1,0 +1,20 @@
+//! The inner loops of both sweeps. `docs/solver.md` explains each.
+//!
+//! A kernel is written once, over the few steps of [`Vector`], and compiled for each instruction set.
+
+mod cpu;
+mod grid;
+mod leaves;
+mod lists;
+mod losses;
+mod plies;
+mod portable;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+pub use cpu::{Cpu, Half, Kernel, prefetch};
+pub use grid::{Grid, Space, grid_space};
+pub use leaves::Leaves;
+pub use lists::{Tally, mark, offer};
+pub use losses::FindLosses;
+pub use plies::{MeasureLosses, Unmeasured};

@@ -1,0 +1,82 @@
+//! The vector steps in plain Rust, for any processor and any width of cell.
+
+use super::cpu::{Half, LANES, Vector};
+
+#[derive(Clone, Copy)]
+pub struct Portable;
+
+#[inline(always)]
+fn each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
+    while bits != 0 {
+        visit(bits.trailing_zeros() as usize);
+        bits &= bits - 1;
+    }
+}
+
+#[inline(always)]
+pub fn lower_chosen<H: Half>(cells: &mut [[H; LANES]], chosen: &[u64], value: H) {
+    for (cells, &chosen) in cells.iter_mut().zip(chosen) {
+        each_bit(chosen, |lane| cells[lane] = cells[lane].min(value));
+    }
+}
+
+#[inline(always)]
+pub fn largest_chosen<H: Half>(cells: &[[H; LANES]], chosen: &[u64]) -> H {
+    let mut largest = H::zeroed();
+    for (cells, &chosen) in cells.iter().zip(chosen) {
+        each_bit(chosen, |lane| largest = largest.max(cells[lane]));
+    }
+    largest
+}
+
+#[inline(always)]
+pub fn raise_from<H: Half>(cells: &[H], ranks: &[u32], start: u32, maxima: &mut [H]) {
+    let cell = |rank: u32| cells[(rank - start) as usize];
+    let ((ranks, last_ranks), (maxima, last_maxima)) = (ranks.as_chunks::<8>(), maxima.as_chunks_mut::<8>());
+    // Eight at a time, so that the maximum is a vector step and not a branch.
+    for (ranks, maxima) in ranks.iter().zip(maxima) {
+        let mut offers = [H::zeroed(); 8];
+        offers.iter_mut().zip(ranks).for_each(|(offer, &rank)| *offer = cell(rank));
+        maxima.iter_mut().zip(offers).for_each(|(longest, offer)| *longest = offer.max(*longest));
+    }
+    last_maxima.iter_mut().zip(last_ranks).for_each(|(longest, &rank)| *longest = cell(rank).max(*longest));
+}
+
+impl Vector for Portable {
+    #[inline(never)]
+    fn enter<R>(self, body: impl FnOnce() -> R) -> R {
+        body()
+    }
+
+    #[inline(always)]
+    fn min(self, a: u32, b: u32) -> u32 {
+        a.min(b)
+    }
+
+    #[inline(always)]
+    fn unmarked(self, cells: &[u8; LANES]) -> u64 {
+        const LOW_BITS: u64 = 0x0101_0101_0101_0101;
+        let eights = cells.as_chunks::<8>().0.iter().map(|&eight| {
+            let eight = u64::from_le_bytes(eight);
+            // The top bit of a byte survives only if all its bits are set. The product gathers them.
+            let full = ((eight & (0x7f * LOW_BITS)) + LOW_BITS) & eight;
+            (full >> 7 & LOW_BITS).wrapping_mul(0x0102_0408_1020_4080) >> 56
+        });
+        eights.enumerate().fold(0, |bits, (i, eight)| bits | eight << (8 * i))
+    }
+
+    #[inline(always)]
+    fn lower_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64], value: u8) {
+        lower_chosen(cells, chosen, value);
+    }
+
+    #[inline(always)]
+    fn largest_chosen(self, cells: &[[u8; LANES]], chosen: &[u64]) -> u8 {
+        largest_chosen(cells, chosen)
+    }
+
+    #[inline(always)]
+    fn raise_from(self, cells: &[u8], ranks: &[u32], start: u32, maxima: &mut [u8]) {
+        raise_from(cells, ranks, start, maxima);
+    }
+}

@@ -1,0 +1,218 @@
+//! The vector steps in AVX2 and AVX-512.
+//!
+//! A value of either type exists only if `detect` found its instructions on this processor. That is
+//! the safety argument for every instruction here; each use gives the one for its memory.
+#![allow(unsafe_code)]
+
+use std::arch::asm;
+use std::arch::x86_64::*;
+
+use super::cpu::{LANES, Vector};
+use super::portable;
+
+/// Left to itself, the compiler turns a minimum that is stored to memory into a branch.
+#[inline(always)]
+fn min_by_cmov(mut a: u32, b: u32) -> u32 {
+    // SAFETY: every x86-64 processor has both instructions, and they touch only registers and flags.
+    unsafe {
+        asm!("cmp {a:e}, {b:e}", "cmovae {a:e}, {b:e}", a = inout(reg) a, b = in(reg) b, options(pure, nomem, nostack));
+    }
+    a
+}
+
+/// Asks for the cache line at this address, which need not be valid.
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    // SAFETY: every x86-64 processor has the instruction, and it never faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+}
+
+#[derive(Clone, Copy)]
+pub struct Avx2(());
+
+impl Avx2 {
+    pub fn detect() -> Option<Self> {
+        let found = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt");
+        found.then_some(Self(()))
+    }
+
+    #[inline(always)]
+    fn load(self, cells: &[u8; LANES]) -> [__m256i; 2] {
+        // SAFETY: `self` proves AVX2, and the two loads cover the array's 64 bytes.
+        unsafe { [_mm256_loadu_si256(cells.as_ptr().cast()), _mm256_loadu_si256(cells[32..].as_ptr().cast())] }
+    }
+
+    /// A byte of ones for each bit that is not set.
+    #[inline(always)]
+    fn unchosen(self, chosen: u64) -> [__m256i; 2] {
+        const EACH: i64 = 0x0101_0101_0101_0101;
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let (all, bit) = (_mm256_set1_epi64x(chosen as i64), _mm256_set1_epi64x(0x8040_2010_0804_0201u64 as i64));
+            let low = _mm256_shuffle_epi8(all, _mm256_setr_epi64x(0, EACH, 2 * EACH, 3 * EACH));
+            let high = _mm256_shuffle_epi8(all, _mm256_setr_epi64x(4 * EACH, 5 * EACH, 6 * EACH, 7 * EACH));
+            let zero = _mm256_setzero_si256();
+            [_mm256_cmpeq_epi8(_mm256_and_si256(low, bit), zero), _mm256_cmpeq_epi8(_mm256_and_si256(high, bit), zero)]
+        }
+    }
+
+    #[inline(always)]
+    fn largest(self, bytes: __m256i) -> u8 {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let half = _mm_max_epu8(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256::<1>(bytes));
+            // There is an instruction only for the least of eight 16-bit numbers.
+            let flipped = _mm_xor_si128(half, _mm_set1_epi8(-1));
+            !(_mm_cvtsi128_si32(_mm_minpos_epu16(_mm_min_epu8(flipped, _mm_srli_epi16::<8>(flipped)))) as u8)
+        }
+    }
+}
+
+impl Vector for Avx2 {
+    #[inline(always)]
+    fn enter<R>(self, body: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn with_avx2<R>(body: impl FnOnce() -> R) -> R {
+            body()
+        }
+        // SAFETY: `self` proves these features.
+        unsafe { with_avx2(body) }
+    }
+
+    #[inline(always)]
+    fn min(self, a: u32, b: u32) -> u32 {
+        min_by_cmov(a, b)
+    }
+
+    #[inline(always)]
+    fn unmarked(self, cells: &[u8; LANES]) -> u64 {
+        let [low, high] = self.load(cells);
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, _mm256_set1_epi8(-1)));
+            let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(high, _mm256_set1_epi8(-1)));
+            u64::from(low as u32) | u64::from(high as u32) << 32
+        }
+    }
+
+    #[inline(always)]
+    fn lower_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64], value: u8) {
+        for (cells, &chosen) in cells.iter_mut().zip(chosen) {
+            let (old, unchosen) = (self.load(cells), self.unchosen(chosen));
+            for half in 0..2 {
+                // SAFETY: `self` proves AVX2, and the store covers half of the array's 64 bytes.
+                unsafe {
+                    let bound = _mm256_or_si256(_mm256_set1_epi8(value as i8), unchosen[half]);
+                    _mm256_storeu_si256(cells[32 * half..].as_mut_ptr().cast(), _mm256_min_epu8(old[half], bound));
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn largest_chosen(self, cells: &[[u8; LANES]], chosen: &[u64]) -> u8 {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let mut largest = _mm256_setzero_si256();
+            for (cells, &chosen) in cells.iter().zip(chosen) {
+                let ([low, high], unchosen) = (self.load(cells), self.unchosen(chosen));
+                let (low, high) = (_mm256_andnot_si256(unchosen[0], low), _mm256_andnot_si256(unchosen[1], high));
+                largest = _mm256_max_epu8(largest, _mm256_max_epu8(low, high));
+            }
+            self.largest(largest)
+        }
+    }
+
+    /// AVX2's gather is slower than plain loads on most processors that have nothing newer.
+    #[inline(always)]
+    fn raise_from(self, cells: &[u8], ranks: &[u32], start: u32, maxima: &mut [u8]) {
+        portable::raise_from(cells, ranks, start, maxima);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Avx512(Avx2);
+
+impl Avx512 {
+    pub fn detect() -> Option<Self> {
+        let found = is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512vl");
+        Avx2::detect().filter(|_| found).map(Self)
+    }
+
+    #[inline(always)]
+    fn load(self, cells: &[u8; LANES]) -> __m512i {
+        // SAFETY: `self` proves AVX-512, and the load covers the array's 64 bytes.
+        unsafe { _mm512_loadu_si512(cells.as_ptr().cast()) }
+    }
+}
+
+impl Vector for Avx512 {
+    #[inline(always)]
+    fn enter<R>(self, body: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx512f,avx512bw,avx512vl,avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn with_avx512<R>(body: impl FnOnce() -> R) -> R {
+            body()
+        }
+        // SAFETY: `self` proves these features.
+        unsafe { with_avx512(body) }
+    }
+
+    #[inline(always)]
+    fn min(self, a: u32, b: u32) -> u32 {
+        min_by_cmov(a, b)
+    }
+
+    #[inline(always)]
+    fn unmarked(self, cells: &[u8; LANES]) -> u64 {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_cmpeq_epi8_mask(self.load(cells), _mm512_set1_epi8(-1)) }
+    }
+
+    #[inline(always)]
+    fn lower_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64], value: u8) {
+        for (cells, &chosen) in cells.iter_mut().zip(chosen) {
+            let old = self.load(cells);
+            // SAFETY: `self` proves AVX-512, and the store covers the array's 64 bytes.
+            unsafe {
+                let lowered = _mm512_mask_min_epu8(old, chosen, old, _mm512_set1_epi8(value as i8));
+                _mm512_storeu_si512(cells.as_mut_ptr().cast(), lowered);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn largest_chosen(self, cells: &[[u8; LANES]], chosen: &[u64]) -> u8 {
+        // SAFETY: `self` proves AVX-512.
+        unsafe {
+            let mut largest = _mm512_setzero_si512();
+            for (cells, &chosen) in cells.iter().zip(chosen) {
+                largest = _mm512_mask_max_epu8(largest, chosen, largest, self.load(cells));
+            }
+            self.0.largest(_mm256_max_epu8(_mm512_castsi512_si256(largest), _mm512_extracti64x4_epi64::<1>(largest)))
+        }
+    }
+
+    #[inline(always)]
+    fn raise_from(self, cells: &[u8], ranks: &[u32], start: u32, maxima: &mut [u8]) {
+        let last = cells.len().checked_sub(4).and_then(|last| i32::try_from(last).ok()).expect("the grid is padded");
+        for (ranks, maxima) in ranks.chunks(16).zip(maxima.chunks_mut(16)) {
+            let used = ((1u32 << ranks.len().min(maxima.len())) - 1) as u16;
+            // SAFETY: `self` proves AVX-512. The mask keeps to both slices. The gather reads four bytes
+            // from each place, and no place is past `last`.
+            unsafe {
+                let ranks = _mm512_maskz_loadu_epi32(used, ranks.as_ptr().cast());
+                let places = _mm512_sub_epi32(ranks, _mm512_set1_epi32(start as i32));
+                let places = _mm512_min_epu32(places, _mm512_set1_epi32(last));
+                let offers = _mm512_cvtepi32_epi8(_mm512_i32gather_epi32::<1>(places, cells.as_ptr().cast()));
+                let at = maxima.as_mut_ptr().cast();
+                _mm_mask_storeu_epi8(at, used, _mm_max_epu8(offers, _mm_maskz_loadu_epi8(used, at)));
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! What this machine has: memory, cores and disk.
+
+use std::fs::read_to_string;
+use std::path::Path;
+
+/// Assumed where the system does not say, which is anywhere but Linux.
+const ASSUMED_MEMORY: u64 = 4 << 30;
+
+/// The number that follows `name` at the start of a line.
+fn field(text: &str, name: &str) -> Option<u64> {
+    text.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse().ok())
+}
+
+fn field_in(path: impl AsRef<Path>, name: &str) -> Option<u64> {
+    field(&read_to_string(path).ok()?, name)
+}
+
+/// The least that is left under the limits of this process's control groups and those above them.
+/// `groups` is the text of `/proc/self/cgroup`.
+fn left_in_container(root: &Path, groups: &str) -> Option<u64> {
+    let left_in = |line: &str| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
+        let (mount, limits, used) = match controllers {
+            "" => (root.to_owned(), &["memory.max", "memory.high"][..], "anon "),
+            "memory" => (root.join("memory"), &["memory.limit_in_bytes"][..], "total_rss "),
+            _ => return None,
+        };
+        let left = |group: &Path| {
+            let dir = mount.join(group);
+            let limit = limits.iter().filter_map(|limit| field_in(dir.join(limit), "")).min()?;
+            Some(limit.saturating_sub(field_in(dir.join("memory.stat"), used).unwrap_or(0)))
+        };
+        Path::new(group.trim_start_matches('/')).ancestors().filter_map(left).min()
+    };
+    groups.lines().filter_map(left_in).min()
+}
+
+/// The memory that a new program could use without swapping.
+pub fn available_memory() -> u64 {
+    let free = field_in("/proc/meminfo", "MemAvailable:").map_or(ASSUMED_MEMORY, |kib| kib << 10);
+    let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
+    left_in_container(Path::new("/sys/fs/cgroup"), &groups).map_or(free, |left| left.min(free))
+}
+
+pub fn peak_memory() -> Option<u64> {
+    field_in("/proc/self/status", "VmHWM:").map(|kib| kib << 10)
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// The file system that holds a path, or would: its id and its free bytes.
+pub fn free_disk(path: &Path) -> Option<(u64, u64)> {
+    use std::os::unix::fs::MetadataExt;
+    let existing = path.ancestors().find(|dir| dir.is_dir()).unwrap_or(Path::new("."));
+    let stats = rustix::fs::statvfs(existing).ok()?;
+    Some((existing.metadata().ok()?.dev(), stats.f_bavail.saturating_mul(stats.f_frsize)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tightest_container_limit_counts() {
+        let root = tempfile::tempdir().unwrap();
+        let write = |path: &str, text: &str| {
+            let path = root.path().join(path);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        };
+        write("jobs/night/memory.max", "max\n");
+        assert_eq!(left_in_container(root.path(), "0::/jobs/night\n"), None);
+        write("jobs/memory.max", "1000\n");
+        write("jobs/memory.stat", "anon 100\nfile 800\nanon_thp 7\n");
+        assert_eq!(left_in_container(root.path(), "0::/jobs/night\n"), Some(900));
+        write("memory/memory.limit_in_bytes", "500\n");
+        assert_eq!(left_in_container(root.path(), "5:cpu:/a\n4:memory:/docker/1\n"), Some(500));
+    }
+}

@@ -1,0 +1,94 @@
+//! The solver: two sweeps over an arena's layers, and then the table. `docs/solver.md` explains it.
+
+mod batch;
+mod disk;
+mod estimate;
+mod finish;
+mod job;
+pub(crate) mod kernel;
+mod machine;
+mod options;
+mod output;
+mod pipeline;
+mod run;
+mod schedule;
+pub(crate) mod store;
+pub(crate) mod trace;
+pub(crate) mod worker;
+
+use std::path::Path;
+
+use disk::Disk;
+pub use estimate::{Estimate, estimate};
+pub(crate) use job::Job;
+pub use kernel::Kernel;
+pub use options::{Event, Point, Progress, SolveOptions, Summary};
+use output::Output;
+use run::Run;
+use store::WorkDir;
+
+use crate::error::{Error, Result};
+use crate::game::Arena;
+use crate::table::{Digest, Sink, Table};
+
+/// Solves an arena, and writes its table to `output`.
+///
+/// If an earlier run with the same output or work directory left a checkpoint, this one continues
+/// from it. The table appears under its name only when it is complete and synced.
+pub fn solve(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Summary> {
+    let (path, job) = (output.as_ref(), Job::new(arena, options)?);
+    let budget = estimate::Budget::new(&job, options)?;
+    let (disk, dir) = (Disk::new(options.hooks.watch.clone()), options.work_dir_for(path));
+    if let Some(info) = WorkDir::tidy_if_published(&disk, &dir, path, &job)? {
+        return Ok(Summary::new(info, &job, &budget, &disk));
+    }
+    let mut output = Output::claim(&disk, path, options.overwrite)?;
+    let mut work = WorkDir::claim(&disk, &dir)?;
+    estimate::check_disk(&job, &budget, options, path)?;
+    let summary = budget.pool()?.install(|| {
+        let mut run = Run::new(&job, &budget, options, Some(&work))?;
+        let info = run.solve(&mut output)?;
+        Ok::<_, Error>(run.summary(info, &disk))
+    })?;
+    output.sync()?;
+    work.note_publishing(&summary.info)?;
+    output.publish()?;
+    work.remove();
+    Ok(summary)
+}
+
+/// Solves an arena without touching the disk. It is refused if it does not fit the memory budget.
+///
+/// ```
+/// let table = chompbase::solve_in_memory("3x4".parse()?, &Default::default())?;
+/// assert_eq!(table.info().p_positions, 7);
+/// # Ok::<(), chompbase::Error>(())
+/// ```
+pub fn solve_in_memory(arena: Arena, options: &SolveOptions) -> Result<Table> {
+    let job = Job::new(arena, options)?;
+    let budget = estimate::Budget::in_memory(&job, options)?;
+    let mut bytes = Vec::new();
+    budget.pool()?.install(|| Run::new(&job, &budget, options, None)?.solve(&mut bytes))?;
+    Table::from_bytes(bytes)
+}
+
+/// Solves an arena for its digest alone, in `dir` if it is large, from where it can be resumed.
+pub(crate) fn solve_for_digest(arena: Arena, dir: &Path, options: &SolveOptions) -> Result<Digest> {
+    struct Discard;
+    impl Sink for Discard {
+        fn write_at(&mut self, _offset: u64, _bytes: &[u8]) -> Result<()> {
+            Ok(())
+        }
+    }
+    let job = Job::new(arena, options)?;
+    let (budget, mut work) = match estimate::Budget::in_memory(&job, options) {
+        Ok(budget) if job.cut.positions() < 1 << 34 => (budget, None),
+        _ => (estimate::Budget::new(&job, options)?, Some(WorkDir::claim(&Disk::new(None), dir)?)),
+    };
+    let info = budget.pool()?.install(|| Run::new(&job, &budget, options, work.as_ref())?.solve(&mut Discard))?;
+    work.iter_mut().for_each(WorkDir::remove);
+    Ok(info.digest)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,66 @@
+//! The order of work: chunks by layer, and by rank within a layer, so that neighbours share children.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::index::{ChunkId, Cut, Parents};
+
+/// Offers to this many parents cost about as much as measuring a chunk.
+pub const OFFERS_A_SOLVE: u64 = 256;
+
+#[derive(Clone, Copy)]
+pub struct Chunk {
+    pub layer: u32,
+    pub positions: u32,
+    /// How many chunks have a bite into it.
+    pub parents: u32,
+}
+
+pub struct Schedule {
+    /// By id.
+    chunks: Vec<Chunk>,
+    /// The ids in the order of work. A chunk's place here is its turn.
+    pub order: Vec<ChunkId>,
+    /// The first turn of each layer, and the number of turns.
+    layer_starts: Vec<usize>,
+}
+
+impl Schedule {
+    /// Counting parents takes time, and only sweep 2 needs it.
+    pub fn new(cut: &Cut, count_parents: bool) -> Self {
+        let describe = |parents: &mut Parents, id| {
+            let head = cut.head(id);
+            if count_parents {
+                cut.parents(&head, parents);
+            }
+            Chunk { layer: cut.layer(&head), positions: cut.size(&head), parents: parents.chunks.len() as u32 }
+        };
+        let ids = 0..cut.chunks() as ChunkId;
+        let chunks: Vec<Chunk> = ids.clone().into_par_iter().map_init(Parents::default, describe).collect();
+        let mut order: Vec<ChunkId> = ids.collect();
+        order.par_sort_by_key(|&id| chunks[id as usize].layer);
+        let start = |layer| order.partition_point(|&id| chunks[id as usize].layer < layer);
+        Self { layer_starts: (0..=cut.layers()).map(start).collect(), chunks, order }
+    }
+
+    pub fn chunk(&self, id: ChunkId) -> Chunk {
+        self.chunks[id as usize]
+    }
+
+    /// How many layers are done once this many turns are.
+    pub fn layers_done(&self, turns: usize) -> u32 {
+        self.layer_starts.partition_point(|&start| start <= turns) as u32 - 1
+    }
+
+    /// The turns of the layer that holds this one.
+    pub fn layer_around(&self, turn: usize) -> Range<usize> {
+        let layer = self.layers_done(turn) as usize;
+        self.layer_starts[layer]..self.layer_starts[layer + 1]
+    }
+
+    /// The chunks with these turns.
+    pub fn chunks(&self, turns: Range<usize>) -> impl Iterator<Item = Chunk> {
+        self.order[turns].iter().map(|&id| self.chunk(id))
+    }
+}

@@ -1,0 +1,154 @@
+//! The checkpoint file: which run it is of, how far that came, and what the store's files hold.
+//! `docs/format.md` specifies the bytes.
+
+use std::time::Duration;
+
+use crate::solve::Job;
+use crate::solve::schedule::Schedule;
+use crate::table::{Fields, Kind, check_crc};
+
+const MAGIC: &[u8; 8] = b"CHOMPCKP";
+const VERSION: u32 = 1;
+const HEADER_LEN: usize = 48;
+const RECORD_LEN: usize = 17;
+
+/// Wide maxima are stored as memory holds them, so a checkpoint says which way round that is.
+const BYTE_ORDER: [u8; 2] = 1u16.to_ne_bytes();
+
+/// How far the sweeps have come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stage {
+    pub sweep: u32,
+    /// The chunks before this turn are done, and in sweep 2 have made all their offers.
+    pub turn: usize,
+    /// Whether values take two bytes.
+    pub wide: bool,
+}
+
+impl Stage {
+    pub const START: Self = Self { sweep: 1, turn: 0, wide: false };
+
+    pub fn value_bytes(self) -> usize {
+        if self.sweep == 1 { 0 } else { 1 + usize::from(self.wide) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SavedMaxima {
+    /// Which of the chunk's two places holds them: 0 or 1.
+    pub side: u8,
+    pub crc: u32,
+}
+
+/// What the disk holds of one chunk.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Record {
+    pub count: u32,
+    /// 0 until its P-positions are written.
+    pub losses_len: u32,
+    pub losses_crc: u32,
+    /// `None` while they are all zero.
+    pub maxima: Option<SavedMaxima>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Checkpoint {
+    pub stage: Stage,
+    pub elapsed: Duration,
+    /// For each solved chunk, in the order of work.
+    pub records: Vec<Record>,
+}
+
+/// Why a checkpoint cannot be used.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Unusable {
+    /// It may be of use to someone, so it is left alone.
+    Foreign(String),
+    Damaged,
+}
+
+impl Checkpoint {
+    pub fn encode(&self, job: &Job) -> Vec<u8> {
+        let arena = job.keys.arena();
+        let header: &[&[u8]] = &[
+            MAGIC,
+            &VERSION.to_le_bytes(),
+            &job.kind.code().to_le_bytes(),
+            &BYTE_ORDER,
+            &(arena.rows() as u16).to_le_bytes(),
+            &(arena.cols() as u16).to_le_bytes(),
+            &job.cut.limit().to_le_bytes(),
+            &self.stage.sweep.to_le_bytes(),
+            &u32::from(self.stage.wide).to_le_bytes(),
+            &(self.stage.turn as u64).to_le_bytes(),
+            &(self.elapsed.as_millis() as u64).to_le_bytes(),
+        ];
+        let mut bytes = Vec::with_capacity(HEADER_LEN + self.records.len() * RECORD_LEN + 4);
+        bytes.extend(header.concat());
+        for record in &self.records {
+            let (side, crc) = record.maxima.map_or((u8::MAX, 0), |saved| (saved.side, saved.crc));
+            bytes
+                .extend([record.count, record.losses_len, record.losses_crc, crc].map(u32::to_le_bytes).as_flattened());
+            bytes.push(side);
+        }
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        bytes
+    }
+
+    pub fn decode(bytes: &[u8], job: &Job, schedule: &Schedule) -> Result<Self, Unusable> {
+        let mut fields = Fields(bytes);
+        if fields.array() != Some(*MAGIC) {
+            return Err(Unusable::Damaged);
+        }
+        match fields.u32().ok_or(Unusable::Damaged)? {
+            VERSION => {}
+            other => {
+                return Err(Unusable::Foreign(format!("is in format {other}, and this build reads format {VERSION}")));
+            }
+        }
+        let (body, crc) =
+            bytes.split_last_chunk().filter(|(body, _)| body.len() >= HEADER_LEN).ok_or(Unusable::Damaged)?;
+        check_crc(body, u32::from_le_bytes(*crc)).map_err(|_| Unusable::Damaged)?;
+        let mut fields = Fields(&body[12..]);
+        if let Some(difference) = difference(&mut fields, job).ok_or(Unusable::Damaged)? {
+            return Err(Unusable::Foreign(difference));
+        }
+        Self::decode_progress(fields, job, schedule).ok_or(Unusable::Damaged)
+    }
+
+    fn decode_progress(mut fields: Fields, job: &Job, schedule: &Schedule) -> Option<Self> {
+        let sweep = fields.u32().filter(|sweep| (1..=job.sweeps()).contains(sweep))?;
+        let wide = fields.u32().filter(|&wide| wide < sweep)? == 1;
+        let turn = fields.u64().filter(|&turn| turn <= schedule.order.len() as u64)? as usize;
+        let elapsed = Duration::from_millis(fields.u64()?);
+        let mut records = Vec::with_capacity(fields.0.len() / RECORD_LEN);
+        for (place, chunk) in schedule.chunks(0..if sweep == 1 { turn } else { schedule.order.len() }).enumerate() {
+            let count = fields.u32().filter(|&count| count <= chunk.positions)?;
+            let losses_len = fields.u32().filter(|&len| len > 0 && u64::from(len) <= 64 + 6 * u64::from(count))?;
+            let (losses_crc, crc) = (fields.u32()?, fields.u32()?);
+            let maxima = match fields.u8()? {
+                side @ (0 | 1) if sweep == 2 => Some(SavedMaxima { side, crc }),
+                u8::MAX if sweep == 1 || place >= turn => None,
+                _ => return None,
+            };
+            records.push(Record { count, losses_len, losses_crc, maxima });
+        }
+        fields.0.is_empty().then_some(Self { stage: Stage { sweep, turn, wide }, elapsed, records })
+    }
+}
+
+/// How the checkpoint's run differs from this one, if it does.
+fn difference(fields: &mut Fields, job: &Job) -> Option<Option<String>> {
+    let (kind, byte_order) = (Kind::from_code(fields.u16()?)?, fields.array()?);
+    let (rows, cols, cut) = (fields.u16()?, fields.u16()?, fields.u32()?);
+    let arena = job.keys.arena();
+    Some(if (rows.into(), cols.into()) != (arena.rows(), arena.cols()) {
+        Some(format!("is of {rows}x{cols}, not {}", job.arena))
+    } else if kind != job.kind {
+        Some(format!("is of a run {} --no-plies", if kind == Kind::Plies { "without" } else { "with" }))
+    } else if cut != job.cut.limit() {
+        Some(format!("is of a run with --cut {cut}"))
+    } else {
+        (byte_order != BYTE_ORDER).then(|| "is from a processor with another byte order".to_owned())
+    })
+}

@@ -1,0 +1,214 @@
+//! The working store: each chunk's P-positions, and a running maximum for each.
+//!
+//! Workers see only decoded chunks, and share the store. Between batches the run has it to itself,
+//! and that is when chunks move to and from the disk. While the cache holds everything, none do.
+
+mod cache;
+pub(crate) mod checkpoint;
+mod files;
+mod read_ahead;
+mod resume;
+mod work_dir;
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, OnceLock, TryLockError};
+use std::time::Instant;
+
+use checkpoint::Record;
+pub use checkpoint::Stage;
+use files::Files;
+pub use work_dir::WorkDir;
+
+use super::kernel::{Half, Tally};
+use super::schedule::Schedule;
+use super::{Job, SolveOptions};
+use crate::error::{Error, Result};
+use crate::index::ChunkId;
+
+/// The memory for keeping track of a chunk: its slot, its entries in the schedule and the planner,
+/// its record in a checkpoint being written, and its allocations' headers.
+pub const BYTES_A_CHUNK: f64 = (size_of::<Slot>() + 128) as f64;
+
+/// The memory for one thread's reads and writes: a mapped window, zstd's contexts and buffers.
+pub const BYTES_A_THREAD: f64 = (files::WINDOW + (768 << 10)) as f64;
+
+/// One or two bytes for each P-position of a chunk. Empty stands for all zeros.
+#[derive(Default)]
+struct Values {
+    cells: Box<[u16]>,
+    /// Whether the disk lacks them.
+    changed: bool,
+}
+
+#[derive(Default)]
+struct Slot {
+    /// The ranks of its P-positions, while it is in memory.
+    losses: OnceLock<Box<[u32]>>,
+    /// Their longest defences so far. Once they are final they move to `plies`, which needs no lock.
+    maxima: Mutex<Values>,
+    plies: Option<Values>,
+    /// What the disk holds of it, and where.
+    record: Record,
+    losses_at: u64,
+    maxima_at: u64,
+    /// Which of the two places for its maxima the last checkpoint relies on.
+    committed_side: Option<u8>,
+    /// The number of the last batch that needed it.
+    last_used: u32,
+}
+
+impl Slot {
+    fn values_mut(&mut self) -> &mut Values {
+        self.plies.as_mut().unwrap_or(self.maxima.get_mut().expect("no thread panicked"))
+    }
+}
+
+pub struct Store<'a> {
+    job: &'a Job,
+    options: &'a SolveOptions,
+    schedule: Arc<Schedule>,
+    slots: Vec<Slot>,
+    stage: Stage,
+    /// `None` for a run that keeps everything in memory.
+    files: Option<Files<'a>>,
+    capacity: u64,
+    /// The solved chunks that are in memory, and the bytes that they take.
+    resident: Vec<ChunkId>,
+    resident_bytes: u64,
+    batches: u32,
+    heeds_stop: bool,
+}
+
+impl<'a> Store<'a> {
+    pub fn new(
+        job: &'a Job,
+        schedule: Schedule,
+        capacity: u64,
+        work: Option<&'a WorkDir>,
+        options: &'a SolveOptions,
+    ) -> Result<Self> {
+        Ok(Self {
+            job,
+            options,
+            slots: schedule.order.iter().map(|_| Slot::default()).collect(),
+            schedule: Arc::new(schedule),
+            stage: Stage::START,
+            files: work.map(|work| Files::new(work, options.drop_page_cache)).transpose()?,
+            capacity,
+            resident: Vec::new(),
+            resident_bytes: 0,
+            batches: 0,
+            heeds_stop: true,
+        })
+    }
+
+    pub fn schedule(&self) -> Arc<Schedule> {
+        Arc::clone(&self.schedule)
+    }
+
+    pub fn stage(&self) -> Stage {
+        self.stage
+    }
+
+    /// How many chunks, in the order of work, have their P-positions.
+    fn solved(&self) -> usize {
+        if self.stage.sweep == 1 { self.stage.turn } else { self.slots.len() }
+    }
+
+    /// Fails if the run has been asked to stop.
+    pub fn check_stop(&self) -> Result<()> {
+        if self.heeds_stop && self.options.stop.load(Relaxed) { Err(Error::stopped(None)) } else { Ok(()) }
+    }
+
+    /// Lets a last checkpoint be written.
+    pub fn ignore_stop(&mut self) {
+        self.heeds_stop = false;
+    }
+
+    /// How many P-positions a solved chunk has, in memory or not.
+    pub fn count(&self, chunk: ChunkId) -> usize {
+        self.slots[chunk as usize].record.count as usize
+    }
+
+    pub fn total_losses(&self) -> u64 {
+        self.slots.iter().map(|slot| u64::from(slot.record.count)).sum()
+    }
+
+    /// The ranks of the P-positions of a chunk that is in memory.
+    #[inline]
+    pub fn losses(&self, chunk: ChunkId) -> &[u32] {
+        self.slots[chunk as usize].losses.get().expect("the batch's plan named this chunk")
+    }
+
+    /// What is finally known of each of them: nothing more in sweep 1, and in sweep 2 half its plies.
+    #[inline]
+    pub fn values<T: Tally>(&self, chunk: ChunkId) -> &[T] {
+        T::of_cells(self.slots[chunk as usize].plies.as_ref().map_or(&[], |plies| &plies.cells))
+    }
+
+    /// The same by place, whatever the width. It is 0 in a run without plies.
+    pub fn halves(&self, chunk: ChunkId) -> impl Fn(usize) -> u32 {
+        let (narrow, wide, width) = (self.values::<u8>(chunk), self.values::<u16>(chunk), self.stage.value_bytes());
+        move |place| match width {
+            0 => 0,
+            1 => narrow[place].into(),
+            _ => wide[place].into(),
+        }
+    }
+
+    /// Keeps what sweep 1 found in a chunk.
+    pub fn insert(&self, chunk: ChunkId, losses: &[u32]) {
+        self.slots[chunk as usize].losses.get_or_init(|| losses.into());
+    }
+
+    /// Lets `change` raise the maxima of a chunk that is in memory and not yet done.
+    pub fn raise<H: Half>(&self, chunk: ChunkId, change: impl FnOnce(&mut [H])) {
+        let (slot, count) = (&self.slots[chunk as usize], self.count(chunk));
+        let mut maxima = match slot.maxima.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                let (started, maxima) = (Instant::now(), slot.maxima.lock());
+                if let Some(trace) = &self.options.hooks.trace {
+                    *trace.waited.lock().expect("no thread panicked") += started.elapsed();
+                }
+                maxima.ok()
+            }
+            locked => locked.ok(),
+        }
+        .expect("no thread panicked");
+        if maxima.cells.is_empty() {
+            maxima.cells = bytemuck::zeroed_slice_box((count * size_of::<H>()).div_ceil(2));
+        }
+        maxima.changed = true;
+        change(&mut bytemuck::cast_slice_mut(&mut maxima.cells)[..count]);
+    }
+
+    /// Notes that the chunks before this turn are done.
+    pub fn advance(&mut self, turn: usize) {
+        for &chunk in &self.schedule.order[self.stage.turn..turn] {
+            let slot = &mut self.slots[chunk as usize];
+            if self.stage.sweep == 1 {
+                slot.record.count = slot.losses.get().expect("the chunk is done").len() as u32;
+                slot.last_used = self.batches;
+                self.resident.push(chunk);
+                self.resident_bytes += self.bytes(chunk);
+            } else {
+                slot.plies = Some(std::mem::take(slot.values_mut()));
+            }
+        }
+        self.stage.turn = turn;
+    }
+
+    /// Starts sweep 2, or starts it again with wider values.
+    pub fn start_plies(&mut self, wide: bool) {
+        self.stage = Stage { sweep: 2, turn: 0, wide };
+        for slot in &mut self.slots {
+            (slot.maxima, slot.plies, slot.record.maxima, slot.committed_side) = Default::default();
+        }
+        self.resident_bytes = self.resident.iter().map(|&chunk| self.bytes(chunk)).sum();
+        self.place_maxima();
+    }
+
+    pub fn disk_space(&self) -> u64 {
+        self.files.as_ref().map_or(0, |files| files.work.losses.space() + files.work.maxima.space())
+    }
+}

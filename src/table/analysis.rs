@@ -1,0 +1,157 @@
+//! Everything about a position, from which of it and its children a table stores.
+
+use super::reader::{BLOCK, Found};
+use super::{Kind, Table};
+use crate::error::{Error, Result};
+use crate::game::{Bite, Outcome, Position};
+
+/// Who wins a position, how soon, and how.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Analysis {
+    /// Who wins.
+    pub outcome: Outcome,
+    /// The moves left when the winner hurries and the loser delays, the poison bite included.
+    /// `None` if the table has no plies.
+    pub plies: Option<u32>,
+    /// Every bite that wins, row by row.
+    pub winning_moves: Vec<Move>,
+    /// From N the fastest win, and from P the longest defence; among equals, the one in the smallest
+    /// column, and then the smallest row. `None` if the table has no plies or the position is empty.
+    pub best: Option<Bite>,
+}
+
+/// One bite, and how the game goes after it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Move {
+    /// The bite.
+    pub bite: Bite,
+    /// Whether it wins for the player who makes it.
+    pub wins: bool,
+    /// The length of the game from here, this bite included. `None` if the table has no plies.
+    pub plies: Option<u32>,
+}
+
+/// A position to look up, and the caller's number for it.
+struct Wanted {
+    key: u64,
+    cells: u32,
+    number: u32,
+}
+
+/// The move that does best by `score`; among equals, the smallest column and then the smallest row.
+fn best_by(moves: &[Move], score: impl Fn(u32) -> i64) -> Option<Move> {
+    let order = |m: &Move| Some((score(m.plies?), m.bite.col, m.bite.row));
+    moves.iter().copied().filter(|m| m.plies.is_some()).min_by_key(order)
+}
+
+impl Table {
+    fn check_covers(&self, position: &Position) -> Result<()> {
+        if self.info().arena.covers(position) { Ok(()) } else { Err(Error::Uncovered { position: position.clone() }) }
+    }
+
+    fn wanted(&self, number: usize, position: &Position) -> Option<Wanted> {
+        Some(Wanted { key: self.keys.of(position)?, cells: position.cells(), number: number as u32 })
+    }
+
+    /// Shows `found` the number and the plies of each that is P. In key order, so that no block is decoded twice.
+    fn look_up(&self, mut wanted: Vec<Wanted>, mut found: impl FnMut(usize, Option<u32>)) -> Result<()> {
+        wanted.sort_unstable_by_key(|wanted| wanted.key);
+        let mut rest = &wanted[..];
+        while let Some(first) = rest.first() {
+            let Found { block, pointer, end } = self.find(first.key)?;
+            let inside;
+            (inside, rest) = rest.split_at(rest.partition_point(|wanted| wanted.key < end).max(1));
+            for wanted in inside {
+                let Ok(place) = block.keys.binary_search(&wanted.key) else { continue };
+                let bad = || self.damaged(BLOCK, pointer, "its plies cannot be decoded");
+                let plies = (self.info().kind == Kind::Plies).then(|| block.plies(place, wanted.cells).ok_or_else(bad));
+                found(wanted.number as usize, plies.transpose()?);
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if the position is N. Otherwise its plies, if the table has them.
+    pub(crate) fn stored(&self, position: &Position) -> Result<Option<Option<u32>>> {
+        self.check_covers(position)?;
+        let mut stored = None;
+        self.look_up(self.wanted(0, position).into_iter().collect(), |_, plies| stored = Some(plies))?;
+        Ok(stored)
+    }
+
+    /// Who wins the position. This takes one lookup.
+    pub fn outcome(&self, position: &Position) -> Result<Outcome> {
+        self.check_covers(position)?;
+        let Some(key) = self.keys.of(position) else { return Ok(Outcome::N) };
+        Ok(if self.find(key)?.block.keys.binary_search(&key).is_ok() { Outcome::P } else { Outcome::N })
+    }
+
+    /// Every bite, with the plies of those that win.
+    fn judge_bites(&self, position: &Position) -> Result<Vec<Move>> {
+        let mut moves: Vec<Move> = position.bites().map(|bite| Move { bite, wins: false, plies: None }).collect();
+        let wanted = position.children().enumerate().filter_map(|(number, (_, child))| self.wanted(number, &child));
+        self.look_up(wanted.collect(), |number, plies| {
+            (moves[number].wins, moves[number].plies) = (true, plies.map(|plies| plies + 1));
+        })?;
+        Ok(moves)
+    }
+
+    /// Every bite, row by row, with whether it wins and how long the game then lasts.
+    ///
+    /// This looks two bites ahead, which is up to half the square of the cells in lookups.
+    pub fn moves(&self, position: &Position) -> Result<Vec<Move>> {
+        self.check_covers(position)?;
+        let mut moves = self.judge_bites(position)?;
+        if self.info().kind != Kind::Plies {
+            return Ok(moves);
+        }
+        let mut wanted = Vec::new();
+        for (number, (_, child)) in position.children().enumerate().filter(|&(number, _)| !moves[number].wins) {
+            wanted.extend(child.children().filter_map(|(_, reply)| self.wanted(number, &reply)));
+        }
+        self.look_up(wanted, |number, plies| {
+            moves[number].plies = moves[number].plies.into_iter().chain(plies.map(|plies| plies + 2)).min();
+        })?;
+        if let Some(poison) = moves.first_mut() {
+            poison.plies = Some(1);
+        }
+        match moves.iter().find(|m| m.plies.is_none()) {
+            Some(m) => {
+                Err(self.wrong(format!("it says that {} loses from {position}, but has no reply to it", m.bite)))
+            }
+            None => Ok(moves),
+        }
+    }
+
+    /// Who wins the position, in how many plies, and by which bites.
+    ///
+    /// An N-position takes a lookup for each cell, and a P-position as many as [`moves`](Self::moves).
+    pub fn analyse(&self, position: &Position) -> Result<Analysis> {
+        let has_plies = self.info().kind == Kind::Plies;
+        let stored = self.stored(position)?;
+        let moves = if stored.is_some() { self.moves(position)? } else { self.judge_bites(position)? };
+        let winning_moves: Vec<Move> = moves.iter().copied().filter(|m| m.wins).collect();
+        let (outcome, best) = match stored {
+            Some(_) => (Outcome::P, best_by(&moves, |plies| -i64::from(plies))),
+            None => (Outcome::N, best_by(&winning_moves, i64::from)),
+        };
+        let plies = has_plies.then(|| best.and_then(|best| best.plies).unwrap_or(0));
+        // The children have been read anyway, so a table that contradicts itself is caught for nothing.
+        let agrees = match stored {
+            Some(stored) => winning_moves.is_empty() && stored == plies,
+            None => !winning_moves.is_empty() || moves.is_empty(),
+        };
+        if !agrees {
+            return Err(
+                self.wrong(format!("what it says of {position} does not follow from what it says of its bites"))
+            );
+        }
+        Ok(Analysis { outcome, plies, winning_moves, best: best.map(|best| best.bite) })
+    }
+
+    pub(crate) fn wrong(&self, problem: String) -> Error {
+        Error::Wrong { path: self.path().into(), problem }
+    }
+}

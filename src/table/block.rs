@@ -1,0 +1,156 @@
+//! Blocks: a few thousand consecutive entries, compressed on their own.
+//!
+//! Plies grow steadily with cells, so a block stores one line through them, and for each entry its
+//! distance from that line, nearly always in four bits.
+
+use std::sync::OnceLock;
+
+use super::{Fields, Kind, gaps};
+
+/// The most entries in a block. Larger blocks are hardly smaller, and slower to look up.
+pub const BLOCK_ENTRIES: usize = 4096;
+
+/// No block is longer: every entry at its longest, with room for headers.
+pub const MAX_BLOCK_LEN: u32 = 1 << 16;
+
+/// In place of a distance that does not fit four bits.
+const ESCAPE: u8 = 15;
+
+/// Half the plies, as the line gives them.
+#[derive(Clone, Copy, Default)]
+struct Line {
+    /// In 64ths.
+    slope: u8,
+    base: i32,
+}
+
+impl Line {
+    fn at(self, cells: u32) -> i64 {
+        i64::from(self.base) + i64::from(self.slope) * i64::from(cells) / 64
+    }
+}
+
+/// A block, decoded. Its plies are decoded when first asked for, since an outcome needs none.
+pub struct Block {
+    pub keys: Vec<u64>,
+    line: Line,
+    frame: Vec<u8>,
+    distances: OnceLock<Option<Vec<i32>>>,
+}
+
+impl Block {
+    /// Gives `None` unless the bytes are a block whose keys start at `first` and are less than `end`.
+    pub fn decode(bytes: &[u8], kind: Kind, first: u64, end: u64) -> Option<Self> {
+        let mut fields = Fields(bytes);
+        let count = fields.u16().map(usize::from).filter(|count| (1..=BLOCK_ENTRIES).contains(count))?;
+        let mut keys = Vec::with_capacity(count);
+        keys.push(first);
+        gaps::decode(&mut fields, first, count - 1, &mut keys, |key| key)
+            .filter(|&last| first <= last && last < end)?;
+        let line = match kind {
+            Kind::Plies => Line { slope: fields.u8()?, base: fields.u32()? as i32 },
+            Kind::Outcomes => fields.0.is_empty().then(Line::default)?,
+        };
+        Some(Self { keys, line, frame: fields.0.to_vec(), distances: OnceLock::new() })
+    }
+
+    /// The memory that it takes, at most.
+    pub fn weight(&self) -> usize {
+        size_of::<Self>() + self.frame.len() + self.keys.len() * (size_of::<u64>() + size_of::<i32>())
+    }
+
+    fn decode_distances(&self) -> Option<Vec<i32>> {
+        let count = self.keys.len();
+        let bytes = gaps::decompress(&self.frame, count.div_ceil(2) + 4 * count)?;
+        let (pairs, escaped) = bytes.split_at_checked(count.div_ceil(2))?;
+        let mut distances: Vec<i32> = pairs.iter().flat_map(|pair| [pair % 16, pair / 16].map(i32::from)).collect();
+        distances.truncate(count);
+        let mut escaped = Fields(escaped);
+        for distance in distances.iter_mut().filter(|distance| **distance == ESCAPE.into()) {
+            *distance = escaped.u32()? as i32;
+        }
+        escaped.0.is_empty().then_some(distances)
+    }
+
+    /// The plies of the entry at this place, which has this many cells, or `None` if the block is bad.
+    pub fn plies(&self, place: usize, cells: u32) -> Option<u32> {
+        let distances = self.distances.get_or_init(|| self.decode_distances()).as_ref()?;
+        let plies = 2 * (self.line.at(cells) + i64::from(distances[place])) + 1;
+        u32::try_from(plies).ok().filter(|&plies| plies <= cells)
+    }
+}
+
+/// A stored P-position.
+#[cfg(feature = "solve")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub key: u64,
+    pub cells: u32,
+    /// Unused in a table of outcomes.
+    pub plies: u32,
+}
+
+#[cfg(feature = "solve")]
+pub struct EncodedBlock {
+    pub first_key: u64,
+    pub bytes: Vec<u8>,
+    pub crc: u32,
+}
+
+#[cfg(feature = "solve")]
+pub struct BlockEncoder {
+    kind: Kind,
+    gaps: gaps::Encoder,
+}
+
+#[cfg(feature = "solve")]
+impl BlockEncoder {
+    pub fn new(kind: Kind) -> Self {
+        Self { kind, gaps: gaps::Encoder::new() }
+    }
+
+    /// Splits entries, which are in key order, evenly into as few blocks as hold them.
+    pub fn encode_all(&mut self, entries: &[Entry]) -> Vec<EncodedBlock> {
+        let each = entries.len().div_ceil(entries.len().div_ceil(BLOCK_ENTRIES).max(1));
+        entries.chunks(each.max(1)).map(|entries| self.encode(entries)).collect()
+    }
+
+    fn encode(&mut self, entries: &[Entry]) -> EncodedBlock {
+        let mut bytes = (entries.len() as u16).to_le_bytes().to_vec();
+        self.gaps.encode(entries[0].key, entries[1..].iter().map(|entry| entry.key), &mut bytes);
+        if self.kind == Kind::Plies {
+            let line = fit(entries);
+            let mut escaped = Vec::new();
+            let mut nibble = |entry: &Entry| match i64::from(entry.plies / 2) - line.at(entry.cells) {
+                distance @ 0..15 => distance as u8,
+                distance => {
+                    escaped.extend((distance as i32).to_le_bytes());
+                    ESCAPE
+                }
+            };
+            let pair = |pair: &[Entry]| nibble(&pair[0]) + 16 * pair.get(1).map_or(0, &mut nibble);
+            let mut distances: Vec<u8> = entries.chunks(2).map(pair).collect();
+            distances.extend(escaped);
+            bytes.push(line.slope);
+            bytes.extend(line.base.to_le_bytes());
+            bytes.extend_from_slice(self.gaps.compress(&distances));
+        }
+        EncodedBlock { first_key: entries[0].key, crc: crc32fast::hash(&bytes), bytes }
+    }
+}
+
+/// The least-squares line, lowered to put the mean distance mid-range. In integers, so that every
+/// machine writes the same bytes.
+#[cfg(feature = "solve")]
+fn fit(entries: &[Entry]) -> Line {
+    let n = entries.len() as i128;
+    let [mut x, mut y, mut xx, mut xy] = [0u64; 4];
+    for entry in entries {
+        let (cells, half) = (u64::from(entry.cells), u64::from(entry.plies / 2));
+        [x, y, xx, xy] = [x + cells, y + half, xx + cells * cells, xy + cells * half];
+    }
+    let [x, y, xx, xy] = [x, y, xx, xy].map(i128::from);
+    let spread = n * xx - x * x;
+    let slope = (64 * (n * xy - x * y) + spread / 2).checked_div(spread).unwrap_or(0).clamp(0, 64);
+    Line { slope: slope as u8, base: ((y - slope * x / 64).div_euclid(n) - 6) as i32 }
+}

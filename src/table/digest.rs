@@ -1,0 +1,80 @@
+//! The content digest, and the other totals over a table's entries.
+
+use std::fmt;
+
+use sha2::{Digest as _, Sha256};
+
+use super::Kind;
+use crate::game::Arena;
+
+/// A hash of what a table says, whatever the bytes that say it.
+///
+/// It displays as `sha256-sum-xxh128:` and 64 hexadecimal digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Digest(pub(crate) [u8; 32]);
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("sha256-sum-xxh128:")?;
+        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
+}
+
+/// Sums over stored entries, in any order.
+#[derive(Clone, Debug)]
+pub struct Totals {
+    pub kind: Kind,
+    /// At least as wide as tall.
+    pub arena: Arena,
+    pub entries: u64,
+    pub p_positions: u64,
+    pub plies_sum: u64,
+    pub plies_max: u32,
+    hash_sum: u128,
+    scratch: Vec<u8>,
+}
+
+impl Totals {
+    pub fn new(kind: Kind, arena: Arena) -> Self {
+        let arena = arena.turned();
+        let scratch = vec![0; 4 + 2 * arena.rows() as usize];
+        Self { kind, arena, entries: 0, p_positions: 0, plies_sum: 0, plies_max: 0, hash_sum: 0, scratch }
+    }
+
+    /// Adds a P-position that is at least as wide as tall. In a table of outcomes its plies are 0.
+    #[inline]
+    pub fn add(&mut self, lengths: &[u32], plies: u32) {
+        let bytes = &mut self.scratch[..4 + 2 * lengths.len()];
+        bytes[..4].copy_from_slice(&plies.to_le_bytes());
+        for (pair, &length) in bytes[4..].as_chunks_mut().0.iter_mut().zip(lengths) {
+            *pair = (length as u16).to_le_bytes();
+        }
+        self.hash_sum = self.hash_sum.wrapping_add(xxhash_rust::xxh3::xxh3_128(bytes));
+        let width = lengths[0];
+        let orientations = 1 + u64::from(width != lengths.len() as u32 && width <= self.arena.rows());
+        self.entries += 1;
+        self.p_positions += orientations;
+        self.plies_sum = self.plies_sum.wrapping_add(orientations * u64::from(plies));
+        self.plies_max = self.plies_max.max(plies);
+    }
+
+    #[cfg(feature = "solve")]
+    pub fn merge(&mut self, other: &Self) {
+        self.entries += other.entries;
+        self.p_positions += other.p_positions;
+        self.plies_sum = self.plies_sum.wrapping_add(other.plies_sum);
+        self.plies_max = self.plies_max.max(other.plies_max);
+        self.hash_sum = self.hash_sum.wrapping_add(other.hash_sum);
+    }
+
+    pub fn digest(&self) -> Digest {
+        let hash = Sha256::new()
+            .chain_update(b"chomp digest 1")
+            .chain_update(self.kind.code().to_le_bytes())
+            .chain_update((self.arena.rows() as u16).to_le_bytes())
+            .chain_update((self.arena.cols() as u16).to_le_bytes())
+            .chain_update(self.entries.to_le_bytes())
+            .chain_update(self.hash_sum.to_le_bytes());
+        Digest(hash.finalize().into())
+    }
+}

@@ -1,0 +1,170 @@
+//! The first bytes of a table: what it is, its totals, and the root of its index.
+
+use super::page::{MAX_PAGE_LEN, Pointer};
+use super::{Digest, Fields, check_crc};
+use crate::game::Arena;
+
+pub const HEADER_LEN: usize = 128;
+const MAGIC: &[u8; 8] = b"CHOMPTBL";
+pub const FORMAT_VERSION: u32 = 1;
+/// The ranking of `index::Keys`.
+const INDEX: u16 = 1;
+/// Even with two pointers a page, no real table is deeper.
+const MAX_LEVELS: u32 = 16;
+
+/// What a table stores for each P-position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// Its plies, which give every position's game length.
+    Plies,
+    /// Only that it is one.
+    Outcomes,
+}
+
+impl Kind {
+    /// `"plies"` or `"outcomes"`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plies => "plies",
+            Self::Outcomes => "outcomes",
+        }
+    }
+
+    pub(crate) fn code(self) -> u16 {
+        match self {
+            Self::Plies => 1,
+            Self::Outcomes => 2,
+        }
+    }
+
+    pub(crate) fn from_code(code: u16) -> Option<Self> {
+        [Self::Plies, Self::Outcomes].into_iter().find(|kind| kind.code() == code)
+    }
+}
+
+/// What a table's header says about it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Info {
+    /// The arena, as it was asked for. The table answers for its transpose too.
+    pub arena: Arena,
+    /// Whether the table has plies.
+    pub kind: Kind,
+    /// The P-positions in the arena. A position and its transpose both count, where both fit.
+    pub p_positions: u64,
+    /// The sum of their plies, if the table has plies.
+    pub p_plies_sum: Option<u64>,
+    /// The largest of their plies, if the table has plies.
+    pub p_plies_max: Option<u32>,
+    /// The P-positions stored: those at least as wide as tall.
+    pub entries: u64,
+    /// The number of compressed blocks.
+    pub blocks: u64,
+    /// The length of the file.
+    pub bytes: u64,
+    /// The cut that it was solved with: the most positions in one chunk.
+    pub cut: u32,
+    /// The content digest, as recorded. [`Table::verify`](super::Table::verify) recomputes it.
+    pub digest: Digest,
+    /// The version of the file format.
+    pub format_version: u32,
+}
+
+pub struct Header {
+    pub info: Info,
+    /// The pages on the way from the root to a block, the root included.
+    pub levels: u32,
+    pub root: Pointer,
+}
+
+/// Why bytes are not a header that this release can read.
+pub enum Refusal {
+    Unsupported(String),
+    Damaged(String),
+}
+
+impl Header {
+    #[cfg(feature = "solve")]
+    pub fn encode(&self) -> Vec<u8> {
+        let info = &self.info;
+        let fields: &[&[u8]] = &[
+            MAGIC,
+            &info.format_version.to_le_bytes(),
+            &[0; 8], // the flags that a reader must know, and those that it may ignore
+            &info.kind.code().to_le_bytes(),
+            &INDEX.to_le_bytes(),
+            &(info.arena.rows() as u16).to_le_bytes(),
+            &(info.arena.cols() as u16).to_le_bytes(),
+            &info.cut.to_le_bytes(),
+            &info.bytes.to_le_bytes(),
+            &info.blocks.to_le_bytes(),
+            &info.entries.to_le_bytes(),
+            &info.p_positions.to_le_bytes(),
+            &info.p_plies_sum.unwrap_or(0).to_le_bytes(),
+            &info.p_plies_max.unwrap_or(0).to_le_bytes(),
+            &self.levels.to_le_bytes(),
+            &self.root.len.to_le_bytes(),
+            &self.root.crc.to_le_bytes(),
+            &info.digest.0,
+            &[0; 4],
+        ];
+        let mut bytes = fields.concat();
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        bytes
+    }
+
+    /// Reads the header at the start of these bytes.
+    pub fn decode(bytes: &[u8]) -> Result<Self, Refusal> {
+        if bytes.is_empty() || !bytes.iter().zip(MAGIC).all(|(byte, magic)| byte == magic) {
+            return Err(Refusal::Unsupported("not a chomp table; `chomp solve` writes one".to_owned()));
+        }
+        let short = || Refusal::Damaged(format!("the file ends after {} bytes", bytes.len()));
+        let (body, crc) = bytes.get(..HEADER_LEN).and_then(<[u8]>::split_last_chunk).ok_or_else(short)?;
+        let mut fields = Fields(&body[MAGIC.len()..]);
+        // Before the checksum, which another version may keep elsewhere.
+        match fields.u32().ok_or_else(short)? {
+            FORMAT_VERSION => {}
+            version => {
+                return Err(too_new(&format!("is format {version}, and this build reads format {FORMAT_VERSION}")));
+            }
+        }
+        check_crc(body, u32::from_le_bytes(*crc)).map_err(Refusal::Damaged)?;
+        Self::decode_fields(&mut fields).unwrap_or_else(|| Err(Refusal::Damaged("a field is out of range".to_owned())))
+    }
+
+    fn decode_fields(fields: &mut Fields) -> Option<Result<Self, Refusal>> {
+        let (required_flags, _optional_flags) = (fields.u32()?, fields.u32()?);
+        let (kind_code, index) = (fields.u16()?, fields.u16()?);
+        let (Some(kind), INDEX, 0) = (Kind::from_code(kind_code), index, required_flags) else {
+            let what = format!(
+                "needs a feature that this build lacks (kind {kind_code}, index {index}, flags {required_flags:#x})"
+            );
+            return Some(Err(too_new(&what)));
+        };
+        let arena = Arena::new(fields.u16()?.into(), fields.u16()?.into()).ok()?;
+        let (cut, bytes, blocks, entries) = (fields.u32()?, fields.u64()?, fields.u64()?, fields.u64()?);
+        let (p_positions, plies_sum, plies_max) = (fields.u64()?, fields.u64()?, fields.u32()?);
+        let levels = fields.u32().filter(|levels| (1..=MAX_LEVELS).contains(levels))?;
+        let len = fields.u32().filter(|&len| len <= MAX_PAGE_LEN)?;
+        let root = Pointer { first_key: 0, offset: HEADER_LEN as u64, len, crc: fields.u32()? };
+        let info = Info {
+            arena,
+            kind,
+            p_positions,
+            p_plies_sum: (kind == Kind::Plies).then_some(plies_sum),
+            p_plies_max: (kind == Kind::Plies).then_some(plies_max),
+            entries,
+            blocks,
+            bytes,
+            cut,
+            digest: Digest(fields.array()?),
+            format_version: FORMAT_VERSION,
+        };
+        Some(Ok(Self { info, levels, root }))
+    }
+}
+
+pub fn too_new(what: &str) -> Refusal {
+    Refusal::Unsupported(format!("this table {what}; upgrade chomp"))
+}

@@ -1,0 +1,76 @@
+//! Index pages: sorted pointers to blocks, or to other pages, searched where they lie.
+
+use super::Fields;
+
+const POINTER_LEN: usize = 24;
+#[cfg(feature = "solve")]
+pub const PAGE_POINTERS: usize = 1024;
+/// With the header, the longest root is one read of 32,000 bytes.
+pub const MAX_PAGE_LEN: u32 = 32_000 - super::header::HEADER_LEN as u32;
+
+/// Where a block or a page is. It holds the checksum, so bytes from another place or file do not pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pointer {
+    pub first_key: u64,
+    pub offset: u64,
+    pub len: u32,
+    pub crc: u32,
+}
+
+/// The length of a page with room for this many pointers.
+#[cfg(feature = "solve")]
+pub fn page_len(room: usize) -> usize {
+    4 + room * POINTER_LEN
+}
+
+#[cfg(feature = "solve")]
+pub fn encode(pointers: &[Pointer], room: usize) -> Vec<u8> {
+    let mut bytes = (pointers.len() as u32).to_le_bytes().to_vec();
+    for pointer in pointers {
+        bytes.extend(pointer.first_key.to_le_bytes());
+        bytes.extend(pointer.offset.to_le_bytes());
+        bytes.extend(pointer.len.to_le_bytes());
+        bytes.extend(pointer.crc.to_le_bytes());
+    }
+    bytes.resize(page_len(room), 0);
+    bytes
+}
+
+#[derive(Clone, Copy)]
+pub struct Page<'a>(&'a [[u8; POINTER_LEN]]);
+
+fn first_key(pointer: &[u8; POINTER_LEN]) -> u64 {
+    Fields(pointer).u64().unwrap_or_default()
+}
+
+impl<'a> Page<'a> {
+    /// Gives `None` unless the bytes hold as many pointers as they say, and at least one.
+    pub fn new(bytes: &'a [u8]) -> Option<Self> {
+        let mut fields = Fields(bytes);
+        let count = fields.u32().filter(|&count| count > 0)?;
+        fields.0.as_chunks().0.get(..count as usize).map(Self)
+    }
+
+    /// Whether its keys start at `first`, increase, and are less than `end`.
+    pub fn is_ordered(self, first: u64, end: u64) -> bool {
+        first_key(&self.0[0]) == first && self.0.iter().map(first_key).chain([end]).is_sorted_by(|a, b| a < b)
+    }
+
+    pub fn len(self) -> usize {
+        self.0.len()
+    }
+
+    /// The pointer at this place, and the key that ends its range, given the one that ends the page's.
+    pub fn get(self, place: usize, end: u64) -> (Pointer, u64) {
+        let mut fields = Fields(&self.0[place]);
+        let mut read = || {
+            Some(Pointer { first_key: fields.u64()?, offset: fields.u64()?, len: fields.u32()?, crc: fields.u32()? })
+        };
+        (read().expect("a pointer has four fields"), self.0.get(place + 1).map_or(end, first_key))
+    }
+
+    /// The place of the pointer whose range holds the key.
+    pub fn find(self, key: u64) -> usize {
+        self.0.partition_point(|pointer| first_key(pointer) <= key).saturating_sub(1)
+    }
+}

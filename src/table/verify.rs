@@ -1,0 +1,112 @@
+//! Reading a whole table: are these the bytes that were written, and what is their digest?
+
+use super::header::HEADER_LEN;
+use super::page::{Page, Pointer};
+use super::{Digest, Kind, Table, Totals};
+use crate::error::{Error, Result};
+use crate::game::Arena;
+
+/// A walk over the blocks in key order.
+struct Walk<'a> {
+    table: &'a Table,
+    totals: Totals,
+    /// No position in the totals has a key this large.
+    end: u64,
+    blocks: u64,
+    bytes: u64,
+    progress: &'a mut dyn FnMut(f64),
+}
+
+impl Walk<'_> {
+    fn page(&mut self, pointer: Pointer, end: u64, levels: u32) -> Result<()> {
+        let bytes = self.table.read_page(pointer, end)?;
+        let page = Page::new(&bytes).expect("the page was checked");
+        self.count(pointer)?;
+        for (pointer, end) in (0..page.len()).map(|place| page.get(place, end)) {
+            match levels {
+                _ if pointer.first_key >= self.end => break,
+                1 => self.block(pointer, end)?,
+                _ => self.page(pointer, end, levels - 1)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Parts never overlap, so this also bounds the work that a crafted index can ask for.
+    fn count(&mut self, pointer: Pointer) -> Result<()> {
+        self.bytes += u64::from(pointer.len);
+        if self.bytes > self.table.info().bytes {
+            return Err(self.table.damaged("the index", pointer, "its parts overlap"));
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, pointer: Pointer, end: u64) -> Result<()> {
+        let (table, name) = (self.table, format!("block {}", self.blocks));
+        let block = table.read_block(&name, pointer, end)?;
+        self.count(pointer)?;
+        let mut cursor = table.keys.cursor();
+        for (place, &key) in block.keys.iter().enumerate() {
+            let lengths = cursor.seek(key);
+            let plies = match self.totals.kind {
+                Kind::Plies => block.plies(place, lengths.iter().sum()),
+                Kind::Outcomes => Some(0),
+            };
+            let plies = plies.ok_or_else(|| table.damaged(&name, pointer, "its plies cannot be decoded"))?;
+            if self.totals.arena.holds(lengths.len() as u32, lengths[0]) {
+                self.totals.add(lengths, plies);
+            }
+        }
+        self.blocks += 1;
+        (self.progress)(pointer.first_key as f64 / self.end as f64);
+        Ok(())
+    }
+}
+
+impl Table {
+    fn walk<'a>(&'a self, arena: Arena, progress: &'a mut dyn FnMut(f64)) -> Result<Walk<'a>> {
+        let (totals, end) = (Totals::new(self.info().kind, arena), self.keys.end_of_width(arena.turned().cols()));
+        let mut walk = Walk { table: self, totals, end, blocks: 0, bytes: HEADER_LEN as u64, progress };
+        walk.page(self.header.root, self.keys.end(), self.header.levels)?;
+        Ok(walk)
+    }
+
+    /// Checks every checksum, and recomputes the digest and the totals in the header.
+    ///
+    /// `progress` is called often, with the share that is done.
+    pub fn verify(&self, mut progress: impl FnMut(f64)) -> Result<()> {
+        let info = self.info();
+        let Walk { totals, blocks, bytes, .. } = self.walk(info.arena, &mut progress)?;
+        let checks = [
+            ("digest", info.digest.to_string(), totals.digest().to_string()),
+            ("length", info.bytes.to_string(), bytes.to_string()),
+            ("block count", info.blocks.to_string(), blocks.to_string()),
+            ("entry count", info.entries.to_string(), totals.entries.to_string()),
+            ("P-position count", info.p_positions.to_string(), totals.p_positions.to_string()),
+            ("sum of plies", info.p_plies_sum.unwrap_or(0).to_string(), totals.plies_sum.to_string()),
+            ("largest plies", info.p_plies_max.unwrap_or(0).to_string(), totals.plies_max.to_string()),
+        ];
+        let Some((what, stated, found)) = checks.into_iter().find(|(_, stated, found)| stated != found) else {
+            return Ok(());
+        };
+        let problem = format!("its {what} is {stated}, but the blocks give {found}");
+        Err(self.damaged("the header", Pointer { offset: 0, ..self.header.root }, problem))
+    }
+
+    /// The digest of the part of the table that lies in a smaller box. It equals that of the box's own table.
+    ///
+    /// `progress` is called often, with the share that is done.
+    pub fn digest_of(&self, arena: Arena, mut progress: impl FnMut(f64)) -> Result<Digest> {
+        if !self.info().arena.holds(arena.rows(), arena.cols()) {
+            return Err(Error::Uncovered { position: arena.full_bar() });
+        }
+        Ok(self.walk(arena, &mut progress)?.totals.digest())
+    }
+
+    /// A stored P-position from the block that holds `key`, chosen by `pick` from that many.
+    #[cfg(feature = "solve")]
+    pub(crate) fn stored_near(&self, key: u64, pick: impl FnOnce(usize) -> usize) -> Result<crate::Position> {
+        let found = self.find(key)?;
+        Ok(self.keys.position(found.block.keys[pick(found.block.keys.len())]))
+    }
+}

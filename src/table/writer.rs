@@ -1,0 +1,115 @@
+//! Writing a table, block by block, in memory that does not grow with it.
+
+use super::block::{BLOCK_ENTRIES, EncodedBlock};
+use super::header::{FORMAT_VERSION, HEADER_LEN, Header};
+use super::page::{self, PAGE_POINTERS, Pointer, page_len};
+use super::{Info, Kind, Totals};
+use crate::error::Result;
+use crate::game::Arena;
+
+/// Where a table's bytes go.
+pub trait Sink: Send {
+    fn write_at(&mut self, offset: u64, bytes: &[u8]) -> Result<()>;
+}
+
+impl Sink for Vec<u8> {
+    fn write_at(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
+        let range = offset as usize..offset as usize + bytes.len();
+        self.resize(self.len().max(range.end), 0);
+        self[range].copy_from_slice(bytes);
+        Ok(())
+    }
+}
+
+const BUFFER: usize = 1 << 18;
+
+pub struct Writer<'a> {
+    sink: &'a mut dyn Sink,
+    /// What has not reached the sink, and where it will go.
+    buffer: Vec<u8>,
+    offset: u64,
+    /// The unfinished page of each level of the index, the lowest first.
+    levels: Vec<Vec<Pointer>>,
+    /// How many pointers the space after the header can take.
+    root_room: usize,
+    blocks: u64,
+}
+
+impl<'a> Writer<'a> {
+    /// `entries`, a rough count, decides only how much room the root gets.
+    pub fn new(sink: &'a mut dyn Sink, entries: u64) -> Self {
+        let pages = entries / (BLOCK_ENTRIES * PAGE_POINTERS) as u64;
+        let root_room = (pages + pages / 4 + 8).min(PAGE_POINTERS as u64) as usize;
+        let offset = (HEADER_LEN + page_len(root_room)) as u64;
+        Self { sink, buffer: Vec::new(), offset, levels: vec![Vec::new()], root_room, blocks: 0 }
+    }
+
+    /// Adds a block, whose keys must all be larger than those before.
+    pub fn push(&mut self, block: &EncodedBlock) -> Result<()> {
+        self.blocks += 1;
+        self.append(0, block.first_key, &block.bytes, block.crc)
+    }
+
+    fn append(&mut self, level: usize, first_key: u64, bytes: &[u8], crc: u32) -> Result<()> {
+        if level == self.levels.len() {
+            self.levels.push(Vec::new());
+        } else if self.levels[level].len() == PAGE_POINTERS {
+            self.close_page(level)?;
+        }
+        let offset = self.offset + self.buffer.len() as u64;
+        self.levels[level].push(Pointer { first_key, offset, len: bytes.len() as u32, crc });
+        self.buffer.extend_from_slice(bytes);
+        if self.buffer.len() >= BUFFER { self.flush() } else { Ok(()) }
+    }
+
+    fn close_page(&mut self, level: usize) -> Result<()> {
+        let pointers = std::mem::take(&mut self.levels[level]);
+        let bytes = page::encode(&pointers, pointers.len());
+        self.append(level + 1, pointers[0].first_key, &bytes, crc32fast::hash(&bytes))
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.sink.write_at(self.offset, &self.buffer)?;
+        self.offset += self.buffer.len() as u64;
+        self.buffer.clear();
+        Ok(())
+    }
+
+    /// Leaves a hole in the file, so that a test can reach large offsets.
+    #[cfg(test)]
+    pub fn skip(&mut self, bytes: u64) -> Result<()> {
+        self.flush()?;
+        self.offset += bytes;
+        Ok(())
+    }
+
+    /// Writes the rest of the index, and then the header. At least one block must have been added.
+    pub fn finish(mut self, arena: Arena, cut: u32, totals: &Totals) -> Result<Info> {
+        let mut top = 0;
+        while top + 1 < self.levels.len() || self.levels[top].len() > self.root_room {
+            self.close_page(top)?;
+            top += 1;
+        }
+        self.flush()?;
+        let has_plies = totals.kind == Kind::Plies;
+        let info = Info {
+            arena,
+            kind: totals.kind,
+            p_positions: totals.p_positions,
+            p_plies_sum: has_plies.then_some(totals.plies_sum),
+            p_plies_max: has_plies.then_some(totals.plies_max),
+            entries: totals.entries,
+            blocks: self.blocks,
+            bytes: self.offset,
+            cut,
+            digest: totals.digest(),
+            format_version: FORMAT_VERSION,
+        };
+        let page = page::encode(&self.levels[top], self.root_room);
+        let root =
+            Pointer { first_key: 0, offset: HEADER_LEN as u64, len: page.len() as u32, crc: crc32fast::hash(&page) };
+        let header = Header { info, levels: top as u32 + 1, root };
+        self.sink.write_at(0, &[header.encode(), page].concat())?;
+        Ok(header.info)
+    }
+}

@@ -1,0 +1,20 @@
+//! Sizes as people read them.
+
+use std::fmt;
+
+/// A number of bytes, shown in powers of 1,000 with three digits or so.
+pub(crate) struct Bytes(pub f64);
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut size = self.0;
+        for unit in ["bytes", "KB", "MB", "GB", "TB", "PB", "EB"] {
+            if size < 999.5 {
+                let decimals = if unit == "bytes" { 0 } else { usize::from(size < 9.995) + usize::from(size < 99.95) };
+                return write!(f, "{size:.decimals$} {unit}");
+            }
+            size /= 1000.0;
+        }
+        if self.0.is_finite() { write!(f, "{:.1e} bytes", self.0) } else { f.write_str("1e300 bytes or more") }
+    }
+}
