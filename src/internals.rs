@@ -1,1 +1,107 @@
-//! x
+//! Ways into the library for this package's benchmarks and fuzz targets. None of it is stable.
+
+use std::sync::Arc;
+
+use crate::index::{Keys, Shapes};
+use crate::solve::Job;
+use crate::solve::kernel::{self, Cpu, FindLosses, Grid, Leaves, MeasureLosses, Space, grid_space};
+use crate::solve::schedule::Schedule;
+use crate::solve::store::checkpoint::Checkpoint;
+use crate::solve::store::files::decode_losses;
+pub use crate::solve::trace::{TaskTime, Trace};
+pub use crate::table::reseal::reseal;
+use crate::{Arena, Kernel, Position, SolveOptions};
+
+/// Has a solve with these options record the time of each task.
+pub fn trace(options: &mut SolveOptions, plan_for: Option<usize>) -> Arc<Trace> {
+    Arc::clone(options.hooks.trace.insert(Arc::new(Trace { plan_for, ..Trace::default() })))
+}
+
+/// An arena's functions from position to key and back, and the number of keys.
+pub fn ranking(arena: Arena) -> (impl Fn(&Position) -> Option<u64>, impl Fn(u64) -> Position, u64) {
+    let keys = Arc::new(Keys::new(arena).expect("the arena can be indexed"));
+    let (other, end) = (Arc::clone(&keys), keys.end());
+    (move |position: &Position| keys.of(position), move |key| other.position(key), end)
+}
+
+/// Reads bytes as a checkpoint of a small run, and as one chunk of its store. Says whether they were the former.
+pub fn read_as_checkpoint(bytes: &[u8]) -> bool {
+    static RUN: std::sync::LazyLock<(Job, Schedule)> = std::sync::LazyLock::new(|| {
+        let options = SolveOptions { cut: Some(40), ..SolveOptions::default() };
+        let job = Job::new(Arena::new(5, 7).expect("it is an arena"), &options).expect("it can be indexed");
+        let schedule = Schedule::new(&job.cut, true);
+        (job, schedule)
+    });
+    if let [count, record @ ..] = bytes {
+        let mut ranks = vec![0; usize::from(*count)];
+        assert!(!decode_losses(record, 1000, &mut ranks) || ranks.iter().chain(&[1000]).is_sorted_by(|a, b| a < b));
+    }
+    Checkpoint::decode(bytes, &RUN.0, &RUN.1).is_ok()
+}
+
+/// A box solved as one chunk, on which each kernel can be run alone.
+pub struct Chunk {
+    cpu: Cpu,
+    rows: u32,
+    cols: u32,
+    shapes: Shapes,
+    leaves: Leaves,
+    cells: Space<u8>,
+    spare: Space<u8>,
+    losses: Vec<u32>,
+    maxima: Vec<u8>,
+}
+
+impl Chunk {
+    pub fn new(arena: Arena, kernel: Kernel) -> Self {
+        let (rows, cols, cpu) = (arena.rows(), arena.cols(), Cpu::new(kernel).expect("the kernel is available"));
+        let shapes = Shapes::new(rows, cols);
+        let (leaves, space) = (Leaves::new(&shapes, rows, cols), grid_space(shapes.count(rows, cols)));
+        let (cells, spare) = (Space::new(space), Space::new(2 * rows as usize * space));
+        let mut chunk = Self { cpu, rows, cols, shapes, leaves, cells, spare, losses: Vec::new(), maxima: Vec::new() };
+        chunk.find_losses();
+        chunk.measure_losses();
+        chunk
+    }
+
+    /// Widens a grid from nothing to the whole box.
+    pub fn widen(&mut self) {
+        let mut grid = Grid::new(self.cells.get(), self.rows, u8::MAX);
+        grid.widen_to(self.cpu, &self.shapes, self.cols);
+        grid.cells_mut()[0] = 0;
+    }
+
+    /// Sweep 1, after [`widen`](Self::widen). Gives the number of P-positions.
+    pub fn find_losses(&mut self) -> usize {
+        self.widen();
+        self.losses.clear();
+        let (cpu, shapes, leaves, cells) = (self.cpu, &self.shapes, &self.leaves, self.cells.cells());
+        FindLosses { cpu, shapes, leaves, cells, losses: &mut self.losses }.in_box(
+            0,
+            self.rows,
+            self.cols,
+            self.spare.get(),
+        );
+        self.losses.len()
+    }
+
+    /// Sweep 2, after [`widen`](Self::widen).
+    pub fn measure_losses(&mut self) {
+        self.widen();
+        self.maxima = vec![0; self.losses.len()];
+        let (cpu, shapes, leaves, cells) = (self.cpu, &self.shapes, &self.leaves, self.cells.cells());
+        let (losses, maxima) = (&self.losses, &mut self.maxima);
+        let mut measure = MeasureLosses { cpu, shapes, leaves, cells, losses, maxima, measured: 0, limit: 254 };
+        measure.in_box(0, self.rows, self.cols, self.spare.get()).expect("the games are short");
+    }
+
+    /// Marks the box's own P-positions in it.
+    pub fn mark(&mut self) {
+        kernel::mark(self.cpu, self.cells.cells(), &self.losses, 0, &self.maxima);
+    }
+
+    /// Offers the box to its own P-positions.
+    pub fn offer(&mut self) {
+        kernel::offer(self.cpu, self.cells.cells(), &self.losses, &mut self.maxima);
+    }
+}

@@ -28,6 +28,7 @@ mod game;
 mod index;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
+#[allow(missing_docs)]
 pub mod internals;
 mod query;
 #[cfg(feature = "solve")]

@@ -117,10 +117,14 @@ impl Position {
         Arena::new(self.height().max(1), self.width().max(1)).expect("sides are checked on entry")
     }
 
+    /// The columns' heights, from the poison's column on.
+    pub(crate) fn column_heights(&self) -> impl Iterator<Item = u32> {
+        (0..self.width()).map(|col| self.rows.partition_point(|&length| length > col) as u32)
+    }
+
     /// The position with rows and columns exchanged.
     pub fn transposed(&self) -> Self {
-        let height_at = |col| self.rows.partition_point(|&length| length > col) as u32;
-        Self { rows: (0..self.width()).map(height_at).collect() }
+        Self { rows: self.column_heights().collect() }
     }
 
     /// Every bite, row by row, the poison first.

@@ -8,20 +8,60 @@ const TABLED: u64 = 4096;
 /// A row is copied from the table with this many others, which keeps the copy's length fixed.
 const COPIED: usize = 8;
 
-/// The row lengths of the first shapes with each number of rows up to [`COPIED`].
+/// Room for the rows of any arena that can be indexed, which are at most 33, and for a copy to overhang.
+pub const ROOM: usize = 48;
+
+/// A shape in an array of fixed length, so that work on it has no loop to mispredict.
 #[derive(Clone, Debug)]
-pub struct LastRows(Vec<Vec<[u16; COPIED]>>);
+pub struct Shape {
+    /// The row lengths. What follows the first `height` is of no meaning.
+    pub room: [u16; ROOM],
+    pub height: usize,
+    pub cells: u32,
+}
+
+impl Shape {
+    pub fn new(lengths: &[u32]) -> Self {
+        let room = std::array::from_fn(|row| lengths.get(row).map_or(0, |&length| length as u16));
+        Self { room, height: lengths.len(), cells: lengths.iter().sum() }
+    }
+
+    /// The L with this many cells in each arm, not counting the corner.
+    pub fn even_l(arm: u32) -> Self {
+        Self::new(&[&[arm + 1], &vec![1; arm as usize][..]].concat())
+    }
+
+    pub fn width(&self) -> u32 {
+        self.room[0].into()
+    }
+
+    pub fn lengths(&self) -> impl Iterator<Item = u32> {
+        self.room[..self.height].iter().map(|&length| length.into())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Rows {
+    lengths: [u16; COPIED],
+    height: u16,
+    cells: u16,
+}
+
+/// The first shapes with each number of rows up to [`COPIED`].
+#[derive(Clone, Debug)]
+pub struct LastRows(Vec<Vec<Rows>>);
 
 impl LastRows {
     pub fn new(shapes: &Shapes, rows: u32, cols: u32) -> Self {
-        let mut tables = vec![vec![[0; COPIED]]];
+        let mut tables = vec![vec![Rows::default()]];
         for rows in 1..=rows.min(COPIED as u32) {
             let (shorter, mut table) = (&tables[rows as usize - 1], Vec::new());
             for top in (0..=cols).take_while(|&top| shapes.count(rows, top) <= TABLED) {
-                let below = &shorter[..shapes.count(rows - 1, top) as usize];
-                table.extend(
-                    below.iter().map(|below| std::array::from_fn(|i| if i == 0 { top as u16 } else { below[i - 1] })),
-                );
+                table.extend(shorter[..shapes.count(rows - 1, top) as usize].iter().map(|below| {
+                    let mut lengths = [top as u16; COPIED];
+                    lengths[1..].copy_from_slice(&below.lengths[..COPIED - 1]);
+                    Rows { lengths, height: below.height + u16::from(top > 0), cells: below.cells + top as u16 }
+                }));
             }
             tables.push(table);
         }
@@ -29,41 +69,54 @@ impl LastRows {
     }
 }
 
-/// The row lengths of one shape after another.
+/// The shapes that share some top rows: their ranks, and what those rows hold.
+#[derive(Clone, Copy)]
+struct Settled {
+    start: u64,
+    len: u64,
+    height: usize,
+    cells: u32,
+}
+
+/// One shape after another.
 pub struct Cursor<'a> {
     shapes: &'a Shapes,
     last_rows: &'a LastRows,
-    lengths: Vec<u32>,
+    shape: Shape,
     rows: usize,
-    /// For each of the top rows that are settled, the ranks of the shapes that share it and those above.
-    settled: Vec<(u64, u64)>,
+    /// For no top row, one, and so on, as far as the last shape needed.
+    settled: Vec<Settled>,
 }
 
 impl<'a> Cursor<'a> {
     /// A cursor over the shapes with up to `rows` rows.
     pub fn new(shapes: &'a Shapes, last_rows: &'a LastRows, rows: u32) -> Self {
-        Self { shapes, last_rows, lengths: vec![0; rows as usize + COPIED], rows: rows as usize, settled: Vec::new() }
+        let settled = vec![Settled { start: 0, len: u64::MAX, height: 0, cells: 0 }];
+        Self { shapes, last_rows, shape: Shape::new(&[]), rows: rows as usize, settled }
     }
 
-    /// The shape's row lengths, without the empty ones. It is fast if `rank` is near the one before.
+    /// The shape with this rank. It is fast if the rank is near the one before.
     #[inline]
-    pub fn seek(&mut self, rank: u64) -> &[u32] {
-        while self.settled.pop_if(|&mut (start, end)| rank < start || rank >= end).is_some() {}
+    pub fn seek(&mut self, rank: u64) -> &Shape {
+        while self.settled.pop_if(|top| rank.wrapping_sub(top.start) >= top.len).is_some() {}
         loop {
-            let (row, start) = (self.settled.len(), self.settled.last().map_or(0, |ranks| ranks.0));
-            let left = self.rows - row;
-            if let Some(last) = self.last_rows.0.get(left).and_then(|table| table.get((rank - start) as usize)) {
-                self.lengths[row..][..COPIED].copy_from_slice(&last.map(u32::from));
-                let height = match last.iter().filter(|&&length| length > 0).count() {
-                    0 => self.lengths[..row].partition_point(|&length| length > 0),
-                    filled => row + filled,
-                };
-                return &self.lengths[..height];
+            let row = self.settled.len() - 1;
+            let (top, left) = (self.settled[row], self.rows - row);
+            if let Some(last) = self.last_rows.0.get(left).and_then(|table| table.get((rank - top.start) as usize)) {
+                self.shape.room[row..][..COPIED].copy_from_slice(&last.lengths);
+                self.shape.height = top.height + usize::from(last.height);
+                self.shape.cells = top.cells + u32::from(last.cells);
+                return &self.shape;
             }
             let narrower = self.shapes.narrower(left as u32);
-            let length = narrower.partition_point(|&count| count <= rank - start) - 1;
-            self.lengths[row] = length as u32;
-            self.settled.push((start + narrower[length], start + narrower[length + 1]));
+            let length = narrower.partition_point(|&count| count <= rank - top.start) - 1;
+            self.shape.room[row] = length as u16;
+            self.settled.push(Settled {
+                start: top.start + narrower[length],
+                len: narrower[length + 1] - narrower[length],
+                height: top.height + usize::from(length > 0),
+                cells: top.cells + length as u32,
+            });
         }
     }
 }
@@ -82,7 +135,8 @@ mod tests {
             let mut rank = 0;
             for _ in 0..5000 {
                 let expected: Vec<u32> = shapes.unrank(rows, rank).filter(|&length| length > 0).collect();
-                assert_eq!(cursor.seek(rank), expected);
+                let shape = cursor.seek(rank);
+                assert_eq!((shape.cells, shape.lengths().collect::<Vec<_>>()), (expected.iter().sum(), expected));
                 rank = (rank + random.u64(..if rank % 50 == 0 { count } else { 300 })) % count;
             }
         }

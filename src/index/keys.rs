@@ -5,7 +5,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Cursor, LastRows, Shapes};
+use super::{Cursor, LastRows, Shape, Shapes};
 use crate::game::{Arena, Position};
 
 /// The longest side that an arena may have.
@@ -61,25 +61,39 @@ impl Keys {
 
     /// The key of row lengths, with no empty row, that fit the arena and are wider than tall.
     #[inline]
-    pub fn of_wide(&self, lengths: &[u32]) -> u64 {
-        self.firsts[lengths[0] as usize] + self.shapes.rank(self.lower_rows(lengths[0]), &lengths[1..])
+    fn of_wide(&self, mut lengths: impl Iterator<Item = u32>) -> u64 {
+        let width = lengths.next().expect("a wide position has a row");
+        self.firsts[width as usize] + self.shapes.rank(self.lower_rows(width), lengths)
+    }
+
+    /// The key of a shape that is wider than tall, and has this rank among those with up to `rows` rows.
+    #[cfg(feature = "solve")]
+    #[inline]
+    pub fn of_ranked(&self, shape: &Shape, rows: u32, rank: u64) -> u64 {
+        let width = shape.width();
+        if self.lower_rows(width) + 1 == rows {
+            self.firsts[width as usize] + (rank - self.shapes.narrower(rows)[width as usize])
+        } else {
+            self.of_wide(shape.lengths())
+        }
     }
 
     /// The key of a position that the arena covers, or `None` if its shape alone makes it N.
     pub fn of(&self, position: &Position) -> Option<u64> {
         let (width, height) = (position.width(), position.height());
         if width > height {
-            Some(self.of_wide(position.rows()))
+            Some(self.of_wide(position.rows().iter().copied()))
         } else if width < height {
-            Some(self.of_wide(position.transposed().rows()))
+            Some(self.of_wide(position.column_heights()))
         } else {
             (width > 0 && position.cells() == 2 * width - 1).then(|| u64::from(width) - 1)
         }
     }
 
     /// The position with this key, which must be less than [`end`](Self::end).
+    #[cfg(any(test, feature = "solve"))]
     pub fn position(&self, key: u64) -> Position {
-        Position::from_sorted(self.cursor().seek(key).to_vec())
+        Position::from_sorted(self.cursor().seek(key).lengths().collect())
     }
 
     /// A cursor over the shapes of up to `rows` rows in the arena, by their ranks.
@@ -90,7 +104,7 @@ impl Keys {
     }
 
     pub fn cursor(&self) -> KeyCursor<'_> {
-        KeyCursor { keys: self, width: 0, shapes: self.shape_cursor(0), l: Vec::new() }
+        KeyCursor { keys: self, width: 0, shapes: self.shape_cursor(0), l: Shape::new(&[]) }
     }
 }
 
@@ -100,16 +114,15 @@ pub struct KeyCursor<'a> {
     /// The width of the position before, and the shapes that are less tall than that.
     width: usize,
     shapes: Cursor<'a>,
-    l: Vec<u32>,
+    l: Shape,
 }
 
 impl KeyCursor<'_> {
-    /// The row lengths for a key that is less than [`Keys::end`].
-    pub fn seek(&mut self, key: u64) -> &[u32] {
+    /// The position for a key that is less than [`Keys::end`].
+    pub fn seek(&mut self, key: u64) -> &Shape {
         let Keys { arena, shapes, firsts, .. } = self.keys;
         if key < arena.rows().into() {
-            self.l = vec![1; key as usize + 1];
-            self.l[0] = key as u32 + 1;
+            self.l = Shape::even_l(key as u32);
             return &self.l;
         }
         if !(firsts[self.width]..firsts[self.width + 1]).contains(&key) {

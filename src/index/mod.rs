@@ -8,7 +8,7 @@ mod keys;
 mod links;
 mod shapes;
 
-pub use cursor::{Cursor, LastRows};
+pub use cursor::{Cursor, LastRows, ROOM, Shape};
 #[cfg(feature = "solve")]
 pub use cut::{ChunkId, Cut, Head};
 pub use keys::Keys;

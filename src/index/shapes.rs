@@ -40,12 +40,13 @@ impl Shapes {
 
     /// The rank of these row lengths among the shapes of up to `rows` rows.
     #[inline]
-    pub fn rank(&self, rows: u32, lengths: &[u32]) -> u64 {
+    pub fn rank(&self, rows: u32, lengths: impl IntoIterator<Item = u32>) -> u64 {
         let by_row = self.counts[self.stride..][..rows as usize * self.stride].rchunks(self.stride);
-        by_row.zip(lengths).map(|(narrower, &length)| narrower[length as usize]).sum()
+        by_row.zip(lengths).map(|(narrower, length)| narrower[length as usize]).sum()
     }
 
     /// The row lengths with this rank, empty rows included.
+    #[cfg(any(test, feature = "solve"))]
     pub fn unrank(&self, rows: u32, mut rank: u64) -> impl Iterator<Item = u32> {
         (1..=rows).rev().map(move |rows| {
             let narrower = self.narrower(rows);
@@ -69,7 +70,7 @@ mod tests {
             assert!(all.is_sorted_by(|a, b| a < b));
             for (rank, lengths) in (0..).zip(&all) {
                 assert!(lengths.is_sorted_by(|a, b| a >= b) && lengths[0] <= cols);
-                assert_eq!(shapes.rank(rows, lengths), rank);
+                assert_eq!(shapes.rank(rows, lengths.iter().copied()), rank);
             }
         }
     }

@@ -113,9 +113,24 @@ impl<'a> Planner<'a> {
             }
             batch.end = Cursor { turn: batch.end.turn + 1, offered: 0 };
         }
-        // The long tasks first, so that none is left for the end. Otherwise neighbours stay together.
-        batch.tasks.sort_by_key(|task| std::cmp::Reverse((task.share.len() as u64 / OFFERS_A_SOLVE).checked_ilog2()));
+        self.balance(&mut batch.tasks);
         batch
+    }
+
+    /// Puts the longest tasks first and the shortest last, so that threads finish together. The others
+    /// keep their order, because neighbours share children in the processor's cache.
+    fn balance(&self, tasks: &mut [Task]) {
+        let typical = self.cut.positions() / self.cut.chunks();
+        let cost = |task: &Task| {
+            u64::from(self.schedule.chunk(task.chunk).positions) + task.share.len() as u64 * typical / OFFERS_A_SOLVE
+        };
+        let mut costs: Vec<u64> = tasks.iter().map(cost).collect();
+        costs.sort_unstable();
+        let few = (4 * self.threads as usize).min(costs.len() / 2);
+        let (short, long) = (costs[few], costs[costs.len() - 1 - few / 2]);
+        tasks.sort_by_key(|task| {
+            std::cmp::Reverse(if (short..=long).contains(&cost(task)) { short } else { cost(task) })
+        });
     }
 
     /// Adds what a chunk needs, with as many of these parents as there is room for, and says where they end.

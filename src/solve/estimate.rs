@@ -21,8 +21,8 @@ const DEFAULT_SHARE: f64 = 0.75;
 /// The program itself, its tables of leaves and its output buffers.
 const BASE_MEMORY: f64 = 8e6;
 
-/// The share of the cache's memory that it can fill. The rest is for the gaps between allocations.
-const CACHE_FILL: f64 = 0.85;
+/// The share of the rest that the cache gets. The remainder is for lists that find no gap in it.
+const CACHE_SHARE: f64 = 0.94;
 
 /// The share of the swept positions that are P. It is a fit to arenas from 2x124 to 22x22, within a third.
 pub fn density(arena: Arena) -> f64 {
@@ -87,7 +87,7 @@ fn least_cache(job: &Job) -> f64 {
 
 fn least_memory(job: &Job, threads: usize) -> f64 {
     let mebibyte = f64::from(1 << 20);
-    ((overhead(job, threads) + least_cache(job) / CACHE_FILL) / mebibyte).ceil() * mebibyte
+    ((overhead(job, threads) + least_cache(job) / store::FILL / CACHE_SHARE) / mebibyte).ceil() * mebibyte
 }
 
 /// How a run's memory is spent.
@@ -119,7 +119,7 @@ impl Budget {
             let problem = format!("needs at least --memory {least}M{with}, but {has}; {table}");
             return Err(Error::DoesNotFit { arena: job.arena, problem });
         }
-        let cache = ((memory - overhead(job, threads)) * CACHE_FILL) as u64;
+        let cache = ((memory - overhead(job, threads)) * CACHE_SHARE) as u64;
         Ok(Self { threads, cache: options.hooks.cache.unwrap_or(cache) })
     }
 
@@ -127,11 +127,11 @@ impl Budget {
     pub fn in_memory(job: &Job, options: &SolveOptions) -> Result<Self> {
         let budget = Self::new(job, options)?;
         let needed = decoded_bytes(job.arena, job.kind) + table_bytes(job.arena, job.kind);
-        if needed > budget.cache as f64 {
+        if needed > budget.cache as f64 * store::FILL {
             let problem = format!("needs about {} to be solved in memory; solve it to a file", Bytes(needed));
             return Err(Error::DoesNotFit { arena: job.arena, problem });
         }
-        Ok(Self { cache: u64::MAX / 2, ..budget })
+        Ok(budget)
     }
 
     pub fn pool(&self) -> Result<rayon::ThreadPool> {
@@ -141,7 +141,7 @@ impl Budget {
 
     /// The share of the store that does not fit the cache.
     fn spilled(&self, job: &Job) -> f64 {
-        (1.0 - self.cache as f64 / decoded_bytes(job.arena, job.kind)).max(0.0)
+        (1.0 - self.cache as f64 * store::FILL / decoded_bytes(job.arena, job.kind)).max(0.0)
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Job;
 use super::store::Store;
-use crate::index::{ChunkId, Cursor};
+use crate::index::{ChunkId, Cursor, Shape};
 use crate::table::{BlockEncoder, EncodedBlock, Entry, Kind, Totals};
 
 /// A stretch has about this many P-positions. Blocks never span two, so each is a task of its own.
@@ -46,25 +46,26 @@ impl<'a> Packer<'a> {
         let Job { arena, kind, keys, cut, .. } = self.job;
         let mut totals = Totals::new(*kind, *arena);
         self.entries.clear();
-        let mut add = |key, lengths: &[u32], half: u32| {
+        let mut add = |key, shape: &Shape, half: u32| {
             let plies = if *kind == Kind::Plies { 2 * half + 1 } else { 0 };
-            totals.add(lengths, plies);
-            self.entries.push(Entry { key, cells: lengths.iter().sum(), plies });
+            totals.add(shape, plies);
+            self.entries.push(Entry { key, cells: shape.cells, plies });
         };
         if chunks.start == 0 {
             // The Ls with equal arms, the largest of which a square's sweeps leave out. Each bite is
             // mirrored in the other arm, and no other reply wins, so the loser can make every cell last a ply.
             for arm in 0..keys.arena().rows() {
-                add(arm.into(), keys.position(arm.into()).rows(), arm);
+                add(arm.into(), &Shape::even_l(arm), arm);
             }
         }
         for chunk in chunks {
-            let start = cut.shapes.rank(cut.rows(), &cut.head(chunk).lengths);
+            let start = cut.shapes.rank(cut.rows(), cut.head(chunk).lengths);
             let halves = store.halves(chunk);
             for (place, &rank) in store.losses(chunk).iter().enumerate() {
-                let lengths = self.cursor.seek(start + u64::from(rank));
-                if lengths.first().is_some_and(|&width| width as usize > lengths.len()) {
-                    add(keys.of_wide(lengths), lengths, halves(place));
+                let rank = start + u64::from(rank);
+                let shape = self.cursor.seek(rank);
+                if shape.width() as usize > shape.height {
+                    add(keys.of_ranked(shape, cut.rows(), rank), shape, halves(place));
                 }
             }
         }

@@ -11,7 +11,7 @@ mod options;
 mod output;
 mod pipeline;
 mod run;
-mod schedule;
+pub(crate) mod schedule;
 pub(crate) mod store;
 pub(crate) mod trace;
 pub(crate) mod worker;

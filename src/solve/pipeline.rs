@@ -15,7 +15,7 @@ pub fn pipeline<S, T: Send>(
     mut take: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
     // Each job has a channel for its one result. The queue holds their receivers, in order.
-    let (queue, queued) = bounded::<Receiver<Result<T>>>(2 * rayon::current_num_threads());
+    let (queue, queued) = bounded::<Receiver<Result<T>>>(2 * rayon::current_num_threads() + 8);
     std::thread::scope(|scope| {
         let taker =
             scope.spawn(move || queued.iter().map_while(|result| result.recv().ok()).try_for_each(|made| take(made?)));

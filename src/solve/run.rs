@@ -12,7 +12,7 @@ use super::kernel::{Half, Unmeasured};
 use super::pipeline::pipeline;
 use super::schedule::{OFFERS_A_SOLVE, Schedule};
 use super::store::{Stage, Store, WorkDir};
-use super::trace::TaskTime;
+use super::trace::{TaskTime, Trace};
 use super::worker::{Geometry, OutcomeWorker, PliesWorker};
 use super::{Event, Job, Point, Progress, SolveOptions, Summary};
 use crate::error::{Error, Result};
@@ -44,7 +44,9 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     pub fn new(job: &'a Job, budget: &'a Budget, options: &'a SolveOptions, work: Option<&'a WorkDir>) -> Result<Self> {
         let started = Instant::now();
-        let mut store = Store::new(job, Schedule::new(&job.cut, job.sweeps() == 2), budget.cache, work, options)?;
+        let schedule =
+            Trace::in_parallel(options.hooks.trace.as_deref(), || Schedule::new(&job.cut, job.sweeps() == 2));
+        let mut store = Store::new(job, schedule, budget.cache, work, options)?;
         let earlier = store.resume()?;
         let mut run = Self {
             job,
@@ -78,7 +80,8 @@ impl<'a> Run<'a> {
     }
 
     fn sweeps(&mut self) -> Result<()> {
-        let geometry = Geometry::new(&self.job.cut, self.job.cpu);
+        let geometry =
+            Trace::in_parallel(self.options.hooks.trace.as_deref(), || Geometry::new(&self.job.cut, self.job.cpu));
         if self.store.stage().sweep == 1 {
             self.sweep(OutcomeWorker::new, |worker, store, task| {
                 store.insert(task.chunk, worker.solve(&geometry, store, task.chunk));
@@ -166,9 +169,9 @@ impl<'a> Run<'a> {
         let (next, trace) = (AtomicUsize::new(0), self.options.hooks.trace.as_deref());
         trace.inspect(|trace| trace.start_batch());
         let failures = rayon::broadcast(|thread| {
+            let mut clock = Instant::now();
             loop {
-                let (place, started) = (next.fetch_add(1, Relaxed), Instant::now());
-                let task = tasks.get(place).filter(|_| !self.options.stop.load(Relaxed))?;
+                let task = tasks.get(next.fetch_add(1, Relaxed)).filter(|_| !self.options.stop.load(Relaxed))?;
                 let offer = match work(thread.index(), task) {
                     Ok(offer) => offer,
                     Err(failure) => {
@@ -176,9 +179,10 @@ impl<'a> Run<'a> {
                         return Some(failure);
                     }
                 };
-                trace.inspect(|trace| {
-                    trace.add(TaskTime { place, chunk: task.chunk, solve: started.elapsed() - offer, offer })
-                });
+                if let Some(trace) = trace {
+                    let started = std::mem::replace(&mut clock, Instant::now());
+                    trace.add(TaskTime { chunk: task.chunk, solve: clock - started - offer, offer });
+                }
             }
         });
         failures.into_iter().flatten().next()
@@ -214,7 +218,7 @@ impl<'a> Run<'a> {
                 self.store.check_stop()?;
                 let (started, stretch) = (Instant::now(), &all[done + place]);
                 let packed = packer.pack(&self.store, stretch.clone());
-                let time = TaskTime { place, chunk: stretch.start, solve: started.elapsed(), offer: Duration::ZERO };
+                let time = TaskTime { chunk: stretch.start, solve: started.elapsed(), offer: Duration::ZERO };
                 trace.inspect(|trace| trace.add(time));
                 Ok(packed)
             };
@@ -224,12 +228,15 @@ impl<'a> Run<'a> {
                 pack,
                 |(blocks, more)| {
                     totals.merge(&more);
-                    blocks.iter().try_for_each(|block| writer.push(block))
+                    Trace::time(trace.map(|trace| &trace.writing), || {
+                        blocks.iter().try_for_each(|block| writer.push(block))
+                    })
                 },
             )?;
             done += count;
             self.report(2, done as f64 / all.len() as f64);
         }
+        self.store.release();
         writer.finish(job.arena, job.cut.limit(), &totals)
     }
 

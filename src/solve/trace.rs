@@ -2,13 +2,11 @@
 #![cfg_attr(not(feature = "internals"), allow(dead_code))]
 
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// One task.
 #[derive(Clone, Copy, Debug)]
 pub struct TaskTime {
-    /// Its place in its batch, which is the order in which threads take them.
-    pub place: usize,
     /// Tasks with the same number solve the same chunk, which a thread does only once in a row.
     pub chunk: u32,
     /// The time to solve the chunk.
@@ -22,13 +20,28 @@ pub struct TaskTime {
 pub struct Trace {
     /// Split the work as if for this many threads.
     pub plan_for: Option<usize>,
-    /// The tasks of each batch. All threads wait for each other between batches.
+    /// The tasks of each batch, in order if one thread ran them. All threads wait for each other between batches.
     pub batches: Mutex<Vec<Vec<TaskTime>>>,
+    /// The time spent preparing and tidying on all threads, in many small and independent pieces.
+    pub preparing: Mutex<Duration>,
+    /// The time of the thread that writes the table, beside the last batches.
+    pub writing: Mutex<Duration>,
     /// The time that threads waited for a chunk's maxima.
     pub waited: Mutex<Duration>,
 }
 
 impl Trace {
+    /// Adds the time of a step to a total, if there is one.
+    pub(super) fn time<R>(total: Option<&Mutex<Duration>>, step: impl FnOnce() -> R) -> R {
+        let (started, result) = (Instant::now(), step());
+        total.inspect(|total| *total.lock().expect("no thread panicked") += started.elapsed());
+        result
+    }
+
+    pub(super) fn in_parallel<R>(trace: Option<&Self>, step: impl FnOnce() -> R) -> R {
+        Self::time(trace.map(|trace| &trace.preparing), step)
+    }
+
     pub(super) fn start_batch(&self) {
         self.batches.lock().expect("no thread panicked").push(Vec::new());
     }

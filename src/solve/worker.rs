@@ -166,7 +166,7 @@ impl<H: Half> PliesWorker<H> {
             let cells = offers_to(geometry, family, head, self.chunk.cells(), &mut self.spare);
             for place in members {
                 if let Some(&next) = self.parents.chunks[..share.end].get(place + 1) {
-                    kernel::prefetch(store.losses(next));
+                    store.prefetch(next);
                 }
                 let parent = self.parents.chunks[place];
                 store.raise(parent, |maxima| kernel::offer(geometry.cpu, cells, store.losses(parent), maxima));

@@ -43,10 +43,8 @@ impl Block {
     pub fn decode(bytes: &[u8], kind: Kind, first: u64, end: u64) -> Option<Self> {
         let mut fields = Fields(bytes);
         let count = fields.u16().map(usize::from).filter(|count| (1..=BLOCK_ENTRIES).contains(count))?;
-        let mut keys = Vec::with_capacity(count);
-        keys.push(first);
-        gaps::decode(&mut fields, first, count - 1, &mut keys, |key| key)
-            .filter(|&last| first <= last && last < end)?;
+        let mut keys = vec![first; count];
+        gaps::decode(&mut fields, first, &mut keys[1..], |key| key).filter(|&last| first <= last && last < end)?;
         let line = match kind {
             Kind::Plies => Line { slope: fields.u8()?, base: fields.u32()? as i32 },
             Kind::Outcomes => fields.0.is_empty().then(Line::default)?,

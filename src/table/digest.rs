@@ -6,6 +6,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::Kind;
 use crate::game::Arena;
+use crate::index::{ROOM, Shape};
 
 /// A hash of what a table says, whatever the bytes that say it.
 ///
@@ -31,27 +32,24 @@ pub struct Totals {
     pub plies_sum: u64,
     pub plies_max: u32,
     hash_sum: u128,
-    scratch: Vec<u8>,
 }
 
 impl Totals {
     pub fn new(kind: Kind, arena: Arena) -> Self {
         let arena = arena.turned();
-        let scratch = vec![0; 4 + 2 * arena.rows() as usize];
-        Self { kind, arena, entries: 0, p_positions: 0, plies_sum: 0, plies_max: 0, hash_sum: 0, scratch }
+        Self { kind, arena, entries: 0, p_positions: 0, plies_sum: 0, plies_max: 0, hash_sum: 0 }
     }
 
     /// Adds a P-position that is at least as wide as tall. In a table of outcomes its plies are 0.
     #[inline]
-    pub fn add(&mut self, lengths: &[u32], plies: u32) {
-        let bytes = &mut self.scratch[..4 + 2 * lengths.len()];
+    pub fn add(&mut self, shape: &Shape, plies: u32) {
+        let mut bytes = [0; 4 + 2 * ROOM];
         bytes[..4].copy_from_slice(&plies.to_le_bytes());
-        for (pair, &length) in bytes[4..].as_chunks_mut().0.iter_mut().zip(lengths) {
-            *pair = (length as u16).to_le_bytes();
+        for (pair, length) in bytes[4..].as_chunks_mut().0.iter_mut().zip(&shape.room) {
+            *pair = length.to_le_bytes();
         }
-        self.hash_sum = self.hash_sum.wrapping_add(xxhash_rust::xxh3::xxh3_128(bytes));
-        let width = lengths[0];
-        let orientations = 1 + u64::from(width != lengths.len() as u32 && width <= self.arena.rows());
+        self.hash_sum = self.hash_sum.wrapping_add(xxhash_rust::xxh3::xxh3_128(&bytes[..4 + 2 * shape.height]));
+        let orientations = 1 + u64::from(shape.width() != shape.height as u32 && shape.width() <= self.arena.rows());
         self.entries += 1;
         self.p_positions += orientations;
         self.plies_sum = self.plies_sum.wrapping_add(orientations * u64::from(plies));

@@ -74,55 +74,74 @@ impl Encoder {
     }
 }
 
-/// Takes the coding of `count` numbers from `fields`, and adds them to `numbers` through `narrow`.
+/// Takes the coding of as many numbers as fill `numbers` from `fields`, and stores them through `narrow`.
 /// Gives the last, or `None` unless the bytes are exactly the coding of that many increasing numbers.
 #[inline]
-pub fn decode<T>(
-    fields: &mut Fields,
-    before: u64,
-    count: usize,
-    numbers: &mut Vec<T>,
-    narrow: impl Fn(u64) -> T,
-) -> Option<u64> {
+pub fn decode<T>(fields: &mut Fields, before: u64, numbers: &mut [T], narrow: impl Fn(u64) -> T) -> Option<u64> {
     let (frame_len, low_len) = (fields.u32()? as usize, fields.u32()? as usize);
-    let classes = decompress(fields.bytes(frame_len)?, count)?;
+    let classes = decompress(fields.bytes(frame_len)?, numbers.len())?;
     let low_bits = [fields.bytes(low_len)?, &[0; 16]].concat();
     let (least, most) = classes.iter().fold((u8::MAX, 0), |(least, most), &class| (class.min(least), class.max(most)));
-    let width = |class: u8| usize::from(class / 2).saturating_sub(1);
-    let all_bits: usize = classes.iter().map(|&class| width(class)).sum();
-    if classes.len() != count || least == 0 || most > 127 || all_bits.div_ceil(8) != low_len {
+    if classes.len() != numbers.len() || least == 0 || most > 127 {
         return None;
     }
-    let (mut at, mut total) = (0, 0u128);
-    let mut next = |class: u8, bits: u64| {
-        let (top, mask) = CLASSES[usize::from(class)];
-        total += u128::from(top | bits & mask);
-        narrow(before.wrapping_add(total as u64))
-    };
-    if width(most) <= 56 {
-        numbers.extend(classes.iter().map(|&class| {
-            let bits = u64::from_le_bytes(low_bits[at / 8..][..8].try_into().unwrap_or_default()) >> (at % 8);
-            at += width(class);
-            next(class, bits)
-        }));
+    let (mut at, mut total) = (0, 0u64);
+    if CLASSES[usize::from(most)].low_bits < 28 {
+        // No sum of such gaps overflows, and one load holds the bits of two.
+        let (pairs, last) = numbers.as_chunks_mut::<2>();
+        for (pair, classes) in pairs.iter_mut().zip(classes.as_chunks::<2>().0) {
+            let mut bits = u64::from_le_bytes(*low_bits.get(at / 8..)?.first_chunk()?) >> (at % 8);
+            for (number, &class) in pair.iter_mut().zip(classes) {
+                let class = &CLASSES[usize::from(class)];
+                total += class.top | bits & class.mask;
+                (bits, at) = (bits >> class.low_bits, at + class.low_bits);
+                *number = narrow(before.wrapping_add(total));
+            }
+        }
+        let done = classes.len() - last.len();
+        decode_slowly(&classes[done..], &low_bits, (&mut at, &mut total), last, |total| {
+            narrow(before.wrapping_add(total))
+        })?;
     } else {
-        numbers.extend(classes.iter().map(|&class| {
-            let bits = u128::from_le_bytes(low_bits[at / 8..][..16].try_into().unwrap_or_default()) >> (at % 8);
-            at += width(class);
-            next(class, bits as u64)
-        }));
+        decode_slowly(&classes, &low_bits, (&mut at, &mut total), numbers, |total| narrow(before.wrapping_add(total)))?;
     }
-    let room = if before == u64::MAX { u64::MAX } else { u64::MAX - before };
-    (total <= room.into()).then(|| before.wrapping_add(total as u64))
+    let last = if before == u64::MAX { before.wrapping_add(total) } else { before.checked_add(total)? };
+    (at.div_ceil(8) == low_len).then_some(last)
 }
 
-/// For each class, the top bits of its gaps and the mask of the others.
-static CLASSES: [(u64, u64); 256] = {
-    let mut classes = [(0, 0); 256];
+/// Decodes gaps of any size, from bit `at` of the low bits, after gaps that sum to `total`.
+fn decode_slowly<T>(
+    classes: &[u8],
+    low_bits: &[u8],
+    (at, total): (&mut usize, &mut u64),
+    numbers: &mut [T],
+    from_total: impl Fn(u64) -> T,
+) -> Option<()> {
+    for (number, &class) in numbers.iter_mut().zip(classes) {
+        let class = &CLASSES[usize::from(class)];
+        let bits = u128::from_le_bytes(*low_bits.get(*at / 8..)?.first_chunk()?) >> (*at % 8);
+        (*total, *at) = (total.checked_add(class.top | bits as u64 & class.mask)?, *at + class.low_bits);
+        *number = from_total(*total);
+    }
+    Some(())
+}
+
+/// What the gaps of a class share.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+struct Class {
+    top: u64,
+    low_bits: usize,
+    mask: u64,
+}
+
+static CLASSES: [Class; 256] = {
+    let mut classes = [Class { top: 0, low_bits: 0, mask: 0 }; 256];
     let mut class: usize = 1;
     while class < 128 {
-        let low = (class / 2).saturating_sub(1);
-        classes[class] = (((class - 2 * low) as u64) << low, (1 << low) - 1);
+        let low_bits = (class / 2).saturating_sub(1);
+        classes[class] =
+            Class { top: ((class - 2 * low_bits) as u64) << low_bits, low_bits, mask: (1 << low_bits) - 1 };
         class += 1;
     }
     classes

@@ -9,6 +9,8 @@ mod header;
 mod mapping;
 mod page;
 mod reader;
+#[cfg(any(all(test, feature = "solve"), feature = "internals"))]
+pub(crate) mod reseal;
 mod source;
 mod verify;
 #[cfg(feature = "solve")]

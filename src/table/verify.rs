@@ -47,14 +47,14 @@ impl Walk<'_> {
         self.count(pointer)?;
         let mut cursor = table.keys.cursor();
         for (place, &key) in block.keys.iter().enumerate() {
-            let lengths = cursor.seek(key);
+            let shape = cursor.seek(key);
             let plies = match self.totals.kind {
-                Kind::Plies => block.plies(place, lengths.iter().sum()),
+                Kind::Plies => block.plies(place, shape.cells),
                 Kind::Outcomes => Some(0),
             };
             let plies = plies.ok_or_else(|| table.damaged(&name, pointer, "its plies cannot be decoded"))?;
-            if self.totals.arena.holds(lengths.len() as u32, lengths[0]) {
-                self.totals.add(lengths, plies);
+            if self.totals.arena.holds(shape.height as u32, shape.width()) {
+                self.totals.add(shape, plies);
             }
         }
         self.blocks += 1;

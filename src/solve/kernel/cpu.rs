@@ -59,6 +59,8 @@ impl Cpu {
 }
 
 /// Runs the body as a function compiled for the instruction set, with `$vector` as its [`Vector`].
+///
+/// Whatever is not inlined into it loses that set, so kernels use `for` and not `for_each`.
 macro_rules! vectorised {
     ($cpu:expr, |$vector:ident| $body:expr) => {{
         use $crate::solve::kernel::cpu::{Cpu, Vector};
@@ -96,15 +98,14 @@ pub trait Vector: Copy {
     /// One bit for each cell that is still unmarked.
     fn unmarked(self, cells: &[u8; LANES]) -> u64;
 
+    /// The place of the first word that is not zero, or their number.
+    fn first_nonzero(self, words: &[u64; 16]) -> usize;
+
     /// Lowers the chosen cells to at most `value`.
     fn lower_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64], value: u8);
 
     /// The largest of the chosen cells, or 0.
     fn largest_chosen(self, cells: &[[u8; LANES]], chosen: &[u64]) -> u8;
-
-    /// Raises each of `maxima` to the cell at the matching one of `ranks`.
-    /// Three more cells must follow the last that a rank can name.
-    fn raise_from(self, cells: &[u8], ranks: &[u32], start: u32, maxima: &mut [u8]);
 }
 
 /// Plies divided by two. The parity is known: P-positions have odd plies, N-positions even.
@@ -117,7 +118,6 @@ pub trait Half: Pod + Ord + Into<u32> + Send + Sync {
     fn truncated(value: u32) -> Self;
     fn lower_chosen(vector: impl Vector, cells: &mut [[Self; LANES]], chosen: &[u64], value: Self);
     fn largest_chosen(vector: impl Vector, cells: &[[Self; LANES]], chosen: &[u64]) -> Self;
-    fn raise_from(vector: impl Vector, cells: &[Self], ranks: &[u32], start: u32, maxima: &mut [Self]);
 }
 
 impl Half for u8 {
@@ -136,11 +136,6 @@ impl Half for u8 {
     #[inline(always)]
     fn largest_chosen(vector: impl Vector, cells: &[[Self; LANES]], chosen: &[u64]) -> Self {
         vector.largest_chosen(cells, chosen)
-    }
-
-    #[inline(always)]
-    fn raise_from(vector: impl Vector, cells: &[Self], ranks: &[u32], start: u32, maxima: &mut [Self]) {
-        vector.raise_from(cells, ranks, start, maxima);
     }
 }
 
@@ -161,20 +156,13 @@ impl Half for u16 {
     fn largest_chosen(_vector: impl Vector, cells: &[[Self; LANES]], chosen: &[u64]) -> Self {
         super::portable::largest_chosen(cells, chosen)
     }
-
-    #[inline(always)]
-    fn raise_from(_vector: impl Vector, cells: &[Self], ranks: &[u32], start: u32, maxima: &mut [Self]) {
-        super::portable::raise_from(cells, ranks, start, maxima);
-    }
 }
 
-/// Starts loading the beginning of a list that will be needed next. The processor follows on by itself.
-#[inline]
-pub fn prefetch<T>(list: &[T]) {
+/// Starts loading the cache line that is this many bytes into a list, or past its end.
+#[inline(always)]
+pub fn prefetch_at<T>(list: &[T], offset: usize) {
     #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of_val(list).min(512)).step_by(64) {
-        super::x86::prefetch(list.as_ptr().cast::<u8>().wrapping_add(offset));
-    }
+    super::x86::prefetch(list.as_ptr().cast::<u8>().wrapping_add(offset));
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = list;
+    let _ = (list, offset);
 }

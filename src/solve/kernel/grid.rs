@@ -1,5 +1,10 @@
 //! Dense arrays with a cell for each shape in a box, and the passes that run along them.
 
+use std::alloc::{Layout, handle_alloc_error};
+use std::marker::PhantomData;
+
+use memmap2::MmapMut;
+
 use super::cpu::{Cpu, Half, LANES, vectorised};
 use crate::index::Shapes;
 
@@ -17,22 +22,22 @@ pub fn grid_space(cells: u64) -> usize {
     (cells as usize).next_multiple_of(LANES) + 3 * LANES
 }
 
-/// Space for grids, which starts on a cache line.
-pub struct Space<H>(Vec<H>);
+/// Space for grids. It is mapped, so that it starts on a cache line and is given back whole after a sweep.
+pub struct Space<H>(MmapMut, PhantomData<H>);
 
 impl<H: Half> Space<H> {
     pub fn new(len: usize) -> Self {
-        Self(bytemuck::zeroed_vec(len + LANES))
+        let layout = Layout::array::<H>(len.max(1)).expect("a chunk has at most 2^30 cells");
+        Self(MmapMut::map_anon(layout.size()).unwrap_or_else(|_| handle_alloc_error(layout)), PhantomData)
     }
 
     pub fn get(&mut self) -> &mut [H] {
-        let start = self.0.as_ptr().align_offset(64).min(LANES);
-        &mut self.0[start..]
+        bytemuck::cast_slice_mut(&mut self.0)
     }
 
     /// The cells of the grid that was last made at its start.
-    pub fn cells(&mut self) -> &[H] {
-        &self.get()[LANES..]
+    pub fn cells(&mut self) -> &mut [H] {
+        &mut self.get()[LANES..]
     }
 }
 

@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::cpu::{Cpu, Half, Vector, vectorised};
+use super::cpu::{Cpu, Half, Vector, prefetch_at, vectorised};
 
 /// What is known of a P-position, and what that tells the positions that can bite down to it.
 pub trait Tally: Pod + Send + Sync {
@@ -43,19 +43,70 @@ impl<H: Half> Tally for H {
     }
 }
 
+/// Lists are taken this many entries at a time: a cache line of ranks.
+const STRIDE: usize = 16;
+
+/// Lists come from main memory, and are too short for the processor to notice. They are requested
+/// this many entries ahead.
+const AHEAD: usize = 16 * STRIDE;
+
+/// Starts loading a list that will be needed next. The loop over it requests the rest.
+#[inline]
+pub fn prefetch<T>(list: &[T]) {
+    for offset in (0..size_of_val(&list[..list.len().min(AHEAD)])).step_by(64) {
+        prefetch_at(list, offset);
+    }
+}
+
+#[inline(always)]
+fn prefetch_ahead<T>(list: &[T]) {
+    if size_of::<T>() > 0 {
+        prefetch_at(list, AHEAD * size_of::<T>());
+    }
+}
+
 /// Each P-position credits the cell at its rank less `start`.
 pub fn mark<T: Tally>(cpu: Cpu, cells: &mut [T::Cell], ranks: &[u32], start: u32, values: &[T]) {
     vectorised!(cpu, |vector| {
-        let mut credit = |(&rank, &value): (&u32, &T)| value.credit(vector, &mut cells[(rank - start) as usize]);
-        let ((ranks, last_ranks), (values, last_values)) = (ranks.as_chunks::<8>(), values.as_chunks::<8>());
+        let ((ranks, last_ranks), (values, last_values)) = (ranks.as_chunks::<STRIDE>(), values.as_chunks::<STRIDE>());
         for (ranks, values) in ranks.iter().zip(values) {
-            ranks.iter().zip(values).for_each(&mut credit);
+            prefetch_ahead(ranks);
+            prefetch_ahead(values);
+            for (rank, value) in ranks.iter().zip(values) {
+                value.credit(vector, &mut cells[(rank - start) as usize]);
+            }
         }
-        last_ranks.iter().zip(last_values).for_each(credit);
+        for (rank, value) in last_ranks.iter().zip(last_values) {
+            value.credit(vector, &mut cells[(rank - start) as usize]);
+        }
     })
+}
+
+/// Raises each of `maxima` to the cell at the matching rank less `start`.
+#[inline(always)]
+pub(super) fn raise_few<H: Half>(vector: impl Vector, cells: &[H], ranks: &[u32], start: u32, maxima: &mut [H]) {
+    for (longest, rank) in maxima.iter_mut().zip(ranks) {
+        *longest = H::truncated(!vector.min(!cells[(rank - start) as usize].into(), !(*longest).into()));
+    }
 }
 
 /// Each P-position's longest defence is raised to the cell at its rank.
 pub fn offer<H: Half>(cpu: Cpu, cells: &[H], ranks: &[u32], maxima: &mut [H]) {
-    vectorised!(cpu, |vector| H::raise_from(vector, cells, ranks, 0, maxima))
+    vectorised!(cpu, |vector| {
+        let ((ranks, last_ranks), (maxima, last_maxima)) =
+            (ranks.as_chunks::<STRIDE>(), maxima.as_chunks_mut::<STRIDE>());
+        for (ranks, maxima) in ranks.iter().zip(maxima) {
+            prefetch_ahead(ranks);
+            prefetch_ahead(maxima);
+            // Plain loads into a vector beat AVX-512's gather.
+            let mut offers = [H::zeroed(); STRIDE];
+            for (offer, &rank) in offers.iter_mut().zip(ranks) {
+                *offer = cells[rank as usize];
+            }
+            for (longest, offer) in maxima.iter_mut().zip(offers) {
+                *longest = offer.max(*longest);
+            }
+        }
+        raise_few(vector, cells, last_ranks, 0, last_maxima);
+    })
 }

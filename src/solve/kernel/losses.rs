@@ -52,24 +52,19 @@ impl FindLosses<'_> {
     fn in_leaf(&mut self, vector: impl Vector, start: usize, rows: u32, width: u32) {
         let (leaf, len) = (self.leaves.with_rows(rows), self.shapes.count(rows, width) as usize);
         let mut open = [0; LEAF_VECTORS];
-        let mut words_open = 0u64;
         let cells = self.cells[start..][..len.next_multiple_of(LANES)].as_chunks().0;
-        for (word, (open, cells)) in open.iter_mut().zip(cells).enumerate() {
+        for (open, cells) in open.iter_mut().zip(cells) {
             *open = vector.unmarked(cells);
-            words_open |= u64::from(*open != 0) << word;
         }
-        while words_open != 0 {
-            let word = words_open.trailing_zeros() as usize % LEAF_VECTORS;
-            let rank = word * LANES + open[word].trailing_zeros() as usize;
+        loop {
+            let word = vector.first_nonzero(&open);
+            let rank = word * LANES + open[word % LEAF_VECTORS].trailing_zeros() as usize;
             if rank >= len {
-                break;
+                return;
             }
             self.losses.push((start + rank) as u32);
-            open[word] &= open[word] - 1;
-            words_open = 0;
-            for (word, &parents) in (word..cells.len()).zip(leaf.related(rank).1) {
-                open[word] &= !parents;
-                words_open |= u64::from(open[word] != 0) << word;
+            for (open, parents) in open.iter_mut().zip(&leaf.parents[rank].0) {
+                *open &= !parents;
             }
         }
     }

@@ -12,9 +12,9 @@ mod portable;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-pub use cpu::{Cpu, Half, Kernel, prefetch};
+pub use cpu::{Cpu, Half, Kernel};
 pub use grid::{Grid, Space, grid_space};
 pub use leaves::Leaves;
-pub use lists::{Tally, mark, offer};
+pub use lists::{Tally, mark, offer, prefetch};
 pub use losses::FindLosses;
 pub use plies::{MeasureLosses, Unmeasured};

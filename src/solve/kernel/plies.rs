@@ -3,6 +3,7 @@
 use super::cpu::{Cpu, Half, LANES, Vector, vectorised};
 use super::grid::{Grid, grid_space};
 use super::leaves::Leaves;
+use super::lists::raise_few;
 use crate::index::Shapes;
 
 /// Why a chunk's P-positions could not be given their plies.
@@ -18,7 +19,7 @@ pub struct MeasureLosses<'a, H> {
     pub cpu: Cpu,
     pub shapes: &'a Shapes,
     pub leaves: &'a Leaves,
-    /// Each N-position's fastest win so far. P-positions stay unmarked.
+    /// Each N-position's fastest win so far. What a P-position's cell ends with is never read.
     pub cells: &'a mut [H],
     pub losses: &'a [u32],
     /// Each P-position's longest defence so far.
@@ -62,7 +63,7 @@ impl<H: Half> MeasureLosses<'_, H> {
                     let ahead = &self.losses[self.measured..];
                     let inside = ahead.iter().take_while(|&&rank| (rank as usize) < starts(length + 1)).count();
                     let maxima = &mut self.maxima[self.measured..][..inside];
-                    H::raise_from(vector, defences.cells(), &ahead[..inside], block as u32, maxima);
+                    raise_few(vector, defences.cells(), &ahead[..inside], block as u32, maxima);
                     if length <= self.leaves.with_rows(rows - 1).width {
                         self.in_leaf(vector, block, rows - 1, length)?;
                     } else {
@@ -86,7 +87,7 @@ impl<H: Half> MeasureLosses<'_, H> {
             if rank >= len {
                 break;
             }
-            let (children, parents) = leaf.related(rank);
+            let (children, parents) = (&leaf.children[rank].0[..=rank / LANES], &leaf.parents[rank].0[rank / LANES..]);
             let best = H::largest_chosen(vector, cells, children).max(*longest);
             if best == H::UNMARKED || cells[rank / LANES][rank % LANES] != H::UNMARKED {
                 return Err(Unmeasured::Contradiction);

@@ -29,19 +29,6 @@ pub fn largest_chosen<H: Half>(cells: &[[H; LANES]], chosen: &[u64]) -> H {
     largest
 }
 
-#[inline(always)]
-pub fn raise_from<H: Half>(cells: &[H], ranks: &[u32], start: u32, maxima: &mut [H]) {
-    let cell = |rank: u32| cells[(rank - start) as usize];
-    let ((ranks, last_ranks), (maxima, last_maxima)) = (ranks.as_chunks::<8>(), maxima.as_chunks_mut::<8>());
-    // Eight at a time, so that the maximum is a vector step and not a branch.
-    for (ranks, maxima) in ranks.iter().zip(maxima) {
-        let mut offers = [H::zeroed(); 8];
-        offers.iter_mut().zip(ranks).for_each(|(offer, &rank)| *offer = cell(rank));
-        maxima.iter_mut().zip(offers).for_each(|(longest, offer)| *longest = offer.max(*longest));
-    }
-    last_maxima.iter_mut().zip(last_ranks).for_each(|(longest, &rank)| *longest = cell(rank).max(*longest));
-}
-
 impl Vector for Portable {
     #[inline(never)]
     fn enter<R>(self, body: impl FnOnce() -> R) -> R {
@@ -66,6 +53,11 @@ impl Vector for Portable {
     }
 
     #[inline(always)]
+    fn first_nonzero(self, words: &[u64; 16]) -> usize {
+        words.iter().position(|&word| word != 0).unwrap_or(16)
+    }
+
+    #[inline(always)]
     fn lower_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64], value: u8) {
         lower_chosen(cells, chosen, value);
     }
@@ -73,10 +65,5 @@ impl Vector for Portable {
     #[inline(always)]
     fn largest_chosen(self, cells: &[[u8; LANES]], chosen: &[u64]) -> u8 {
         largest_chosen(cells, chosen)
-    }
-
-    #[inline(always)]
-    fn raise_from(self, cells: &[u8], ranks: &[u32], start: u32, maxima: &mut [u8]) {
-        raise_from(cells, ranks, start, maxima);
     }
 }

@@ -8,7 +8,6 @@ use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::cpu::{LANES, Vector};
-use super::portable;
 
 /// Left to itself, the compiler turns a minimum that is stored to memory into a branch.
 #[inline(always)]
@@ -100,6 +99,19 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
+    fn first_nonzero(self, words: &[u64; 16]) -> usize {
+        let mut zeros = 0;
+        for (i, four) in words.as_chunks::<4>().0.iter().enumerate() {
+            // SAFETY: `self` proves AVX2, and the load covers the four words.
+            unsafe {
+                let zero = _mm256_cmpeq_epi64(_mm256_loadu_si256(four.as_ptr().cast()), _mm256_setzero_si256());
+                zeros |= _mm256_movemask_pd(_mm256_castsi256_pd(zero)) << (4 * i);
+            }
+        }
+        zeros.trailing_ones() as usize
+    }
+
+    #[inline(always)]
     fn lower_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64], value: u8) {
         for (cells, &chosen) in cells.iter_mut().zip(chosen) {
             let (old, unchosen) = (self.load(cells), self.unchosen(chosen));
@@ -125,12 +137,6 @@ impl Vector for Avx2 {
             }
             self.largest(largest)
         }
-    }
-
-    /// AVX2's gather is slower than plain loads on most processors that have nothing newer.
-    #[inline(always)]
-    fn raise_from(self, cells: &[u8], ranks: &[u32], start: u32, maxima: &mut [u8]) {
-        portable::raise_from(cells, ranks, start, maxima);
     }
 }
 
@@ -175,6 +181,17 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
+    fn first_nonzero(self, words: &[u64; 16]) -> usize {
+        // SAFETY: `self` proves AVX-512, and the two loads cover the sixteen words.
+        unsafe {
+            let (low, high) =
+                (_mm512_loadu_si512(words.as_ptr().cast()), _mm512_loadu_si512(words[8..].as_ptr().cast()));
+            u16::from_le_bytes([_mm512_test_epi64_mask(low, low), _mm512_test_epi64_mask(high, high)]).trailing_zeros()
+                as usize
+        }
+    }
+
+    #[inline(always)]
     fn lower_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64], value: u8) {
         for (cells, &chosen) in cells.iter_mut().zip(chosen) {
             let old = self.load(cells);
@@ -195,24 +212,6 @@ impl Vector for Avx512 {
                 largest = _mm512_mask_max_epu8(largest, chosen, largest, self.load(cells));
             }
             self.0.largest(_mm256_max_epu8(_mm512_castsi512_si256(largest), _mm512_extracti64x4_epi64::<1>(largest)))
-        }
-    }
-
-    #[inline(always)]
-    fn raise_from(self, cells: &[u8], ranks: &[u32], start: u32, maxima: &mut [u8]) {
-        let last = cells.len().checked_sub(4).and_then(|last| i32::try_from(last).ok()).expect("the grid is padded");
-        for (ranks, maxima) in ranks.chunks(16).zip(maxima.chunks_mut(16)) {
-            let used = ((1u32 << ranks.len().min(maxima.len())) - 1) as u16;
-            // SAFETY: `self` proves AVX-512. The mask keeps to both slices. The gather reads four bytes
-            // from each place, and no place is past `last`.
-            unsafe {
-                let ranks = _mm512_maskz_loadu_epi32(used, ranks.as_ptr().cast());
-                let places = _mm512_sub_epi32(ranks, _mm512_set1_epi32(start as i32));
-                let places = _mm512_min_epu32(places, _mm512_set1_epi32(last));
-                let offers = _mm512_cvtepi32_epi8(_mm512_i32gather_epi32::<1>(places, cells.as_ptr().cast()));
-                let at = maxima.as_mut_ptr().cast();
-                _mm_mask_storeu_epi8(at, used, _mm_max_epu8(offers, _mm_maskz_loadu_epi8(used, at)));
-            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Which chunks are in memory.
 
 use super::Store;
+use super::slab::Piece;
 use crate::error::Result;
 use crate::index::ChunkId;
 use crate::solve::batch::Needs;
@@ -58,7 +59,12 @@ impl Store<'_> {
             return Ok(());
         }
         let mut resident = std::mem::take(&mut self.resident);
-        resident.sort_by_cached_key(|&chunk| std::cmp::Reverse(self.slots[chunk as usize].last_used));
+        resident.sort_by_cached_key(|&chunk| {
+            let slot = &mut self.slots[chunk as usize];
+            // What found no gap in the slab goes first, or it would pile up outside the budget.
+            let stray = slot.values_mut().cells.is_stray() || slot.losses.get().is_some_and(Piece::is_stray);
+            std::cmp::Reverse(if stray && slot.last_used < self.batches { 0 } else { slot.last_used + 1 })
+        });
         let (mut leaving, mut freed) = (Vec::new(), 0);
         while let Some(chunk) =
             resident.pop_if(|chunk| freed < bytes && self.slots[*chunk as usize].last_used < self.batches)
@@ -75,7 +81,7 @@ impl Store<'_> {
         for chunk in leaving {
             let slot = &mut self.slots[chunk as usize];
             slot.losses.take();
-            slot.values_mut().cells = Box::default();
+            slot.values_mut().cells = Default::default();
         }
         self.resident_bytes -= freed;
         Ok(())

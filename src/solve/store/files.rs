@@ -76,11 +76,10 @@ fn padded(len: u64) -> u64 {
     if len < BLOCK / 4 { len } else { len.next_multiple_of(BLOCK) }
 }
 
-/// Gives `None` unless the bytes are the ranks of `count` of a chunk's `positions`.
-pub fn decode_losses(bytes: &[u8], count: usize, positions: u32) -> Option<Box<[u32]>> {
-    let mut ranks = Vec::with_capacity(count);
-    let last = gaps::decode(&mut Fields(bytes), u64::MAX, count, &mut ranks, |rank| rank as u32)?;
-    (count == 0 || last < positions.into()).then(|| ranks.into())
+/// Fills `ranks`, and says whether the bytes are that many of a chunk's `positions`.
+pub fn decode_losses(bytes: &[u8], positions: u32, ranks: &mut [u32]) -> bool {
+    let last = gaps::decode(&mut Fields(bytes), u64::MAX, ranks, |rank| rank as u32);
+    last.is_some_and(|last| ranks.is_empty() || last < positions.into())
 }
 
 impl<'a> Store<'a> {
@@ -173,11 +172,12 @@ impl<'a> Store<'a> {
 
     pub(super) fn load(&mut self, chunks: &[ChunkId]) -> Result<()> {
         let losses = self.read_intact(Part::Losses, chunks, |chunk, bytes| {
-            decode_losses(bytes, self.count(chunk), self.schedule.chunk(chunk).positions)
+            let mut ranks = self.piece(self.count(chunk) * size_of::<u32>());
+            decode_losses(bytes, self.schedule.chunk(chunk).positions, ranks.get_mut()).then_some(ranks)
         })?;
         let maxima = self.read_intact(Part::Maxima, chunks, |_, bytes| {
-            let mut cells: Box<[u16]> = bytemuck::zeroed_slice_box(bytes.len().div_ceil(2));
-            bytemuck::cast_slice_mut(&mut cells)[..bytes.len()].copy_from_slice(bytes);
+            let mut cells = self.piece(bytes.len());
+            cells.get_mut()[..bytes.len()].copy_from_slice(bytes);
             Some(cells)
         })?;
         losses.into_iter().for_each(|(chunk, losses)| self.slots[chunk as usize].losses = losses.into());
@@ -243,9 +243,7 @@ impl<'a> Store<'a> {
             let (slot, len) = (&self.slots[chunk as usize], self.maxima_len(chunk));
             let maxima = slot.maxima.lock().expect("no thread panicked");
             bytes.clear();
-            bytes.extend_from_slice(
-                &bytemuck::cast_slice(&slot.plies.as_ref().unwrap_or(&maxima).cells)[..len as usize],
-            );
+            bytes.extend_from_slice(&slot.plies.as_ref().unwrap_or(&maxima).cells.get()[..len as usize]);
             let saved =
                 SavedMaxima { side: slot.committed_side.map_or(0, |side| 1 - side), crc: crc32fast::hash(bytes) };
             bytes.resize(padded(len) as usize, 0);

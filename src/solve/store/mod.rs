@@ -5,37 +5,42 @@
 
 mod cache;
 pub(crate) mod checkpoint;
-mod files;
+pub(crate) mod files;
 mod read_ahead;
 mod resume;
+mod slab;
 mod work_dir;
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, OnceLock, TryLockError};
-use std::time::Instant;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use checkpoint::Record;
 pub use checkpoint::Stage;
 use files::Files;
+use slab::{Piece, Slab};
 pub use work_dir::WorkDir;
 
-use super::kernel::{Half, Tally};
+use super::kernel::{Half, Tally, prefetch};
 use super::schedule::Schedule;
+use super::trace::Trace;
 use super::{Job, SolveOptions};
 use crate::error::{Error, Result};
 use crate::index::ChunkId;
 
 /// The memory for keeping track of a chunk: its slot, its entries in the schedule and the planner,
-/// its record in a checkpoint being written, and its allocations' headers.
-pub const BYTES_A_CHUNK: f64 = (size_of::<Slot>() + 128) as f64;
+/// the slab's notes on its pieces, and its record in a checkpoint being written.
+pub const BYTES_A_CHUNK: f64 = (size_of::<Slot>() + 220) as f64;
 
 /// The memory for one thread's reads and writes: a mapped window, zstd's contexts and buffers.
 pub const BYTES_A_THREAD: f64 = (files::WINDOW + (768 << 10)) as f64;
 
+/// The share of its memory that the cache fills. The rest is for the gaps between pieces.
+pub const FILL: f64 = 0.9;
+
 /// One or two bytes for each P-position of a chunk. Empty stands for all zeros.
 #[derive(Default)]
 struct Values {
-    cells: Box<[u16]>,
+    cells: Piece,
     /// Whether the disk lacks them.
     changed: bool,
 }
@@ -43,7 +48,7 @@ struct Values {
 #[derive(Default)]
 struct Slot {
     /// The ranks of its P-positions, while it is in memory.
-    losses: OnceLock<Box<[u32]>>,
+    losses: OnceLock<Piece>,
     /// Their longest defences so far. Once they are final they move to `plies`, which needs no lock.
     maxima: Mutex<Values>,
     plies: Option<Values>,
@@ -71,6 +76,7 @@ pub struct Store<'a> {
     stage: Stage,
     /// `None` for a run that keeps everything in memory.
     files: Option<Files<'a>>,
+    slab: Option<Arc<Slab>>,
     capacity: u64,
     /// The solved chunks that are in memory, and the bytes that they take.
     resident: Vec<ChunkId>,
@@ -83,18 +89,19 @@ impl<'a> Store<'a> {
     pub fn new(
         job: &'a Job,
         schedule: Schedule,
-        capacity: u64,
+        memory: u64,
         work: Option<&'a WorkDir>,
         options: &'a SolveOptions,
     ) -> Result<Self> {
         Ok(Self {
             job,
             options,
+            slab: Slab::new(memory, 2 * schedule.order.len()),
             slots: schedule.order.iter().map(|_| Slot::default()).collect(),
             schedule: Arc::new(schedule),
             stage: Stage::START,
             files: work.map(|work| Files::new(work, options.drop_page_cache)).transpose()?,
-            capacity,
+            capacity: if work.is_some() { (memory as f64 * FILL) as u64 } else { u64::MAX / 2 },
             resident: Vec::new(),
             resident_bytes: 0,
             batches: 0,
@@ -137,13 +144,13 @@ impl<'a> Store<'a> {
     /// The ranks of the P-positions of a chunk that is in memory.
     #[inline]
     pub fn losses(&self, chunk: ChunkId) -> &[u32] {
-        self.slots[chunk as usize].losses.get().expect("the batch's plan named this chunk")
+        self.slots[chunk as usize].losses.get().expect("the batch's plan named this chunk").get()
     }
 
     /// What is finally known of each of them: nothing more in sweep 1, and in sweep 2 half its plies.
     #[inline]
     pub fn values<T: Tally>(&self, chunk: ChunkId) -> &[T] {
-        T::of_cells(self.slots[chunk as usize].plies.as_ref().map_or(&[], |plies| &plies.cells))
+        T::of_cells(self.slots[chunk as usize].plies.as_ref().map_or(&[], |plies| plies.cells.get()))
     }
 
     /// The same by place, whatever the width. It is 0 in a run without plies.
@@ -156,30 +163,37 @@ impl<'a> Store<'a> {
         }
     }
 
+    fn piece(&self, bytes: usize) -> Piece {
+        Piece::new(self.slab.as_ref(), bytes)
+    }
+
     /// Keeps what sweep 1 found in a chunk.
     pub fn insert(&self, chunk: ChunkId, losses: &[u32]) {
-        self.slots[chunk as usize].losses.get_or_init(|| losses.into());
+        let mut piece = self.piece(size_of_val(losses));
+        piece.get_mut().copy_from_slice(losses);
+        self.slots[chunk as usize].losses.get_or_init(|| piece);
+    }
+
+    /// Starts loading what an offer to this chunk will need.
+    pub fn prefetch(&self, chunk: ChunkId) {
+        prefetch(self.losses(chunk));
+        if let Ok(maxima) = self.slots[chunk as usize].maxima.try_lock() {
+            prefetch(maxima.cells.get::<u8>());
+        }
     }
 
     /// Lets `change` raise the maxima of a chunk that is in memory and not yet done.
     pub fn raise<H: Half>(&self, chunk: ChunkId, change: impl FnOnce(&mut [H])) {
         let (slot, count) = (&self.slots[chunk as usize], self.count(chunk));
-        let mut maxima = match slot.maxima.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                let (started, maxima) = (Instant::now(), slot.maxima.lock());
-                if let Some(trace) = &self.options.hooks.trace {
-                    *trace.waited.lock().expect("no thread panicked") += started.elapsed();
-                }
-                maxima.ok()
-            }
-            locked => locked.ok(),
-        }
-        .expect("no thread panicked");
-        if maxima.cells.is_empty() {
-            maxima.cells = bytemuck::zeroed_slice_box((count * size_of::<H>()).div_ceil(2));
+        let waited = self.options.hooks.trace.as_ref().map(|trace| &trace.waited);
+        let locked = slot.maxima.try_lock().ok().or_else(|| Trace::time(waited, || slot.maxima.lock().ok()));
+        let mut maxima = locked.expect("no thread panicked");
+        if maxima.cells.get::<u8>().is_empty() {
+            maxima.cells = self.piece(count * size_of::<H>());
+            maxima.cells.get_mut().fill(0u8);
         }
         maxima.changed = true;
-        change(&mut bytemuck::cast_slice_mut(&mut maxima.cells)[..count]);
+        change(&mut maxima.cells.get_mut()[..count]);
     }
 
     /// Notes that the chunks before this turn are done.
@@ -187,7 +201,7 @@ impl<'a> Store<'a> {
         for &chunk in &self.schedule.order[self.stage.turn..turn] {
             let slot = &mut self.slots[chunk as usize];
             if self.stage.sweep == 1 {
-                slot.record.count = slot.losses.get().expect("the chunk is done").len() as u32;
+                slot.record.count = slot.losses.get().expect("the chunk is done").get::<u32>().len() as u32;
                 slot.last_used = self.batches;
                 self.resident.push(chunk);
                 self.resident_bytes += self.bytes(chunk);
@@ -206,6 +220,12 @@ impl<'a> Store<'a> {
         }
         self.resident_bytes = self.resident.iter().map(|&chunk| self.bytes(chunk)).sum();
         self.place_maxima();
+    }
+
+    /// Frees the cache, after which the store is of no use.
+    pub fn release(&mut self) {
+        self.slots = Vec::new();
+        Trace::in_parallel(self.options.hooks.trace.as_deref(), || self.slab = None);
     }
 
     pub fn disk_space(&self) -> u64 {

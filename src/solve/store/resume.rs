@@ -15,7 +15,7 @@ impl Store<'_> {
         let saved = self.files.as_ref().map_or(0, |files| files.saved);
         let losses: usize = self.schedule.order[saved..self.solved()].iter().map(|&chunk| self.count(chunk)).sum();
         let values = self.slots.iter_mut().map(|slot| slot.values_mut()).filter(|values| values.changed);
-        (losses + values.map(|values| size_of_val(&*values.cells)).sum::<usize>()) as u64
+        (losses + values.map(|values| values.cells.get::<u8>().len()).sum::<usize>()) as u64
     }
 
     /// Makes all that is done so far survive a crash, and says whether there is a disk to do it on.

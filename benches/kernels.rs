@@ -1,0 +1,27 @@
+//! Each kernel alone, with each instruction set, on a square chunk and a thin one.
+//!
+//!     cargo bench --features internals --bench kernels
+
+use chompbase::internals::Chunk;
+use chompbase::{Arena, Kernel};
+use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
+
+fn kernels(criterion: &mut Criterion) {
+    for arena in ["10x11", "5x30"].map(|text| text.parse::<Arena>().unwrap()) {
+        let mut group = criterion.benchmark_group(arena.to_string());
+        for kernel in Kernel::available() {
+            let mut chunk = Chunk::new(arena, kernel);
+            let id = |name| BenchmarkId::new(name, kernel.name());
+            group.throughput(Throughput::Elements(arena.positions().approximate() as u64));
+            group.bench_function(id("widen"), |bencher| bencher.iter(|| chunk.widen()));
+            group.bench_function(id("find_losses"), |bencher| bencher.iter(|| chunk.find_losses()));
+            group.bench_function(id("measure_losses"), |bencher| bencher.iter(|| chunk.measure_losses()));
+            group.throughput(Throughput::Elements(chunk.find_losses() as u64));
+            group.bench_function(id("mark"), |bencher| bencher.iter(|| chunk.mark()));
+            group.bench_function(id("offer"), |bencher| bencher.iter(|| chunk.offer()));
+        }
+    }
+}
+
+criterion_group!(benches, kernels);
+criterion_main!(benches);
