@@ -135,3 +135,31 @@ impl Parents {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn children_lie_in_earlier_layers_and_parents_are_their_inverse() {
+        for (rows, cols, limit) in [(1, 5, 1), (4, 5, 1), (6, 7, 30), (3, 20, 12), (9, 10, 500)] {
+            let cut = Cut::new(rows, cols, limit);
+            let (mut down, mut up, mut next_rank) = (BTreeSet::new(), BTreeSet::new(), 0);
+            let (mut children, mut parents) = (Vec::new(), Parents::default());
+            for id in 0..cut.chunks() as ChunkId {
+                let head = cut.head(id);
+                assert!(cut.id(&head.lengths) == id && cut.size(&head) <= limit);
+                assert_eq!(cut.shapes.rank(rows, head.lengths.iter().copied()), next_rank);
+                next_rank += u64::from(cut.size(&head));
+                cut.children(&head, &mut children);
+                assert!(children.iter().all(|child| cut.layer(&cut.head(child.chunk)) < cut.layer(&head)));
+                down.extend(children.iter().map(|child| (id, child.chunk)));
+                cut.parents(&head, &mut parents);
+                assert!(parents.chunks.iter().all(|&parent| up.insert((parent, id))));
+            }
+            assert_eq!((down, next_rank), (up, cut.positions()));
+        }
+    }
+}

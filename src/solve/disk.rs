@@ -91,13 +91,20 @@ impl Disk {
 pub struct DiskFile {
     disk: Disk,
     pub path: PathBuf,
-    pub file: File,
+    file: File,
 }
 
 impl DiskFile {
     pub fn write_at(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         self.disk.written.fetch_add(bytes.len() as u64, Relaxed);
         self.disk.step(Step::Write, &self.path, || self.file.write_all_at(bytes, offset))
+    }
+
+    /// The same, and the disk starts on it now, so that the next sync has little left.
+    pub fn stream_at(&self, offset: u64, bytes: &[u8]) -> Result<()> {
+        self.write_at(offset, bytes)?;
+        advise(&self.file, offset..offset + bytes.len() as u64, Advice::DontNeed);
+        Ok(())
     }
 
     pub fn truncate(&self, len: u64) -> Result<()> {

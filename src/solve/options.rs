@@ -49,6 +49,8 @@ pub(crate) struct Hooks {
     pub narrow_limit: Option<u8>,
     /// The size of the cache, whatever the budget.
     pub cache: Option<u64>,
+    /// How long a stopping run may spend on saving.
+    pub time_to_save: Option<Duration>,
     pub watch: Option<Watch>,
     pub trace: Option<Arc<Trace>>,
 }

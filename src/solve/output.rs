@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::disk::{Advice, Disk, DiskFile, advise, parent};
+use super::disk::{Disk, DiskFile, parent};
 use crate::error::{Context, Error, Result};
 use crate::table::Sink;
 
@@ -53,10 +53,7 @@ impl Output {
 
 impl Sink for Output {
     fn write_at(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
-        self.partial.write_at(offset, bytes)?;
-        // The disk starts on it now, so that the final sync has little left.
-        advise(&self.partial.file, offset..offset + bytes.len() as u64, Advice::DontNeed);
-        Ok(())
+        self.partial.stream_at(offset, bytes)
     }
 }
 

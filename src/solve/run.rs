@@ -21,8 +21,8 @@ use crate::table::{Info, Sink, Totals, Writer};
 /// By default, checkpoints are this many times their own cost apart, within these bounds.
 const CHECKPOINT_SPACING: (u32, Duration, Duration) = (30, Duration::from_secs(60), Duration::from_secs(480));
 
-/// On a stop, a checkpoint is made only if it has at most this much to write, so that stopping is prompt.
-const QUICK_CHECKPOINT: u64 = 512 << 20;
+/// A run that is asked to stop spends this long on saving what it has done.
+const TIME_TO_SAVE: Duration = Duration::from_secs(2);
 
 /// The shares of the time that sweep 1, sweep 2 and the table take, roughly.
 const PHASE_SHARES: [f64; 3] = [0.28, 0.62, 0.10];
@@ -36,7 +36,6 @@ pub struct Run<'a> {
     /// The time that earlier runs took.
     earlier: Duration,
     resumed_from: Option<Point>,
-    saved: Option<Point>,
     next_checkpoint: Instant,
     chunks_solved: u64,
 }
@@ -47,21 +46,19 @@ impl<'a> Run<'a> {
         let schedule =
             Trace::in_parallel(options.hooks.trace.as_deref(), || Schedule::new(&job.cut, job.sweeps() == 2));
         let mut store = Store::new(job, schedule, budget.cache, work, options)?;
-        let earlier = store.resume()?;
+        let earlier = store.resume()?.unwrap_or_default();
         let mut run = Self {
             job,
             budget,
             options,
             store,
             started,
-            earlier: earlier.unwrap_or_default(),
+            earlier,
             resumed_from: None,
-            saved: None,
             next_checkpoint: started,
             chunks_solved: 0,
         };
-        run.resumed_from = earlier.map(|_| run.point());
-        run.saved = run.resumed_from;
+        run.resumed_from = run.store.committed().map(|stage| run.point(stage));
         run.plan_checkpoint(Duration::ZERO);
         Ok(run)
     }
@@ -72,11 +69,11 @@ impl<'a> Run<'a> {
         if !matches!(solved, Err(Error::Stopped { .. })) {
             return solved;
         }
-        self.store.ignore_stop();
-        if self.store.unsaved_bytes() <= QUICK_CHECKPOINT && self.store.stage() != Stage::START {
-            self.checkpoint()?;
+        if self.store.stage() != Stage::START {
+            self.store.last_checkpoint(self.elapsed(), self.options.hooks.time_to_save.unwrap_or(TIME_TO_SAVE))?;
         }
-        Err(Error::stopped(self.saved.map(|Point { sweep, layer }| format!("sweep {sweep}, layer {layer}"))))
+        let saved = self.store.committed().map(|stage| self.point(stage));
+        Err(Error::stopped(saved.map(|Point { sweep, layer }| format!("sweep {sweep}, layer {layer}"))))
     }
 
     fn sweeps(&mut self) -> Result<()> {
@@ -97,7 +94,7 @@ impl<'a> Run<'a> {
                 return Ok(());
             }
             self.store.start_plies(true);
-            if self.saved.is_some() {
+            if self.store.committed().is_some() {
                 // The checkpoint's maxima are about to be overwritten.
                 self.checkpoint()?;
             }
@@ -190,7 +187,7 @@ impl<'a> Run<'a> {
 
     fn write_table(&mut self, sink: &mut dyn Sink) -> Result<Info> {
         let (job, trace) = (self.job, self.options.hooks.trace.as_deref());
-        if self.saved.is_some_and(|saved| saved != self.point()) {
+        if self.store.committed().is_some_and(|saved| saved != self.store.stage()) {
             // A run that is long enough to have checkpoints does not risk its sweeps on a full disk.
             self.checkpoint()?;
         }
@@ -240,8 +237,7 @@ impl<'a> Run<'a> {
         writer.finish(job.arena, job.cut.limit(), &totals)
     }
 
-    fn point(&self) -> Point {
-        let Stage { sweep, turn, .. } = self.store.stage();
+    fn point(&self, Stage { sweep, turn, .. }: Stage) -> Point {
         Point { sweep, layer: self.store.schedule().layers_done(turn) }
     }
 
@@ -252,15 +248,19 @@ impl<'a> Run<'a> {
     fn report(&self, phase: usize, done: f64) {
         let share = |phase: usize| if phase == 1 && self.job.sweeps() == 1 { 0.0 } else { PHASE_SHARES[phase] };
         let done = ((0..phase).map(share).sum::<f64>() + done * share(phase)) / (0..3).map(share).sum::<f64>();
-        let progress = Progress { at: self.point(), layers: self.job.cut.layers(), done, elapsed: self.elapsed() };
+        let progress = Progress {
+            at: self.point(self.store.stage()),
+            layers: self.job.cut.layers(),
+            done,
+            elapsed: self.elapsed(),
+        };
         (self.options.on_event)(Event::Progress(progress));
     }
 
     fn checkpoint(&mut self) -> Result<()> {
         let started = Instant::now();
-        if self.store.checkpoint(self.elapsed())? {
-            self.saved = Some(self.point());
-            (self.options.on_event)(Event::Checkpointed(self.point()));
+        if let Some(stage) = self.store.checkpoint(self.elapsed())? {
+            (self.options.on_event)(Event::Checkpointed(self.point(stage)));
         }
         self.plan_checkpoint(started.elapsed());
         Ok(())

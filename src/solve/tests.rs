@@ -1,1 +1,277 @@
+//! Runs under strain: a tiny cache, narrow values, failing writes, lost power and damaged checkpoints.
 
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::disk::Step;
+use super::schedule::Schedule;
+use super::*;
+use crate::table::Kind;
+
+/// In memory where there is such a place: these tests sync tens of thousands of times.
+fn scratch() -> tempfile::TempDir {
+    tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap()
+}
+
+fn arena() -> Arena {
+    Arena::new(5, 7).unwrap()
+}
+
+fn plain() -> SolveOptions {
+    SolveOptions { cut: Some(40), threads: Some(2), ..SolveOptions::default() }
+}
+
+/// Checkpoints after every layer, with most of the store on the disk.
+fn strained() -> SolveOptions {
+    let mut options = SolveOptions { checkpoint_every: Some(Duration::ZERO), threads: Some(1), ..plain() };
+    options.hooks.cache = Some(150);
+    options
+}
+
+fn solved(arena: Arena, options: &SolveOptions) -> (Summary, Vec<u8>) {
+    let dir = scratch();
+    (solve(arena, dir.path().join("t"), options).unwrap(), fs::read(dir.path().join("t")).unwrap())
+}
+
+/// Has the run keep the point of its last checkpoint here.
+fn last_checkpoint(options: &mut SolveOptions) -> Arc<Mutex<Option<Point>>> {
+    let last = Arc::<Mutex<_>>::default();
+    let shared = Arc::clone(&last);
+    options.on_event = Arc::new(move |event| {
+        if let Event::Checkpointed(point) = event {
+            *shared.lock().unwrap() = Some(point);
+        }
+    });
+    last
+}
+
+/// Finishes the run in `dir`, and checks that it starts no earlier than `saved` and repeats no layer.
+#[track_caller]
+fn resume(dir: &Path, saved: Option<Point>, expected: &[u8]) {
+    let mut options = SolveOptions { overwrite: true, ..plain() };
+    options.on_event = Arc::new(|event| assert!(!matches!(event, Event::Notice(_)), "{event:?}"));
+    let summary = solve(arena(), dir.join("t"), &options).unwrap();
+    assert_eq!(fs::read(dir.join("t")).unwrap(), expected);
+    assert!(summary.resumed_from >= saved, "{:?} is before {saved:?}", summary.resumed_from);
+    let schedule = Schedule::new(&Job::new(arena(), &options).unwrap().cut, false);
+    let (all, from) = (schedule.order.len(), summary.resumed_from.unwrap_or(Point { sweep: 1, layer: 0 }));
+    let left =
+        schedule.chunks(0..all).filter(|chunk| chunk.layer >= from.layer).count() + (2 - from.sweep as usize) * all;
+    assert_eq!(summary.chunks_solved, left as u64);
+    assert!(!dir.join("t.work").exists());
+}
+
+#[test]
+fn a_store_eight_times_the_cache_gives_the_same_bytes() {
+    for (arena, kind) in [("13x14", Kind::Plies), ("13x14", Kind::Outcomes), ("4x90", Kind::Plies)] {
+        let mut options = SolveOptions { kind, cut: Some(20_000), threads: Some(3), ..SolveOptions::default() };
+        let (roomy, expected) = solved(arena.parse().unwrap(), &options);
+        // A decoded P-position takes at least four bytes.
+        options.hooks.cache = Some(4 * roomy.info.entries / 8);
+        options.drop_page_cache = kind == Kind::Outcomes;
+        let (tight, bytes) = solved(arena.parse().unwrap(), &options);
+        assert!(bytes == expected);
+        assert_eq!((roomy.bytes_read, roomy.bytes_written), (0, roomy.info.bytes));
+        assert!(tight.bytes_read > 2 * roomy.info.bytes);
+    }
+}
+
+#[test]
+fn values_widen_when_a_game_passes_the_narrow_limit() {
+    let arena = "8x9".parse().unwrap();
+    let (narrow, expected) = solved(arena, &plain());
+    for mut options in [plain(), strained()] {
+        options.hooks.narrow_limit = Some(12);
+        options.hooks.cache = options.hooks.cache.map(|_| 2000);
+        let (wide, bytes) = solved(arena, &options);
+        assert!(bytes == expected);
+        assert!(wide.chunks_solved > narrow.chunks_solved, "sweep 2 must have started again");
+    }
+}
+
+#[test]
+fn every_write_sync_and_rename_can_fail_without_loss() {
+    let (_, expected) = solved(arena(), &plain());
+    for failing in 0.. {
+        let (dir, mut options, steps) = (scratch(), strained(), AtomicUsize::new(0));
+        let (path, saved) = (dir.path().join("t"), last_checkpoint(&mut options));
+        fs::write(&path, "old").unwrap();
+        options.overwrite = true;
+        options.hooks.watch = Some(Arc::new(move |_, _| {
+            if steps.fetch_add(1, Relaxed) == failing { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
+        }));
+        let Err(error) = solve(arena(), &path, &options) else {
+            return assert!(failing > 200, "only {failing} steps");
+        };
+        let message = error.to_string();
+        assert!(message.contains(dir.path().to_str().unwrap()) && message.contains("make room"), "{message}");
+        assert!([b"old", &expected[..]].contains(&&fs::read(&path).unwrap()[..]));
+        resume(dir.path(), *saved.lock().unwrap(), &expected);
+    }
+}
+
+/// What a disk is bound to keep when the power goes.
+#[derive(Default)]
+struct Durable {
+    /// By inode, as of the file's last sync.
+    contents: HashMap<u64, Vec<u8>>,
+    /// By directory, as of its last sync. The files are held open so that no inode is used again.
+    names: HashMap<PathBuf, Vec<(PathBuf, File)>>,
+}
+
+fn listing(dir: &Path) -> Vec<(PathBuf, File)> {
+    let paths = dir.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
+    paths.map(|path| (path.clone(), File::open(path).unwrap())).collect()
+}
+
+impl Durable {
+    /// Copies a directory as a crash could leave it, with or without what was not synced.
+    fn copy(&self, from: &Path, to: &Path, (new_names, new_bytes): (bool, bool)) {
+        fs::create_dir_all(to).unwrap();
+        let current = listing(from);
+        for (path, file) in if new_names { &current[..] } else { self.names.get(from).map_or(&[][..], |names| names) } {
+            let (metadata, copy) = (file.metadata().unwrap(), to.join(path.file_name().unwrap()));
+            if metadata.is_dir() {
+                self.copy(path, &copy, (new_names, new_bytes));
+            } else if new_bytes {
+                let mut bytes = vec![0; metadata.len() as usize];
+                std::os::unix::fs::FileExt::read_exact_at(file, &mut bytes, 0).unwrap();
+                fs::write(copy, bytes).unwrap();
+            } else {
+                fs::write(copy, self.contents.get(&metadata.ino()).map_or(&[][..], |bytes| bytes)).unwrap();
+            }
+        }
+    }
+}
+
+#[test]
+fn power_loss_before_any_step_loses_nothing_that_was_checkpointed() {
+    let (_, expected) = solved(arena(), &plain());
+    for narrow_limit in [None, Some(6)] {
+        let (dir, mut options, durable) = (scratch(), strained(), Mutex::new(Durable::default()));
+        let (root, saved, crashes) =
+            (dir.path().to_owned(), last_checkpoint(&mut options), Arc::<Mutex<Vec<_>>>::default());
+        let (kept, pinned) = (Arc::clone(&crashes), Mutex::new(Vec::new()));
+        options.hooks.narrow_limit = narrow_limit;
+        options.hooks.watch = Some(Arc::new(move |step, path| {
+            let mut durable = durable.lock().unwrap();
+            for survivors in [(false, false), (false, true), (true, false), (true, true)] {
+                let image = scratch();
+                durable.copy(&root, image.path(), survivors);
+                kept.lock().unwrap().push((image, *saved.lock().unwrap()));
+            }
+            match step {
+                Step::Sync => {
+                    durable.contents.insert(path.metadata()?.ino(), fs::read(path)?);
+                    pinned.lock().unwrap().push(File::open(path)?);
+                }
+                Step::SyncDir => drop(durable.names.insert(path.into(), listing(path))),
+                Step::Write | Step::Rename => {}
+            }
+            Ok(())
+        }));
+        solve(arena(), dir.path().join("t"), &options).unwrap();
+        let crashes = crashes.lock().unwrap();
+        assert!([1, 2].iter().all(|&sweep| crashes.iter().any(|(_, saved)| saved.is_some_and(|at| at.sweep == sweep))));
+        for (image, saved) in crashes.iter() {
+            assert!(fs::read(image.path().join("t")).ok().is_none_or(|bytes| bytes == expected));
+            // Widening starts sweep 2 again, so its checkpoint is rightly earlier than the one before.
+            let least = if narrow_limit.is_some() { (*saved).min(Some(Point { sweep: 2, layer: 0 })) } else { *saved };
+            resume(image.path(), least, &expected);
+        }
+    }
+}
+
+/// A directory in which a run was stopped at this point.
+fn stopped_at(point: Point) -> tempfile::TempDir {
+    let (dir, mut options) = (scratch(), strained());
+    let stop = Arc::clone(&options.stop);
+    options.on_event = Arc::new(move |event| {
+        stop.fetch_or(matches!(event, Event::Checkpointed(at) if at == point), Relaxed);
+    });
+    assert_eq!(solve(arena(), dir.path().join("t"), &options).unwrap_err().code(), "stopped");
+    dir
+}
+
+#[test]
+fn a_damaged_checkpoint_is_recomputed_or_refused() {
+    let ((_, expected), dir) = (solved(arena(), &plain()), stopped_at(Point { sweep: 2, layer: 6 }));
+    for name in ["checkpoint", "losses", "maxima"].map(|name| format!("t.work/chomp-store.{name}")) {
+        let (whole, mut noticed) = (fs::read(dir.path().join(&name)).unwrap(), 0);
+        // Most of the maxima's file is padding.
+        for at in (0..whole.len()).filter(|&at| !name.ends_with("maxima") || at % 4096 < 100) {
+            let (copy, mut bytes) = (scratch(), whole.clone());
+            Durable::default().copy(dir.path(), copy.path(), (true, true));
+            if at % 5 == 4 {
+                bytes.truncate(at)
+            } else {
+                bytes[at] ^= 0x11
+            }
+            fs::write(copy.path().join(&name), &bytes).unwrap();
+            match solve(arena(), copy.path().join("t"), &plain()) {
+                Ok(summary) => {
+                    assert_eq!(fs::read(copy.path().join("t")).unwrap(), expected);
+                    noticed += usize::from(summary.resumed_from != Some(Point { sweep: 2, layer: 6 }));
+                }
+                Err(error) => {
+                    assert!(error.to_string().contains("is in format"), "{error}");
+                    assert_eq!(fs::read(copy.path().join(&name)).unwrap(), bytes, "a refused checkpoint is left alone");
+                }
+            }
+        }
+        assert!(noticed > 20, "{name}");
+    }
+}
+
+#[test]
+fn a_checkpoint_of_another_run_is_refused_and_kept() {
+    let ((_, expected), at) = (solved(arena(), &plain()), Point { sweep: 1, layer: 3 });
+    let dir = stopped_at(at);
+    let others = [
+        ("5x8".parse().unwrap(), plain(), "is of 5x7, not 5x8"),
+        (arena(), SolveOptions { kind: Kind::Outcomes, ..plain() }, "without --no-plies"),
+        (arena(), SolveOptions { cut: None, ..plain() }, "--cut 40"),
+    ];
+    for (arena, options, message) in others {
+        let error = solve(arena, dir.path().join("t"), &options).unwrap_err();
+        assert!(error.to_string().contains(message), "{error}");
+    }
+    resume(dir.path(), Some(at), &expected);
+}
+
+#[test]
+fn elapsed_time_adds_up_across_resumes() {
+    let dir = stopped_at(Point { sweep: 1, layer: 3 });
+    let path = dir.path().join("t.work/chomp-store.checkpoint");
+    let job = Job::new(arena(), &plain()).unwrap();
+    let mut checkpoint =
+        store::checkpoint::Checkpoint::decode(&fs::read(&path).unwrap(), &job, &Schedule::new(&job.cut, false))
+            .unwrap();
+    checkpoint.elapsed = Duration::from_secs(5000);
+    fs::write(&path, checkpoint.encode(&job)).unwrap();
+    assert!(solve(arena(), dir.path().join("t"), &plain()).unwrap().elapsed > Duration::from_secs(5000));
+}
+
+#[test]
+fn a_stop_with_no_time_to_save_keeps_what_is_on_the_disk() {
+    let (_, expected) = solved(arena(), &plain());
+    // With no checkpoint, the P-positions that were evicted make one. With one of sweep 2, that stays.
+    for (checkpoint_every, at_least) in
+        [(None, Point { sweep: 1, layer: 3 }), (Some(Duration::ZERO), Point { sweep: 2, layer: 5 })]
+    {
+        let (dir, mut options) = (scratch(), SolveOptions { checkpoint_every, ..strained() });
+        let stop = Arc::clone(&options.stop);
+        options.hooks.time_to_save = Some(Duration::ZERO);
+        options.on_event = Arc::new(move |event| {
+            stop.fetch_or(matches!(event, Event::Progress(Progress { at: Point { sweep: 2, layer: 6 }, .. })), Relaxed);
+        });
+        assert_eq!(solve(arena(), dir.path().join("t"), &options).unwrap_err().code(), "stopped");
+        resume(dir.path(), Some(at_least), &expected);
+    }
+}

@@ -53,14 +53,20 @@ impl Encoder {
         let mut classes = std::mem::take(&mut self.classes);
         classes.clear();
         self.low_bits.resize(self.low_bits.len().max(8 * numbers.len() + 8), 0);
-        let (low_bits, mut len, mut pending, mut pending_bits) = (&mut self.low_bits[..], 0, 0u128, 0);
+        let (low_bits, mut len, mut pending, mut pending_bits) = (&mut self.low_bits[..], 0, 0u64, 0);
+        let mut put = |bits: u64, count: u32| {
+            pending |= (bits & ((1 << count) - 1)) << pending_bits;
+            low_bits[len..][..8].copy_from_slice(&pending.to_le_bytes());
+            let whole = (pending_bits + count) / 8;
+            (len, pending, pending_bits) = (len + whole as usize, pending >> (8 * whole), (pending_bits + count) % 8);
+        };
         classes.extend(numbers.map(|number| {
             let gap = number.wrapping_sub(std::mem::replace(&mut before, number));
             let low = (gap | 2).ilog2() - 1;
-            pending |= u128::from(gap & ((1 << low) - 1)) << pending_bits;
-            low_bits[len..][..8].copy_from_slice(&(pending as u64).to_le_bytes());
-            let whole = (pending_bits + low) / 8;
-            (len, pending, pending_bits) = (len + whole as usize, pending >> (8 * whole), (pending_bits + low) % 8);
+            put(gap, low.min(32));
+            if low > 32 {
+                put(gap >> 32, low - 32);
+            }
             2 * low as u8 + (gap >> low) as u8
         }));
         low_bits[len] = pending as u8;

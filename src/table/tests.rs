@@ -1,1 +1,199 @@
+//! Tables that no solver would write: huge ones, forged ones, and ones whose checksums were made valid.
 
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
+use super::reseal::reseal;
+use super::*;
+use crate::game::{Arena, Outcome, Position};
+use crate::index::{Keys, Shape};
+use crate::{Result, RulesOptions, SolveOptions, check_rules, recompute, solve_in_memory};
+
+impl Sink for File {
+    fn write_at(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
+        self.write_all_at(bytes, offset).unwrap();
+        Ok(())
+    }
+}
+
+/// The stored positions of a real table, with their plies.
+fn entries(arena: Arena) -> Vec<(Position, u32)> {
+    let table = solve_in_memory(arena, &SolveOptions::default()).unwrap();
+    let positions = (0..table.keys.end()).map(|key| table.keys.position(key));
+    positions.filter_map(|position| table.stored(&position).unwrap().map(|plies| (position, plies.unwrap()))).collect()
+}
+
+/// A table that says this, in blocks of `each` entries, with every checksum and total valid.
+fn forged(arena: Arena, entries: &[(Position, u32)], each: usize) -> Vec<u8> {
+    let (keys, mut totals, mut bytes) = (Keys::new(arena).unwrap(), Totals::new(Kind::Plies, arena), Vec::new());
+    let entry = |(position, plies): &(Position, u32)| {
+        totals.add(&Shape::new(position.rows()), *plies);
+        Entry { key: keys.of(position).unwrap(), cells: position.cells(), plies: *plies }
+    };
+    let mut entries: Vec<Entry> = entries.iter().map(entry).collect();
+    entries.sort_by_key(|entry| entry.key);
+    let (mut writer, mut encoder) = (Writer::new(&mut bytes, 0), BlockEncoder::new(Kind::Plies));
+    entries.chunks(each).flat_map(|some| encoder.encode_all(some)).for_each(|block| writer.push(&block).unwrap());
+    writer.finish(arena, 1, &totals).unwrap();
+    bytes
+}
+
+#[test]
+fn a_million_blocks_and_offsets_past_4_gib() {
+    const BLOCKS: u64 = 1_100_000;
+    let (arena, dir) = (Arena::new(22, 22).unwrap(), tempfile::tempdir().unwrap());
+    let (path, keys) = (dir.path().join("t"), Keys::new(arena).unwrap());
+    let step = keys.end() / BLOCKS;
+    let mut file = File::create(&path).unwrap();
+    // A block does not hold its first key, so the same bytes serve for all: that key, and the next but one.
+    let pair = [0, 2].map(|key| Entry { key, cells: 0, plies: 0 });
+    let mut block = BlockEncoder::new(Kind::Outcomes).encode_all(&pair).remove(0);
+    let mut writer = Writer::new(&mut file, 0);
+    for number in 0..BLOCKS {
+        if number == BLOCKS / 2 {
+            writer.skip(5 << 30).unwrap();
+        }
+        block.first_key = number * step;
+        writer.push(&block).unwrap();
+    }
+    writer.finish(arena, 1, &Totals::new(Kind::Outcomes, arena)).unwrap();
+    for mmap in [true, false] {
+        let table = Table::open_with(&path, &OpenOptions { mmap, cache_bytes: 1 << 20 }).unwrap();
+        assert_eq!((table.header.levels, table.info().blocks), (3, BLOCKS));
+        assert!(table.info().bytes > 5 << 30);
+        let edges = [1, 1023, 1024, 1025, (1 << 20) - 1, 1 << 20, BLOCKS - 1];
+        for number in (0..BLOCKS).step_by(997).chain(edges) {
+            let outcomes = [0, 1, 2, step - 1].map(|key| table.outcome(&keys.position(number * step + key)).unwrap());
+            assert_eq!(outcomes, [Outcome::P, Outcome::N, Outcome::P, Outcome::N], "block {number}");
+        }
+    }
+}
+
+#[test]
+fn gaps_of_every_size_round_trip() {
+    let (mut random, mut encoder) = (fastrand::Rng::with_seed(6), gaps::Encoder::new());
+    for bits in 0..64 {
+        for before in [u64::MAX, 0, 77] {
+            let mut gap = || 1 + (random.u64(..) >> (63 - random.u32(..=bits)) >> 1);
+            let first = before.wrapping_add(gap());
+            let numbers: Vec<u64> =
+                std::iter::successors(Some(first), |n| n.checked_add(gap())).take(bits as usize * 3).collect();
+            let (mut bytes, mut decoded) = (Vec::new(), vec![0; numbers.len()]);
+            encoder.encode(before, numbers.iter().copied(), &mut bytes);
+            assert!(gaps::decode(&mut Fields(&bytes), before, &mut decoded, |n| n).is_some());
+            assert_eq!(decoded, numbers);
+        }
+    }
+}
+
+#[test]
+fn plies_far_from_the_line_round_trip() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let entry = |key: u64| Entry {
+        key: 3 * key,
+        cells: 30_000,
+        plies: 1 + 2 * random.u32(..if key % 3 == 0 { 15_000 } else { 9 }),
+    };
+    let entries: Vec<Entry> = (0..4095).map(entry).collect();
+    let encoded = BlockEncoder::new(Kind::Plies).encode_all(&entries).remove(0);
+    let block = block::Block::decode(&encoded.bytes, Kind::Plies, 0, u64::MAX).unwrap();
+    for (place, entry) in entries.iter().enumerate() {
+        assert_eq!((block.keys[place], block.plies(place, entry.cells)), (entry.key, Some(entry.plies)));
+    }
+}
+
+#[test]
+fn the_digest_does_not_depend_on_the_blocks() {
+    let arena = Arena::new(6, 7).unwrap();
+    let digest = solve_in_memory(arena, &SolveOptions::default()).unwrap().info().digest;
+    for each in [1, 7, 1000] {
+        let table = Table::from_bytes(forged(arena, &entries(arena), each)).unwrap();
+        table.verify(|_| {}).unwrap();
+        assert_eq!(table.info().digest, digest);
+    }
+}
+
+#[test]
+fn the_rules_catch_any_entry_added_removed_or_changed_under_valid_checksums() {
+    let arena = Arena::new(4, 6).unwrap();
+    let (right, keys) = (entries(arena), Keys::new(arena).unwrap());
+    let mut forgeries = Vec::new();
+    for position in (1..keys.end()).map(|key| keys.position(key)) {
+        let others = || right.iter().filter(|entry| entry.0 != position).cloned();
+        let real = right.iter().find(|entry| entry.0 == position).map(|entry| entry.1);
+        forgeries.push(others().chain([(position.clone(), real.map_or(1, |plies| plies - 2))]).collect::<Vec<_>>());
+        forgeries.extend(real.map(|_| others().collect()));
+    }
+    assert!(forgeries.len() > 150);
+    for entries in forgeries {
+        let table = Table::from_bytes(forged(arena, &entries, 5)).unwrap();
+        table.verify(|_| {}).unwrap();
+        for sample in [None, Some(4000)] {
+            assert_eq!(
+                check_rules(&table, &RulesOptions { sample, seed: 0 }, |_| {}).unwrap_err().code(),
+                "wrong_table"
+            );
+        }
+        assert_eq!(recompute(&table, &SolveOptions::default()).unwrap_err().code(), "wrong_table");
+    }
+}
+
+#[test]
+fn changed_bytes_under_valid_checksums_never_panic_or_pass_for_the_original() {
+    let arena = Arena::new(5, 7).unwrap();
+    let (right, mut opened) = (entries(arena), 0);
+    // Small blocks, so that the index has two levels.
+    let whole = forged(arena, &right, 3);
+    assert_eq!(Table::from_bytes(whole.clone()).unwrap().header.levels, 2);
+    for (at, value) in (0..whole.len()).flat_map(|at| [0, 1, 0x7f, 0xff, whole[at] ^ 4].map(|value| (at, value))) {
+        let mut bytes = whole.clone();
+        bytes[at] = value;
+        reseal(&mut bytes);
+        let Ok(table) = Table::from_bytes(bytes) else { continue };
+        opened += 1;
+        let intact = table.verify(|_| {}).is_ok();
+        for (position, plies) in &right {
+            let answer = table.analyse(position).ok().and_then(|analysis| analysis.plies);
+            assert!(!intact || answer == Some(*plies), "byte {at} set to {value}");
+        }
+    }
+    assert!(opened > 3 * whole.len());
+}
+
+#[test]
+fn later_formats_and_required_flags_are_refused_and_optional_flags_ignored() {
+    let arena = Arena::new(3, 4).unwrap();
+    let with = |at: usize| {
+        let mut bytes = forged(arena, &entries(arena), 100);
+        bytes[at] += 8;
+        reseal(&mut bytes);
+        Table::from_bytes(bytes)
+    };
+    for version_flag_kind_or_index in [8, 12, 20, 22] {
+        assert!(with(version_flag_kind_or_index).unwrap_err().to_string().ends_with("upgrade chomp"));
+    }
+    with(16).unwrap().verify(|_| {}).unwrap();
+}
+
+#[test]
+fn the_test_vectors_in_the_specification_hold() {
+    let specification = include_str!("../../docs/format.md");
+    let arena = Arena::new(3, 4).unwrap();
+    let keys = Keys::new(arena).unwrap();
+    for (position, plies) in entries(arena) {
+        let mut bytes = plies.to_le_bytes().to_vec();
+        bytes.extend(position.rows().iter().flat_map(|&length| (length as u16).to_le_bytes()));
+        let (key, hash) = (keys.of(&position).unwrap(), xxhash_rust::xxh3::xxh3_128(&bytes));
+        let row = format!("| `{position}` | {key} | {plies} | `{hash:032x}` |");
+        assert!(specification.contains(&row), "{row}");
+    }
+    for kind in [Kind::Plies, Kind::Outcomes] {
+        let digest = solve_in_memory(arena, &SolveOptions { kind, ..SolveOptions::default() }).unwrap().info().digest;
+        assert!(specification.contains(&digest.to_string()), "{digest}");
+    }
+    let dump = specification.split("```hex\n").nth(1).unwrap().split("```").next().unwrap();
+    let bytes =
+        dump.split_whitespace().filter(|word| word.len() == 2).map(|word| u8::from_str_radix(word, 16).unwrap());
+    let table = Table::from_bytes(bytes.collect()).unwrap();
+    assert!(check_rules(&table, &RulesOptions::default(), |_| {}).unwrap().all && table.info().arena == arena);
+}

@@ -18,3 +18,6 @@ pub use leaves::Leaves;
 pub use lists::{Tally, mark, offer, prefetch};
 pub use losses::FindLosses;
 pub use plies::{MeasureLosses, Unmeasured};
+
+#[cfg(test)]
+mod tests;

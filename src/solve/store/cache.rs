@@ -53,17 +53,27 @@ impl Store<'_> {
         Ok(())
     }
 
-    /// Frees this much, if the current batch can spare it, starting with what has been idle the longest.
+    /// Frees this much, if the current batch can spare it, starting with the layers furthest from this one.
+    ///
+    /// A layer goes through more than the cache holds, so dropping the least recently used would keep
+    /// nothing for the next.
     fn evict(&mut self, bytes: u64) -> Result<()> {
         if bytes == 0 {
             return Ok(());
         }
         let mut resident = std::mem::take(&mut self.resident);
+        let current = self.schedule.layers_done(self.stage.turn);
         resident.sort_by_cached_key(|&chunk| {
-            let slot = &mut self.slots[chunk as usize];
+            let (slot, layer) = (&mut self.slots[chunk as usize], self.schedule.chunk(chunk).layer);
             // What found no gap in the slab goes first, or it would pile up outside the budget.
             let stray = slot.values_mut().cells.is_stray() || slot.losses.get().is_some_and(Piece::is_stray);
-            std::cmp::Reverse(if stray && slot.last_used < self.batches { 0 } else { slot.last_used + 1 })
+            match self.batches - slot.last_used {
+                0 => 0,
+                _ if stray => u32::MAX,
+                1 => 1,
+                // A chunk to come has maxima to write, and is offered to from further away than it is read.
+                _ => 2 + if layer < current { 2 * (current - layer) } else { layer - current },
+            }
         });
         let (mut leaving, mut freed) = (Vec::new(), 0);
         while let Some(chunk) =

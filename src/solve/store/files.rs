@@ -12,7 +12,7 @@ use super::read_ahead::ReadAhead;
 use super::{Store, WorkDir};
 use crate::error::{Error, Result};
 use crate::index::ChunkId;
-use crate::solve::disk::{Advice, DiskFile, advise};
+use crate::solve::disk::DiskFile;
 use crate::solve::pipeline::pipeline;
 use crate::table::{Fields, check_crc, gaps};
 
@@ -218,13 +218,12 @@ impl<'a> Store<'a> {
         };
         let (mut end, mut written) = (self.files().losses_end, Vec::with_capacity(unsaved.len()));
         let result = pipeline(groups.len(), gaps::Encoder::new, compress, |(bytes, records)| {
-            file.write_at(end, &bytes)?;
+            file.stream_at(end, &bytes)?;
             end += bytes.len() as u64;
             written.extend(records);
             Ok(())
         });
         let files = self.files.as_mut().expect("it has just written to them");
-        advise(&file.file, files.losses_end..end.max(files.losses_end + 1), Advice::DontNeed);
         for (&chunk, (len, crc)) in unsaved.iter().zip(written) {
             let slot = &mut self.slots[chunk as usize];
             (slot.losses_at, slot.record.losses_len, slot.record.losses_crc) = (files.losses_end, len, crc);

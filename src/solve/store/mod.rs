@@ -13,6 +13,7 @@ mod work_dir;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
 use checkpoint::Record;
 pub use checkpoint::Stage;
@@ -82,7 +83,10 @@ pub struct Store<'a> {
     resident: Vec<ChunkId>,
     resident_bytes: u64,
     batches: u32,
-    heeds_stop: bool,
+    /// How far the last checkpoint goes.
+    committed: Option<Stage>,
+    /// When a run that has been asked to stop must give up saving.
+    stop_after: Option<Instant>,
 }
 
 impl<'a> Store<'a> {
@@ -105,7 +109,8 @@ impl<'a> Store<'a> {
             resident: Vec::new(),
             resident_bytes: 0,
             batches: 0,
-            heeds_stop: true,
+            committed: None,
+            stop_after: None,
         })
     }
 
@@ -124,12 +129,12 @@ impl<'a> Store<'a> {
 
     /// Fails if the run has been asked to stop.
     pub fn check_stop(&self) -> Result<()> {
-        if self.heeds_stop && self.options.stop.load(Relaxed) { Err(Error::stopped(None)) } else { Ok(()) }
+        let stop = self.options.stop.load(Relaxed) && self.stop_after.is_none_or(|after| Instant::now() >= after);
+        if stop { Err(Error::stopped(None)) } else { Ok(()) }
     }
 
-    /// Lets a last checkpoint be written.
-    pub fn ignore_stop(&mut self) {
-        self.heeds_stop = false;
+    pub fn committed(&self) -> Option<Stage> {
+        self.committed
     }
 
     /// How many P-positions a solved chunk has, in memory or not.

@@ -1,6 +1,6 @@
 //! Making checkpoints, and continuing from them.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::checkpoint::{Checkpoint, Record, Stage, Unusable};
 use super::files::Part;
@@ -10,29 +10,46 @@ use crate::index::ChunkId;
 use crate::solve::Event;
 
 impl Store<'_> {
-    /// About how much a checkpoint would have to write.
-    pub fn unsaved_bytes(&mut self) -> u64 {
-        let saved = self.files.as_ref().map_or(0, |files| files.saved);
-        let losses: usize = self.schedule.order[saved..self.solved()].iter().map(|&chunk| self.count(chunk)).sum();
-        let values = self.slots.iter_mut().map(|slot| slot.values_mut()).filter(|values| values.changed);
-        (losses + values.map(|values| values.cells.get::<u8>().len()).sum::<usize>()) as u64
-    }
-
-    /// Makes all that is done so far survive a crash, and says whether there is a disk to do it on.
+    /// Makes all that is done so far survive a crash, if there is a disk, and says how far that is.
     ///
     /// The maxima may also hold offers from chunks that are not done. Those will be made again, and a
     /// repeated offer changes nothing.
-    pub fn checkpoint(&mut self, elapsed: Duration) -> Result<bool> {
-        let Some(work) = self.files.as_ref().map(|files| files.work) else { return Ok(false) };
+    pub fn checkpoint(&mut self, elapsed: Duration) -> Result<Option<Stage>> {
+        if self.files.is_none() {
+            return Ok(None);
+        }
         self.save_losses()?;
         self.save_maxima(&self.resident.clone())?;
-        let records =
-            self.schedule.order[..self.solved()].iter().map(|&chunk| self.slots[chunk as usize].record).collect();
-        work.commit(&Checkpoint { stage: self.stage, elapsed, records }.encode(self.job))?;
+        self.commit(self.stage, elapsed)
+    }
+
+    /// The same for a run that has been asked to stop: as much as can be saved in the time given.
+    pub fn last_checkpoint(&mut self, elapsed: Duration, time: Duration) -> Result<Option<Stage>> {
+        self.stop_after = Some(Instant::now() + time);
+        let stage = match self.checkpoint(elapsed) {
+            Err(Error::Stopped { .. }) => {
+                Stage { turn: self.files.as_ref().map_or(0, |files| files.saved), ..Stage::START }
+            }
+            finished => return finished,
+        };
+        // The P-positions that were written are a checkpoint of sweep 1, but must not replace a later one.
+        let is_progress = self.committed.is_none_or(|old| old.sweep == 1 && old.turn < stage.turn);
+        if is_progress && stage.turn > 0 { self.commit(stage, elapsed) } else { Ok(None) }
+    }
+
+    fn commit(&mut self, stage: Stage, elapsed: Duration) -> Result<Option<Stage>> {
+        let Some(files) = &self.files else { return Ok(None) };
+        let record = |&chunk: &ChunkId| {
+            let record = self.slots[chunk as usize].record;
+            Record { maxima: record.maxima.filter(|_| stage.sweep == 2), ..record }
+        };
+        let records = self.schedule.order[..files.saved].iter().map(record).collect();
+        files.work.commit(&Checkpoint { stage, elapsed, records }.encode(self.job))?;
         for slot in &mut self.slots {
             slot.committed_side = slot.record.maxima.map(|saved| saved.side);
         }
-        Ok(true)
+        self.committed = Some(stage);
+        Ok(self.committed)
     }
 
     /// Takes up the checkpoint, if there is one, and gives the time that its runs took.
@@ -72,7 +89,7 @@ impl Store<'_> {
 
     fn restore(&mut self, stage: Stage, records: &[Record]) {
         self.slots.fill_with(Default::default);
-        self.stage = stage;
+        (self.stage, self.committed) = (stage, Some(stage));
         let mut end = 0;
         for (turn, (&chunk, &record)) in self.schedule.order.iter().zip(records).enumerate() {
             let slot = &mut self.slots[chunk as usize];

@@ -1,0 +1,99 @@
+//! What the integration tests share: a brute-force solver, and ways to run the binary.
+#![allow(dead_code, reason = "each test crate uses a part")]
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+pub fn bitten(rows: &[u32], row: u32, col: u32) -> Vec<u32> {
+    (0..).zip(rows).map(|(r, &length)| if r >= row { length.min(col) } else { length }).filter(|&n| n > 0).collect()
+}
+
+/// The plies of every position in a box, by the rules alone. Odd means that the player to move loses.
+pub fn brute_force(rows: u32, cols: u32) -> BTreeMap<Vec<u32>, u32> {
+    fn plies(position: Vec<u32>, known: &mut BTreeMap<Vec<u32>, u32>) -> u32 {
+        if let Some(&plies) = known.get(&position) {
+            return plies;
+        }
+        let bites = (0..).zip(&position).flat_map(|(row, &length)| (0..length).map(move |col| (row, col)));
+        let after: Vec<u32> = bites.map(|(row, col)| plies(bitten(&position, row, col), known)).collect();
+        let best = after.iter().filter(|&&plies| plies % 2 == 1).min().or(after.iter().max());
+        *known.entry(position).or_insert(best.map_or(0, |plies| plies + 1))
+    }
+    let mut known = BTreeMap::new();
+    plies(vec![cols; rows as usize], &mut known);
+    known
+}
+
+pub struct Ran {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn lines(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// The one line of JSON from a command that succeeded.
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        assert_eq!(self.status, Some(0), "{}", self.stderr);
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
+    #[track_caller]
+    pub fn fails(&self, status: i32, message: &str) {
+        assert_eq!(self.status, Some(status), "{}", self.stderr);
+        assert!(self.stderr.contains(message) && !self.stderr.contains("panicked"), "{}", self.stderr);
+    }
+}
+
+fn in_dir(mut command: Command, dir: &Path) -> Command {
+    command.current_dir(dir).env_remove("CHOMP_TABLES");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+pub fn command(dir: &Path, args: &str) -> Command {
+    let mut command = in_dir(Command::new(env!("CARGO_BIN_EXE_chomp")), dir);
+    command.args(args.split_whitespace());
+    command
+}
+
+/// The binary under one of the shell's limits.
+pub fn limited(dir: &Path, limit: &str, args: &str) -> Command {
+    let mut command = in_dir(Command::new("sh"), dir);
+    command.args(["-c", &format!("ulimit {limit}; exec \"$0\" {args}"), env!("CARGO_BIN_EXE_chomp")]);
+    command
+}
+
+pub fn finish(child: std::process::Child) -> Ran {
+    let output = child.wait_with_output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Ran { status: output.status.code(), stdout, stderr }
+}
+
+pub fn run(command: &mut Command, input: &[u8]) -> Ran {
+    let mut child = command.spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(move || stdin.write_all(input));
+        finish(child)
+    })
+}
+
+pub fn chomp(dir: &Path, args: &str) -> Ran {
+    run(&mut command(dir, args), b"")
+}
+
+pub fn names_in(dir: &Path) -> Vec<String> {
+    let mut names: Vec<_> =
+        dir.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}

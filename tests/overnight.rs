@@ -1,0 +1,127 @@
+//! Real processes under a memory budget, signals and a full disk.
+#![cfg(feature = "cli")]
+
+mod common;
+
+use std::path::Path;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use common::{chomp, command, finish, limited, names_in, run};
+
+fn undisturbed(args: &str) -> Vec<u8> {
+    let dir = tempfile::tempdir().unwrap();
+    chomp(dir.path(), &format!("solve {args} -o t --json")).json();
+    std::fs::read(dir.path().join("t")).unwrap()
+}
+
+/// The least budget, as a refusal names it.
+fn least_memory(dir: &Path, args: &str) -> String {
+    let refusal = chomp(dir, &format!("solve {args} --memory 1M")).stderr;
+    refusal.split("--memory ").nth(1).unwrap().split([' ', ',']).next().unwrap().to_owned()
+}
+
+fn signal(child: &Child, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -s {name} {}", child.id())]).status().unwrap().success());
+}
+
+/// Starts a solve, and waits until it has made a checkpoint.
+fn started(dir: &Path, args: &str) -> Child {
+    let child = command(dir, &format!("solve {args} -o t --checkpoint-every 0 --threads 1")).spawn().unwrap();
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !dir.join("t.work/chomp-store.checkpoint").exists() {
+        assert!(Instant::now() < deadline, "no checkpoint appeared");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    child
+}
+
+#[test]
+fn the_least_budget_holds_and_changes_no_byte() {
+    let dir = tempfile::tempdir().unwrap();
+    let least = least_memory(dir.path(), "16x16 --threads 2");
+    let summary = chomp(dir.path(), &format!("solve 16x16 -o t --threads 2 --memory {least} --json")).json();
+    assert!(summary["bytes_read"].as_u64().unwrap() > 10 * summary["bytes"].as_u64().unwrap(), "{summary}");
+    if let Some(peak) = summary["peak_memory"].as_u64() {
+        assert!(peak <= least.trim_end_matches('M').parse::<u64>().unwrap() << 20, "{peak} bytes under {least}");
+    }
+    assert!(std::fs::read(dir.path().join("t")).unwrap() == undisturbed("16x16"));
+    assert_eq!(names_in(dir.path()), ["t"]);
+}
+
+#[test]
+fn a_signal_stops_the_run_and_the_same_command_continues() {
+    let expected = undisturbed("16x16");
+    for name in ["INT", "TERM"] {
+        let dir = tempfile::tempdir().unwrap();
+        let child = started(dir.path(), "16x16");
+        // Held still, so that it cannot finish meanwhile.
+        signal(&child, "STOP");
+        chomp(dir.path(), "solve 16x16 -o other --work-dir t.work").fails(1, "in use by another run");
+        chomp(dir.path(), "solve 3x3 -o t --work-dir other").fails(1, "in use by another run");
+        signal(&child, name);
+        signal(&child, "CONT");
+        finish(child).fails(1, "run the same command again to continue from sweep");
+        assert_eq!(names_in(dir.path()), ["t.work"]);
+        chomp(dir.path(), "solve 9x9 -o t").fails(1, "is of 16x16, not 9x9");
+        let summary = chomp(dir.path(), "solve 16x16 -o t --threads 3 --json").json();
+        assert!(summary["resumed_from"]["sweep"].is_u64(), "{summary}");
+        assert!(std::fs::read(dir.path().join("t")).unwrap() == expected);
+    }
+}
+
+#[test]
+fn runs_killed_at_random_moments_end_with_the_same_bytes() {
+    let (expected, mut random) = (undisturbed("15x16"), fastrand::Rng::with_seed(5));
+    let dir = tempfile::tempdir().unwrap();
+    let mut child = started(dir.path(), "15x16");
+    for kills in 0.. {
+        child.kill().unwrap();
+        let ran = finish(child);
+        assert!(matches!(ran.status, None | Some(0)) && !ran.stderr.contains("damaged"), "{}", ran.stderr);
+        if dir.path().join("t").exists() {
+            assert!(kills > 0);
+            break;
+        }
+        assert!(kills < 500, "the runs make no progress");
+        let threads = random.u32(1..=3);
+        let memory = least_memory(dir.path(), &format!("15x16 --threads {threads}"));
+        let args = format!("solve 15x16 -o t --checkpoint-every 0 --threads {threads} --memory {memory}");
+        child = command(dir.path(), &args).spawn().unwrap();
+        std::thread::sleep(Duration::from_millis(random.u64(..150 + 10 * kills)));
+    }
+    assert!(std::fs::read(dir.path().join("t")).unwrap() == expected);
+}
+
+#[test]
+fn a_write_error_names_its_file_and_the_run_finishes_once_there_is_room() {
+    let dir = tempfile::tempdir().unwrap();
+    std::fs::write(dir.path().join("t"), "the old table").unwrap();
+    std::fs::create_dir(dir.path().join("mine")).unwrap();
+    std::fs::write(dir.path().join("mine/notes.txt"), "keep").unwrap();
+    let args = "solve 14x14 -o t --force --work-dir mine --checkpoint-every 0 --json";
+    run(&mut limited(dir.path(), "-f 100", args), b"").fails(1, "cannot write mine/chomp-store.losses: File too large");
+    assert_eq!(std::fs::read(dir.path().join("t")).unwrap(), b"the old table");
+    assert_eq!(chomp(dir.path(), args).json()["resumed_from"]["sweep"], 1);
+    assert!(std::fs::read(dir.path().join("t")).unwrap() == undisturbed("14x14"));
+    assert_eq!(
+        (names_in(dir.path()), names_in(&dir.path().join("mine"))),
+        (vec!["mine".into(), "t".into()], vec!["notes.txt".into()])
+    );
+}
+
+#[test]
+fn a_dry_run_writes_nothing_and_answers_for_any_arena() {
+    let dir = tempfile::tempdir().unwrap();
+    let dry = |args: &str| chomp(dir.path(), &format!("solve {args} --dry-run --json")).json();
+    let small = dry("16x16");
+    assert_eq!((&small["positions"], &small["fits"]), (&601_080_389.into(), &true.into()));
+    assert!((1.5e6..3e6).contains(&small["table_bytes"].as_f64().unwrap()) && small["seconds"].as_f64().unwrap() > 0.0);
+    for (args, refusal) in
+        [("28x28 --memory 1T", "of disk"), ("22x22 --memory 9M", "--memory"), ("100x100", "cannot be indexed")]
+    {
+        assert!(dry(args)["refusal"].as_str().unwrap().contains(refusal), "{args}");
+    }
+    chomp(dir.path(), "solve 28x28 --memory 1T").fails(1, "of disk");
+    assert_eq!(names_in(dir.path()), [""; 0]);
+}

@@ -1,0 +1,115 @@
+//! Reading tables: old ones, damaged ones, and from many threads.
+#![cfg(feature = "solve")]
+
+mod common;
+
+use std::path::{Path, PathBuf};
+
+use chompbase::{Kind, OpenOptions, Outcome, Position, RulesOptions, SolveOptions, Table};
+use common::brute_force;
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+fn solved(dir: &Path, arena: &str) -> PathBuf {
+    let path = dir.join(format!("{arena}.chomp"));
+    chompbase::solve(arena.parse().unwrap(), &path, &SolveOptions::default()).unwrap();
+    path
+}
+
+#[test]
+fn tables_of_format_1_open_whole() {
+    for (name, kind) in [("format-1-5x7.chomp", Kind::Plies), ("format-1-5x7-outcomes.chomp", Kind::Outcomes)] {
+        let table = Table::open(fixture(name)).unwrap();
+        assert_eq!((table.info().format_version, table.info().kind), (1, kind));
+        table.verify(|_| {}).unwrap();
+        assert!(chompbase::check_rules(&table, &RulesOptions::default(), |_| {}).unwrap().all);
+    }
+}
+
+#[test]
+fn a_checkpoint_of_format_1_resumes() {
+    let dir = tempfile::tempdir().unwrap();
+    let mut options = SolveOptions::default();
+    (options.cut, options.work_dir) = (Some(40), Some(dir.path().into()));
+    for entry in fixture("format-1-5x7.work").read_dir().unwrap().map(Result::unwrap) {
+        std::fs::write(dir.path().join(entry.file_name()), std::fs::read(entry.path()).unwrap()).unwrap();
+    }
+    let summary = chompbase::solve("5x7".parse().unwrap(), dir.path().join("t.chomp"), &options).unwrap();
+    assert_eq!(summary.resumed_from.map(|at| (at.sweep, at.layer)), Some((2, 6)));
+    assert_eq!(summary.info.digest, Table::open(fixture("format-1-5x7.chomp")).unwrap().info().digest);
+}
+
+#[test]
+fn any_flipped_byte_or_cut_gives_right_answers_or_errors() {
+    let (whole, known) = (std::fs::read(fixture("format-1-5x7.chomp")).unwrap(), brute_force(5, 7));
+    let flipped = (0..whole.len()).flat_map(|at| [0x01, 0x80, 0xff].map(|bits| (at, bits))).map(|(at, bits)| {
+        let mut bytes = whole.clone();
+        bytes[at] ^= bits;
+        bytes
+    });
+    let cut = (0..whole.len()).map(|len| whole[..len].to_vec());
+    let mut opened = 0;
+    for bytes in flipped.chain(cut).chain([[&whole[..], &[0]].concat()]) {
+        let Ok(table) = Table::from_bytes(bytes) else { continue };
+        opened += 1;
+        assert_eq!(table.verify(|_| {}).unwrap_err().code(), "damaged_table");
+        for (rows, &plies) in &known {
+            match table.analyse(&Position::new(rows.clone()).unwrap()) {
+                Ok(analysis) => assert_eq!(analysis.plies, Some(plies)),
+                Err(error) => assert_eq!(error.code(), "damaged_table"),
+            }
+        }
+    }
+    assert!(opened > 100, "opening must not read the blocks");
+}
+
+#[test]
+fn a_damaged_block_spoils_only_the_answers_that_need_it() {
+    let dir = tempfile::tempdir().unwrap();
+    let mut bytes = std::fs::read(solved(dir.path(), "12x12")).unwrap();
+    let at = bytes.len() - 100;
+    bytes[at] ^= 1;
+    let table = Table::from_bytes(bytes).unwrap();
+    assert_eq!(table.outcome(&"4,2,2".parse().unwrap()).unwrap(), Outcome::P);
+    assert_eq!(table.moves(&"12x12".parse().unwrap()).unwrap_err().code(), "damaged_table");
+    let message = table.verify(|_| {}).unwrap_err().to_string();
+    assert!(message.contains(&format!("block {} at byte ", table.info().blocks - 1)), "{message}");
+}
+
+#[test]
+fn without_a_mapping_a_file_truncated_under_the_reader_is_an_error() {
+    let dir = tempfile::tempdir().unwrap();
+    let (path, mut options) = (solved(dir.path(), "12x12"), OpenOptions::default());
+    options.mmap = false;
+    let table = Table::open_with(&path, &options).unwrap();
+    std::fs::File::options().write(true).open(&path).unwrap().set_len(500).unwrap();
+    assert_eq!(table.outcome(&"12,11".parse().unwrap()).unwrap_err().code(), "damaged_table");
+}
+
+#[test]
+fn many_threads_share_a_fresh_table_with_a_tiny_cache() {
+    let dir = tempfile::tempdir().unwrap();
+    let path = solved(dir.path(), "13x14");
+    let (reference, mut random) = (Table::open(&path).unwrap(), fastrand::Rng::with_seed(4));
+    let mut position = || {
+        let mut rows: Vec<u32> = (0..13).map(|_| random.u32(..=14)).collect();
+        rows.sort_by(|a, b| b.cmp(a));
+        Position::new(rows).unwrap()
+    };
+    let expected: Vec<_> = (0..150).map(|_| position()).map(|p| (reference.analyse(&p).unwrap(), p)).collect();
+    for mmap in [true, false] {
+        let mut options = OpenOptions::default();
+        (options.mmap, options.cache_bytes) = (mmap, 200_000);
+        let table = Table::open_with(&path, &options).unwrap();
+        std::thread::scope(|scope| {
+            for thread in 0..16 {
+                let (table, expected) = (&table, expected.iter().cycle().skip(9 * thread).take(150));
+                scope.spawn(move || {
+                    expected.for_each(|(analysis, position)| assert_eq!(&table.analyse(position).unwrap(), analysis))
+                });
+            }
+        });
+    }
+}
