@@ -37,7 +37,7 @@ pub fn duration(seconds: f64) -> String {
 
 impl Meter {
     pub fn new(quiet: bool) -> Arc<Self> {
-        let style = ProgressStyle::with_template("{percent:>3}% [{bar:16}] {wide_msg}").expect("the template is valid");
+        let style = ProgressStyle::with_template("{percent:>3}% [{bar:16}] {msg}").expect("the template is valid");
         let bar = (!quiet && std::io::stderr().is_terminal())
             .then(|| ProgressBar::new(STEPS).with_style(style.progress_chars("=> ")));
         Arc::new(Self { bar, quiet, started: Instant::now(), next_line: Mutex::new(LINE_SPACING.0) })

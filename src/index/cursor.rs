@@ -35,6 +35,7 @@ impl Shape {
         self.room[0].into()
     }
 
+    #[cfg(any(test, feature = "solve"))]
     pub fn lengths(&self) -> impl Iterator<Item = u32> {
         self.room[..self.height].iter().map(|&length| length.into())
     }

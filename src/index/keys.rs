@@ -39,6 +39,7 @@ impl Keys {
     }
 
     /// The arena, at least as wide as tall.
+    #[cfg(any(test, feature = "solve"))]
     pub fn arena(&self) -> Arena {
         self.arena
     }

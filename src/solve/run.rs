@@ -1,5 +1,6 @@
 //! One run: the sweeps and then the table, a batch at a time, with checkpoints between batches.
 
+use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -16,6 +17,7 @@ use super::trace::{TaskTime, Trace};
 use super::worker::{Geometry, OutcomeWorker, PliesWorker};
 use super::{Event, Job, Point, Progress, SolveOptions, Summary};
 use crate::error::{Error, Result};
+use crate::index::{ChunkId, Cut};
 use crate::table::{Info, Sink, Totals, Writer};
 
 /// By default, checkpoints are this many times their own cost apart, within these bounds.
@@ -26,6 +28,12 @@ const TIME_TO_SAVE: Duration = Duration::from_secs(2);
 
 /// The shares of the time that sweep 1, sweep 2 and the table take, roughly.
 const PHASE_SHARES: [f64; 3] = [0.28, 0.62, 0.10];
+
+/// Why a batch was left unfinished.
+enum Halt {
+    Stopped,
+    Unmeasured(Unmeasured),
+}
 
 pub struct Run<'a> {
     job: &'a Job,
@@ -115,7 +123,7 @@ impl<'a> Run<'a> {
     /// Takes the current sweep to its end, unless a game is too long. `work` gives the time of its offers.
     fn sweep<W: Send>(
         &mut self,
-        new_worker: fn(&crate::index::Cut) -> W,
+        new_worker: fn(&Cut) -> W,
         work: impl Fn(&mut W, &Store, &Task) -> Result<Duration, Unmeasured> + Sync,
     ) -> Result<bool> {
         let (cut, schedule, sweep) = (&self.job.cut, self.store.schedule(), self.store.stage().sweep);
@@ -134,14 +142,15 @@ impl<'a> Run<'a> {
             let looks_ahead = !batch.needs.chunks.is_empty() && batch.end.turn < schedule.order.len();
             let next = if looks_ahead { planner.plan(&self.store, sweep, batch.end).needs } else { Needs::default() };
             self.store.prepare(&batch.needs, &next)?;
-            let failure = self.run_tasks(&batch.tasks, |thread, task| {
+            let halt = self.run_tasks(&batch.tasks, |thread, task| {
                 let mut worker = workers[thread].lock().expect("no thread panicked");
                 work(worker.get_or_insert_with(|| new_worker(cut)), &self.store, task)
             });
-            match failure {
-                Some(Unmeasured::TooLong) => return Ok(false),
-                Some(Unmeasured::Contradiction) => return Err(Error::Contradiction),
-                None => self.store.check_stop()?,
+            match halt {
+                Some(Halt::Unmeasured(Unmeasured::TooLong)) => return Ok(false),
+                Some(Halt::Unmeasured(Unmeasured::Contradiction)) => return Err(Error::Contradiction),
+                Some(Halt::Stopped) => return Err(Error::stopped(None)),
+                None => {}
             }
             self.store.advance(batch.end.turn);
             self.chunks_solved += (batch.end.turn - cursor.turn) as u64;
@@ -150,7 +159,8 @@ impl<'a> Run<'a> {
             cursor = batch.end;
             self.report(sweep as usize - 1, done / all);
             let every_layer = self.options.checkpoint_every == Some(Duration::ZERO);
-            if if every_layer { ends_layer } else { Instant::now() >= self.next_checkpoint } {
+            let is_due = if every_layer { ends_layer } else { Instant::now() >= self.next_checkpoint };
+            if is_due {
                 self.checkpoint()?;
             }
         }
@@ -162,18 +172,21 @@ impl<'a> Run<'a> {
         &self,
         tasks: &[Task],
         work: impl Fn(usize, &Task) -> Result<Duration, Unmeasured> + Sync,
-    ) -> Option<Unmeasured> {
+    ) -> Option<Halt> {
         let (next, trace) = (AtomicUsize::new(0), self.options.hooks.trace.as_deref());
         trace.inspect(|trace| trace.start_batch());
-        let failures = rayon::broadcast(|thread| {
+        let halts = rayon::broadcast(|thread| {
             let mut clock = Instant::now();
             loop {
-                let task = tasks.get(next.fetch_add(1, Relaxed)).filter(|_| !self.options.stop.load(Relaxed))?;
+                let task = tasks.get(next.fetch_add(1, Relaxed))?;
+                if self.options.stop.load(Relaxed) {
+                    return Some(Halt::Stopped);
+                }
                 let offer = match work(thread.index(), task) {
                     Ok(offer) => offer,
                     Err(failure) => {
                         next.store(tasks.len(), Relaxed);
-                        return Some(failure);
+                        return Some(Halt::Unmeasured(failure));
                     }
                 };
                 if let Some(trace) = trace {
@@ -182,7 +195,7 @@ impl<'a> Run<'a> {
                 }
             }
         });
-        failures.into_iter().flatten().next()
+        halts.into_iter().flatten().next()
     }
 
     fn write_table(&mut self, sink: &mut dyn Sink) -> Result<Info> {
@@ -195,7 +208,7 @@ impl<'a> Run<'a> {
         let mut writer = Writer::new(sink, self.store.total_losses());
         let mut totals = Totals::new(job.kind, job.arena);
         // The first stretches that make a batch, and their chunks.
-        let batch = |store: &Store, stretches: &[std::ops::Range<u32>]| {
+        let batch = |store: &Store, stretches: &[Range<ChunkId>]| {
             let (mut needs, mut bytes) = (Needs::default(), 0);
             let fitting = stretches.iter().take(256 * self.budget.threads).take_while(|&stretch| {
                 bytes += stretch.clone().map(|chunk| store.bytes(chunk)).sum::<u64>();

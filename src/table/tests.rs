@@ -92,7 +92,7 @@ fn plies_far_from_the_line_round_trip() {
     let entry = |key: u64| Entry {
         key: 3 * key,
         cells: 30_000,
-        plies: 1 + 2 * random.u32(..if key % 3 == 0 { 15_000 } else { 9 }),
+        plies: 1 + 2 * random.u32(..if key.is_multiple_of(3) { 15_000 } else { 9 }),
     };
     let entries: Vec<Entry> = (0..4095).map(entry).collect();
     let encoded = BlockEncoder::new(Kind::Plies).encode_all(&entries).remove(0);
