@@ -1,0 +1,53 @@
+"""The first 128 bytes: "Header" in docs/format.md."""
+
+from __future__ import annotations
+
+import struct
+import zlib
+from math import comb
+from typing import NamedTuple
+
+from ._errors import DamagedTableError, UnsupportedTableError
+
+HEADER_SIZE = 128
+_FIELDS = struct.Struct("<12x I 4x HH HH 4x Q 16x Q 8x I III 32s 4x I")
+
+
+class Header(NamedTuple):
+    rows: int
+    cols: int
+    has_plies: bool
+    length: int
+    p_count: int
+    max_plies: int
+    levels: int
+    root_length: int
+    root_crc: int
+    digest: str
+
+
+def parse_header(data: bytes) -> Header:
+    if data[:8] != b"CHOMPTBL":
+        raise UnsupportedTableError("not a Chomp table")
+    # Another version may have its checksum elsewhere, so this comes first.
+    version = int.from_bytes(data[8:12], "little")
+    if len(data) >= 12 and version != 1:
+        raise UnsupportedTableError(f"the table has format version {version}, and this reader knows only version 1")
+    if len(data) < HEADER_SIZE:
+        raise DamagedTableError("the header is cut short")
+    flags, kind, index, rows, cols, length, p_count, max_plies, levels, root_length, root_crc, digest, crc = (
+        _FIELDS.unpack(data)
+    )
+    if zlib.crc32(data[:-4]) != crc:
+        raise DamagedTableError("the header fails its checksum")
+    if flags or kind not in (1, 2) or index != 1:
+        raise UnsupportedTableError(f"the table needs a later reader: flags {flags:#x}, kind {kind}, index {index}")
+    if not rows or not cols:
+        raise DamagedTableError(f"no table can have the arena {rows}x{cols}")
+    # 34x34 is already too large, and the binomial of two huge sides is slow.
+    if min(rows, cols) >= 34 or comb(rows + cols, rows) >= 2**64:
+        raise UnsupportedTableError(f"the arena {rows}x{cols} is too large for this reader")
+    if not 1 <= levels <= 16:
+        raise DamagedTableError(f"no index can have {levels} levels")
+    name = f"sha256-sum-xxh128:{digest.hex()}"
+    return Header(rows, cols, kind == 1, length, p_count, max_plies, levels, root_length, root_crc, name)

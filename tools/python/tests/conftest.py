@@ -1,0 +1,19 @@
+import functools
+
+import pytest
+from support import CHOMP, chomp
+
+
+@pytest.fixture(scope="session")
+def solve(tmp_path_factory):
+    """solve("7x9", *flags) gives the path of that table."""
+    if not CHOMP.is_file():
+        pytest.fail(f"{CHOMP} is missing: run `cargo build`, or set CHOMP", pytrace=False)
+
+    @functools.cache
+    def solve(arena, *flags):
+        path = tmp_path_factory.mktemp("table") / f"{arena}.chomp"
+        chomp("solve", arena, "--quiet", "-o", path, *flags)
+        return path
+
+    return solve

@@ -1,0 +1,72 @@
+import json
+import random
+
+import chompbase
+import pytest
+from support import ROOT, chomp, flip, probe, shapes
+
+
+def compare(table, path, positions):
+    """Check every kind of answer, and return the Rust reader's."""
+    answers = probe(path, positions, "--moves")
+    for position, rust in zip(positions, answers):
+        moves = [chompbase.Move((m["row"], m["col"]), m["wins"], m["plies"]) for m in rust["moves"]]
+        wins = tuple(move.bite for move in moves if move.wins)
+        best = rust["best"] and (rust["best"]["row"], rust["best"]["col"])
+        assert len(wins) == rust["winning_moves"]
+        assert table.outcome(position) == rust["outcome"], position
+        assert table.analyse(position) == chompbase.Analysis(position, rust["outcome"], rust["plies"], wins, best)
+        assert table.moves(position) == moves, position
+    return answers
+
+
+def compare_whole(path):
+    info = json.loads(chomp("info", "--json", path))
+    with chompbase.open(path) as table:
+        assert (table.rows, table.cols, table.has_plies) == (info["rows"], info["cols"], info["kind"] == "plies")
+        assert (table.p_count, table.digest) == (info["p_positions"], info["digest"])
+        inside = shapes(table.rows, table.cols)
+        answers = compare(table, path, inside)
+        losses = [(tuple(answer["position"]), answer["plies"]) for answer in answers if answer["outcome"] == "P"]
+        assert sorted(table.p_positions()) == sorted(losses)
+        compare(table, path, sorted(set(map(flip, inside)) - set(inside)))
+
+
+@pytest.mark.parametrize(
+    "arguments", ["5x8", "7x4", "6x6", "6x7 --no-plies", "7x4 --no-plies", "1x1", "1x6", "6x1", "2x2", "2x12"]
+)
+def test_every_position(solve, arguments):
+    compare_whole(solve(*arguments.split()))
+
+
+@pytest.mark.parametrize("name", ["format-1-5x7.chomp", "format-1-5x7-outcomes.chomp"])
+def test_every_position_of_a_fixture(name):
+    compare_whole(ROOT / "tests/fixtures" / name)
+
+
+# 13x13 has two levels of pages, and the distances of 3x200 do not all fit in four bits.
+@pytest.mark.parametrize("arguments", ["13x13", "200x3", "11x12 --no-plies"])
+def test_a_sample_of_a_larger_arena(solve, arguments):
+    path = solve(*arguments.split())
+    info = json.loads(chomp("info", "--json", path))
+    assert info["blocks"] > 1
+    rng = random.Random(1)
+    with chompbase.open(path) as table:
+        listed = list(table.p_positions())
+        losses = dict(listed)
+        assert len(listed) == len(losses) == info["p_positions"]
+        assert all(len(position) <= table.rows and position[0] <= table.cols for position in losses)
+        if table.has_plies:
+            assert (sum(losses.values()), max(losses.values())) == (info["p_plies_sum"], info["p_plies_max"])
+
+        # Few random positions are P, so those are drawn from the list.
+        drawn = (sorted(rng.choices(range(table.cols + 1), k=table.rows), reverse=True) for _ in range(3000))
+        sample = [tuple(filter(None, rows)) for rows in drawn] + rng.sample(list(losses), 3000)
+        for position, rust in zip(sample, probe(path, sample, "--outcome-only")):
+            assert table.outcome(position) == rust["outcome"] == ("P" if position in losses else "N"), position
+
+        # Full answers cost the square of the cells.
+        affordable = [position for position in sample if sum(position) <= 120]
+        for rust in compare(table, path, rng.sample(affordable, 40)):
+            if rust["outcome"] == "P":
+                assert losses[tuple(rust["position"])] == rust["plies"]
