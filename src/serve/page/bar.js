@@ -1,0 +1,69 @@
+// The chocolate bar: its pieces, their hints, and the preview of a bite.
+
+import { winning } from "./api.js";
+import * as board from "./board.js";
+import { icon, make } from "./dom.js";
+import { eats, holds, isPoison, same } from "./game.js";
+import { biteName, positionName, preview, result } from "./words.js";
+
+/** @import { Bite, Game } from "./game.js" */
+/** @import { Answer, Move } from "./api.js" */
+
+/**
+ * @param {Bite} cell
+ * @param {Move} [move]
+ */
+function marks(cell, move) {
+  if (isPoison(cell)) return [icon("skull")];
+  if (!move) return [];
+  if (move.plies === null) return [icon(move.wins ? "star" : "cross")];
+  const plies = make("span", { class: move.plies < 100 ? "plies" : "plies long" }, String(move.plies));
+  return [...(move.wins ? [icon("star")] : []), plies];
+}
+
+/**
+ * Draws the position after `at` moves, inside the outline of the first.
+ * @param {object} bar
+ * @param {Game} bar.game
+ * @param {number} bar.at
+ * @param {boolean} bar.flip
+ * @param {((bite: Bite) => void) | null} bar.onBite Null while it is not the user's turn.
+ * @param {Answer} [bar.answer] The hints, if they are to show.
+ */
+export function drawBar({ game, at, flip, onBite, answer }) {
+  const position = game.positions[at];
+  const known = answer ? (answer.moves ?? winning(answer)) : [];
+  const moves = new Map(known.map((move) => [biteName(move), move]));
+  board.draw({
+    kind: "bar",
+    label: `Chocolate bar, ${positionName(position)}`,
+    shape: game.positions[0],
+    live: position,
+    flip,
+    origin: 0,
+    paint(element, cell) {
+      const move = moves.get(biteName(cell));
+      const eaten = !holds(position, cell);
+      element.classList.toggle("poison", isPoison(cell));
+      element.classList.toggle("wins", move?.wins === true);
+      element.classList.toggle("just-eaten", eaten && at > 0 && holds(game.positions[at - 1], cell));
+      const facts = [biteName(cell), isPoison(cell) && "poison", eaten && "eaten", move && result(move)];
+      element.setAttribute("aria-label", facts.filter(Boolean).join(", "));
+      const piece = element.firstElementChild ?? element.appendChild(make("span", { class: "piece" }));
+      piece.replaceChildren(...marks(cell, move));
+    },
+    point(pointed) {
+      const bite = onBite && pointed;
+      const move = bite ? moves.get(biteName(bite)) : undefined;
+      board.eachCell((element, cell) => {
+        element.classList.toggle("doomed", bite !== null && eats(bite, cell) && holds(position, cell));
+        element.classList.toggle("pointed", same(bite, cell));
+        element.classList.toggle("reply", same(move?.reply, cell));
+      });
+      if (bite) return preview(position, bite, move);
+      if (!onBite) return "";
+      return answer?.plies ? "Pick a cell to bite. Its number is the plies to the end." : "Pick a cell to bite.";
+    },
+    pick: (bite) => onBite?.(bite),
+  });
+}

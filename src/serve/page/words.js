@@ -1,0 +1,56 @@
+// Positions, bites and answers as people read them.
+
+import { after, cells, isFullBar, isPoison } from "./game.js";
+
+/** @import { Bite, Position } from "./game.js" */
+/** @import { Move } from "./api.js" */
+
+/** @type {(n: number, one: string, many?: string) => string} */
+export const count = (n, one, many = `${one}s`) => `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
+
+/** @type {(bite: Bite) => string} */
+export const biteName = ({ row, col }) => `(${row},${col})`;
+
+/** @type {(items: string[], type: "conjunction" | "disjunction") => string} */
+export const listed = (items, type) => new Intl.ListFormat("en", { type }).format(items);
+
+/** @type {(plies: number | null) => string} */
+export const inPlies = (plies) => (plies === null ? "" : ` in ${count(plies, "ply", "plies")}`);
+
+/** @type {(move: Move) => string} */
+export const result = ({ wins, plies }) => `${wins ? "wins" : "loses"}${inPlies(plies)}`;
+
+/** Long positions count their equal rows, as in 14⁵,9³,2. @param {Position} position */
+export function positionName(position) {
+  if (position.length === 0) return "nothing";
+  if (isFullBar(position)) return `${position.length}×${position[0]}`;
+  const plain = position.join(",");
+  if (plain.length <= 13) return plain;
+  const runs = [...new Set(position)].map((length) => {
+    const times = position.lastIndexOf(length) - position.indexOf(length) + 1;
+    return times === 1 ? length : length + [...String(times)].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[Number(digit)]).join("");
+  });
+  return runs.join(",");
+}
+
+/**
+ * What a bite does, and if that is known, how it ends.
+ * @param {Position} position
+ * @param {Bite} bite
+ * @param {Move} [move]
+ */
+export function preview(position, bite, move) {
+  if (isPoison(bite)) return "(0,0) is the poison. Whoever eats it loses.";
+  const left = after(position, bite);
+  const does = `${biteName(bite)} eats ${count(cells(position) - cells(left), "cell")} and leaves ${positionName(left)}.`;
+  if (!move) return does;
+  return `${does} It ${result(move)}${move.reply ? `, to the reply ${biteName(move.reply)}` : ""}.`;
+}
+
+/** @type {Record<string, string | undefined>} */
+export const STRATEGIES = {
+  one_row: "With one row or column, the winner leaves only the poison.",
+  two_rows: "With two rows or columns, the winner keeps the poison's one cell longer than the other.",
+  square: "In a square, the winner bites (1,1), then mirrors each bite in the other arm.",
+  l: "In an L, the winner evens the arms, and keeps them even.",
+};
