@@ -34,11 +34,12 @@ test("a tap bites, and leaves no preview behind", async (t) => {
   assert.deepEqual(await cellsThat(page, ".doomed"), []);
 });
 
-test("a bar that must scroll opens at its poison", async (t) => {
+test("a bar that must scroll opens at its poison, and shows that there is more", async (t) => {
   const page = await site.open(t, "#position=120x2&flip=1");
   await judged(page);
   const [tray, poison] = [await page.locator("#tray").boundingBox(), await cell(page, 0, 0).boundingBox()];
   assert(poison.y >= tray.y && poison.y + poison.height <= tray.y + tray.height);
+  await until(() => page.locator("#tray").evaluate((tray) => getComputedStyle(tray).maskImage), /gradient/);
 });
 
 test("the page follows the system's light or dark scheme", async (t) => {

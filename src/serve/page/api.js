@@ -13,8 +13,8 @@ import { write } from "./game.js";
  * @property {number} winning_moves
  * @property {Bite | null} best
  * @property {string} [rule]
- * @property {Move[]} [moves]
  */
+/** @typedef {Answer & {moves: Move[]}} Analysis */
 /** @typedef {{rows: number, cols: number, kind: "plies" | "outcomes", positions: number}} Table */
 /** @typedef {{rows: number, cols: number, plies: number | null, moves: Bite[]}} Opening */
 
@@ -79,33 +79,19 @@ export const probe = (text, signal) => get(`api/probe?position=${encodeURICompon
 /** @type {(position: Position, signal: AbortSignal) => Promise<{line: Bite[]}>} */
 export const line = (position, signal) => get(`api/line?position=${write(position)}`, signal);
 
-/**
- * The answer with every bite, or without them where a known strategy covers the position but not all that it leads to.
- * @param {Position} position
- * @param {AbortSignal} signal
- * @returns {Promise<Answer>}
- */
-export async function analyse(position, signal) {
-  try {
-    return await get(`api/probe?position=${write(position)}&moves=true`, signal);
-  } catch (error) {
-    if (error instanceof ApiError && error.code === "uncovered") return probe(write(position), signal);
-    throw error;
-  }
+/** @type {(position: Position, signal: AbortSignal) => Promise<Analysis>} */
+export const analyse = (position, signal) => get(`api/probe?position=${write(position)}&moves=true`, signal);
+
+/** The winning bites, fastest first. @param {Analysis} analysis */
+export function winning({ moves }) {
+  const wins = moves.filter((move) => move.wins);
+  return wins.sort((a, b) => (a.plies ?? 0) - (b.plies ?? 0) || a.col - b.col || a.row - b.row);
 }
 
-/** The winning bites, fastest first. @param {Answer} answer */
-export function winning({ moves, best, outcome, plies }) {
-  const known = moves ?? (best && outcome === "N" ? [{ ...best, wins: true, plies }] : []);
-  return known
-    .filter((move) => move.wins)
-    .sort((a, b) => (a.plies ?? 0) - (b.plies ?? 0) || a.col - b.col || a.row - b.row);
-}
-
-/** The losing bites, longest defence first. @param {Answer} answer */
-export function losing({ moves = [] }) {
-  const order = moves.filter((move) => !move.wins);
+/** The losing bites, longest defence first. @param {Analysis} analysis */
+export function losing({ moves }) {
+  const losses = moves.filter((move) => !move.wins);
   // Without plies, bites far from the poison are likely to last longer.
-  if (order[0]?.plies === null) return order.reverse();
-  return order.sort((a, b) => (b.plies ?? 0) - (a.plies ?? 0) || a.col - b.col || a.row - b.row);
+  if (losses.some((move) => move.plies === null)) return losses.reverse();
+  return losses.sort((a, b) => (b.plies ?? 0) - (a.plies ?? 0) || a.col - b.col || a.row - b.row);
 }

@@ -1,13 +1,12 @@
 // The chocolate bar: its pieces, their hints, and the preview of a bite.
 
-import { winning } from "./api.js";
 import * as board from "./board.js";
 import { icon, make } from "./dom.js";
 import { eats, holds, isPoison, same } from "./game.js";
 import { biteName, positionName, preview, result } from "./words.js";
 
 /** @import { Bite, Game } from "./game.js" */
-/** @import { Answer, Move } from "./api.js" */
+/** @import { Analysis, Move } from "./api.js" */
 
 /**
  * @param {Bite} cell
@@ -28,12 +27,11 @@ function marks(cell, move) {
  * @param {number} bar.at
  * @param {boolean} bar.flip
  * @param {((bite: Bite) => void) | null} bar.onBite Null while it is not the user's turn.
- * @param {Answer} [bar.answer] The hints, if they are to show.
+ * @param {Analysis} [bar.answer] The hints, if they are to show.
  */
 export function drawBar({ game, at, flip, onBite, answer }) {
   const position = game.positions[at];
-  const known = answer ? (answer.moves ?? winning(answer)) : [];
-  const moves = new Map(known.map((move) => [biteName(move), move]));
+  const moves = new Map(answer?.moves.map((move) => [biteName(move), move]));
   board.draw({
     kind: "bar",
     label: `Chocolate bar, ${positionName(position)}`,

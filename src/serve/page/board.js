@@ -68,7 +68,10 @@ export function draw(next) {
   const turned = scene?.flip !== next.flip;
   if (rebuilt) build(next);
   scene = next;
-  board.className = next.flip ? `${next.kind} flipped` : next.kind;
+  const sides = [next.shape.length, next.shape[0] ?? 0];
+  board.className = next.kind;
+  board.classList.toggle("flipped", next.flip);
+  board.classList.toggle("strip", Math.min(...sides) <= 6 && Math.max(...sides) >= 40);
   board.setAttribute("aria-label", next.label);
   board.hidden = next.shape.length === 0;
   document.body.dataset.board = next.kind;
@@ -126,6 +129,20 @@ function cellOf({ target }) {
   const element = target instanceof Element ? target.closest(".cell") : null;
   return element instanceof HTMLElement ? { row: Number(element.dataset.row), col: Number(element.dataset.col) } : null;
 }
+
+function fadeEdges() {
+  const { scrollLeft: left, scrollTop: above } = tray;
+  const right = tray.scrollWidth - tray.clientWidth - left;
+  const below = tray.scrollHeight - tray.clientHeight - above;
+  tray.classList.toggle("scrolls", Math.max(left, right, above, below) > 1);
+  for (const [edge, hidden] of Object.entries({ left, right, above, below })) {
+    tray.style.setProperty(`--${edge}`, `${Math.max(0, Math.min(hidden, 40))}px`);
+  }
+}
+
+tray.addEventListener("scroll", fadeEdges);
+const resizes = new ResizeObserver(fadeEdges);
+for (const element of [tray, board]) resizes.observe(element);
 
 // A finger cannot hover, so its preview would stay on after the tap.
 board.addEventListener("pointerover", (event) => point(event.pointerType === "touch" ? null : cellOf(event)));

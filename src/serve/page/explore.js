@@ -20,7 +20,7 @@ const LISTED_BITES = 6;
 
 /**
  * Lists every winning bite, and fills the space left with the longest defences.
- * @param {api.Answer} answer
+ * @param {api.Analysis} answer
  * @param {(bite: Bite) => void} onBite
  */
 function listBites(answer, onBite) {
@@ -70,7 +70,6 @@ export async function explore(route, game, signal) {
 
   const answer = await api.analyse(position, signal);
   const { best, outcome, plies } = answer;
-
   say(
     outcome === "N" ? "win" : "loss",
     outcome,
@@ -82,7 +81,6 @@ export async function explore(route, game, signal) {
   byId("strategy").textContent = [
     STRATEGIES[answer.rule ?? ""],
     plies === null && "This table holds outcomes only, so it has no plies and no best play.",
-    !answer.moves && "No table covers the other bites.",
   ]
     .filter(Boolean)
     .join(" ");

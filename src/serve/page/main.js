@@ -63,6 +63,7 @@ async function startingPosition(text, signal) {
   if (plain && cells(plain) <= MAX_CELLS) return plain;
   board.clear();
   refill(byId("moves"), []);
+  fillSetup([], text);
   sayWaiting("Loading…");
   return drawable(plain ?? (text ? (await api.probe(text, signal)).position : firstBar(await api.tables(signal))));
 }

@@ -82,7 +82,7 @@ export async function openings(route, signal) {
   byId("several").replaceChildren(
     ...(items.length ? items : [make("li", { class: "note" }, "None here. The smallest is 6×13.")]),
   );
-  const tally = several.length === 1 ? "1 has" : `${several.length || "None"} have`;
+  const tally = `${several.length || "None"} ${several.length > 1 ? "have" : "has"}`;
   say(
     "plain",
     icon("star"),

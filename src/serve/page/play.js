@@ -99,9 +99,8 @@ export async function play(route, game, signal) {
   if (yours(route, at)) {
     drawBar({ game, at, flip, onBite: (bite) => go(withMove(route, bite)) });
     if (at > 0) scrollTo(moves[at - 1]);
-    const last = at > 0 ? `The table bit ${biteName(moves[at - 1])}. ` : "";
-    const advice = cells(position) === 1 ? "Only the poison is left." : "Whoever eats the poison loses.";
-    say("plain", String(at + 1), "Your move", last + advice);
+    const news = at > 0 ? `The table bit ${biteName(moves[at - 1])}.` : "Whoever eats the poison loses.";
+    say("plain", String(at + 1), "Your move", cells(position) === 1 ? `${news} Only the poison is left.` : news);
     return;
   }
 

@@ -24,9 +24,12 @@ export function cancelSetup() {
   tell("");
 }
 
-/** @param {Position} position */
-export function fillSetup(position) {
-  typed.value = write(position);
+/**
+ * @param {Position} position
+ * @param {string} text
+ */
+export function fillSetup(position, text = write(position)) {
+  typed.value = text;
   rows.value = String(position.length || "");
   cols.value = String(position[0] ?? "");
 }

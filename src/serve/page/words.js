@@ -50,7 +50,7 @@ export function preview(position, bite, move) {
 /** @type {Record<string, string | undefined>} */
 export const STRATEGIES = {
   one_row: "With one row or column, the winner leaves only the poison.",
-  two_rows: "With two rows or columns, the winner keeps the poison's one cell longer than the other.",
+  two_rows: "With two rows, the winner keeps the poison's row one cell longer. The same goes for two columns.",
   square: "In a square, the winner bites (1,1), then mirrors each bite in the other arm.",
   l: "In an L, the winner evens the arms, and keeps them even.",
 };
