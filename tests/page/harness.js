@@ -38,14 +38,15 @@ const browser = await chromium.launch({ executablePath: process.env.CHROMIUM || 
 const scratch = await mkdtemp(path.join(tmpdir(), "chomp-page-"));
 const servers = [];
 
-after(async () => {
+async function cleanUp() {
   for (const server of servers) server.kill();
   await browser.close();
-  await rm(scratch, { recursive: true });
-});
+  await rm(scratch, { recursive: true, force: true });
+}
 
-/** Solves tables, each given as the arguments of `chomp solve`, and serves them. */
-export async function serve(...tables) {
+after(cleanUp);
+
+async function startServer(tables) {
   const folder = await mkdtemp(path.join(scratch, "tables-"));
   const flags = [];
   for (const table of tables) {
@@ -58,9 +59,16 @@ export async function serve(...tables) {
   const { value: first } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
   const url = /http:\/\/127\.0\.0\.1:\d+\//.exec(first)?.[0];
   assert(url, `the server's first line has no URL: ${first}`);
-  // Open pipes would keep the tests from ending, and so from stopping the server.
-  server.unref();
-  server.stdout.unref();
+  return url;
+}
+
+/** Solves tables, each given as the arguments of `chomp solve`, and serves them. */
+export async function serve(...tables) {
+  const url = await startServer(tables).catch(async (error) => {
+    // A failure outside any test ends the process without its hooks.
+    await cleanUp();
+    throw error;
+  });
   return {
     url,
     api: async (query) => (await fetch(`${url}api/${query}`)).json(),

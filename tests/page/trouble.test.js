@@ -6,7 +6,7 @@ import { cell, cellsThat, hasBar, isAt, judged, press, shows, type } from "./scr
 const site = await serve("4x6");
 const MARKUP = "<img src=x onerror=alert(1)>";
 
-/** Lets answers arrive although the page has cancelled them, and counts those that it has finished with. */
+/** Lets answers arrive although the page has cancelled them, and lists those that it has finished with. */
 function neverCancel() {
   const fetch = window.fetch;
   window.answers = [];
@@ -14,7 +14,8 @@ function neverCancel() {
     const response = await fetch(url);
     const body = await response.json();
     response.json = async () => {
-      setTimeout(() => window.answers.push(url));
+      // Timers fire in order, so this one follows the table's pause before its move.
+      setTimeout(() => window.answers.push(url), 400);
       return body;
     };
     return response;
