@@ -23,7 +23,7 @@ pub enum Error {
     BadOption(String),
 
     /// No table covers the position. This says nothing about who wins it.
-    #[error("no table covers {}; {}", excerpt(&.position.to_string()), how_to_cover(.position.bounding_box()))]
+    #[error("no table covers {}; {}", excerpt(&.position.compact()), how_to_cover(.position.bounding_box()))]
     #[non_exhaustive]
     Uncovered { position: Position },
 

@@ -21,8 +21,12 @@
 //! ```
 //!
 //! A program that only reads tables can turn the default features off. The feature `solve` adds the
-//! solver and the checks against the rules, and `cli` the `chomp` binary.
+//! solver and the checks against the rules, `http` tables by URL, and `cli` the `chomp` binary.
 
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "only the commands use some helpers"))]
+
+#[cfg(feature = "cli")]
+mod cli;
 mod error;
 mod game;
 mod index;
@@ -33,12 +37,18 @@ pub mod internals;
 mod query;
 #[cfg(feature = "solve")]
 mod report;
+#[cfg(feature = "cli")]
+mod serve;
 #[cfg(feature = "solve")]
 mod solve;
 mod table;
 #[cfg(feature = "solve")]
 mod units;
 
+/// The binary's way in. Not a stable interface.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::run as run_command_line;
 pub use error::{Error, Result};
 pub use game::{Arena, Bite, Count, Outcome, ParseError, Position};
 pub use query::Tables;

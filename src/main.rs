@@ -1,8 +1,5 @@
 //! The `chomp` command.
 
-mod cli;
-mod units;
-
 fn main() -> std::process::ExitCode {
-    cli::run()
+    chompbase::run_command_line()
 }

@@ -1,4 +1,4 @@
-//! Sizes as people read them.
+//! Sizes and counts as people read them.
 
 use std::fmt;
 
@@ -16,5 +16,14 @@ impl fmt::Display for Bytes {
             size /= 1000.0;
         }
         if self.0.is_finite() { write!(f, "{:.1e} bytes", self.0) } else { f.write_str("1e300 bytes or more") }
+    }
+}
+
+/// A count and its noun, which has a regular plural or is "ply".
+pub(crate) fn counted(count: impl fmt::Display, noun: &str) -> String {
+    match (count.to_string(), noun) {
+        (one, _) if one == "1" => format!("1 {noun}"),
+        (count, "ply") => format!("{count} plies"),
+        (count, _) => format!("{count} {noun}s"),
     }
 }

@@ -5,17 +5,8 @@ mod common;
 
 use std::io::{BufRead, BufReader, Write};
 
-use common::{chomp, command, finish, limited, names_in, run};
+use common::{chomp, command, finish, limited, names_in, run, with_tables};
 use serde_json::json;
-use tempfile::TempDir;
-
-fn with_tables(solves: &[&str]) -> TempDir {
-    let dir = tempfile::tempdir().unwrap();
-    for args in solves {
-        chomp(dir.path(), &format!("solve {args} --json")).json();
-    }
-    dir
-}
 
 #[test]
 fn solve_writes_a_table_that_info_describes() {
@@ -81,17 +72,19 @@ fn probe_prints_exactly_these_lines() {
     let cases = [
         (
             "3x4",
-            r#"{"position":[4,4,4],"cells":12,"outcome":"N","plies":8,"winning_moves":1,"best":{"row":1,"col":2}}"#,
+            r#"{"position":[4,4,4],"cells":12,"outcome":"N","plies":8,"winning_moves":1,"best":{"row":1,"col":2},"source":"SOURCE"}"#,
         ),
-        ("0", r#"{"position":[],"cells":0,"outcome":"N","plies":0,"winning_moves":0,"best":null}"#),
+        ("0", r#"{"position":[],"cells":0,"outcome":"N","plies":0,"winning_moves":0,"best":null,"source":"SOURCE"}"#),
         ("3,3,1,1 --outcome-only", r#"{"position":[3,3,1,1],"outcome":"P"}"#),
         (
             "2 --moves",
-            r#"{"position":[2],"cells":2,"outcome":"N","plies":2,"winning_moves":1,"best":{"row":0,"col":1},"moves":[{"row":0,"col":0,"wins":false,"plies":1},{"row":0,"col":1,"wins":true,"plies":2}]}"#,
+            r#"{"position":[2],"cells":2,"outcome":"N","plies":2,"winning_moves":1,"best":{"row":0,"col":1},"source":"RULE","rule":"one_row","moves":[{"row":0,"col":0,"wins":false,"plies":1,"reply":null},{"row":0,"col":1,"wins":true,"plies":2,"reply":null}]}"#,
         ),
     ];
     for (args, line) in cases {
         for table in ["-t 3x4.chomp", "-t . --no-mmap", ""] {
+            let [source, rule] = if table.is_empty() { ["solved", "rule"] } else { ["table"; 2] };
+            let line = line.replace("SOURCE", source).replace("RULE", rule);
             assert_eq!(chomp(dir.path(), &format!("probe --json {table} {args}")).stdout, format!("{line}\n"));
         }
     }
@@ -111,7 +104,7 @@ fn a_table_of_outcomes_gives_null_for_what_it_cannot_know() {
         [&line["outcome"], &line["winning_moves"], &line["plies"], &line["best"]],
         [&json!("N"), &json!(1), &json!(null), &json!(null)]
     );
-    assert_eq!(line["moves"][6], json!({"row": 1, "col": 2, "wins": true, "plies": null}));
+    assert_eq!(line["moves"][6], json!({"row": 1, "col": 2, "wins": true, "plies": null, "reply": null}));
     assert_eq!(chomp(dir.path(), "info large.chomp --json").json()["p_plies_sum"], json!(null));
     assert_eq!(chomp(dir.path(), "verify large.chomp --rules --recompute --json").json()["ok"], true);
     chomp(dir.path(), "solve 3x4");
@@ -209,7 +202,9 @@ fn a_directory_of_300_tables_needs_few_descriptors() {
 #[test]
 fn every_help_has_examples() {
     let dir = with_tables(&[]);
-    for subcommand in ["", "solve", "probe", "info", "verify"] {
+    for subcommand in
+        ["", "solve", "probe", "info", "verify", "export", "stats", "openings", "play", "replay", "chart", "serve"]
+    {
         assert!(
             chomp(dir.path(), &format!("{subcommand} --help")).stdout.contains("Examples:\n  chomp "),
             "{subcommand}"

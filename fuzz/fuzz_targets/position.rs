@@ -5,7 +5,7 @@ use chompbase::{Arena, Position};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(position) = text.parse::<Position>() {
-        assert!(position.bounding_box().covers(&position) && position.cells() >= position.width());
+        assert!(position.bounding_box().covers(&position) && position.cells() >= position.width().into());
         assert_eq!(position.to_string().parse(), Ok(position));
     }
     if let Ok(arena) = text.parse::<Arena>() {

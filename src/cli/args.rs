@@ -4,55 +4,68 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use chompbase::{OpenOptions, SolveOptions, Tables};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
-use super::exit::Failure;
+use crate::SolveOptions;
+use crate::game::{Notation, Style};
 
 #[derive(clap::Args)]
-pub struct TableArgs {
-    /// A table, or a directory of tables; may be repeated [default: $CHOMP_TABLES]
-    #[arg(short, long = "table", value_name = "TABLE")]
-    tables: Vec<PathBuf>,
+#[command(next_help_heading = "Style")]
+pub struct StyleArgs {
+    /// Count rows and columns from 1, as papers do; JSON and books always count from 0
+    #[arg(long, global = true)]
+    one_based: bool,
 
-    /// Read without mapping the file: for network drives, and files that may be truncated meanwhile
-    #[arg(long)]
-    no_mmap: bool,
+    /// Where drawings put the poison
+    #[arg(long, global = true, value_name = "CORNER", value_enum, ignore_case = true, default_value = "top-left")]
+    poison: Corner,
 }
 
-impl TableArgs {
-    /// The files and directories named here or in `more`, or else by the environment.
-    pub fn paths(&self, more: &[PathBuf]) -> Vec<PathBuf> {
-        let named = [more, &self.tables].concat();
-        match std::env::var_os("CHOMP_TABLES").map(PathBuf::from) {
-            Some(path) if named.is_empty() && path.exists() => vec![path],
-            Some(list) if named.is_empty() => {
-                std::env::split_paths(&list).filter(|path| *path != PathBuf::new()).collect()
-            }
-            _ => named,
-        }
-    }
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Corner {
+    #[value(alias = "upper-left")]
+    TopLeft,
+    #[value(alias = "lower-left")]
+    BottomLeft,
+}
 
-    /// The same as files, of which there must be some.
-    pub fn files(&self, more: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
-        let mut files = Vec::new();
-        for path in self.paths(more) {
-            let found = Tables::files_at(&path)?;
-            if found.is_empty() {
-                return Err(Failure::Usage(format!(
-                    "{} holds no .chomp file; `chomp solve` writes one",
-                    path.display()
-                )));
-            }
-            files.extend(found);
-        }
-        if files.is_empty() { Err(Failure::Usage("name a table, such as 12x12.chomp".to_owned())) } else { Ok(files) }
+impl StyleArgs {
+    pub fn style(&self) -> Style {
+        Style { one_based: self.one_based, poison_at_bottom: self.poison == Corner::BottomLeft }
     }
+}
 
-    pub fn open_options(&self) -> OpenOptions {
-        let mut options = OpenOptions::default();
-        options.mmap = !self.no_mmap;
-        options
+#[derive(clap::Args)]
+pub struct NotationArgs {
+    /// How positions are written
+    #[arg(long, value_name = "NAME", value_enum, ignore_case = true, default_value = "rows")]
+    notation: NotationName,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum NotationName {
+    /// Row lengths, from the poison's row on: 4,2,2
+    Rows,
+    /// Row lengths, ending with the poison's row: 2,2,4
+    PoisonLast,
+    /// Column heights: 3,3,1,1
+    #[value(alias = "cols", alias = "heights")]
+    Columns,
+    /// Column heights as Chocoholic's digits: 3311
+    Chocoholic,
+    /// A drawing, with / or a new line between rows: X###/##/##
+    Picture,
+}
+
+impl NotationArgs {
+    pub fn notation(&self, style: Style) -> Notation {
+        match self.notation {
+            NotationName::Rows => Notation::Rows,
+            NotationName::PoisonLast => Notation::PoisonLast,
+            NotationName::Columns => Notation::Columns,
+            NotationName::Chocoholic => Notation::Chocoholic,
+            NotationName::Picture => Notation::Picture { poison_last: style.poison_at_bottom },
+        }
     }
 }
 
@@ -67,7 +80,7 @@ pub struct ResourceArgs {
     #[arg(long, value_name = "SIZE", value_parser = size)]
     memory: Option<u64>,
 
-    /// Where to keep the working store and the checkpoint [default: beside the table]
+    /// Where to keep the working store [default: beside the table; for export and stats, here]
     #[arg(long, value_name = "DIR")]
     work_dir: Option<PathBuf>,
 }

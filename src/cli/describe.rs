@@ -1,124 +1,129 @@
-//! An answer about one position, as JSON or in words.
+//! Answers and matches in words.
 
 use std::io::{self, Write};
 
-use chompbase::{Analysis, Bite, Move, Outcome, Position};
+use super::draw;
+use crate::game::{Bite, Match, Outcome, Player, Position, Style};
+use crate::query::{Answer, Review, Rule, json};
+use crate::table::{Analysis, Move};
+use crate::units::counted;
 
-/// Larger positions would wrap on a terminal.
-const MAX_DRAWN: u32 = 64;
+pub const PLAYERS: [&str; 2] = ["The first player", "The second player"];
 
-pub enum Answer {
-    Outcome(Outcome),
-    Full(Analysis, Option<Vec<Move>>),
+pub fn in_plies(count: Option<u32>) -> String {
+    count.map(|count| format!(" in {}", counted(count, "ply"))).unwrap_or_default()
 }
 
-/// Writes row lengths with commas between. Batches write millions, so this avoids `fmt`.
-fn write_rows(out: &mut impl Write, position: &Position) -> io::Result<()> {
-    let mut digits = itoa::Buffer::new();
-    for (row, &length) in position.rows().iter().enumerate() {
-        let (tens, ones) = (b'0' + (length / 10 % 10) as u8, b'0' + (length % 10) as u8);
-        match length {
-            _ if row == 0 => out.write_all(digits.format(length).as_bytes())?,
-            ..10 => out.write_all(&[b',', ones])?,
-            10..100 => out.write_all(&[b',', tens, ones])?,
-            _ => write!(out, ",{length}")?,
-        }
-    }
-    Ok(())
-}
-
-fn or_null(number: Option<u32>) -> String {
-    number.map_or_else(|| "null".to_owned(), |number| number.to_string())
-}
-
-fn plies(count: u32) -> String {
-    if count == 1 { "1 ply".to_owned() } else { format!("{count} plies") }
-}
-
-fn in_plies(count: Option<u32>) -> String {
-    count.map(|count| format!(" in {}", plies(count))).unwrap_or_default()
-}
-
-impl Answer {
-    pub fn write_json(&self, out: &mut impl Write, position: &Position) -> io::Result<()> {
-        out.write_all(b"{\"position\":[")?;
-        write_rows(out, position)?;
-        let (analysis, moves) = match self {
-            Self::Outcome(Outcome::P) => return out.write_all(b"],\"outcome\":\"P\"}\n"),
-            Self::Outcome(Outcome::N) => return out.write_all(b"],\"outcome\":\"N\"}\n"),
-            Self::Full(analysis, moves) => (analysis, moves),
-        };
-        let (cells, outcome, plies) = (position.cells(), analysis.outcome.letter(), or_null(analysis.plies));
-        write!(
-            out,
-            r#"],"cells":{cells},"outcome":"{outcome}","plies":{plies},"winning_moves":{}"#,
-            analysis.winning_moves.len()
-        )?;
-        match analysis.best {
-            Some(Bite { row, col }) => write!(out, r#","best":{{"row":{row},"col":{col}}}"#)?,
-            None => write!(out, r#","best":null"#)?,
-        }
-        if let Some(moves) = moves {
-            let one = |&Move { bite: Bite { row, col }, wins, plies, .. }| {
-                format!(r#"{{"row":{row},"col":{col},"wins":{wins},"plies":{}}}"#, or_null(plies))
-            };
-            write!(out, r#","moves":[{}]"#, moves.iter().map(one).collect::<Vec<_>>().join(","))?;
-        }
-        writeln!(out, "}}")
-    }
-
-    pub fn write_text(&self, out: &mut impl Write, position: &Position) -> io::Result<()> {
-        if position.rows().is_empty() { out.write_all(b"0") } else { write_rows(out, position) }?;
-        let (analysis, moves) = match self {
-            Self::Outcome(Outcome::P) => return out.write_all(b" P: the player to move loses\n"),
-            Self::Outcome(Outcome::N) => return out.write_all(b" N: the player to move wins\n"),
-            Self::Full(analysis, moves) => (analysis, moves),
-        };
-        if position.rows().is_empty() {
-            return writeln!(out, " is N: the other player has eaten the poison, so the player to move has won.");
-        }
-        let verb = if analysis.outcome == Outcome::N { "wins" } else { "loses" };
-        writeln!(out, " is {}: the player to move {verb}{}.", analysis.outcome.letter(), in_plies(analysis.plies))?;
-        draw(out, position, &analysis.winning_moves)?;
-        let line = |m: &Move| {
-            let (verb, best) =
-                (if m.wins { "wins" } else { "loses" }, if analysis.best == Some(m.bite) { " (best)" } else { "" });
-            format!("  {} {verb}{}, leaving {}{best}", m.bite, in_plies(m.plies), left_by(position, m.bite))
-        };
-        let (title, listed) = match (moves, analysis.best) {
-            (Some(moves), _) => ("Every bite", moves),
-            (None, _) if analysis.outcome == Outcome::N => ("Winning bites", &analysis.winning_moves),
-            (None, Some(best)) => {
-                let left = left_by(position, best);
-                return writeln!(
-                    out,
-                    "Every bite loses. The longest defence is {best}, as (row,column) from 0, leaving {left}."
-                );
-            }
-            (None, None) => return writeln!(out, "Every bite loses."),
-        };
-        writeln!(out, "{title}, as (row,column) from 0:")?;
-        listed.iter().try_for_each(|m| writeln!(out, "{}", line(m)))
-    }
+/// Bites as alternatives.
+pub fn either(bites: impl IntoIterator<Item = Bite>, style: Style) -> String {
+    bites.into_iter().map(|bite| style.shown(bite).to_string()).collect::<Vec<_>>().join(" or ")
 }
 
 fn left_by(position: &Position, bite: Bite) -> String {
-    position.after(bite).filter(|left| left.cells() > 0).map_or_else(|| "nothing".to_owned(), |left| left.to_string())
+    position.after(bite).filter(|left| left.cells() > 0).map_or_else(|| "nothing".to_owned(), |left| left.compact())
 }
 
-fn draw(out: &mut impl Write, position: &Position, winning: &[Move]) -> io::Result<()> {
-    if position.width().max(position.height()) > MAX_DRAWN {
-        return Ok(());
+pub fn write_answer(out: &mut impl Write, answer: &Answer, style: Style) -> io::Result<()> {
+    let Answer { position, outcome, .. } = answer;
+    let Some(analysis) = &answer.analysis else {
+        json::write_numbers(out, if position.rows().is_empty() { &[0] } else { position.rows() })?;
+        return out.write_all(match outcome {
+            Outcome::P => b" P: the player to move loses\n",
+            Outcome::N => b" N: the player to move wins\n",
+        });
+    };
+    if position.rows().is_empty() {
+        return writeln!(out, "0 is N: the other player has eaten the poison, so the player to move has won.");
     }
-    let width = if position.width() > 10 { 3 } else { 2 };
-    writeln!(out, "\n    {}", (0..position.width()).map(|col| format!("{col:>width$}")).collect::<String>())?;
-    for (row, &length) in (0..).zip(position.rows()) {
-        let cell = |col| match (row, col) {
-            (0, 0) => 'X',
-            _ if winning.iter().any(|m| m.bite == Bite { row, col }) => '*',
-            _ => '#',
-        };
-        writeln!(out, "{row:>3} {}", (0..length).map(|col| format!("{:>width$}", cell(col))).collect::<String>())?;
+    let verb = if *outcome == Outcome::N { "wins" } else { "loses" };
+    writeln!(
+        out,
+        "{} is {}: the player to move {verb}{}.",
+        position.compact(),
+        outcome.letter(),
+        in_plies(analysis.plies)
+    )?;
+    if let Some(rule) = Rule::of(position) {
+        writeln!(out, "The rule is that of {}.", rule.in_words(style.shown(Bite { row: 1, col: 1 })))?;
     }
-    writeln!(out, "\nX is the poison{}.", if winning.is_empty() { "" } else { ", and * a winning bite" })
+    let winning: Vec<Bite> = analysis.winning_moves.iter().map(|m| m.bite).collect();
+    if draw::bar(out, position, &winning, style)? {
+        writeln!(out, "X is the poison{}.", if winning.is_empty() { "" } else { ", and * a winning bite" })?;
+    }
+    write_bites(out, position, analysis, answer.moves.as_deref(), style)?;
+    let Some(line) = &answer.line else { return Ok(()) };
+    let bites: Vec<String> = line.moves().map(|(_, bite, _)| style.shown(bite).to_string()).collect();
+    writeln!(out, "\nBest play: {}\nEach cell has the number of the move that eats it:\n", bites.join(" "))?;
+    draw::grid(out, line, false, style)
+}
+
+fn write_bites(
+    out: &mut impl Write,
+    position: &Position,
+    analysis: &Analysis,
+    moves: Option<&[Move]>,
+    style: Style,
+) -> io::Result<()> {
+    let (title, listed) = match (moves, analysis.best) {
+        (Some(moves), _) => ("Every bite", moves),
+        (None, _) if analysis.outcome == Outcome::N => ("Winning bites", &analysis.winning_moves[..]),
+        (None, Some(best)) => {
+            let (shown, legend, left) = (style.shown(best), style.legend(), left_by(position, best));
+            return writeln!(out, "Every bite loses. The longest defence is {shown}, as {legend}, leaving {left}.");
+        }
+        (None, None) => return writeln!(out, "Every bite loses."),
+    };
+    writeln!(out, "{title}, as {}:", style.legend())?;
+    listed.iter().try_for_each(|m| {
+        let (verb, left) = (if m.wins { "wins" } else { "loses" }, left_by(position, m.bite));
+        let reply = m.reply.map(|reply| format!(", to the reply {}", style.shown(reply))).unwrap_or_default();
+        let best = if analysis.best == Some(m.bite) { " (best)" } else { "" };
+        writeln!(out, "  {} {verb}{}{reply}, leaving {left}{best}", style.shown(m.bite), in_plies(m.plies))
+    })
+}
+
+/// The grid of a match, who won, and the mistakes. `names` are the players', as they start a sentence.
+pub fn write_match(
+    out: &mut impl Write,
+    game: &Match,
+    review: &Review,
+    names: [&str; 2],
+    sparse: bool,
+    style: Style,
+) -> io::Result<()> {
+    let name = |player| names[usize::from(player == Player::Second)];
+    draw::grid(out, game, sparse, style)?;
+    let (moves, to_move) = (counted(game.moves().len(), "move"), name(game.to_move()));
+    match (game.winner(), review.outlook) {
+        (Some(winner), _) if game.current().cells() == 0 => {
+            writeln!(out, "\n{} won: move {} ate the poison.", name(winner), game.moves().len())
+        }
+        (Some(winner), _) => writeln!(out, "\n{} won: after {moves}, only the poison is left.", name(winner)),
+        (None, Some(Outcome::N)) => {
+            writeln!(out, "\nThe match is not over after {moves}. {to_move} would move next, and can win.")
+        }
+        (None, Some(Outcome::P)) => {
+            writeln!(out, "\nThe match is not over after {moves}. {to_move} would move next, and lose to best play.")
+        }
+        (None, None) => writeln!(out, "\nThe match is not over after {moves}."),
+    }?;
+    if !review.mistakes.is_empty() {
+        writeln!(out, "Moves that threw away a win, with bites as {}:", style.legend())?;
+    } else if review.unjudged.is_empty() {
+        writeln!(out, "No move threw away a win.")?;
+    }
+    for mistake in &review.mistakes {
+        let (player, better) =
+            (name(Player::after(mistake.place)).to_lowercase(), either(mistake.better.iter().copied(), style));
+        writeln!(out, "  move {}: {player} bit {}, where {better} wins", mistake.place + 1, style.shown(mistake.bite))?;
+    }
+    if !review.unjudged.is_empty() {
+        let numbers: Vec<String> = review.unjudged.iter().map(|place| (place + 1).to_string()).collect();
+        writeln!(
+            out,
+            "No table covers these moves, so they are not judged: {}. Name one with -t.",
+            numbers.join(", ")
+        )?;
+    }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use chompbase::Error;
+use crate::{Error, ParseError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -16,8 +16,19 @@ pub enum Failure {
     BadLine(String),
     #[error("cannot read standard input: {0}")]
     Input(io::Error),
+    #[error("cannot listen on {0}: {1}; choose another address with --bind")]
+    Listen(String, io::Error),
+    /// A book says something else than the table.
+    #[error("{0}")]
+    Differs(String),
     #[error("cannot write the results: {0}")]
     Output(#[from] io::Error),
+}
+
+impl From<ParseError> for Failure {
+    fn from(error: ParseError) -> Self {
+        Self::Library(error.into())
+    }
 }
 
 impl Failure {
@@ -26,7 +37,8 @@ impl Failure {
             Self::Library(error) => error.code(),
             Self::Usage(_) => "bad_option",
             Self::BadLine(_) => "bad_position",
-            Self::Input(_) | Self::Output(_) => "io",
+            Self::Input(_) | Self::Output(_) | Self::Listen(..) => "io",
+            Self::Differs(_) => "book_differs",
         }
     }
 
@@ -57,7 +69,13 @@ impl Status {
 
     /// Shows a failure, and counts it. A closed pipe is none: the reader has all that it wants.
     pub fn report(&mut self, failure: &Failure) {
-        if !matches!(failure, Failure::Output(error) if error.kind() == io::ErrorKind::BrokenPipe) {
+        let is_closed = match failure {
+            Failure::Output(source) | Failure::Library(Error::Io { action: "write", source, .. }) => {
+                source.kind() == io::ErrorKind::BrokenPipe
+            }
+            _ => false,
+        };
+        if !is_closed {
             say(format_args!("chomp: {failure}"));
             self.note(failure);
         }

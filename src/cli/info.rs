@@ -3,18 +3,17 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use chompbase::{Count, Info, Table};
-use serde_json::{Value, json};
-
-use super::args::TableArgs;
 use super::exit::{Failure, Status};
-use crate::units::Bytes;
+use super::named::TableArgs;
+use crate::query::json;
+use crate::units::{Bytes, counted};
+use crate::{Count, Info};
 
 /// Show a table's arena, totals and digest, from its header
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  chomp info 16x16.chomp\n  chomp info --json tables/")]
 pub struct Args {
-    /// Tables, or directories of tables
+    /// Tables, directories of tables, or URLs
     #[arg(value_name = "TABLE")]
     paths: Vec<PathBuf>,
 
@@ -24,33 +23,6 @@ pub struct Args {
     /// Print one line of JSON for each table
     #[arg(long)]
     json: bool,
-}
-
-/// A count as a JSON integer if it fits 64 bits, and otherwise as a float.
-pub fn count_json(count: Count) -> Value {
-    count
-        .exact()
-        .and_then(|exact| u64::try_from(exact).ok())
-        .map_or_else(|| json!(count.approximate()), |exact| json!(exact))
-}
-
-pub fn to_json(path: &Path, info: &Info) -> Value {
-    json!({
-        "path": path.to_string_lossy(),
-        "rows": info.arena.rows(),
-        "cols": info.arena.cols(),
-        "kind": info.kind.name(),
-        "positions": count_json(info.arena.positions()),
-        "p_positions": info.p_positions,
-        "p_plies_sum": info.p_plies_sum,
-        "p_plies_max": info.p_plies_max,
-        "entries": info.entries,
-        "blocks": info.blocks,
-        "bytes": info.bytes,
-        "cut": info.cut,
-        "digest": info.digest.to_string(),
-        "format_version": info.format_version,
-    })
 }
 
 /// One line of a list of facts.
@@ -64,7 +36,7 @@ pub fn write_text(out: &mut impl Write, path: &Path, info: &Info) -> io::Result<
         "table",
         format_args!("{}, {}, format {}", path.display(), Bytes(info.bytes as f64), info.format_version),
     )?;
-    fact(out, "arena", format_args!("{}, {} positions", info.arena, info.arena.positions()))?;
+    fact(out, "arena", format_args!("{}, {}", info.arena, counted(info.arena.positions(), "position")))?;
     fact(
         out,
         "P-positions",
@@ -79,14 +51,14 @@ pub fn write_text(out: &mut impl Write, path: &Path, info: &Info) -> io::Result<
 
 impl Args {
     pub fn run(self, out: &mut impl Write, status: &mut Status) -> Result<(), Failure> {
-        for (number, path) in self.tables.files(&self.paths)?.iter().enumerate() {
-            match Table::open_with(path, &self.tables.open_options()) {
-                Ok(table) if self.json => writeln!(out, "{}", to_json(path, table.info()))?,
+        for (number, named) in self.tables.each(&self.paths)?.iter().enumerate() {
+            match self.tables.open(named) {
+                Ok(table) if self.json => writeln!(out, "{}", json::info(table.path(), table.info()))?,
                 Ok(table) => {
                     out.write_all(if number > 0 { b"\n" } else { b"" })?;
-                    write_text(out, path, table.info())?;
+                    write_text(out, table.path(), table.info())?;
                 }
-                Err(error) => status.report(&error.into()),
+                Err(error) => status.report(&error),
             }
             out.flush()?;
         }

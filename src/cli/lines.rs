@@ -4,7 +4,8 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytes;
 
-/// The longest line. The longest position that any table can cover takes a sixteenth of this.
+/// The longest line. The longest position that any table can cover takes a sixteenth of this, and exponents
+/// shorten those that rules cover.
 pub const MAX_LINE: usize = 1 << 16;
 
 pub struct Lines<'a> {
@@ -22,6 +23,17 @@ pub struct Line<'a> {
     pub number: u64,
     /// Without its ending. If it is longer than [`MAX_LINE`], this is only its start.
     pub bytes: &'a [u8],
+}
+
+impl<'a> Line<'a> {
+    /// Its text, or why it has none.
+    pub fn text(&self) -> Result<&'a str, String> {
+        if self.bytes.len() > MAX_LINE {
+            return Err(format!("the line is longer than {MAX_LINE} bytes; write one position a line"));
+        }
+        let text = std::str::from_utf8(self.bytes).ok().filter(|text| !text.contains('\0'));
+        text.ok_or_else(|| "the line is not text; save the file as UTF-8".to_owned())
+    }
 }
 
 impl<'a> Lines<'a> {

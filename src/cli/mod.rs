@@ -1,14 +1,26 @@
 //! The command line: one file for each subcommand, which parses, calls the library and prints.
 
 mod args;
+mod chart;
 mod describe;
+mod destination;
+mod draw;
 mod exit;
+mod export;
 mod info;
 mod lines;
+mod named;
+mod openings;
+mod play;
+mod positions;
 mod probe;
 mod progress;
+mod replay;
+mod serve;
 mod solve;
+mod stats;
 mod verify;
+mod verify_book;
 
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
@@ -25,6 +37,9 @@ use exit::{Failure, Status};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+
+    #[command(flatten)]
+    style: args::StyleArgs,
 }
 
 const EXAMPLES: &str = "\
@@ -32,6 +47,8 @@ Examples:
   chomp probe 4x6                     who wins a small bar, and how
   chomp solve 16x16                   write 16x16.chomp
   chomp probe -t 16x16.chomp 16,9,4   look a position up in it
+  chomp play 4x6                      play against perfect play
+  chomp serve                         explore in a browser
 
 Exit status: 0 success, 1 failure, 2 bad usage or input, 3 no table covers a position.";
 
@@ -41,16 +58,32 @@ enum Command {
     Probe(probe::Args),
     Info(info::Args),
     Verify(verify::Args),
+    Export(export::Args),
+    Stats(stats::Args),
+    Openings(openings::Args),
+    Play(play::Args),
+    Replay(replay::Args),
+    Chart(chart::Args),
+    Serve(serve::Args),
 }
 
+/// Runs the command that the process's arguments give.
 pub fn run() -> ExitCode {
-    let (command, mut status) = (Cli::parse().command, Status::default());
-    let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
+    let Cli { command, style } = Cli::parse();
+    let (style, mut status) = (style.style(), Status::default());
+    let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout());
     let ran = match command {
-        Command::Solve(args) => args.run(&mut out),
-        Command::Probe(args) => args.run(&mut out, &mut status),
+        Command::Solve(args) => args.run(&mut out, style),
+        Command::Probe(args) => args.run(&mut out, style, &mut status),
         Command::Info(args) => args.run(&mut out, &mut status),
         Command::Verify(args) => args.run(&mut out, &mut status),
+        Command::Export(args) => args.run(&mut out, style),
+        Command::Stats(args) => args.run(&mut out),
+        Command::Openings(args) => args.run(&mut out, style, &mut status),
+        Command::Play(args) => args.run(&mut out, style),
+        Command::Replay(args) => args.run(&mut out, style),
+        Command::Chart(args) => args.run(&mut out, style),
+        Command::Serve(args) => args.run(&mut out),
     };
     let flushed = out.flush().map_err(Failure::from);
     if let Err(failure) = ran.and(flushed) {

@@ -1,24 +1,30 @@
 //! `chomp probe`.
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use chompbase::{Error, Position, Tables};
 use serde_json::json;
 
-use super::args::TableArgs;
-use super::describe::Answer;
+use super::args::NotationArgs;
+use super::describe;
+use super::destination::save_figure;
 use super::exit::{Failure, Status, say};
-use super::lines::{Lines, MAX_LINE};
+use super::named::TableArgs;
+use super::positions::{self, Reader};
+use crate::game::{Notation, Position, Style};
+use crate::query::{self, Answer, Detail, Judge};
+use crate::report::figure;
 
 /// Say who wins a position, in how many plies, and by which bites
 ///
-/// With no table, a position whose bounding box takes about a second or less is solved on the spot.
+/// With no table, a known strategy answers at any size, and a position with few sub-positions is solved on the spot.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  chomp probe 4,2,2 4x6                   small positions need no table
+  chomp probe 4,2,2 4x6 2x5000 30,2,2,1^25      these need no table
   chomp probe -t 16x16.chomp 12,12,11,11,10,7,6,4,1,1
-  chomp probe -t tables/ --moves --json 6x13
+  chomp probe --notation chocoholic A88877655542
+  chomp probe 6x13 --moves --svg bites.svg
   chomp probe -t 16x16.chomp --outcome-only --json - < positions.txt")]
 pub struct Args {
     /// Row lengths such as 4,2,2, or a full bar such as 4x6; - reads one a line from standard input
@@ -28,13 +34,24 @@ pub struct Args {
     #[command(flatten)]
     tables: TableArgs,
 
-    /// List every bite, and how the game goes after it
-    #[arg(long, conflicts_with = "outcome_only")]
+    #[command(flatten)]
+    notation: NotationArgs,
+
+    /// List every bite, how the game goes after it, and the reply to each that loses
+    #[arg(long)]
     moves: bool,
 
-    /// Say only who wins, which takes one lookup
+    /// Show best play to the end, as a grid of move numbers
     #[arg(long)]
+    line: bool,
+
+    /// Say only who wins, which takes one lookup
+    #[arg(long, conflicts_with_all = ["moves", "line", "svg"])]
     outcome_only: bool,
+
+    /// Draw every bite of one position as a figure
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
 
     /// Print one line of JSON for each position
     #[arg(long)]
@@ -43,84 +60,89 @@ pub struct Args {
 
 struct Prober<'a, W> {
     args: &'a Args,
-    tables: Tables,
+    style: Style,
+    judge: Judge,
     out: &'a mut W,
     status: &'a mut Status,
     answered: bool,
 }
 
 impl Args {
-    pub fn run(self, out: &mut impl Write, status: &mut Status) -> Result<(), Failure> {
-        self.catch_slips()?;
-        let tables = match &self.tables.paths(&[])[..] {
-            [] => Tables::on_the_spot(),
-            paths => Tables::open(paths, &self.tables.open_options())?,
-        };
-        let mut prober = Prober { args: &self, tables, out, status, answered: false };
-        self.positions
-            .iter()
-            .try_for_each(|text| if text == "-" { prober.probe_stdin() } else { prober.probe(text, None) })
+    pub fn run(self, out: &mut impl Write, style: Style, status: &mut Status) -> Result<(), Failure> {
+        let notation = self.notation.notation(style);
+        self.catch_slips(notation)?;
+        let mut prober = Prober { args: &self, style, judge: self.tables.judge(&[])?, out, status, answered: false };
+        self.positions.iter().try_for_each(|text| match text.as_str() {
+            "-" => positions::read_all(std::io::stdin().lock(), notation, &mut prober),
+            _ => prober.probe(text, None, notation.read(text).map_err(Failure::from)),
+        })
     }
 
     /// Refuses arguments that would be answered, but are not what was meant.
-    fn catch_slips(&self) -> Result<(), Failure> {
+    fn catch_slips(&self, notation: Notation) -> Result<(), Failure> {
         let bare: Vec<&str> = self.positions.iter().map(|text| text.trim_end_matches(',')).collect();
         let is_number = |text: &&str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-        if bare.len() > 1 && bare.iter().all(is_number) {
+        if notation != Notation::Chocoholic && bare.len() > 1 && bare.iter().all(is_number) {
             let meant = bare.join(",");
             return Err(Failure::Usage(format!("write a position as one argument, with commas: chomp probe {meant}")));
         }
-        match self.positions.iter().find(|text| text.ends_with(".chomp")) {
-            Some(table) => Err(Failure::Usage(format!("{table:?} is not a position; name a table with -t"))),
+        if self.svg.is_some() && (self.positions.len() > 1 || self.positions[0] == "-") {
+            return Err(Failure::Usage("--svg draws one position; give it as the only argument".to_owned()));
+        }
+        let is_file =
+            |text: &&String| text.ends_with(".chomp") || Path::new(text).is_file() && notation.read(text).is_err();
+        match self.positions.iter().find(is_file) {
+            Some(table) if table.ends_with(".chomp") => {
+                Err(Failure::Usage(format!("{table:?} is not a position; name a table with -t")))
+            }
+            Some(file) => {
+                Err(Failure::Usage(format!("{file:?} is not a position; read a file with `chomp probe - < FILE`")))
+            }
             None => Ok(()),
         }
     }
 }
 
+impl<W: Write> Reader for Prober<'_, W> {
+    /// A program that writes a line and waits must get its answer. A failed flush shows at the next write.
+    fn idle(&mut self) {
+        drop(self.out.flush());
+    }
+
+    fn take(&mut self, line: u64, text: &str, position: Result<Position, Failure>) -> Result<(), Failure> {
+        self.probe(text, Some(line), position)
+    }
+}
+
 impl<W: Write> Prober<'_, W> {
-    fn probe_stdin(&mut self) -> Result<(), Failure> {
-        let mut lines = Lines::new(std::io::stdin().lock()).map_err(Failure::Input)?;
-        // A program that writes a line and waits must get its answer. A failed flush shows at the next write.
-        while let Some(line) = lines.next(|| drop(self.out.flush())).map_err(Failure::Input)? {
-            let text = std::str::from_utf8(line.bytes).ok().filter(|text| !text.contains('\0'));
-            let problem = match text {
-                _ if line.bytes.len() > MAX_LINE => {
-                    format!("the line is longer than {MAX_LINE} bytes; write one position a line")
-                }
-                _ if matches!(line.bytes.trim_ascii_start(), [] | [b'#', ..]) => continue,
-                None => "the line is not text; save the file as UTF-8".to_owned(),
-                Some(text) => {
-                    self.probe(text, Some(line.number))?;
-                    continue;
-                }
-            };
-            let start = String::from_utf8_lossy(&line.bytes[..line.bytes.len().min(60)]);
-            self.refuse(&start, Some(line.number), &Failure::BadLine(problem))?;
-        }
-        Ok(())
-    }
-
-    fn answer(&self, text: &str) -> Result<(Position, Answer), Error> {
-        let position: Position = text.parse()?;
-        let table = self.tables.covering(&position)?;
-        let answer = if self.args.outcome_only {
-            Answer::Outcome(table.outcome(&position)?)
-        } else {
-            Answer::Full(table.analyse(&position)?, self.args.moves.then(|| table.moves(&position)).transpose()?)
+    fn answer(&self, position: Position) -> Result<Answer, Failure> {
+        let Args { moves, line, outcome_only, svg, .. } = self.args;
+        let detail = match (*outcome_only, *moves || svg.is_some()) {
+            (true, _) => Detail::Outcome,
+            (_, true) => Detail::Moves,
+            _ => Detail::Analysis,
         };
-        Ok((position, answer))
+        let mut answer = self.judge.answer(position, detail)?;
+        if *line {
+            answer.line = Some(self.judge.line(&answer.position, || Ok(()))?);
+        }
+        if let Some(path) = svg {
+            save_figure(path, &figure::bites(&answer, self.style)?)?;
+            answer.moves.take_if(|_| !moves);
+        }
+        Ok(answer)
     }
 
-    fn probe(&mut self, text: &str, line: Option<u64>) -> Result<(), Failure> {
-        match self.answer(text) {
-            Ok((position, answer)) if self.args.json => answer.write_json(self.out, &position)?,
-            Ok((position, answer)) => {
+    fn probe(&mut self, text: &str, line: Option<u64>, position: Result<Position, Failure>) -> Result<(), Failure> {
+        match position.and_then(|position| self.answer(position)) {
+            Ok(answer) if self.args.json => query::json::write_answer(self.out, &answer)?,
+            Ok(answer) => {
                 if std::mem::replace(&mut self.answered, true) && !self.args.outcome_only {
                     writeln!(self.out)?;
                 }
-                answer.write_text(self.out, &position)?;
+                describe::write_answer(self.out, &answer, self.style)?;
             }
-            Err(error) => self.refuse(text, line, &error.into())?,
+            Err(failure) => self.refuse(text, line, &failure)?,
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use chompbase::{Arena, Event, Kind, Progress, SolveOptions};
+use crate::{Arena, Event, Kind, Progress, SolveOptions};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::exit::say;
@@ -62,9 +62,26 @@ impl Meter {
 
     /// Has a solve with these options show its progress here.
     pub fn follow(self: &Arc<Self>, arena: Arena, options: &mut SolveOptions) {
-        let (meter, sweeps) = (Arc::clone(self), if options.kind == Kind::Plies { 2 } else { 1 });
+        let sweeps = if options.kind == Kind::Plies { 2 } else { 1 };
+        self.follow_with(options, move |progress| solve_message(arena, sweeps, progress));
+    }
+
+    /// The same for a survey, which goes by this name.
+    pub fn follow_survey(self: &Arc<Self>, name: &'static str, options: &mut SolveOptions) {
+        self.follow_with(options, move |Progress { done, elapsed, .. }| match done {
+            ..0.005 => name.to_owned(),
+            _ => format!("{name}, {} left", duration(elapsed.as_secs_f64() / done * (1.0 - done))),
+        });
+    }
+
+    fn follow_with(
+        self: &Arc<Self>,
+        options: &mut SolveOptions,
+        message: impl Fn(Progress) -> String + Send + Sync + 'static,
+    ) {
+        let meter = Arc::clone(self);
         options.on_event = Arc::new(move |event| match event {
-            Event::Progress(progress) => meter.show(progress.done, || solve_message(arena, sweeps, progress)),
+            Event::Progress(progress) => meter.show(progress.done, || message(progress)),
             Event::Notice(text) => match &meter.bar {
                 Some(bar) => bar.suspend(|| say(format_args!("chomp: {text}"))),
                 None => say(format_args!("chomp: {text}")),

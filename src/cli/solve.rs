@@ -4,14 +4,16 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use chompbase::{Arena, Estimate, Kernel, Kind, Move, OpenOptions, Summary, Table};
+use crate::{Arena, Estimate, Kernel, Kind, Move, OpenOptions, Summary, Table};
 use serde_json::json;
 
 use super::args::{ResourceArgs, stop_on_signals};
 use super::exit::Failure;
-use super::info::{self, count_json, fact};
+use super::info::{self, fact};
 use super::progress::{Meter, duration};
-use crate::units::Bytes;
+use crate::game::Style;
+use crate::query::json;
+use crate::units::{Bytes, counted};
 
 /// Solve every position of an arena, and write its table
 ///
@@ -83,8 +85,8 @@ fn kernel(text: &str) -> Result<Kernel, &'static str> {
 }
 
 impl Args {
-    pub fn run(self, out: &mut impl Write) -> Result<(), Failure> {
-        let arena: Arena = self.arena.parse().map_err(chompbase::Error::from)?;
+    pub fn run(self, out: &mut impl Write, style: Style) -> Result<(), Failure> {
+        let arena: Arena = self.arena.parse()?;
         let path = self.output.unwrap_or_else(|| format!("{arena}.chomp").into());
         let mut options = self.resources.solve_options();
         options.kind = if self.no_plies { Kind::Outcomes } else { Kind::Plies };
@@ -92,27 +94,29 @@ impl Args {
         options.checkpoint_every = self.checkpoint_every;
         (options.kernel, options.cut, options.drop_page_cache) = (self.kernel, self.cut, self.drop_page_cache);
         if self.dry_run {
-            return Ok(write_estimate(out, arena, &chompbase::estimate(arena, &path, &options)?, self.json)?);
+            return Ok(write_estimate(out, arena, &crate::estimate(arena, &path, &options)?, self.json)?);
         }
         options.stop = stop_on_signals();
         let meter = Meter::new(self.quiet);
         meter.follow(arena, &mut options);
-        let summary = chompbase::solve(arena, &path, &options);
+        let summary = crate::solve(arena, &path, &options);
         meter.clear();
         let summary = summary?;
         // The memory budget still holds.
         let mut frugal = OpenOptions::default();
         (frugal.mmap, frugal.cache_bytes) = (false, 0);
         let openings = Table::open_with(&path, &frugal)?.analyse(&arena.full_bar())?.winning_moves;
-        let write = if self.json { write_summary_json } else { write_summary };
-        Ok(write(out, &path, &summary, &openings)?)
+        match self.json {
+            true => Ok(write_summary_json(out, &path, &summary, &openings)?),
+            false => Ok(write_summary(out, &path, &summary, &openings, style)?),
+        }
     }
 }
 
 fn write_summary_json(out: &mut impl Write, path: &Path, summary: &Summary, openings: &[Move]) -> io::Result<()> {
-    let mut line = info::to_json(path, &summary.info);
+    let mut line = json::info(path, &summary.info);
     let run = json!({
-        "openings": openings.iter().map(|m| json!({"row": m.bite.row, "col": m.bite.col})).collect::<Vec<_>>(),
+        "openings": openings.iter().map(|m| json::bite(m.bite)).collect::<Vec<_>>(),
         "seconds": (summary.elapsed.as_secs_f64() * 1e3).round() / 1e3,
         "threads": summary.threads,
         "kernel": summary.kernel.name(),
@@ -127,18 +131,20 @@ fn write_summary_json(out: &mut impl Write, path: &Path, summary: &Summary, open
     writeln!(out, "{line}")
 }
 
-fn threads(count: usize) -> String {
-    if count == 1 { "1 thread".to_owned() } else { format!("{count} threads") }
-}
-
-fn write_summary(out: &mut impl Write, path: &Path, summary: &Summary, openings: &[Move]) -> io::Result<()> {
+fn write_summary(
+    out: &mut impl Write,
+    path: &Path,
+    summary: &Summary,
+    openings: &[Move],
+    style: Style,
+) -> io::Result<()> {
     info::write_text(out, path, &summary.info)?;
     let resumed = summary.resumed_from.map(|at| format!(", resumed from sweep {}, layer {}", at.sweep, at.layer));
     let (time, kernel) = (duration(summary.elapsed.as_secs_f64()), summary.kernel.name());
     fact(
         out,
         "time",
-        format_args!("{time} on {} ({kernel}){}", threads(summary.threads), resumed.unwrap_or_default()),
+        format_args!("{time} on {} ({kernel}){}", counted(summary.threads, "thread"), resumed.unwrap_or_default()),
     )?;
     if let Some(peak) = summary.peak_memory {
         fact(out, "memory", format_args!("{} at the peak", Bytes(peak as f64)))?;
@@ -146,10 +152,14 @@ fn write_summary(out: &mut impl Write, path: &Path, summary: &Summary, openings:
     let [peak, read, written] =
         [summary.peak_disk, summary.bytes_read, summary.bytes_written].map(|bytes| Bytes(bytes as f64));
     fact(out, "disk", format_args!("{peak} at the peak, {read} read, {written} written"))?;
-    let bites: Vec<String> = openings.iter().map(|m| m.bite.to_string()).collect();
+    let bites: Vec<String> = openings.iter().map(|m| style.shown(m.bite).to_string()).collect();
     match bites[..] {
         [] => fact(out, "full bar", "the first player loses"),
-        _ => fact(out, "full bar", format_args!("the first player wins by biting {}", bites.join(" or "))),
+        _ => fact(
+            out,
+            "full bar",
+            format_args!("the first player wins by biting {}, as {}", bites.join(" or "), style.legend()),
+        ),
     }
 }
 
@@ -159,7 +169,7 @@ fn write_estimate(out: &mut impl Write, arena: Arena, estimate: &Estimate, json:
         let line = json!({
             "rows": arena.rows(),
             "cols": arena.cols(),
-            "positions": count_json(estimate.positions),
+            "positions": json::count(estimate.positions),
             "table_bytes": bytes(estimate.table_bytes),
             "disk_bytes": bytes(estimate.disk_bytes),
             "memory_bytes": bytes(estimate.memory_bytes),
@@ -171,11 +181,11 @@ fn write_estimate(out: &mut impl Write, arena: Arena, estimate: &Estimate, json:
         });
         return writeln!(out, "{line}");
     }
-    fact(out, "arena", format_args!("{arena}, {} positions", estimate.positions))?;
+    fact(out, "arena", format_args!("{arena}, {}", counted(estimate.positions, "position")))?;
     fact(out, "table", format_args!("about {}", Bytes(estimate.table_bytes)))?;
     fact(out, "disk", format_args!("about {}, the table included", Bytes(estimate.disk_bytes)))?;
     let least = estimate.least_memory_bytes.map(|least| format!("; --memory {}M is the least", least as u64 >> 20));
     fact(out, "memory", format_args!("about {}{}", Bytes(estimate.memory_bytes), least.unwrap_or_default()))?;
-    fact(out, "time", format_args!("about {} on {}", duration(estimate.seconds), threads(estimate.threads)))?;
+    fact(out, "time", format_args!("about {} on {}", duration(estimate.seconds), counted(estimate.threads, "thread")))?;
     estimate.refusal.as_ref().map_or(Ok(()), |refusal| fact(out, "refused", refusal))
 }

@@ -1,14 +1,16 @@
 //! `chomp verify`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use chompbase::{Arena, Count, Error, RulesOptions, Table};
+use crate::{Arena, Count, Error, RulesOptions};
 use serde_json::{Value, json};
 
-use super::args::{ResourceArgs, TableArgs, stop_on_signals};
+use super::args::{ResourceArgs, stop_on_signals};
 use super::exit::{Failure, Status};
+use super::named::{Named, TableArgs, box_within};
 use super::progress::Meter;
+use super::verify_book;
 
 /// Check a table: its checksums and digest, and on request its answers
 #[derive(clap::Args)]
@@ -17,7 +19,8 @@ Examples:
   chomp verify 16x16.chomp                are these the bytes that were written?
   chomp verify 16x16.chomp --rules        do the answers follow from the moves?
   chomp verify 16x16.chomp --recompute    does another solve agree?
-  chomp verify 16x16.chomp --arena 12x12  the digest that 12x12.chomp must have")]
+  chomp verify 16x16.chomp --arena 12x12  the digest that 12x12.chomp must have
+  chomp verify 12x12.chomp --book csort-12x12.gz")]
 pub struct Args {
     /// Tables, or directories of tables
     #[arg(value_name = "TABLE")]
@@ -46,6 +49,10 @@ pub struct Args {
     #[arg(long)]
     recompute: bool,
 
+    /// Check each line of a Chocoholic book: plain, gzip or zstd, or - for standard input
+    #[arg(long, value_name = "FILE")]
+    book: Option<PathBuf>,
+
     /// Show no progress
     #[arg(short, long)]
     quiet: bool,
@@ -60,9 +67,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, out: &mut impl Write, status: &mut Status) -> Result<(), Failure> {
-        for path in self.tables.files(&self.paths)? {
+        let tables = self.tables.each(&self.paths)?;
+        if self.book.is_some() && tables.len() > 1 {
+            return Err(Failure::Usage("--book checks against one table; name only that one".to_owned()));
+        }
+        for named in tables {
+            let path = named.name();
             let mut report = json!({"path": path.to_string_lossy(), "ok": true});
-            let checked = self.check(&path, &mut |name, value, words| {
+            let checked = self.check(&named, &mut |name, value, words| {
                 report[name] = value;
                 if !self.json {
                     writeln!(out, "{}: {words}", path.display())?;
@@ -96,14 +108,12 @@ impl Args {
     /// Runs each check that was asked for, and shows `passed` its JSON field and its words.
     fn check(
         &self,
-        path: &Path,
+        named: &Named,
         passed: &mut dyn FnMut(&str, Value, String) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let table = Table::open_with(path, &self.tables.open_options())?;
+        let table = self.tables.open(named)?;
         let info = table.info();
-        if let Some(arena) = self.arena.filter(|arena| !info.arena.covers(&arena.full_bar())) {
-            return Err(Failure::Usage(format!("{arena} does not fit in {}, which is {}", path.display(), info.arena)));
-        }
+        box_within(&table, self.arena)?;
         self.metered("checksums and digest", |progress| table.verify(progress))?;
         // With --arena, the one digest in the text is the one that was asked for.
         let digest = if self.arena.is_none() { format!(", {}", info.digest) } else { String::new() };
@@ -116,7 +126,7 @@ impl Args {
         if self.rules {
             let mut options = RulesOptions::default();
             (options.sample, options.seed) = (self.sample, self.seed);
-            let checked = self.metered("the rules", |progress| chompbase::check_rules(&table, &options, progress))?;
+            let checked = self.metered("the rules", |progress| crate::check_rules(&table, &options, progress))?;
             let [p, n, both] =
                 [checked.p_positions, checked.n_positions, checked.p_positions + checked.n_positions].map(Count::from);
             let which = if checked.all {
@@ -128,11 +138,16 @@ impl Args {
             let value = json!({"all": checked.all, "p_positions": checked.p_positions, "n_positions": checked.n_positions, "seed": seed});
             passed("rules", value, format!("ok: the rules hold for {which} ({p} P, {n} N)"))?;
         }
+        if let Some(book) = &self.book {
+            let checked = self.metered("the book", |progress| verify_book::check(&table, book, progress))?;
+            passed("book", checked.to_json(), checked.in_words())?;
+            checked.verdict()?;
+        }
         if self.recompute {
             let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
             (options.kind, options.stop) = (info.kind, stop_on_signals());
             meter.follow(info.arena, &mut options);
-            let cut = chompbase::recompute(&table, &options);
+            let cut = crate::recompute(&table, &options);
             meter.clear();
             let cut = cut?;
             passed(

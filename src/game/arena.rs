@@ -18,7 +18,7 @@ pub struct Arena {
 }
 
 impl Arena {
-    /// The arena with these sides, each from 1 to 65,535.
+    /// The arena with these sides, each from 1 to a million.
     pub fn new(rows: u32, cols: u32) -> Result<Self, ParseError> {
         let sides = 1..=MAX_SIDE;
         if sides.contains(&rows) && sides.contains(&cols) {
@@ -49,6 +49,11 @@ impl Arena {
         self.holds(position.height(), position.width())
     }
 
+    /// Whether the position fits in the arena as it stands.
+    pub(crate) fn fits(self, position: &Position) -> bool {
+        position.height() <= self.rows && position.width() <= self.cols
+    }
+
     /// Whether a box with these sides fits in the arena, one way round or the other.
     pub(crate) fn holds(self, rows: u32, cols: u32) -> bool {
         let turned = self.turned();
@@ -58,6 +63,11 @@ impl Arena {
     /// The same box, at least as wide as it is tall.
     pub(crate) fn turned(self) -> Self {
         Self { rows: self.rows.min(self.cols), cols: self.rows.max(self.cols) }
+    }
+
+    /// The same box, with rows and columns exchanged.
+    pub(crate) fn transposed(self) -> Self {
+        Self { rows: self.cols, cols: self.rows }
     }
 
     /// The number of positions, not counting the empty one.

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::{Arena, MAX_SIDE, Position};
+use super::{Arena, MAX_SIDE, Position, book, picture};
 
 /// Text or numbers that are not a position or an arena. The message says how to mend them.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -31,18 +31,21 @@ const TIMES: [char; 3] = ['x', 'X', '×'];
 const FORMS: &str = "write row lengths such as 4,2,2, or a full bar such as 4x6";
 
 /// Too large a number saturates, so that the check on sides reports it.
-fn number(text: &str) -> Option<u32> {
+pub(super) fn number(text: &str) -> Option<u32> {
     let add = |n: u32, digit: u8| {
         let value = char::from(digit).to_digit(10)?;
         Some(n.saturating_mul(10).saturating_add(value))
     };
+    // A spreadsheet can show a whole number with decimals. Three zeros may be thousands.
+    let text = text.strip_suffix(".0").or_else(|| text.strip_suffix(".00")).unwrap_or(text);
     text.bytes().try_fold(0, add).filter(|_| !text.is_empty())
 }
 
 /// The text without the blanks, quotes and brackets around it.
-fn unwrapped(text: &str) -> &str {
+pub(super) fn unwrapped(text: &str) -> &str {
     let mut text = text.trim();
-    for (open, close) in [('"', '"'), ('\'', '\''), ('(', ')'), ('[', ']')] {
+    for (open, close) in [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('(', ')'), ('[', ']'), ('{', '}')]
+    {
         let inner = text.strip_prefix(open).and_then(|rest| rest.strip_suffix(close));
         if let Some(inner) = inner.filter(|inner| !inner.contains(open)) {
             text = inner.trim();
@@ -74,38 +77,109 @@ fn plain_lengths(text: &str) -> Option<Vec<u32>> {
     (digits > 0).then_some(rows)
 }
 
+/// A length, and how many rows have it: `2`, `2^3`, `2^{3}` or `2³`.
+fn repeated(field: &str) -> Option<(u32, u32)> {
+    const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+    let (length, times) = match (field.split_once('^'), field.find(RAISED)) {
+        (Some((length, times)), _) => (length, number(unwrapped(times))?),
+        (None, Some(start)) => {
+            let lowered = |raised| char::from_digit(RAISED.iter().position(|&digit| digit == raised)? as u32, 10);
+            (&field[..start], number(&field[start..].chars().map(lowered).collect::<Option<String>>()?)?)
+        }
+        (None, None) => (field, 1),
+    };
+    Some((number(length.trim())?, times))
+}
+
+/// The numbers in a list. One past the limit on sides is enough to have them refused.
 fn lengths(text: &str) -> Result<Vec<u32>, String> {
-    // Spreadsheets pad short lines with empty cells.
-    let text = unwrapped(text.trim_end_matches(|c: char| c == ',' || c == ';' || c.is_whitespace()));
     if text.is_empty() {
         return Err(format!("it is empty; {FORMS}"));
     }
-    if let Some((rows, cols)) = sides(text) {
-        return Ok(vec![cols; rows.min(MAX_SIDE + 1) as usize]);
-    }
     // One kind of separator only: `4,2 2,1` is more likely two positions than one.
-    let fields: Vec<&str> = match text.chars().find(|c| [',', ';'].contains(c)) {
+    let fields: Vec<&str> = match text.chars().find(|c| [',', ';', '|'].contains(c)) {
         Some(separator) => text.split(separator).map(unwrapped).collect(),
         None => text.split_whitespace().map(unwrapped).collect(),
     };
-    let length = |(row, field): (usize, &str)| match field {
-        "" => Err(format!("the length of row {row} is missing; {FORMS}")),
-        _ => number(field).ok_or_else(|| format!("{:?} is not a row length; {FORMS}", excerpt(field))),
-    };
-    fields.into_iter().enumerate().map(length).collect()
+    let mut lengths = Vec::new();
+    for field in fields {
+        let (length, times) = repeated(field).ok_or_else(|| match field {
+            "" => format!("the length of row {} is missing; {FORMS}", lengths.len()),
+            _ if book::position(text).is_ok() || book::Line::read(text).is_ok() => {
+                format!("{FORMS}; or, if these are Chocoholic's digits, add --notation chocoholic")
+            }
+            _ if picture::lengths(text, false).is_ok() => format!("{FORMS}; or, for a picture, add --notation picture"),
+            _ => format!("{:?} is not a row length; {FORMS}", excerpt(field)),
+        })?;
+        lengths.resize((lengths.len() + times as usize).min(MAX_SIDE as usize + 1), length);
+    }
+    Ok(lengths)
 }
 
-/// Reads row lengths (`4,2,2`, `4 2 2`, `4;2;2`, `[4, 2, 2, 0]`) or a full bar (`4x6`).
+/// A way of writing positions. A full bar is `ROWSxCOLS` in all of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Notation {
+    /// Row lengths, from the poison's row on.
+    Rows,
+    /// Row lengths, ending with the poison's row.
+    PoisonLast,
+    /// Column heights, from the poison's column on.
+    Columns,
+    /// The same as one digit each, alone or starting a line of a book.
+    Chocoholic,
+    /// A drawing, which if its poison has no mark, has it in the last row or the first.
+    Picture { poison_last: bool },
+}
+
+impl Notation {
+    pub fn read(self, text: &str) -> Result<Position, ParseError> {
+        let rows = match plain_lengths(text).filter(|_| self == Self::Rows) {
+            Some(rows) => Ok(rows),
+            None => self.rows(text),
+        };
+        let checked =
+            rows.and_then(|rows| Position::fault_in(&rows).map_or_else(|| Ok(Position::from_sorted(rows)), Err));
+        checked.map_err(|problem| ParseError::new("position", text, problem))
+    }
+
+    fn rows(self, text: &str) -> Result<Vec<u32>, String> {
+        // Spreadsheets pad short lines with empty cells.
+        let bare = unwrapped(text.trim_end_matches(|c: char| c == ',' || c == ';' || c.is_whitespace()));
+        if let Some((rows, cols)) = sides(bare) {
+            return Ok(vec![cols; rows.min(MAX_SIDE + 1) as usize]);
+        }
+        let ordered = |lengths: Vec<u32>, remedy: &str| match lengths.is_sorted_by(|a, b| a >= b) {
+            true => Position::fault_in(&lengths).map_or(Ok(lengths), Err),
+            false => Err(remedy.to_owned()),
+        };
+        match self {
+            Self::Rows if bare.is_empty() && text.contains(['[', '(']) => Ok(Vec::new()),
+            Self::Rows => lengths(bare),
+            Self::PoisonLast => {
+                let remedy = "with --notation poison-last, no row is shorter than the one before";
+                // A spreadsheet pads on the right, whichever end the poison is at.
+                let rows = lengths(bare)?.into_iter().rev().skip_while(|&length| length == 0);
+                ordered(rows.collect(), remedy)
+            }
+            Self::Columns => {
+                let heights = ordered(lengths(bare)?, "list the columns tallest first, from the poison's")?;
+                Ok(Position::from_sorted(heights).transposed().rows().to_vec())
+            }
+            Self::Chocoholic if bare.contains(char::is_whitespace) => {
+                Ok(book::Line::read(bare)?.position.rows().to_vec())
+            }
+            Self::Chocoholic => Ok(book::position(bare)?.rows().to_vec()),
+            Self::Picture { poison_last } => picture::lengths(bare, poison_last),
+        }
+    }
+}
+
+/// Reads row lengths (`4,2,2`, `4 2 2`, `4;2;2`, `[4, 2, 2, 0]`, `4,2^2`) or a full bar (`4x6`).
 impl FromStr for Position {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let fail = |problem| ParseError::new("position", text, problem);
-        let rows = plain_lengths(text).map_or_else(|| lengths(text), Ok).map_err(fail)?;
-        match Self::fault_in(&rows) {
-            Some(problem) => Err(fail(problem)),
-            None => Ok(Self::from_sorted(rows)),
-        }
+        Notation::Rows.read(text)
     }
 }
 
@@ -139,6 +213,11 @@ mod tests {
             "4,2,2,,",
             "\"4,2,2\",",
             "04,02,02",
+            "4,2^2",
+            "(4^1, 2^{2})",
+            "4 2²",
+            "4.0,2.0,2.00",
+            "“4,2,2”",
             "4\u{a0}2\u{a0}2",
         ];
         for text in spellings {
@@ -160,8 +239,13 @@ mod tests {
             ("4,2 2,1", "\"2 2\" is not a row length"),
             ("", "it is empty"),
             ("4x", "is not a row length"),
-            ("99999999999999999999", "at most 65535"),
-            ("4294967297x1", "at most 65535"),
+            ("99999999999999999999", "at most 1000000"),
+            ("4294967297x1", "at most 1000000"),
+            ("2^4294967295,1^4294967295", "at most 1000000"),
+            ("4.000", "is not a row length"),
+            ("A88877655542", "--notation chocoholic"),
+            ("A88877655542 P27 54 7", "--notation chocoholic"),
+            ("X###/##/##", "--notation picture"),
         ];
         for (text, expected) in cases {
             let message = text.parse::<Position>().unwrap_err().to_string();
@@ -170,9 +254,47 @@ mod tests {
     }
 
     #[test]
+    fn each_notation_reads_its_own_spellings_and_refuses_the_others() {
+        let [upright, flipped] = [false, true].map(|poison_last| Notation::Picture { poison_last });
+        let read = [
+            (Notation::Columns, "3,3,1,1"),
+            (Notation::Columns, "3^2 1^2 0"),
+            (Notation::PoisonLast, "0,2,2,4"),
+            (Notation::PoisonLast, "2,2,4,0,0"),
+            (Notation::Chocoholic, "3311"),
+            (Notation::Chocoholic, "3311 P20 -7 0"),
+            (upright, "X###/##../##"),
+            (upright, "##\n##\nX###\n"),
+            (upright, "xxxx/xx/xx"),
+            (upright, "     0 1 2 3\n  0  X # # #\n  1  # *\n  2  # #"),
+            (flipped, "oo/oo/oooo"),
+            (flipped, "☠️🍫🍫🍫/🍫🍫/🍫🍫"),
+        ];
+        for (notation, text) in read {
+            assert_eq!(notation.read(text).unwrap().rows(), [4, 2, 2], "{text}");
+            assert_eq!(notation.read("2x3").unwrap().rows(), [3, 3]);
+        }
+        let refused = [
+            (Notation::Columns, "1,3", "tallest first"),
+            (Notation::Columns, "9999999", "at most"),
+            (Notation::PoisonLast, "4,2,2", "no row is shorter"),
+            (Notation::Chocoholic, "13", "column 1 is taller"),
+            (Notation::Chocoholic, "3,3", "a digit from"),
+            (upright, "##/####", "mark the poison"),
+            (upright, "X#.#", "gap"),
+            (upright, "###X/##", "left corner"),
+            (upright, "X##/X#", "one poison"),
+        ];
+        for (notation, text, expected) in refused {
+            let message = notation.read(text).unwrap_err().to_string();
+            assert!(message.contains(expected), "{text}: {message}");
+        }
+    }
+
+    #[test]
     fn an_arena_needs_two_positive_sides() {
         assert_eq!("7x11".parse::<Arena>().unwrap(), Arena::new(7, 11).unwrap());
-        for text in ["7", "0x4", "4x0", "4x5x6", "-1x4", "70000x1"] {
+        for text in ["7", "0x4", "4x0", "4x5x6", "-1x4", "1000001x1"] {
             assert!(text.parse::<Arena>().is_err(), "{text}");
         }
     }

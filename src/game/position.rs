@@ -32,6 +32,13 @@ pub struct Bite {
     pub col: u32,
 }
 
+impl Bite {
+    /// The same bite in the transposed position, if `turned`.
+    pub(crate) fn turned_if(self, turned: bool) -> Self {
+        if turned { Self { row: self.col, col: self.row } } else { self }
+    }
+}
+
 impl fmt::Display for Bite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "({},{})", self.row, self.col)
@@ -108,8 +115,8 @@ impl Position {
     }
 
     /// The number of cells, the poison included.
-    pub fn cells(&self) -> u32 {
-        self.rows.iter().sum()
+    pub fn cells(&self) -> u64 {
+        self.rows.iter().copied().map(u64::from).sum()
     }
 
     /// The smallest arena that the position fits in.
@@ -127,6 +134,15 @@ impl Position {
         Self { rows: self.column_heights().collect() }
     }
 
+    /// As it displays, but a position of many rows has exponents: `30,2,2,1^25`.
+    pub(crate) fn compact(&self) -> String {
+        if self.height() <= 24 {
+            return self.to_string();
+        }
+        let run = |run: &[u32]| if run.len() > 3 { format!("{}^{}", run[0], run.len()) } else { joined(run) };
+        self.rows.chunk_by(|a, b| a == b).map(run).collect::<Vec<_>>().join(",")
+    }
+
     /// Every bite, row by row, the poison first.
     pub fn bites(&self) -> impl Iterator<Item = Bite> + '_ {
         (0..).zip(&self.rows).flat_map(|(row, &length)| (0..length).map(move |col| Bite { row, col }))
@@ -134,20 +150,29 @@ impl Position {
 
     /// What the bite leaves, or `None` if its cell is already gone.
     pub fn after(&self, bite: Bite) -> Option<Self> {
-        let row = bite.row as usize;
-        if bite.col >= *self.rows.get(row)? {
+        if bite.col >= *self.rows.get(bite.row as usize)? {
             return None;
         }
-        let mut rows = self.rows.clone();
-        for length in &mut rows[row..] {
-            *length = bite.col.min(*length);
-        }
-        Some(Self::from_sorted(rows))
+        let mut left = self.clone();
+        left.eat(bite);
+        Some(left)
     }
 
-    /// Every bite, in the order of [`bites`](Self::bites), with what it leaves.
-    pub(crate) fn children(&self) -> impl Iterator<Item = (Bite, Self)> + '_ {
-        self.bites().filter_map(|bite| Some((bite, self.after(bite)?)))
+    fn eat(&mut self, Bite { row, col }: Bite) {
+        if col == 0 {
+            self.rows.truncate(row as usize);
+        }
+        self.rows[row as usize..].iter_mut().for_each(|length| *length = col.min(*length));
+    }
+
+    /// Shows `visit` every bite, in the order of [`bites`](Self::bites), with what it leaves.
+    pub(crate) fn each_child(&self, mut visit: impl FnMut(Bite, &Self)) {
+        let mut child = self.clone();
+        for bite in self.bites() {
+            child.rows.clone_from(&self.rows);
+            child.eat(bite);
+            visit(bite, &child);
+        }
     }
 }
 

@@ -35,7 +35,6 @@ impl Shape {
         self.room[0].into()
     }
 
-    #[cfg(any(test, feature = "solve"))]
     pub fn lengths(&self) -> impl Iterator<Item = u32> {
         self.room[..self.height].iter().map(|&length| length.into())
     }

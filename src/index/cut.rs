@@ -105,6 +105,11 @@ impl Cut {
         Head { lengths, tail_rows: self.rows - depth, tail_width }
     }
 
+    /// The rank of a chunk's first position.
+    pub fn first_rank(&self, head: &Head) -> u64 {
+        self.shapes.rank(self.rows, head.lengths.iter().copied())
+    }
+
     /// The number of positions in a chunk.
     pub fn size(&self, head: &Head) -> u32 {
         self.shapes.count(head.tail_rows, head.tail_width) as u32

@@ -87,7 +87,7 @@ impl Keys {
         } else if width < height {
             Some(self.of_wide(position.column_heights()))
         } else {
-            (width > 0 && position.cells() == 2 * width - 1).then(|| u64::from(width) - 1)
+            (width > 0 && position.cells() == 2 * u64::from(width) - 1).then(|| u64::from(width) - 1)
         }
     }
 

@@ -6,10 +6,12 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::{ChunkId, Cut, Head};
+use crate::game::Bite;
 
 /// Where the bite at one cell of the head leads.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Child {
+    pub bite: Bite,
     pub chunk: ChunkId,
     /// The width to which the bite trims the tails.
     pub width: u32,
@@ -20,6 +22,8 @@ pub struct Child {
 /// Parents whose tails have the same number of rows, and that reach the chunk by the same columns.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Family {
+    /// Their bite in the first of those columns.
+    pub bite: Bite,
     pub tail_rows: u32,
     /// The width of the widest parent's tails.
     pub tail_width: u32,
@@ -62,7 +66,7 @@ impl Cut {
                 chunk -= self.id_part(row, head.lengths[row as usize]) - self.id_part(row, col);
                 let tail_rows = self.rows() - row.max(past_cut);
                 let ranks = (tail_rows > head.tail_rows).then(|| self.squared_off(tail_rows, col, head.tail_rows));
-                children.push(Child { chunk, width: col.min(head.tail_width), ranks });
+                children.push(Child { bite: Bite { row, col }, chunk, width: col.min(head.tail_width), ranks });
             }
         }
     }
@@ -81,7 +85,7 @@ impl Cut {
             if col > width {
                 let start = parents.chunks.len();
                 self.regrow(kept, row..end, (col + 1, col), above, &mut parents.chunks);
-                parents.add(start, head.tail_rows, width, width..=width);
+                parents.add(start, regrowth, head.tail_rows, width, width..=width);
             } else if end == depth {
                 self.add_deeper(regrowth, depth, width..=width, parents);
             } else {
@@ -99,7 +103,7 @@ impl Cut {
         for depth in (least..=self.rows()).take_while(|&depth| from.above > self.step(depth - 1)) {
             let start = parents.chunks.len();
             self.regrow(from.kept, from.row..depth, (from.col + 1, from.col), from.above, &mut parents.chunks);
-            parents.add(start, self.rows() - depth, from.above.min(self.step(depth)), trims.clone());
+            parents.add(start, from, self.rows() - depth, from.above.min(self.step(depth)), trims.clone());
         }
     }
 
@@ -129,9 +133,10 @@ struct Regrowth {
 }
 
 impl Parents {
-    fn add(&mut self, start: usize, tail_rows: u32, tail_width: u32, trims: RangeInclusive<u32>) {
+    fn add(&mut self, start: usize, from: Regrowth, tail_rows: u32, tail_width: u32, trims: RangeInclusive<u32>) {
         if start < self.chunks.len() {
-            self.families.push(Family { tail_rows, tail_width, trims, members: start..self.chunks.len() });
+            let bite = Bite { row: from.row, col: from.col };
+            self.families.push(Family { bite, tail_rows, tail_width, trims, members: start..self.chunks.len() });
         }
     }
 }

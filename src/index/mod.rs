@@ -6,6 +6,8 @@ mod cut;
 mod keys;
 #[cfg(feature = "solve")]
 mod links;
+#[cfg(feature = "solve")]
+mod odometer;
 mod shapes;
 
 pub use cursor::{Cursor, LastRows, ROOM, Shape};
@@ -16,4 +18,6 @@ pub use keys::Keys;
 pub use keys::MAX_LONG_SIDE;
 #[cfg(feature = "solve")]
 pub use links::{Child, Family, Parents};
+#[cfg(feature = "solve")]
+pub use odometer::Odometer;
 pub use shapes::Shapes;

@@ -45,6 +45,25 @@ impl Shapes {
         by_row.zip(lengths).map(|(narrower, length)| narrower[length as usize]).sum()
     }
 
+    /// Shows `visit` each bite of the shape with this rank, as its row, its column and the rank that it leaves.
+    /// The lengths include the empty rows.
+    #[cfg(feature = "solve")]
+    #[inline]
+    pub fn each_child(&self, lengths: &[u32], rank: u64, mut visit: impl FnMut(u32, u32, u64)) {
+        let mut height = lengths.len();
+        for col in 0..lengths.first().copied().unwrap_or(0) {
+            while lengths[height - 1] <= col {
+                height -= 1;
+            }
+            let mut child = rank;
+            for row in (0..height).rev() {
+                let narrower = self.narrower((lengths.len() - row) as u32);
+                child -= narrower[lengths[row] as usize] - narrower[col as usize];
+                visit(row as u32, col, child);
+            }
+        }
+    }
+
     /// The row lengths with this rank, empty rows included.
     #[cfg(any(test, feature = "solve"))]
     pub fn unrank(&self, rows: u32, mut rank: u64) -> impl Iterator<Item = u32> {

@@ -1,5 +1,13 @@
-//! Checks of what a table says: against the rules of the game, and against a second solve.
+//! What is made from a table: checks of what it says, exports, charts and figures.
 
+#[cfg(feature = "cli")]
+pub(crate) mod book;
+#[cfg(feature = "cli")]
+pub(crate) mod chart;
+#[cfg(feature = "cli")]
+pub(crate) mod export;
+#[cfg(feature = "cli")]
+pub(crate) mod figure;
 mod recompute;
 mod rules;
 

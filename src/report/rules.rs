@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::game::{Outcome, Position};
+use crate::query::Subpositions;
 use crate::table::Table;
 
 /// A table with up to this many positions, as 13x13 has, is checked whole by default.
@@ -66,49 +67,19 @@ fn check_sample(table: &Table, size: u64, seed: u64, progress: impl Fn(f64) + Sy
     Ok(RulesChecked { all: false, p_positions, n_positions: size - p_positions })
 }
 
-/// Steps row lengths on to the next in dictionary order, in which every bite leads backwards.
-fn next_shape(lengths: &mut [u32], cols: u32) -> bool {
-    let Some(row) = (0..lengths.len()).rfind(|&row| lengths[row] < if row == 0 { cols } else { lengths[row - 1] })
-    else {
-        return false;
-    };
-    lengths[row] += 1;
-    lengths[row + 1..].fill(0);
-    true
-}
-
 /// Works out every position's plies from its bites alone, and compares.
 fn check_all(table: &Table, progress: impl Fn(f64)) -> Result<RulesChecked> {
-    let arena = table.info().arena.turned();
-    let (rows, cols) = (arena.rows() as usize, arena.cols() as usize);
-    // By row and length: how many shapes from that row down start with a shorter one.
-    let mut before = vec![vec![0; cols + 2]; rows];
-    for row in (0..rows).rev() {
-        for length in 1..cols + 2 {
-            before[row][length] = before[row][length - 1] + before.get(row + 1).map_or(1, |below| below[length]);
-        }
-    }
-    let (mut lengths, mut all_plies) = (vec![0; rows], vec![0u16]);
-    let mut checked = RulesChecked { all: true, p_positions: 0, n_positions: 0 };
-    while next_shape(&mut lengths, arena.cols()) {
-        let (mut fastest_win, mut longest) = (u16::MAX, 0);
-        for col in 0..lengths[0] {
-            let mut child = all_plies.len();
-            for row in (0..rows).rev().filter(|&row| lengths[row] > col) {
-                child -= before[row][lengths[row] as usize] - before[row][col as usize];
-                let plies = all_plies[child];
-                fastest_win = fastest_win.min(if plies % 2 == 1 { plies } else { u16::MAX });
-                longest = longest.max(plies);
-            }
-        }
-        let plies = 1 + if fastest_win < u16::MAX { fastest_win } else { longest };
-        all_plies.push(plies);
-        compare(table, &Position::from_sorted(lengths.clone()), plies.into())?;
+    let (arena, mut checked) =
+        (table.info().arena.turned(), RulesChecked { all: true, p_positions: 0, n_positions: 0 });
+    let all = arena.positions().approximate();
+    Subpositions::solve(&arena.full_bar(), |rows, plies| {
         *if plies % 2 == 1 { &mut checked.p_positions } else { &mut checked.n_positions } += 1;
-        if all_plies.len() % 4096 == 0 {
-            progress(all_plies.len() as f64 / before[0][cols + 1] as f64);
+        let done = checked.p_positions + checked.n_positions;
+        if done % 4096 == 0 {
+            progress(done as f64 / all);
         }
-    }
+        compare(table, &Position::from_sorted(rows.to_vec()), plies)
+    })?;
     Ok(checked)
 }
 

@@ -59,7 +59,7 @@ impl<'a> Packer<'a> {
             }
         }
         for chunk in chunks {
-            let start = cut.shapes.rank(cut.rows(), cut.head(chunk).lengths);
+            let start = cut.first_rank(&cut.head(chunk));
             let halves = store.halves(chunk);
             for (place, &rank) in store.losses(chunk).iter().enumerate() {
                 let rank = start + u64::from(rank);

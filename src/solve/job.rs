@@ -1,7 +1,8 @@
 //! What a run is to do, checked: the arena, the box that the sweeps cover, and its cut.
 
 use super::kernel::Cpu;
-use super::{Kernel, SolveOptions, estimate};
+use super::worker::scratch_cells;
+use super::{Kernel, SolveOptions, sizes};
 use crate::error::{Error, Result};
 use crate::game::Arena;
 use crate::index::{Cut, Keys, MAX_LONG_SIDE};
@@ -18,6 +19,12 @@ pub struct Job {
     pub cut: Cut,
     pub kernel: Kernel,
     pub cpu: Cpu,
+    /// The shares of the time that sweep 1, sweep 2 and what follows them take, roughly.
+    pub shares: [f64; 3],
+    /// The bytes that sweep 2 is expected to keep for a P-position.
+    pub value_bytes: f64,
+    /// The memory that each thread takes besides the sweeps'.
+    pub spare_bytes: f64,
 }
 
 /// The box that the sweeps cover.
@@ -47,10 +54,7 @@ impl Job {
                 ..=MAX_LONG_SIDE => "the limit is 2^64 positions".to_owned(),
                 _ => format!("a side may be at most {MAX_LONG_SIDE}"),
             };
-            Error::TooLarge {
-                arena,
-                problem: format!("{limit}, and {}", estimate::table_in_words(arena, options.kind)),
-            }
+            Error::TooLarge { arena, problem: format!("{limit}, and {}", sizes::table_in_words(arena, options.kind)) }
         })?;
         let swept = swept(arena);
         let limit = options.cut.unwrap_or_else(|| default_cut(swept));
@@ -67,7 +71,35 @@ impl Job {
                 names.join(", ")
             ))
         })?;
-        Ok(Self { arena, kind: options.kind, keys, cut: Cut::new(swept.rows(), swept.cols(), limit), kernel, cpu })
+        let (kind, cut) = (options.kind, Cut::new(swept.rows(), swept.cols(), limit));
+        let shares = [0.28, if kind == Kind::Plies { 0.62 } else { 0.0 }, 0.10];
+        Ok(Self {
+            arena,
+            kind,
+            keys,
+            cut,
+            kernel,
+            cpu,
+            shares,
+            value_bytes: sizes::value_bytes(arena, kind),
+            spare_bytes: 0.0,
+        })
+    }
+
+    /// A job that sweeps all of a box, the way round that it is, and counts winning bites too.
+    pub fn survey(arena: Arena, kind: Kind, options: &SolveOptions) -> Result<Self> {
+        let mut job = Self::new(arena, &SolveOptions { kind, ..options.clone() })?;
+        let usual = job.cut.limit();
+        job.cut = Cut::new(arena.rows(), arena.cols(), usual);
+        // A worker has a grid for each row of a tail, and a tall box has many.
+        while options.cut.is_none()
+            && scratch_cells(&job.cut) > 8 * u64::from(usual).max(1 << 16)
+            && job.cut.limit() > 1
+        {
+            job.cut = Cut::new(arena.rows(), arena.cols(), job.cut.limit() / 2);
+        }
+        job.spare_bytes = scratch_cells(&job.cut) as f64;
+        Ok(job)
     }
 
     pub fn sweeps(&self) -> u32 {

@@ -1,23 +1,29 @@
 //! The solver: two sweeps over an arena's layers, and then the table. `docs/solver.md` explains it.
 
 mod batch;
+mod budget;
 mod disk;
 mod estimate;
 mod finish;
 mod job;
 pub(crate) mod kernel;
 mod machine;
+mod measure;
 mod options;
 mod output;
 mod pipeline;
 mod run;
 pub(crate) mod schedule;
+mod sizes;
 pub(crate) mod store;
+#[cfg(feature = "cli")]
+pub(crate) mod survey;
 pub(crate) mod trace;
 pub(crate) mod worker;
 
 use std::path::Path;
 
+use budget::Budget;
 use disk::Disk;
 pub use estimate::{Estimate, estimate};
 pub(crate) use job::Job;
@@ -37,14 +43,14 @@ use crate::table::{Digest, Sink, Table};
 /// from it. The table appears under its name only when it is complete and synced.
 pub fn solve(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Summary> {
     let (path, job) = (output.as_ref(), Job::new(arena, options)?);
-    let budget = estimate::Budget::new(&job, options)?;
+    let budget = Budget::new(&job, options)?;
     let (disk, dir) = (Disk::new(options.hooks.watch.clone()), options.work_dir_for(path));
     if let Some(info) = WorkDir::tidy_if_published(&disk, &dir, path, &job)? {
         return Ok(Summary::new(info, &job, &budget, &disk));
     }
     let mut output = Output::claim(&disk, path, options.overwrite)?;
     let mut work = WorkDir::claim(&disk, &dir)?;
-    estimate::check_disk(&job, &budget, options, path)?;
+    budget::check_disk(&job, &budget, options, path)?;
     let summary = budget.pool()?.install(|| {
         let mut run = Run::new(&job, &budget, options, Some(&work))?;
         let info = run.solve(&mut output)?;
@@ -66,10 +72,10 @@ pub fn solve(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> 
 /// ```
 pub fn solve_in_memory(arena: Arena, options: &SolveOptions) -> Result<Table> {
     let job = Job::new(arena, options)?;
-    let budget = estimate::Budget::in_memory(&job, options)?;
+    let budget = Budget::in_memory(&job, options)?;
     let mut bytes = Vec::new();
     budget.pool()?.install(|| Run::new(&job, &budget, options, None)?.solve(&mut bytes))?;
-    Table::from_bytes(bytes)
+    Table::solved_here(arena, bytes)
 }
 
 /// Solves an arena for its digest alone, in `dir` if it is large, from where it can be resumed.
@@ -81,9 +87,9 @@ pub(crate) fn solve_for_digest(arena: Arena, dir: &Path, options: &SolveOptions)
         }
     }
     let job = Job::new(arena, options)?;
-    let (budget, mut work) = match estimate::Budget::in_memory(&job, options) {
+    let (budget, mut work) = match Budget::in_memory(&job, options) {
         Ok(budget) if job.cut.positions() < 1 << 34 => (budget, None),
-        _ => (estimate::Budget::new(&job, options)?, Some(WorkDir::claim(&Disk::new(None), dir)?)),
+        _ => (Budget::new(&job, options)?, Some(WorkDir::claim(&Disk::new(None), dir)?)),
     };
     let info = budget.pool()?.install(|| Run::new(&job, &budget, options, work.as_ref())?.solve(&mut Discard))?;
     work.iter_mut().for_each(WorkDir::remove);

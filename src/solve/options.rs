@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use super::budget::Budget;
 use super::disk::{Disk, Watch};
-use super::estimate::Budget;
 use super::trace::Trace;
 use super::{Job, Kernel, machine};
 use crate::table::{Info, Kind};

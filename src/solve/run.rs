@@ -6,12 +6,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::batch::{Cursor, Needs, Planner, Task};
+use super::budget::Budget;
 use super::disk::Disk;
-use super::estimate::{Budget, density};
 use super::finish::{Packer, stretches};
-use super::kernel::{Half, Unmeasured};
+use super::kernel::Unmeasured;
+use super::measure::{Measure, Under};
 use super::pipeline::pipeline;
 use super::schedule::{OFFERS_A_SOLVE, Schedule};
+use super::sizes::density;
 use super::store::{Stage, Store, WorkDir};
 use super::trace::{TaskTime, Trace};
 use super::worker::{Geometry, OutcomeWorker, PliesWorker};
@@ -26,8 +28,18 @@ const CHECKPOINT_SPACING: (u32, Duration, Duration) = (30, Duration::from_secs(6
 /// A run that is asked to stop spends this long on saving what it has done.
 const TIME_TO_SAVE: Duration = Duration::from_secs(2);
 
-/// The shares of the time that sweep 1, sweep 2 and the table take, roughly.
-const PHASE_SHARES: [f64; 3] = [0.28, 0.62, 0.10];
+/// Sees each chunk once in each sweep, on the thread that has just solved it.
+pub trait Observer: Sync {
+    fn solved(&self, _geometry: &Geometry, _store: &Store, _chunk: ChunkId) {}
+
+    /// The cells and the maxima are those of [`PliesWorker::values`].
+    fn measured<M: Measure>(&self, _: &Geometry, _: &Store, _: ChunkId, _cells: &mut [M::Cell], _maxima: &[M::Cell]) {}
+
+    /// Sweep 2 starts again, with wider values.
+    fn restarted(&self) {}
+}
+
+impl Observer for () {}
 
 /// Why a batch was left unfinished.
 enum Halt {
@@ -39,7 +51,7 @@ pub struct Run<'a> {
     job: &'a Job,
     budget: &'a Budget,
     options: &'a SolveOptions,
-    store: Store<'a>,
+    pub store: Store<'a>,
     started: Instant,
     /// The time that earlier runs took.
     earlier: Duration,
@@ -73,7 +85,9 @@ impl<'a> Run<'a> {
 
     /// Takes the run from wherever it is to a whole table.
     pub fn solve(&mut self, sink: &mut dyn Sink) -> Result<Info> {
-        let solved = self.sweeps().and_then(|()| self.write_table(sink));
+        let geometry =
+            Trace::in_parallel(self.options.hooks.trace.as_deref(), || Geometry::new(&self.job.cut, self.job.cpu));
+        let solved = self.sweeps(&geometry, &()).and_then(|()| self.write_table(sink));
         if !matches!(solved, Err(Error::Stopped { .. })) {
             return solved;
         }
@@ -84,38 +98,52 @@ impl<'a> Run<'a> {
         Err(Error::stopped(saved.map(|Point { sweep, layer }| format!("sweep {sweep}, layer {layer}"))))
     }
 
-    fn sweeps(&mut self) -> Result<()> {
-        let geometry =
-            Trace::in_parallel(self.options.hooks.trace.as_deref(), || Geometry::new(&self.job.cut, self.job.cpu));
+    /// Takes the run from wherever it is to the end of its sweeps.
+    pub fn sweeps(&mut self, geometry: &Geometry, observer: &impl Observer) -> Result<()> {
         if self.store.stage().sweep == 1 {
-            self.sweep(OutcomeWorker::new, |worker, store, task| {
-                store.insert(task.chunk, worker.solve(&geometry, store, task.chunk));
-                Ok(Duration::ZERO)
-            })?;
+            self.sweep_outcomes(geometry, observer)?;
             if self.job.sweeps() == 1 {
                 return Ok(());
             }
-            self.store.start_plies(false);
+            self.store.start_plies(size_of::<u8>());
         }
-        if !self.store.stage().wide {
-            if self.sweep_plies::<u8>(&geometry, self.options.hooks.narrow_limit.unwrap_or(u8::MAX - 1))? {
+        if self.store.stage().width == size_of::<u8>() {
+            if self.sweep_plies(geometry, Under(self.options.hooks.narrow_limit.unwrap_or(u8::MAX - 1)), observer)? {
                 return Ok(());
             }
-            self.store.start_plies(true);
+            self.store.start_plies(size_of::<u16>());
+            observer.restarted();
             if self.store.committed().is_some() {
                 // The checkpoint's maxima are about to be overwritten.
                 self.checkpoint()?;
             }
         }
         // No arena has cells enough for a game that passes this.
-        self.sweep_plies::<u16>(&geometry, u16::MAX - 1)?.then_some(()).ok_or(Error::Contradiction)
+        self.sweep_plies(geometry, Under(u16::MAX - 1), observer)?.then_some(()).ok_or(Error::Contradiction)
     }
 
-    fn sweep_plies<H: Half>(&mut self, geometry: &Geometry, limit: H) -> Result<bool> {
-        self.sweep(PliesWorker::<H>::new, |worker, store, task| {
-            worker.measure(geometry, store, task.chunk, limit)?;
+    pub fn sweep_outcomes(&mut self, geometry: &Geometry, observer: &impl Observer) -> Result<bool> {
+        self.sweep(OutcomeWorker::new, |worker, store, task| {
+            store.insert(task.chunk, worker.solve(geometry, store, task.chunk));
+            observer.solved(geometry, store, task.chunk);
+            Ok(Duration::ZERO)
+        })
+    }
+
+    pub fn sweep_plies<M: Measure>(
+        &mut self,
+        geometry: &Geometry,
+        measure: M,
+        observer: &impl Observer,
+    ) -> Result<bool> {
+        self.sweep(PliesWorker::<M>::new, |worker, store, task| {
+            worker.measure(geometry, store, task.chunk, measure)?;
+            if task.share.start == 0 {
+                let (cells, maxima) = worker.values(geometry.cut);
+                observer.measured::<M>(geometry, store, task.chunk, cells, maxima);
+            }
             let measured = Instant::now();
-            worker.offer(geometry, store, task.share.clone());
+            worker.offer(geometry, store, task.share.clone(), measure);
             Ok(measured.elapsed())
         })
     }
@@ -258,8 +286,9 @@ impl<'a> Run<'a> {
         self.earlier.saturating_add(self.started.elapsed())
     }
 
-    fn report(&self, phase: usize, done: f64) {
-        let share = |phase: usize| if phase == 1 && self.job.sweeps() == 1 { 0.0 } else { PHASE_SHARES[phase] };
+    /// Reports that this share is done of sweep 1, of sweep 2, or of what follows them: phases 0 to 2.
+    pub fn report(&self, phase: usize, done: f64) {
+        let share = |phase: usize| self.job.shares[phase];
         let done = ((0..phase).map(share).sum::<f64>() + done * share(phase)) / (0..3).map(share).sum::<f64>();
         let progress = Progress {
             at: self.point(self.store.stage()),

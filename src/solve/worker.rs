@@ -2,15 +2,19 @@
 
 use std::ops::Range;
 
-use super::kernel::{self, Cpu, FindLosses, Grid, Half, Leaves, MeasureLosses, Space, Tally, Unmeasured, grid_space};
+use super::kernel::{
+    self, CountWins, Counted, Cpu, FindLosses, Grid, Half, Leaves, Space, Tally, Unmeasured, grid_space,
+};
+use super::measure::{Measure, Unsettled};
 use super::store::Store;
+use crate::game::Bite;
 use crate::index::{Child, ChunkId, Cut, Family, Head, Parents};
 
 /// What all workers share, and never change.
 pub struct Geometry<'a> {
     pub cut: &'a Cut,
-    cpu: Cpu,
-    leaves: Leaves,
+    pub cpu: Cpu,
+    pub leaves: Leaves,
 }
 
 impl<'a> Geometry<'a> {
@@ -49,6 +53,7 @@ impl HeadBites {
         store: &Store,
         head: &Head,
         space: &'a mut Space<T::Cell>,
+        mark: impl Fn(Bite, &mut [T::Cell], &[u32], u32, &[T]),
     ) -> Grid<'a, T::Cell> {
         let &Geometry { cut, cpu, .. } = geometry;
         cut.children(head, &mut self.children);
@@ -71,7 +76,7 @@ impl HeadBites {
                 kernel::prefetch(values);
             }
             grid.widen_to(cpu, &cut.shapes, child.width);
-            kernel::mark(cpu, grid.cells_mut(), ranks, child.ranks.as_ref().map_or(0, |ranks| ranks.start), values);
+            mark(child.bite, grid.cells_mut(), ranks, child.ranks.as_ref().map_or(0, |ranks| ranks.start), values);
         }
         grid.widen_to(cpu, &cut.shapes, head.tail_width);
         if head.lengths.is_empty() {
@@ -100,7 +105,8 @@ impl OutcomeWorker {
     pub fn solve(&mut self, geometry: &Geometry, store: &Store, chunk: ChunkId) -> &[u32] {
         let &Geometry { cut, cpu, ref leaves } = geometry;
         let head = cut.head(chunk);
-        let mut grid = self.bites.gather_wins::<()>(geometry, store, &head, &mut self.chunk);
+        let mark = |_, cells: &mut _, ranks: &_, start, values: &[()]| kernel::mark(cpu, cells, ranks, start, values);
+        let mut grid = self.bites.gather_wins(geometry, store, &head, &mut self.chunk, mark);
         self.losses.clear();
         let mut find =
             FindLosses { cpu, shapes: &cut.shapes, leaves, cells: grid.cells_mut(), losses: &mut self.losses };
@@ -109,19 +115,49 @@ impl OutcomeWorker {
     }
 }
 
-/// One thread's scratch space for sweep 2.
-pub struct PliesWorker<H> {
+/// One thread's scratch space for counting winning bites.
+pub struct CountWorker {
     bites: HeadBites,
-    chunk: Space<H>,
+    chunk: Space<u8>,
+    rows: Space<u8>,
+}
+
+impl CountWorker {
+    pub fn new(cut: &Cut) -> Self {
+        let (chunk, rows) = spaces(cut);
+        Self { bites: HeadBites::default(), chunk: Space::new(chunk), rows: Space::new(rows) }
+    }
+
+    /// A cell for each position of a solved chunk, from which [`kernel::counted`] reads its winning bites.
+    pub fn count(&mut self, geometry: &Geometry, store: &Store, chunk: ChunkId) -> &[u8] {
+        let &Geometry { cut, cpu, ref leaves } = geometry;
+        let head = cut.head(chunk);
+        let mark =
+            |_, cells: &mut _, ranks: &_, start, values: &[Counted]| kernel::mark(cpu, cells, ranks, start, values);
+        let mut grid = self.bites.gather_wins(geometry, store, &head, &mut self.chunk, mark);
+        if head.lengths.is_empty() {
+            grid.cells_mut()[0] = u8::UNMARKED;
+        }
+        let mut count =
+            CountWins { cpu, shapes: &cut.shapes, leaves, cells: grid.cells_mut(), losses: store.losses(chunk) };
+        count.in_box(0, head.tail_rows, head.tail_width, self.rows.get());
+        &self.chunk.cells()[..cut.size(&head) as usize]
+    }
+}
+
+/// One thread's scratch space for sweep 2.
+pub struct PliesWorker<M: Measure> {
+    bites: HeadBites,
+    chunk: Space<M::Cell>,
     /// For the rows' grids while a chunk is measured, and then for its offers.
-    spare: Space<H>,
-    maxima: Vec<H>,
+    spare: Space<M::Cell>,
+    maxima: Vec<M::Cell>,
     /// The chunk whose final values are in `chunk`, so that another share of its offers need not solve it again.
     measured: Option<(ChunkId, Head)>,
     parents: Parents,
 }
 
-impl<H: Half> PliesWorker<H> {
+impl<M: Measure> PliesWorker<M> {
     pub fn new(cut: &Cut) -> Self {
         let (chunk, rows) = spaces(cut);
         Self {
@@ -134,36 +170,62 @@ impl<H: Half> PliesWorker<H> {
         }
     }
 
+    /// Fills in a chunk's cells, and takes `self.maxima` from the offers so far to their final values.
+    fn settle(&mut self, geometry: &Geometry, store: &Store, chunk: ChunkId, measure: M) -> Result<Head, Unmeasured> {
+        self.measured = None;
+        let head = geometry.cut.head(chunk);
+        let mark = |bite, cells: &mut _, ranks: &_, start, values: &[M::Cell]| {
+            measure.mark(geometry, bite, cells, ranks, start, values)
+        };
+        let mut grid = self.bites.gather_wins(geometry, store, &head, &mut self.chunk, mark);
+        let (cells, losses, maxima) = (grid.cells_mut(), store.losses(chunk), &mut self.maxima[..]);
+        measure.settle(geometry, Unsettled { head: &head, cells, losses, maxima, space: self.spare.get() })?;
+        Ok(head)
+    }
+
     /// Gives every position of a chunk its plies. Doing so again, on any thread, changes nothing.
-    pub fn measure(&mut self, geometry: &Geometry, store: &Store, chunk: ChunkId, limit: H) -> Result<(), Unmeasured> {
+    pub fn measure(
+        &mut self,
+        geometry: &Geometry,
+        store: &Store,
+        chunk: ChunkId,
+        measure: M,
+    ) -> Result<(), Unmeasured> {
         if self.measured.as_ref().is_some_and(|(measured, _)| *measured == chunk) {
             return Ok(());
         }
-        self.measured = None;
-        let &Geometry { cut, cpu, ref leaves } = geometry;
-        let head = cut.head(chunk);
-        let mut grid = self.bites.gather_wins::<H>(geometry, store, &head, &mut self.chunk);
         // A copy, so that other shares of this chunk do not wait.
         self.maxima.clear();
         store.raise(chunk, |maxima| self.maxima.extend_from_slice(maxima));
-        let (cells, losses, maxima) = (grid.cells_mut(), store.losses(chunk), &mut self.maxima[..]);
-        let mut measure = MeasureLosses { cpu, shapes: &cut.shapes, leaves, cells, losses, maxima, measured: 0, limit };
-        measure.in_box(0, head.tail_rows, head.tail_width, self.spare.get())?;
+        let head = self.settle(geometry, store, chunk, measure)?;
         store.raise(chunk, |maxima| maxima.copy_from_slice(&self.maxima));
-        cut.parents(&head, &mut self.parents);
+        geometry.cut.parents(&head, &mut self.parents);
         self.measured = Some((chunk, head));
         Ok(())
     }
 
+    /// The chunk just measured: a cell for each position, of which the P-positions' are free, and their values.
+    pub fn values(&mut self, cut: &Cut) -> (&mut [M::Cell], &[M::Cell]) {
+        let (_, head) = self.measured.as_ref().expect("a chunk is measured before it is read");
+        (&mut self.chunk.cells()[..cut.size(head) as usize], &self.maxima)
+    }
+
+    /// The cells of a chunk that the sweep has left behind.
+    pub fn again(&mut self, geometry: &Geometry, store: &Store, chunk: ChunkId, measure: M) -> &[M::Cell] {
+        store.values::<M::Cell>(chunk)[..store.count(chunk)].clone_into(&mut self.maxima);
+        self.settle(geometry, store, chunk, measure).expect("the sweep has measured it");
+        self.chunk.cells()
+    }
+
     /// Offers the chunk just measured to those of its parents that have these places in the list of them.
-    pub fn offer(&mut self, geometry: &Geometry, store: &Store, share: Range<usize>) {
+    pub fn offer(&mut self, geometry: &Geometry, store: &Store, share: Range<usize>, measure: M) {
         let (_, head) = self.measured.as_ref().expect("a chunk is measured before it is offered");
         for family in &self.parents.families {
             let members = family.members.start.max(share.start)..family.members.end.min(share.end);
             if members.is_empty() {
                 continue;
             }
-            let cells = offers_to(geometry, family, head, self.chunk.cells(), &mut self.spare);
+            let cells = offers_to(geometry, measure, family, head, self.chunk.cells(), &mut self.spare);
             for place in members {
                 if let Some(&next) = self.parents.chunks[..share.end].get(place + 1) {
                     store.prefetch(next);
@@ -176,23 +238,28 @@ impl<H: Half> PliesWorker<H> {
 }
 
 /// For each tail of the family, its longest defence by a bite into the chunk with this head and these cells.
-fn offers_to<'a, H: Half>(
+fn offers_to<'a, M: Measure>(
     geometry: &Geometry,
+    measure: M,
     family: &Family,
     head: &Head,
-    cells: &'a [H],
-    space: &'a mut Space<H>,
-) -> &'a [H] {
+    cells: &'a [M::Cell],
+    space: &'a mut Space<M::Cell>,
+) -> &'a [M::Cell] {
     let &Geometry { cut, cpu, .. } = geometry;
     let (first, last) = family.trims.clone().into_inner();
-    if (family.tail_rows, family.tail_width, first) == (head.tail_rows, head.tail_width, head.tail_width) {
+    if !M::KEEPS_BITES
+        && (family.tail_rows, family.tail_width, first) == (head.tail_rows, head.tail_width, head.tail_width)
+    {
         return cells;
     }
     let trimmed = |width| cut.squared_off(head.tail_rows, width, family.tail_rows);
+    let defence =
+        |width: u32| move |win| measure.defence(Bite { col: family.bite.col + width - first, ..family.bite }, win);
     let narrowest = &cells[trimmed(first).start as usize..trimmed(first).end as usize];
-    let mut offers = Grid::copied(space.get(), family.tail_rows, first, narrowest);
+    let mut offers = Grid::copied(space.get(), family.tail_rows, first, narrowest, defence(first));
     for width in first + 1..=last {
-        offers.widen_and_raise(cpu, &cut.shapes, &cells[trimmed(width).start as usize..]);
+        offers.widen_and_raise(cpu, &cut.shapes, &cells[trimmed(width).start as usize..], defence(width));
     }
     offers.widen_to(cpu, &cut.shapes, family.tail_width);
     space.cells()

@@ -31,6 +31,9 @@ pub struct Move {
     pub wins: bool,
     /// The length of the game from here, this bite included. `None` if the table has no plies.
     pub plies: Option<u32>,
+    /// The other player's best bite after a losing one, or without plies, their first that wins.
+    /// `None` after a winning bite or the poison.
+    pub reply: Option<Bite>,
 }
 
 /// A position to look up, and the caller's number for it.
@@ -46,20 +49,36 @@ fn best_by(moves: &[Move], score: impl Fn(u32) -> i64) -> Option<Move> {
     moves.iter().copied().filter(|m| m.plies.is_some()).min_by_key(order)
 }
 
+impl Analysis {
+    /// From a position's bites: all of them or, if some win, at least those.
+    pub(crate) fn of(moves: &[Move], has_plies: bool) -> Self {
+        let winning_moves: Vec<Move> = moves.iter().copied().filter(|m| m.wins).collect();
+        let (outcome, best) = match winning_moves.is_empty() && !moves.is_empty() {
+            true => (Outcome::P, best_by(moves, |plies| -i64::from(plies))),
+            false => (Outcome::N, best_by(&winning_moves, i64::from)),
+        };
+        let plies = has_plies.then(|| best.and_then(|best| best.plies).unwrap_or(0));
+        Self { outcome, plies, winning_moves, best: best.map(|best| best.bite) }
+    }
+}
+
 impl Table {
     fn check_covers(&self, position: &Position) -> Result<()> {
         if self.info().arena.covers(position) { Ok(()) } else { Err(Error::Uncovered { position: position.clone() }) }
     }
 
     fn wanted(&self, number: usize, position: &Position) -> Option<Wanted> {
-        Some(Wanted { key: self.keys.of(position)?, cells: position.cells(), number: number as u32 })
+        Some(Wanted { key: self.keys.of(position)?, cells: position.cells() as u32, number: number as u32 })
     }
 
     /// Shows `found` the number and the plies of each that is P. In key order, so that no block is decoded twice.
     fn look_up(&self, mut wanted: Vec<Wanted>, mut found: impl FnMut(usize, Option<u32>)) -> Result<()> {
         wanted.sort_unstable_by_key(|wanted| wanted.key);
-        let mut rest = &wanted[..];
+        let (mut rest, mut fetched_to) = (&wanted[..], 0);
         while let Some(first) = rest.first() {
+            if first.key >= fetched_to {
+                fetched_to = self.fetch_ahead(rest.iter().map(|wanted| wanted.key))?;
+            }
             let Found { block, pointer, end } = self.find(first.key)?;
             let inside;
             (inside, rest) = rest.split_at(rest.partition_point(|wanted| wanted.key < end).max(1));
@@ -90,34 +109,44 @@ impl Table {
 
     /// Every bite, with the plies of those that win.
     fn judge_bites(&self, position: &Position) -> Result<Vec<Move>> {
-        let mut moves: Vec<Move> = position.bites().map(|bite| Move { bite, wins: false, plies: None }).collect();
-        let wanted = position.children().enumerate().filter_map(|(number, (_, child))| self.wanted(number, &child));
-        self.look_up(wanted.collect(), |number, plies| {
+        let (mut moves, mut wanted) = (Vec::new(), Vec::new());
+        position.each_child(|bite, child| {
+            wanted.extend(self.wanted(moves.len(), child));
+            moves.push(Move { bite, wins: false, plies: None, reply: None });
+        });
+        self.look_up(wanted, |number, plies| {
             (moves[number].wins, moves[number].plies) = (true, plies.map(|plies| plies + 1));
         })?;
         Ok(moves)
     }
 
-    /// Every bite, row by row, with whether it wins and how long the game then lasts.
+    /// Every bite, row by row, with whether it wins, how long the game then lasts, and the reply.
     ///
     /// This looks two bites ahead, which is up to half the square of the cells in lookups.
     pub fn moves(&self, position: &Position) -> Result<Vec<Move>> {
         self.check_covers(position)?;
         let mut moves = self.judge_bites(position)?;
-        if self.info().kind != Kind::Plies {
-            return Ok(moves);
-        }
-        let mut wanted = Vec::new();
-        for (number, (_, child)) in position.children().enumerate().filter(|&(number, _)| !moves[number].wins) {
-            wanted.extend(child.children().filter_map(|(_, reply)| self.wanted(number, &reply)));
-        }
-        self.look_up(wanted, |number, plies| {
-            moves[number].plies = moves[number].plies.into_iter().chain(plies.map(|plies| plies + 2)).min();
+        let (mut wanted, mut replies, mut number) = (Vec::new(), Vec::new(), 0);
+        position.each_child(|_, child| {
+            if !moves[number].wins {
+                child.each_child(|reply, left| {
+                    wanted.extend(self.wanted(replies.len(), left));
+                    replies.push((number as u32, reply));
+                });
+            }
+            number += 1;
+        });
+        self.look_up(wanted, |place, plies| {
+            let (number, reply) = replies[place];
+            let (known, plies) = (&mut moves[number as usize], plies.map(|plies| plies + 2));
+            if known.reply.is_none_or(|old| (plies, reply.col, reply.row) < (known.plies, old.col, old.row)) {
+                (known.plies, known.reply) = (plies, Some(reply));
+            }
         })?;
-        if let Some(poison) = moves.first_mut() {
+        if let Some(poison) = moves.first_mut().filter(|_| self.info().kind == Kind::Plies) {
             poison.plies = Some(1);
         }
-        match moves.iter().find(|m| m.plies.is_none()) {
+        match moves.iter().skip(1).find(|m| !m.wins && m.reply.is_none()) {
             Some(m) => {
                 Err(self.wrong(format!("it says that {} loses from {position}, but has no reply to it", m.bite)))
             }
@@ -129,29 +158,25 @@ impl Table {
     ///
     /// An N-position takes a lookup for each cell, and a P-position as many as [`moves`](Self::moves).
     pub fn analyse(&self, position: &Position) -> Result<Analysis> {
-        let has_plies = self.info().kind == Kind::Plies;
         let stored = self.stored(position)?;
-        let moves = if stored.is_some() { self.moves(position)? } else { self.judge_bites(position)? };
-        let winning_moves: Vec<Move> = moves.iter().copied().filter(|m| m.wins).collect();
-        let (outcome, best) = match stored {
-            Some(_) => (Outcome::P, best_by(&moves, |plies| -i64::from(plies))),
-            None => (Outcome::N, best_by(&winning_moves, i64::from)),
-        };
-        let plies = has_plies.then(|| best.and_then(|best| best.plies).unwrap_or(0));
+        let moves = if stored.flatten().is_some() { self.moves(position)? } else { self.judge_bites(position)? };
+        let analysis = Analysis::of(&moves, self.info().kind == Kind::Plies);
         // The children have been read anyway, so a table that contradicts itself is caught for nothing.
-        let agrees = match stored {
-            Some(stored) => winning_moves.is_empty() && stored == plies,
-            None => !winning_moves.is_empty() || moves.is_empty(),
-        };
-        if !agrees {
+        if stored != (analysis.outcome == Outcome::P).then_some(analysis.plies) {
             return Err(
                 self.wrong(format!("what it says of {position} does not follow from what it says of its bites"))
             );
         }
-        Ok(Analysis { outcome, plies, winning_moves, best: best.map(|best| best.bite) })
+        Ok(analysis)
     }
 
     pub(crate) fn wrong(&self, problem: String) -> Error {
         Error::Wrong { path: self.path().into(), problem }
+    }
+
+    /// The refusal of something that a table of outcomes cannot give.
+    pub(crate) fn needs_plies(&self, what: &str) -> Error {
+        let (path, arena) = (self.path().display(), self.info().arena);
+        Error::BadOption(format!("{what} needs plies, which {path} lacks; solve {arena} without --no-plies"))
     }
 }

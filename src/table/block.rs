@@ -64,7 +64,7 @@ impl Block {
         let mut distances: Vec<i32> = pairs.iter().flat_map(|pair| [pair % 16, pair / 16].map(i32::from)).collect();
         distances.truncate(count);
         let mut escaped = Fields(escaped);
-        for distance in distances.iter_mut().filter(|distance| **distance == ESCAPE.into()) {
+        for distance in distances.iter_mut().filter(|distance| **distance == i32::from(ESCAPE)) {
             *distance = escaped.u32()? as i32;
         }
         escaped.0.is_empty().then_some(distances)

@@ -9,6 +9,8 @@ mod header;
 mod mapping;
 mod page;
 mod reader;
+#[cfg(feature = "http")]
+mod remote;
 #[cfg(any(all(test, feature = "solve"), feature = "internals"))]
 pub(crate) mod reseal;
 mod source;
@@ -26,6 +28,8 @@ pub use header::{Info, Kind};
 #[cfg(feature = "solve")]
 pub(crate) use mapping::map_range;
 pub use reader::{OpenOptions, Table};
+#[cfg(feature = "cli")]
+pub(crate) use remote::name as url_name;
 #[cfg(feature = "solve")]
 pub(crate) use writer::{Sink, Writer};
 

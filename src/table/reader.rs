@@ -16,6 +16,12 @@ use super::{Info, check_crc};
 use crate::error::{Context, Error, Result};
 use crate::index::Keys;
 
+/// The header and the root lie within this many bytes of the start.
+const START_LEN: u32 = HEADER_LEN as u32 + MAX_PAGE_LEN;
+
+/// The most blocks that are fetched at once. Decoded, they take a seventh of the default cache.
+const FETCHED: usize = 256;
+
 /// How to read a table.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -46,6 +52,7 @@ pub struct Table {
     cache: Arc<Cache>,
     /// Tells this table's parts from others' in the cache.
     id: u64,
+    is_solved_here: bool,
 }
 
 impl fmt::Debug for Table {
@@ -82,6 +89,25 @@ impl Table {
         Self::new(Path::new("(in memory)"), Source::Memory(bytes), Cache::new(OpenOptions::default().cache_bytes))
     }
 
+    /// The same for a table that this process has just solved. It goes by its arena's name.
+    #[cfg(feature = "solve")]
+    pub(crate) fn solved_here(arena: crate::Arena, bytes: Vec<u8>) -> Result<Self> {
+        Ok(Self { path: arena.to_string().into(), is_solved_here: true, ..Self::from_bytes(bytes)? })
+    }
+
+    pub(crate) fn is_solved_here(&self) -> bool {
+        self.is_solved_here
+    }
+
+    /// Opens a table on a web server, of which it reads only the byte ranges that it needs.
+    ///
+    /// `options.mmap` is ignored.
+    #[cfg(feature = "http")]
+    pub fn open_url(url: &str, options: &OpenOptions) -> Result<Self> {
+        let name = PathBuf::from(super::remote::name(url));
+        Self::new(&name, super::remote::open(url, START_LEN).trying("fetch", &name)?, Cache::new(options.cache_bytes))
+    }
+
     fn new(path: &Path, source: Source, cache: Arc<Cache>) -> Result<Self> {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         let damaged =
@@ -90,7 +116,7 @@ impl Table {
             Refusal::Unsupported(problem) => Error::Unsupported { path: path.into(), problem },
             Refusal::Damaged(problem) => damaged("the header", 0, problem),
         };
-        let start_len = source.len().min(HEADER_LEN as u64 + u64::from(MAX_PAGE_LEN));
+        let start_len = source.len().min(START_LEN.into());
         let start = source.read(0, start_len as u32).trying("read", path)?;
         let header = Header::decode(&start).map_err(refused)?;
         let Info { arena, bytes, .. } = header.info;
@@ -103,7 +129,7 @@ impl Table {
         let root = start[HEADER_LEN..].get(..header.root.len as usize).ok_or_else(|| bad_root(PAST_END.into()))?;
         check_crc(root, header.root.crc).and_then(|()| check_page(root, 0, keys.end())).map_err(bad_root)?;
         let (root, id) = (root.to_vec(), OPENED.fetch_add(1, Relaxed));
-        Ok(Self { path: path.into(), source, header, keys, root, cache, id })
+        Ok(Self { path: path.into(), source, header, keys, root, cache, id, is_solved_here: false })
     }
 
     /// What the header says about the table.
@@ -124,38 +150,46 @@ impl Table {
         Error::Damaged { path: self.path.clone(), part: part.into(), offset: pointer.offset, problem: problem.into() }
     }
 
-    fn read_checked(&self, part: &str, pointer: Pointer, max_len: u32) -> Result<Cow<'_, [u8]>> {
+    fn read(&self, part: &str, pointer: Pointer, max_len: u32) -> Result<Cow<'_, [u8]>> {
         if pointer.len > max_len {
-            return Err(self.damaged(
-                part,
-                pointer,
-                format!("its length, {}, is past the format's limit", pointer.len),
-            ));
+            let problem = format!("its length, {}, is past the format's limit", pointer.len);
+            return Err(self.damaged(part, pointer, problem));
         }
-        let bytes = match self.source.read(pointer.offset, pointer.len) {
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Err(self.damaged(part, pointer, PAST_END)),
-            read => read.trying("read", &self.path)?,
-        };
-        check_crc(&bytes, pointer.crc).map_err(|problem| self.damaged(part, pointer, problem))?;
-        Ok(bytes)
+        match self.source.read(pointer.offset, pointer.len) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Err(self.damaged(part, pointer, PAST_END)),
+            read => read.trying("read", &self.path),
+        }
+    }
+
+    fn check(&self, part: &str, pointer: Pointer, bytes: &[u8]) -> Result<()> {
+        let doubt = if self.source.is_remote() { ", unless the host has just replaced the file" } else { "" };
+        check_crc(bytes, pointer.crc).map_err(|problem| self.damaged(part, pointer, problem + doubt))
+    }
+
+    fn check_page(&self, pointer: Pointer, end: u64, bytes: &[u8]) -> Result<()> {
+        self.check(PAGE, pointer, bytes)?;
+        check_page(bytes, pointer.first_key, end).map_err(|problem| self.damaged(PAGE, pointer, problem))
     }
 
     pub(super) fn read_page(&self, pointer: Pointer, end: u64) -> Result<Cow<'_, [u8]>> {
-        let bytes = self.read_checked(PAGE, pointer, MAX_PAGE_LEN)?;
-        check_page(&bytes, pointer.first_key, end).map_err(|problem| self.damaged(PAGE, pointer, problem))?;
-        Ok(bytes)
+        let bytes = self.read(PAGE, pointer, MAX_PAGE_LEN)?;
+        self.check_page(pointer, end, &bytes).map(|()| bytes)
+    }
+
+    fn decode_block(&self, name: &str, pointer: Pointer, end: u64, bytes: &[u8]) -> Result<Block> {
+        self.check(name, pointer, bytes)?;
+        let block = Block::decode(bytes, self.info().kind, pointer.first_key, end);
+        block.ok_or_else(|| self.damaged(name, pointer, "its keys cannot be decoded"))
     }
 
     /// Reads, checks and decodes a block. `name` is what an error calls it.
     pub(super) fn read_block(&self, name: &str, pointer: Pointer, end: u64) -> Result<Block> {
-        let bytes = self.read_checked(name, pointer, MAX_BLOCK_LEN)?;
-        let block = Block::decode(&bytes, self.info().kind, pointer.first_key, end);
-        block.ok_or_else(|| self.damaged(name, pointer, "its keys cannot be decoded"))
+        self.decode_block(name, pointer, end, &self.read(name, pointer, MAX_BLOCK_LEN)?)
     }
 
     /// One step down the index, from a page that is not the root.
-    fn descend(&self, pointer: Pointer, end: u64, key: u64) -> Result<(Pointer, u64)> {
-        let part = Part { table: self.id, pointer, end };
+    fn descend(&self, part: Part, key: u64) -> Result<Part> {
+        let Part { pointer, end, .. } = part;
         let copy = self.cache.pages.get(&part).map_or_else(
             || {
                 let copy = match self.read_page(pointer, end)? {
@@ -172,23 +206,57 @@ impl Table {
             None => self.source.read(pointer.offset, pointer.len).trying("read", &self.path)?,
         };
         let page = Page::new(&bytes).ok_or_else(|| self.damaged(PAGE, pointer, "it changed after it was checked"))?;
-        Ok(page.get(page.find(key), end))
+        let (pointer, end) = page.get(page.find(key), end);
+        Ok(Part { pointer, end, ..part })
+    }
+
+    /// The page or block, this many steps below the root, whose range holds the key.
+    fn part_holding(&self, key: u64, steps: u32) -> Result<Part> {
+        let root = Page::new(&self.root).expect("the root was checked on opening");
+        let (pointer, end) = root.get(root.find(key), self.keys.end());
+        (1..steps).try_fold(Part { table: self.id, pointer, end }, |part, _| self.descend(part, key))
     }
 
     /// The block whose range holds the key.
     pub(super) fn find(&self, key: u64) -> Result<Found> {
-        let root = Page::new(&self.root).expect("the root was checked on opening");
-        let (mut pointer, mut end) = root.get(root.find(key), self.keys.end());
-        for _ in 1..self.header.levels {
-            (pointer, end) = self.descend(pointer, end, key)?;
-        }
-        let part = Part { table: self.id, pointer, end };
+        let part @ Part { pointer, end, .. } = self.part_holding(key, self.header.levels)?;
         if let Some(block) = self.cache.blocks.get(&part) {
             return Ok(Found { block, pointer, end });
         }
         let block = Arc::new(self.read_block(BLOCK, pointer, end)?);
         self.cache.blocks.insert(part, Arc::clone(&block));
         Ok(Found { block, pointer, end })
+    }
+
+    /// Caches what the first of these increasing keys need from a host, a level at a time, and gives
+    /// the key where that ends. One lookup after another would wait for each request.
+    pub(super) fn fetch_ahead(&self, keys: impl Iterator<Item = u64> + Clone) -> Result<u64> {
+        let mut end = u64::MAX;
+        for steps in (1..=self.header.levels).filter(|_| self.source.is_remote()) {
+            let (mut parts, is_block) = (Vec::<Part>::new(), steps == self.header.levels);
+            for key in keys.clone().take_while(|&key| key < end) {
+                if parts.len() < FETCHED && parts.last().is_none_or(|last| key >= last.end) {
+                    parts.push(self.part_holding(key, steps)?);
+                }
+            }
+            end = parts.last().map_or(end, |last| last.end);
+            // What is out of bounds is left for the lookup to report.
+            parts.retain(|part| match is_block {
+                true => part.pointer.len <= MAX_BLOCK_LEN && !self.cache.blocks.contains_key(part),
+                false => part.pointer.len <= MAX_PAGE_LEN && !self.cache.pages.contains_key(part),
+            });
+            parts.retain(|part| part.pointer.offset.saturating_add(part.pointer.len.into()) <= self.source.len());
+            let ranges: Vec<_> = parts.iter().map(|part| (part.pointer.offset, part.pointer.len)).collect();
+            for (part, bytes) in parts.into_iter().zip(self.source.read_all(&ranges).trying("read", &self.path)?) {
+                if is_block {
+                    self.cache.blocks.insert(part, Arc::new(self.decode_block(BLOCK, part.pointer, part.end, &bytes)?));
+                } else {
+                    self.check_page(part.pointer, part.end, &bytes)?;
+                    self.cache.pages.insert(part, Some(bytes.into()));
+                }
+            }
+        }
+        Ok(end)
     }
 }
 

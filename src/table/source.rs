@@ -16,6 +16,8 @@ pub enum Source {
         len: u64,
     },
     Memory(Vec<u8>),
+    #[cfg(feature = "http")]
+    Remote(Box<super::remote::Remote>),
 }
 
 impl Source {
@@ -34,6 +36,22 @@ impl Source {
             Self::Mapped(bytes) => bytes.len() as u64,
             Self::Read { len, .. } => *len,
             Self::Memory(bytes) => bytes.len() as u64,
+            #[cfg(feature = "http")]
+            Self::Remote(remote) => remote.len(),
+        }
+    }
+
+    /// Whether each read is a request, which makes it worth asking for many at once.
+    pub fn is_remote(&self) -> bool {
+        !matches!(self, Self::Mapped(_) | Self::Read { .. } | Self::Memory(_))
+    }
+
+    /// The bytes at each offset and length.
+    pub fn read_all(&self, ranges: &[(u64, u32)]) -> io::Result<Vec<Vec<u8>>> {
+        match self {
+            #[cfg(feature = "http")]
+            Self::Remote(remote) => remote.read_all(ranges),
+            _ => ranges.iter().map(|&(offset, len)| Ok(self.read(offset, len)?.into_owned())).collect(),
         }
     }
 
@@ -44,6 +62,8 @@ impl Source {
         match self {
             Self::Mapped(bytes) => Ok(bytes[offset as usize..end as usize].into()),
             Self::Memory(bytes) => Ok(bytes[offset as usize..end as usize].into()),
+            #[cfg(feature = "http")]
+            Self::Remote(remote) => Ok(remote.read(offset..end)?.into()),
             Self::Read { file, .. } => {
                 let mut bytes = vec![0; len as usize];
                 file.read_exact_at(&mut bytes, offset)?;

@@ -28,7 +28,7 @@ fn forged(arena: Arena, entries: &[(Position, u32)], each: usize) -> Vec<u8> {
     let (keys, mut totals, mut bytes) = (Keys::new(arena).unwrap(), Totals::new(Kind::Plies, arena), Vec::new());
     let entry = |(position, plies): &(Position, u32)| {
         totals.add(&Shape::new(position.rows()), *plies);
-        Entry { key: keys.of(position).unwrap(), cells: position.cells(), plies: *plies }
+        Entry { key: keys.of(position).unwrap(), cells: position.cells() as u32, plies: *plies }
     };
     let mut entries: Vec<Entry> = entries.iter().map(entry).collect();
     entries.sort_by_key(|entry| entry.key);

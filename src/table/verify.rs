@@ -1,10 +1,11 @@
-//! Reading a whole table: are these the bytes that were written, and what is their digest?
+//! Reading a whole table: its entries, their digest, and whether these are the bytes that were written.
 
 use super::header::HEADER_LEN;
 use super::page::{Page, Pointer};
 use super::{Digest, Kind, Table, Totals};
 use crate::error::{Error, Result};
 use crate::game::Arena;
+use crate::index::Shape;
 
 /// A walk over the blocks in key order.
 struct Walk<'a> {
@@ -15,7 +16,11 @@ struct Walk<'a> {
     blocks: u64,
     bytes: u64,
     progress: &'a mut dyn FnMut(f64),
+    visit: Visit<'a>,
 }
+
+/// Sees each entry that lies in the box, with its plies, which are 0 in a table of outcomes.
+type Visit<'a> = &'a mut dyn FnMut(&Shape, u32) -> Result<()>;
 
 impl Walk<'_> {
     fn page(&mut self, pointer: Pointer, end: u64, levels: u32) -> Result<()> {
@@ -25,11 +30,21 @@ impl Walk<'_> {
         for (pointer, end) in (0..page.len()).map(|place| page.get(place, end)) {
             match levels {
                 _ if pointer.first_key >= self.end => break,
+                _ if self.is_too_tall(pointer.first_key, end) => {}
                 1 => self.block(pointer, end)?,
                 _ => self.page(pointer, end, levels - 1)?,
             }
         }
         Ok(())
+    }
+
+    /// Whether all the positions with these keys have more rows than the box, under the same top rows.
+    fn is_too_tall(&self, first: u64, end: u64) -> bool {
+        let (rows, mut cursor) = (self.totals.arena.rows() as usize, self.table.keys.cursor());
+        let (first, last) = (cursor.seek(first).clone(), cursor.seek(end - 1));
+        first.height.min(last.height) > rows
+            && first.width() as usize > first.height
+            && first.room[..rows] == last.room[..rows]
     }
 
     /// Parts never overlap, so this also bounds the work that a crafted index can ask for.
@@ -55,6 +70,7 @@ impl Walk<'_> {
             let plies = plies.ok_or_else(|| table.damaged(&name, pointer, "its plies cannot be decoded"))?;
             if self.totals.arena.holds(shape.height as u32, shape.width()) {
                 self.totals.add(shape, plies);
+                (self.visit)(shape, plies)?;
             }
         }
         self.blocks += 1;
@@ -64,9 +80,9 @@ impl Walk<'_> {
 }
 
 impl Table {
-    fn walk<'a>(&'a self, arena: Arena, progress: &'a mut dyn FnMut(f64)) -> Result<Walk<'a>> {
+    fn walk<'a>(&'a self, arena: Arena, progress: &'a mut dyn FnMut(f64), visit: Visit<'a>) -> Result<Walk<'a>> {
         let (totals, end) = (Totals::new(self.info().kind, arena), self.keys.end_of_width(arena.turned().cols()));
-        let mut walk = Walk { table: self, totals, end, blocks: 0, bytes: HEADER_LEN as u64, progress };
+        let mut walk = Walk { table: self, totals, end, blocks: 0, bytes: HEADER_LEN as u64, progress, visit };
         walk.page(self.header.root, self.keys.end(), self.header.levels)?;
         Ok(walk)
     }
@@ -74,9 +90,22 @@ impl Table {
     /// Checks every checksum, and recomputes the digest and the totals in the header.
     ///
     /// `progress` is called often, with the share that is done.
-    pub fn verify(&self, mut progress: impl FnMut(f64)) -> Result<()> {
+    pub fn verify(&self, progress: impl FnMut(f64)) -> Result<()> {
+        self.each_entry(self.info().arena, progress, |_, _| Ok(()))
+    }
+
+    /// Shows `visit` the entries that lie in a box, reading each block once. If that is all, it verifies the table too.
+    pub(crate) fn each_entry(
+        &self,
+        arena: Arena,
+        mut progress: impl FnMut(f64),
+        mut visit: impl FnMut(&Shape, u32) -> Result<()>,
+    ) -> Result<()> {
         let info = self.info();
-        let Walk { totals, blocks, bytes, .. } = self.walk(info.arena, &mut progress)?;
+        let Walk { totals, blocks, bytes, .. } = self.walk(arena, &mut progress, &mut visit)?;
+        if arena.turned() != info.arena.turned() {
+            return Ok(());
+        }
         let checks = [
             ("digest", info.digest.to_string(), totals.digest().to_string()),
             ("length", info.bytes.to_string(), bytes.to_string()),
@@ -100,7 +129,7 @@ impl Table {
         if !self.info().arena.holds(arena.rows(), arena.cols()) {
             return Err(Error::Uncovered { position: arena.full_bar() });
         }
-        Ok(self.walk(arena, &mut progress)?.totals.digest())
+        Ok(self.walk(arena, &mut progress, &mut |_, _| Ok(()))?.totals.digest())
     }
 
     /// A stored P-position from the block that holds `key`, chosen by `pick` from that many.

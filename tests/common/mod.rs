@@ -54,7 +54,7 @@ impl Ran {
 }
 
 fn in_dir(mut command: Command, dir: &Path) -> Command {
-    command.current_dir(dir).env_remove("CHOMP_TABLES");
+    command.current_dir(dir).env_remove("CHOMP_TABLES").env("NO_PROXY", "127.0.0.1");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
@@ -89,6 +89,15 @@ pub fn run(command: &mut Command, input: &[u8]) -> Ran {
 
 pub fn chomp(dir: &Path, args: &str) -> Ran {
     run(&mut command(dir, args), b"")
+}
+
+/// A directory in which `chomp solve` has run with each of these arguments.
+pub fn with_tables(solves: &[&str]) -> tempfile::TempDir {
+    let dir = tempfile::tempdir().unwrap();
+    for args in solves {
+        chomp(dir.path(), &format!("solve {args} --json")).json();
+    }
+    dir
 }
 
 pub fn names_in(dir: &Path) -> Vec<String> {

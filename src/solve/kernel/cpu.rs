@@ -104,20 +104,31 @@ pub trait Vector: Copy {
     /// Lowers the chosen cells to at most `value`.
     fn lower_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64], value: u8);
 
+    /// Takes one from each of the chosen cells.
+    fn count_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64]);
+
     /// The largest of the chosen cells, or 0.
     fn largest_chosen(self, cells: &[[u8; LANES]], chosen: &[u64]) -> u8;
 }
 
 /// Plies divided by two. The parity is known: P-positions have odd plies, N-positions even.
 ///
-/// Bytes have vector steps of their own. Only very long games need `u16`, which takes the portable ones.
+/// Bytes have vector steps of their own. Wider cells, for very long games or to hold a bite too, take the portable ones.
 pub trait Half: Pod + Ord + Into<u32> + Send + Sync {
     /// No winning bite is known.
     const UNMARKED: Self;
 
     fn truncated(value: u32) -> Self;
-    fn lower_chosen(vector: impl Vector, cells: &mut [[Self; LANES]], chosen: &[u64], value: Self);
-    fn largest_chosen(vector: impl Vector, cells: &[[Self; LANES]], chosen: &[u64]) -> Self;
+
+    #[inline(always)]
+    fn lower_chosen(_vector: impl Vector, cells: &mut [[Self; LANES]], chosen: &[u64], value: Self) {
+        super::portable::lower_chosen(cells, chosen, value);
+    }
+
+    #[inline(always)]
+    fn largest_chosen(_vector: impl Vector, cells: &[[Self; LANES]], chosen: &[u64]) -> Self {
+        super::portable::largest_chosen(cells, chosen)
+    }
 }
 
 impl Half for u8 {
@@ -146,15 +157,14 @@ impl Half for u16 {
     fn truncated(value: u32) -> Self {
         value as Self
     }
+}
+
+impl Half for u32 {
+    const UNMARKED: Self = Self::MAX;
 
     #[inline(always)]
-    fn lower_chosen(_vector: impl Vector, cells: &mut [[Self; LANES]], chosen: &[u64], value: Self) {
-        super::portable::lower_chosen(cells, chosen, value);
-    }
-
-    #[inline(always)]
-    fn largest_chosen(_vector: impl Vector, cells: &[[Self; LANES]], chosen: &[u64]) -> Self {
-        super::portable::largest_chosen(cells, chosen)
+    fn truncated(value: u32) -> Self {
+        value
     }
 }
 

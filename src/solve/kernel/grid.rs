@@ -64,9 +64,9 @@ impl<'a, H: Half> Grid<'a, H> {
         Self { padded: space, rows, width: 0 }
     }
 
-    /// A copy of the cells of a box.
-    pub fn copied(space: &'a mut [H], rows: u32, width: u32, cells: &[H]) -> Self {
-        space[LANES..][..cells.len()].copy_from_slice(cells);
+    /// The cells of a box, each as `change` makes it.
+    pub fn copied(space: &'a mut [H], rows: u32, width: u32, cells: &[H], change: impl Fn(H) -> H) -> Self {
+        space[LANES..].iter_mut().zip(cells).for_each(|(copy, &cell)| *copy = change(cell));
         Self { padded: space, rows, width }
     }
 
@@ -117,26 +117,26 @@ impl<'a, H: Half> Grid<'a, H> {
         })
     }
 
-    /// Lowers each of the first of `cells` to at most the grid's.
+    /// Combines each of the first of `cells` with the grid's. An unmarked cell must change nothing.
     #[inline(always)]
-    pub(super) fn lower(&mut self, shapes: &Shapes, cells: &mut [H]) {
+    pub(super) fn lay_over(&mut self, shapes: &Shapes, cells: &mut [H], combine: impl Fn(H, H) -> H) {
         let len = self.len(shapes);
         self.cells_mut()[len..][..LANES].fill(H::UNMARKED);
-        zip_vectors(cells, self.cells(), len, H::min);
+        zip_vectors(cells, self.cells(), len, combine);
     }
 
-    /// Raises each cell to at least the matching one of `cells`.
+    /// Raises each cell to at least the defence that the matching one of `cells` gives.
     #[inline(always)]
-    pub(super) fn raise(&mut self, shapes: &Shapes, cells: &[H]) {
+    pub(super) fn raise(&mut self, shapes: &Shapes, cells: &[H], defence: impl Fn(H) -> H) {
         let len = self.len(shapes);
-        zip_vectors(self.cells_mut(), cells, len, H::max);
+        zip_vectors(self.cells_mut(), cells, len, |own, other| own.max(defence(other)));
     }
 
-    /// Adds a column, and then raises each cell to at least the matching one of `cells`.
-    pub fn widen_and_raise(&mut self, cpu: Cpu, shapes: &Shapes, cells: &[H]) {
+    /// Adds a column, and then raises each cell likewise.
+    pub fn widen_and_raise(&mut self, cpu: Cpu, shapes: &Shapes, cells: &[H], defence: impl Fn(H) -> H) {
         vectorised!(cpu, |_vector| {
             self.widen(shapes);
-            self.raise(shapes, cells);
+            self.raise(shapes, cells, defence);
         })
     }
 }

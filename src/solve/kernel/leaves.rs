@@ -21,29 +21,40 @@ pub struct Leaf {
     pub children: Vec<Bits>,
     /// These include the shape itself, so that one step closes a P-position and its parents.
     pub parents: Vec<Bits>,
+    pub cells: Vec<u16>,
+    /// The row lengths of each shape in turn.
+    lengths: Vec<u32>,
+    rows: usize,
 }
 
 pub struct Leaves(Vec<Leaf>);
 
+/// Boxes with more rows have only the empty shape as a leaf, or a tall arena's leaves would fill its budget.
+const MOST_ROWS: u32 = 44;
+
 impl Leaf {
     fn new(shapes: &Shapes, rows: u32, cols: u32) -> Self {
-        let width = (1..=cols).take_while(|&width| shapes.count(rows, width) <= LEAF as u64).count() as u32;
+        let fits = |&width: &u32| rows <= MOST_ROWS && shapes.count(rows, width) <= LEAF as u64;
+        let width = (1..=cols).take_while(fits).count() as u32;
         let mut children = vec![Bits([0; LEAF_VECTORS]); shapes.count(rows, width) as usize];
-        let mut parents = children.clone();
-        for rank in 0..children.len() {
+        let (mut parents, mut cells, mut lengths) = (children.clone(), Vec::new(), Vec::new());
+        for (rank, children) in children.iter_mut().enumerate() {
             parents[rank].0[rank / LANES] |= 1 << (rank % LANES);
-            let lengths: Vec<u32> = shapes.unrank(rows, rank as u64).collect();
-            for col in 0..lengths.first().copied().unwrap_or(0) {
-                let mut child = rank;
-                for (row, &length) in lengths.iter().enumerate().rev().filter(|&(_, &length)| length > col) {
-                    let narrower = shapes.narrower(rows - row as u32);
-                    child -= (narrower[length as usize] - narrower[col as usize]) as usize;
-                    children[rank].0[child / LANES] |= 1 << (child % LANES);
-                    parents[child].0[rank / LANES] |= 1 << (rank % LANES);
-                }
-            }
+            lengths.extend(shapes.unrank(rows, rank as u64));
+            let lengths = &lengths[rank * rows as usize..];
+            cells.push(lengths.iter().sum::<u32>() as u16);
+            shapes.each_child(lengths, rank as u64, |_, _, child| {
+                let child = child as usize;
+                children.0[child / LANES] |= 1 << (child % LANES);
+                parents[child].0[rank / LANES] |= 1 << (rank % LANES);
+            });
         }
-        Self { width, children, parents }
+        Self { width, children, parents, cells, lengths, rows: rows as usize }
+    }
+
+    #[inline(always)]
+    pub fn lengths(&self, rank: usize) -> &[u32] {
+        &self.lengths[rank * self.rows..][..self.rows]
     }
 }
 

@@ -9,8 +9,8 @@ pub trait Tally: Pod + Send + Sync {
     /// One position of a dense grid.
     type Cell: Half;
 
-    /// The values in the store's cells for a chunk. There may be more than it has P-positions.
-    fn of_cells(cells: &[u16]) -> &[Self];
+    /// The values in the store's words for a chunk. There may be more than it has P-positions.
+    fn of_words(words: &[u32]) -> &[Self];
 
     fn credit(self, vector: impl Vector, parent: &mut Self::Cell);
 }
@@ -19,7 +19,7 @@ pub trait Tally: Pod + Send + Sync {
 impl Tally for () {
     type Cell = u8;
 
-    fn of_cells(_cells: &[u16]) -> &[()] {
+    fn of_words(_words: &[u32]) -> &[()] {
         &[(); u32::MAX as usize]
     }
 
@@ -33,8 +33,8 @@ impl Tally for () {
 impl<H: Half> Tally for H {
     type Cell = H;
 
-    fn of_cells(cells: &[u16]) -> &[H] {
-        bytemuck::cast_slice(cells)
+    fn of_words(words: &[u32]) -> &[H] {
+        bytemuck::cast_slice(words)
     }
 
     #[inline(always)]

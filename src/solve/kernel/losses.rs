@@ -36,7 +36,7 @@ impl FindLosses<'_> {
                 }
                 wins.widen(shapes);
                 if length > leaf_width {
-                    wins.lower(shapes, &mut self.cells[block..]);
+                    wins.lay_over(shapes, &mut self.cells[block..], u8::min);
                     if length <= self.leaves.with_rows(rows - 1).width {
                         self.in_leaf(vector, block, rows - 1, length);
                     } else {

@@ -2,6 +2,8 @@
 //!
 //! A kernel is written once, over the few steps of [`Vector`], and compiled for each instruction set.
 
+mod best;
+mod counts;
 mod cpu;
 mod grid;
 mod leaves;
@@ -12,6 +14,8 @@ mod portable;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+pub use best::{FindBest, Preference};
+pub use counts::{CountWins, Counted, TallyValues, counted, largest, tally_counts};
 pub use cpu::{Cpu, Half, Kernel};
 pub use grid::{Grid, Space, grid_space};
 pub use leaves::Leaves;

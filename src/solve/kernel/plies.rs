@@ -55,11 +55,11 @@ impl<H: Half> MeasureLosses<'_, H> {
                         H::truncated(self.maxima[marked].into() + 1);
                     marked += 1;
                 }
-                defences.raise(shapes, &self.cells[shorter..]);
+                defences.raise(shapes, &self.cells[shorter..], |win| win);
                 wins.widen(shapes);
                 defences.widen(shapes);
                 if length > leaf_width {
-                    wins.lower(shapes, &mut self.cells[block..]);
+                    wins.lay_over(shapes, &mut self.cells[block..], H::min);
                     let ahead = &self.losses[self.measured..];
                     let inside = ahead.iter().take_while(|&&rank| (rank as usize) < starts(length + 1)).count();
                     let maxima = &mut self.maxima[self.measured..][..inside];

@@ -6,7 +6,7 @@ use super::cpu::{Half, LANES, Vector};
 pub struct Portable;
 
 #[inline(always)]
-fn each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
+pub fn each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
     while bits != 0 {
         visit(bits.trailing_zeros() as usize);
         bits &= bits - 1;
@@ -60,6 +60,13 @@ impl Vector for Portable {
     #[inline(always)]
     fn lower_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64], value: u8) {
         lower_chosen(cells, chosen, value);
+    }
+
+    #[inline(always)]
+    fn count_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64]) {
+        for (cells, &chosen) in cells.iter_mut().zip(chosen) {
+            each_bit(chosen, |lane| cells[lane] = cells[lane].wrapping_sub(1));
+        }
     }
 
     #[inline(always)]

@@ -13,6 +13,7 @@ fn steps(vector: impl Vector, mut cells: Vec<[u8; LANES]>, chosen: &[u64; 16], v
     let unmarked: Vec<u64> = cells.iter().map(|cells| vector.unmarked(cells)).collect();
     let largest = vector.largest_chosen(&cells, chosen);
     vector.lower_chosen(&mut cells, chosen, value);
+    vector.count_chosen(&mut cells, &chosen.map(u64::reverse_bits));
     let least = vector.min(chosen[0] as u32, chosen[1] as u32);
     format!("{:?}", (unmarked, largest, cells, vector.first_nonzero(chosen), least))
 }
@@ -43,7 +44,7 @@ fn widening_gives_each_shape_the_value_of_itself_trimmed() {
         let expected: Vec<u16> = (0..shapes.count(rows, to)).map(trimmed).collect();
         for cpu in cpus() {
             let mut space = Space::new(grid_space(expected.len() as u64));
-            Grid::copied(space.get(), rows, from, &narrow).widen_to(cpu, &shapes, to);
+            Grid::copied(space.get(), rows, from, &narrow, |cell| cell).widen_to(cpu, &shapes, to);
             assert_eq!(space.cells()[..expected.len()], expected);
         }
     }

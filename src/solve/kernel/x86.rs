@@ -126,6 +126,22 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
+    fn count_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64]) {
+        for (cells, &chosen) in cells.iter_mut().zip(chosen) {
+            let (old, minus_one) = (self.load(cells), self.unchosen(!chosen));
+            for half in 0..2 {
+                // SAFETY: `self` proves AVX2, and the store covers half of the array's 64 bytes.
+                unsafe {
+                    _mm256_storeu_si256(
+                        cells[32 * half..].as_mut_ptr().cast(),
+                        _mm256_add_epi8(old[half], minus_one[half]),
+                    );
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
     fn largest_chosen(self, cells: &[[u8; LANES]], chosen: &[u64]) -> u8 {
         // SAFETY: `self` proves AVX2.
         unsafe {
@@ -199,6 +215,20 @@ impl Vector for Avx512 {
             unsafe {
                 let lowered = _mm512_mask_min_epu8(old, chosen, old, _mm512_set1_epi8(value as i8));
                 _mm512_storeu_si512(cells.as_mut_ptr().cast(), lowered);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn count_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64]) {
+        for (cells, &chosen) in cells.iter_mut().zip(chosen) {
+            let old = self.load(cells);
+            // SAFETY: `self` proves AVX-512, and the store covers the array's 64 bytes.
+            unsafe {
+                _mm512_storeu_si512(
+                    cells.as_mut_ptr().cast(),
+                    _mm512_mask_sub_epi8(old, chosen, old, _mm512_set1_epi8(1)),
+                );
             }
         }
     }

@@ -21,15 +21,15 @@ pub struct Stage {
     pub sweep: u32,
     /// The chunks before this turn are done, and in sweep 2 have made all their offers.
     pub turn: usize,
-    /// Whether values take two bytes.
-    pub wide: bool,
+    /// The bytes for a value in sweep 2: one or two, or four in a survey, which makes no checkpoint.
+    pub width: usize,
 }
 
 impl Stage {
-    pub const START: Self = Self { sweep: 1, turn: 0, wide: false };
+    pub const START: Self = Self { sweep: 1, turn: 0, width: 1 };
 
     pub fn value_bytes(self) -> usize {
-        if self.sweep == 1 { 0 } else { 1 + usize::from(self.wide) }
+        if self.sweep == 1 { 0 } else { self.width }
     }
 }
 
@@ -79,7 +79,7 @@ impl Checkpoint {
             &(arena.cols() as u16).to_le_bytes(),
             &job.cut.limit().to_le_bytes(),
             &self.stage.sweep.to_le_bytes(),
-            &u32::from(self.stage.wide).to_le_bytes(),
+            &(self.stage.width as u32 - 1).to_le_bytes(),
             &(self.stage.turn as u64).to_le_bytes(),
             &(self.elapsed.as_millis() as u64).to_le_bytes(),
         ];
@@ -118,7 +118,7 @@ impl Checkpoint {
 
     fn decode_progress(mut fields: Fields, job: &Job, schedule: &Schedule) -> Option<Self> {
         let sweep = fields.u32().filter(|sweep| (1..=job.sweeps()).contains(sweep))?;
-        let wide = fields.u32().filter(|&wide| wide < sweep)? == 1;
+        let width = fields.u32().filter(|&wide| wide < sweep)? as usize + 1;
         let turn = fields.u64().filter(|&turn| turn <= schedule.order.len() as u64)? as usize;
         let elapsed = Duration::from_millis(fields.u64()?);
         let mut records = Vec::with_capacity(fields.0.len() / RECORD_LEN);
@@ -133,7 +133,7 @@ impl Checkpoint {
             };
             records.push(Record { count, losses_len, losses_crc, maxima });
         }
-        fields.0.is_empty().then_some(Self { stage: Stage { sweep, turn, wide }, elapsed, records })
+        fields.0.is_empty().then_some(Self { stage: Stage { sweep, turn, width }, elapsed, records })
     }
 }
 

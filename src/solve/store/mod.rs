@@ -38,7 +38,7 @@ pub const BYTES_A_THREAD: f64 = (files::WINDOW + (768 << 10)) as f64;
 /// The share of its memory that the cache fills. The rest is for the gaps between pieces.
 pub const FILL: f64 = 0.9;
 
-/// One or two bytes for each P-position of a chunk. Empty stands for all zeros.
+/// A value for each P-position of a chunk. Empty stands for all zeros.
 #[derive(Default)]
 struct Values {
     cells: Piece,
@@ -155,7 +155,7 @@ impl<'a> Store<'a> {
     /// What is finally known of each of them: nothing more in sweep 1, and in sweep 2 half its plies.
     #[inline]
     pub fn values<T: Tally>(&self, chunk: ChunkId) -> &[T] {
-        T::of_cells(self.slots[chunk as usize].plies.as_ref().map_or(&[], |plies| plies.cells.get()))
+        T::of_words(self.slots[chunk as usize].plies.as_ref().map_or(&[], |plies| plies.cells.get()))
     }
 
     /// The same by place, whatever the width. It is 0 in a run without plies.
@@ -217,9 +217,9 @@ impl<'a> Store<'a> {
         self.stage.turn = turn;
     }
 
-    /// Starts sweep 2, or starts it again with wider values.
-    pub fn start_plies(&mut self, wide: bool) {
-        self.stage = Stage { sweep: 2, turn: 0, wide };
+    /// Starts sweep 2 with values of this many bytes, or starts it again with wider ones.
+    pub fn start_plies(&mut self, width: usize) {
+        self.stage = Stage { sweep: 2, turn: 0, width };
         for slot in &mut self.slots {
             (slot.maxima, slot.plies, slot.record.maxima, slot.committed_side) = Default::default();
         }

@@ -1,0 +1,130 @@
+//! `chomp chart`.
+
+use std::io::{self, Write};
+
+use serde_json::json;
+
+use super::exit::Failure;
+use crate::game::Style;
+use crate::report::chart::{Chart, Plane, losing_heaps};
+
+/// Chart who wins a small family of games, computed on the spot
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  chomp chart take --take 1,3,4
+  chomp chart piles
+  chomp chart two-rows --size 20
+  chomp chart three-rows --third 2")]
+pub struct Args {
+    #[command(subcommand)]
+    game: Game,
+
+    /// The largest heap, pile or row, up to 200 [default: 12, or 12 more than the third row]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_SIZE as i64))]
+    size: Option<u32>,
+
+    /// Print the chart as one line of JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+const MAX_SIZE: u32 = 200;
+
+#[derive(clap::Subcommand)]
+enum Game {
+    /// A heap whose last block is poison
+    Take {
+        /// How many blocks a move may take
+        #[arg(long, value_name = "N,N,...", default_value = "1,2", value_parser = takes)]
+        take: ::std::vec::Vec<u32>,
+    },
+    /// Two piles, which is Chomp on an L
+    Piles,
+    /// Chomp on two rows
+    TwoRows,
+    /// Chomp on three rows, of which the third is fixed
+    ThreeRows {
+        /// The third row's length
+        #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(..=MAX_SIZE as i64))]
+        third: u32,
+    },
+}
+
+fn takes(text: &str) -> Result<Vec<u32>, &'static str> {
+    let fields = text.split(|c: char| ",;{}[]()".contains(c) || c.is_whitespace()).filter(|field| !field.is_empty());
+    let takes: Option<std::collections::BTreeSet<u32>> =
+        fields.map(|field| field.parse().ok().filter(|&take| take > 0)).collect();
+    takes.filter(|takes| !takes.is_empty()).map(Vec::from_iter).ok_or("write numbers from 1 up, such as 1,3,4")
+}
+
+const KEY: &str = "P: the player to move loses. A dot: they win, by a move to a P.";
+
+fn joined(numbers: &[u32]) -> String {
+    numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")
+}
+
+impl Args {
+    pub fn run(self, out: &mut impl Write, style: Style) -> Result<(), Failure> {
+        let third = if let Game::ThreeRows { third } = self.game { third } else { 0 };
+        let size = self.size.unwrap_or((third + 12).min(MAX_SIZE));
+        let (name, plane, title) = match &self.game {
+            Game::Take { take } => return Ok(self.write_heaps(out, take, size)?),
+            Game::ThreeRows { .. } if size < third => {
+                return Err(Failure::Usage(format!("no row is shorter than the third; give --size {third} or more")));
+            }
+            Game::Piles => {
+                ("piles", Plane::Piles, "Two piles: the cells beside the poison across, and below it down.".to_owned())
+            }
+            Game::TwoRows => {
+                ("two-rows", Plane::Rows { third }, "Two rows: the poison's across, and the other down.".to_owned())
+            }
+            Game::ThreeRows { .. } => (
+                "three-rows",
+                Plane::Rows { third },
+                format!("Three rows: the poison's across, the second down, and a third of {third}."),
+            ),
+        };
+        let chart = plane.chart(size);
+        if self.json {
+            let mut line = json!({"chart": name, "size": size, "losing": chart.losing});
+            if matches!(self.game, Game::ThreeRows { .. }) {
+                line["third"] = json!(third);
+            }
+            return Ok(writeln!(out, "{line}")?);
+        }
+        let title = if style.poison_at_bottom { title.replace("down", "up").replace("below", "above") } else { title };
+        Ok(writeln!(out, "{title}\n\n{}\n\n{KEY}", lines(plane, &chart, style).join("\n"))?)
+    }
+
+    fn write_heaps(&self, out: &mut impl Write, takes: &[u32], size: u32) -> io::Result<()> {
+        let losing = losing_heaps(takes, size);
+        if self.json {
+            return writeln!(out, "{}", json!({"chart": "take", "size": size, "take": takes, "losing": losing}));
+        }
+        writeln!(out, "A heap whose last block is poison. A move takes one of: {}.\n", joined(takes))?;
+        for heaps in Vec::from_iter(1..=size).chunks(20) {
+            let marks = heaps.iter().map(|heap| if losing.contains(heap) { "   P" } else { "   ." });
+            writeln!(out, "heap{}", heaps.iter().map(|heap| format!("{heap:>4}")).collect::<String>())?;
+            writeln!(out, "    {}\n", marks.collect::<String>())?;
+        }
+        writeln!(out, "{KEY}\nHeaps that lose: {}.", joined(&losing))
+    }
+}
+
+fn lines(plane: Plane, chart: &Chart, style: Style) -> Vec<String> {
+    let width = chart.across.end().to_string().len() + 1;
+    let ruler = format!("    {}", chart.across.clone().map(|across| format!("{across:>width$}")).collect::<String>());
+    let rows = chart.down.clone().map(|down| {
+        let mark = |across| match plane.position(across, down) {
+            Some(_) if chart.losing.binary_search(&(across, down)).is_ok() => 'P',
+            Some(_) => '.',
+            None => ' ',
+        };
+        format!(
+            "{down:>3} {}",
+            chart.across.clone().map(|across| format!("{:>width$}", mark(across))).collect::<String>()
+        )
+    });
+    style.top_down([ruler].into_iter().chain(rows))
+}

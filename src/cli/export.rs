@@ -1,0 +1,213 @@
+//! `chomp export`.
+
+use std::io::Write;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use serde_json::json;
+
+use super::args::{ResourceArgs, stop_on_signals};
+use super::destination::{Destination, extension};
+use super::exit::{Failure, say};
+use super::named::TableArgs;
+use super::progress::Meter;
+use crate::error::Context;
+use crate::game::{Arena, Count, Family, Outcome, Style};
+use crate::report::export::{Export, Format, Selection};
+use crate::units::counted;
+
+/// Write out positions with their plies, their best bite and their number of winning bites
+///
+/// This solves the arena again, and checks that against the table's digest before it writes anything.
+/// Only `--only p --no-best` without `--sorted` comes straight from the table.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  chomp export 7x11 --format chocoholic --sorted -o csort-11x7
+  chomp export 16x16.chomp --only p --no-best -o p.csv.zst
+  chomp export 3x50 --only p --shape a,a,b
+  chomp export 12x12 --winning-moves 7 --format jsonl")]
+pub struct Args {
+    /// A table, a URL, or a small arena to solve
+    #[arg(value_name = "TABLE")]
+    path: Option<PathBuf>,
+
+    #[command(flatten)]
+    tables: TableArgs,
+
+    /// [default: from the file's name, or else csv]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<Format>,
+
+    /// The file to write, compressed if its name ends in .zst or .gz [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Replace the file if it exists; the old one stays until the new one is whole
+    #[arg(short, long)]
+    force: bool,
+
+    /// In the order of `LC_ALL=C sort` for a book, and otherwise by row lengths
+    #[arg(long)]
+    sorted: bool,
+
+    /// Leave out the best bite
+    #[arg(long)]
+    no_best: bool,
+
+    #[command(flatten)]
+    resources: ResourceArgs,
+
+    /// Show no progress
+    #[arg(short, long)]
+    quiet: bool,
+
+    /// With -o, print a summary as JSON; without, the same as --format jsonl
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten, next_help_heading = "Filters")]
+    filters: Filters,
+}
+
+#[derive(clap::Args)]
+struct Filters {
+    /// Only the positions in this smaller box
+    #[arg(long, value_name = "ROWSxCOLS")]
+    arena: Option<Arena>,
+
+    /// Only P-positions, or only N-positions
+    #[arg(long, value_name = "p|n", value_parser = outcome)]
+    only: Option<Outcome>,
+
+    /// Of a position and its transpose, only the wider
+    #[arg(long)]
+    up_to_transpose: bool,
+
+    /// Only positions with this many cells; both ends count, and either may be left out
+    #[arg(long, value_name = "A[..B]", value_parser = range)]
+    cells: Option<RangeInclusive<u32>>,
+
+    /// Only games of this length
+    #[arg(long, value_name = "A[..B]", value_parser = range)]
+    plies: Option<RangeInclusive<u32>>,
+
+    /// Only positions with this many winning bites
+    #[arg(long, value_name = "A[..B]", value_parser = range)]
+    winning_moves: Option<RangeInclusive<u32>>,
+
+    /// Only this family, with a letter, a number or a sum for each row: a,a,b or a+1,a,2
+    #[arg(long, value_name = "ROWS")]
+    shape: Option<Family>,
+}
+
+/// With its header, a longer file does not fit a spreadsheet.
+const SPREADSHEET_LINES: u64 = 1_048_575;
+
+fn outcome(text: &str) -> Result<Outcome, &'static str> {
+    [Outcome::P, Outcome::N]
+        .into_iter()
+        .find(|outcome| outcome.letter().eq_ignore_ascii_case(text.trim()))
+        .ok_or("write p or n")
+}
+
+fn range(text: &str) -> Result<RangeInclusive<u32>, String> {
+    let ends = ["..=", "..", "–"].into_iter().find_map(|between| text.split_once(between));
+    let (from, to) = ends.or(text.split_once('-').filter(|(from, _)| !from.trim().is_empty())).unwrap_or((text, text));
+    let end = |end: &str, open| if end.trim().is_empty() && from != to { Some(open) } else { end.trim().parse().ok() };
+    match end(from, 0).zip(end(to, u32::MAX)) {
+        Some((from, to)) if from <= to => Ok(from..=to),
+        Some((from, to)) => Err(format!("the range is empty; did you mean {to}..{from}?")),
+        None => Err("write a number or a range, such as 7, 3..9, 3.. or ..9".to_owned()),
+    }
+}
+
+impl Args {
+    fn format(&self) -> Result<Format, Failure> {
+        let bare = |path: &Path| {
+            if ["zst", "gz"].contains(&extension(path).as_str()) { path.with_extension("") } else { path.into() }
+        };
+        match (self.format, self.output.as_deref().map(|path| extension(&bare(path))).as_deref()) {
+            (Some(format), None) if self.json && format != Format::Jsonl => {
+                Err(Failure::Usage("--json and this --format both want standard output; add -o FILE".to_owned()))
+            }
+            (Some(format), _) => Ok(format),
+            (None, None) => Ok(if self.json { Format::Jsonl } else { Format::Csv }),
+            (None, Some("csv")) => Ok(Format::Csv),
+            (None, Some("jsonl" | "ndjson")) => Ok(Format::Jsonl),
+            (None, Some(_)) => {
+                Err(Failure::Usage("the file's name gives no format; add --format chocoholic, csv or jsonl".to_owned()))
+            }
+        }
+    }
+
+    pub fn run(mut self, out: &mut (impl Write + Send), style: Style) -> Result<(), Failure> {
+        // Mapped pages would count against --memory.
+        self.tables.no_mmap = true;
+        self.output.take_if(|path| *path == Path::new("-"));
+        let format = self.format()?;
+        let (table, arena) = self.tables.one(self.path.as_slice(), self.filters.arena)?;
+        let Filters { only, up_to_transpose, cells, plies, winning_moves, shape: family, .. } = self.filters;
+        let [cells, winning_moves] = [cells, winning_moves].map(|range| range.unwrap_or(0..=u32::MAX));
+        let selection = Selection { arena, only, up_to_transpose, cells, plies, winning_moves, family };
+        let export = Export { selection, format, style, has_best: !self.no_best, sorted: self.sorted };
+        export.check(&table)?;
+        if self.output.as_ref().is_some_and(|path| {
+            path.canonicalize().is_ok_and(|path| table.path().canonicalize().is_ok_and(|own| own == path))
+        }) {
+            return Err(Failure::Usage("-o names the table itself; choose another name".to_owned()));
+        }
+        let mut file = self.output.as_deref().map(|path| Destination::create(path, self.force)).transpose()?;
+        if format == Format::Chocoholic {
+            say(format_args!(
+                "chomp: Chocoholic names columns first, and calls this arena {0}: its book is csort-{0}",
+                arena.transposed()
+            ));
+        }
+        let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
+        options.stop = stop_on_signals();
+        meter.follow_survey("exporting", &mut options);
+        let listed = export.run(
+            &table,
+            &options,
+            |done| meter.show(done, || "exporting".to_owned()),
+            |text| match &mut file {
+                Some(file) => file.write(text),
+                None => out.write_all(text).trying("write", Path::new("the results")),
+            },
+        );
+        meter.clear();
+        let listed = listed?;
+        file.map_or(Ok(()), Destination::finish)?;
+        let Some(path) = self.output else { return Ok(()) };
+        if format == Format::Csv && listed > SPREADSHEET_LINES {
+            say("chomp: a spreadsheet shows only the first 1,048,576 lines; use pandas, or a filter");
+        }
+        if self.json {
+            let format = format.to_possible_value().map(|value| value.get_name().to_owned());
+            let summary = json!({"path": path.to_string_lossy(), "format": format, "rows": arena.rows(), "cols": arena.cols(), "positions": listed});
+            writeln!(out, "{summary}")?;
+        } else if !self.quiet {
+            say(format_args!("chomp: wrote {} to {}", counted(Count::from(listed), "position"), path.display()));
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::range;
+
+    #[test]
+    fn ranges_read_as_people_write_them() {
+        for (text, expected) in
+            [("7", 7..=7), ("3..9", 3..=9), (" 3 - 9", 3..=9), ("3..=9", 3..=9), ("..9", 0..=9), ("3..", 3..=u32::MAX)]
+        {
+            assert_eq!(range(text), Ok(expected), "{text}");
+        }
+        for text in ["", "..", "9..3", "-7", "3,9", "a", "3...9"] {
+            assert!(range(text).is_err(), "{text}");
+        }
+    }
+}

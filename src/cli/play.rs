@@ -1,0 +1,197 @@
+//! `chomp play`.
+
+use std::io::{self, IsTerminal, Write};
+
+use super::args::NotationArgs;
+use super::describe::{self, either, in_plies};
+use super::draw;
+use super::exit::Failure;
+use super::lines::Lines;
+use super::named::TableArgs;
+use crate::game::{Bite, Match, Outcome, Player, Style};
+use crate::query::{Judge, json};
+
+/// Play in the terminal
+///
+/// Type a bite as ROW,COL, or hint, undo or quit. Whoever is left with the poison loses.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  chomp play 4x6
+  chomp play 5x8 --opponent easy --first computer
+  chomp play 20x22 -t 22x22.chomp --opponent human")]
+pub struct Args {
+    /// Where the match starts
+    #[arg(value_name = "POSITION", default_value = "4x6")]
+    start: String,
+
+    /// Whom to play against
+    #[arg(long, value_enum, ignore_case = true, default_value = "perfect")]
+    opponent: Opponent,
+
+    /// Who bites first
+    #[arg(long, value_enum, ignore_case = true, default_value = "you")]
+    first: First,
+
+    /// Makes the easy opponent repeat its choices
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+
+    #[command(flatten)]
+    tables: TableArgs,
+
+    #[command(flatten)]
+    notation: NotationArgs,
+
+    /// In the last grid, number only the bitten cells
+    #[arg(long)]
+    sparse: bool,
+
+    /// Talk on stderr, and print the match as one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Opponent {
+    /// Wins as fast as it can, and loses as slowly
+    Perfect,
+    /// Bites at random half of the time
+    Easy,
+    /// Another person at this keyboard
+    #[value(alias = "person")]
+    Human,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum First {
+    #[value(alias = "me", alias = "human")]
+    You,
+    #[value(alias = "opponent")]
+    Computer,
+}
+
+struct Session<'a> {
+    game: Match,
+    judge: &'a Judge,
+    opponent: Opponent,
+    computer: Option<Player>,
+    random: fastrand::Rng,
+    style: Style,
+}
+
+impl Args {
+    pub fn run(self, out: &mut impl Write, style: Style) -> Result<(), Failure> {
+        let game = Match::new(&self.notation.notation(style).read(&self.start)?)?;
+        let judge = self.tables.judge(&[])?;
+        let (computer, names) = match (self.opponent, self.first) {
+            (Opponent::Human, _) => (None, describe::PLAYERS),
+            (_, First::You) => (Some(Player::Second), ["You", "The computer"]),
+            (_, First::Computer) => (Some(Player::First), ["The computer", "You"]),
+        };
+        if computer.is_some() {
+            judge.check_covers_all_of(game.start())?;
+        }
+        let random = fastrand::Rng::with_seed(self.seed.unwrap_or_else(|| std::process::id().into()));
+        let mut session = Session { game, judge: &judge, opponent: self.opponent, computer, random, style };
+        if self.json { session.play(&mut io::stderr()) } else { session.play(out) }?;
+        let (game, review) = (&session.game, judge.review(&session.game)?);
+        match self.json {
+            true => writeln!(out, "{}", json::reviewed_match(game, &review))?,
+            false => describe::write_match(out, game, &review, names, self.sparse, style)?,
+        }
+        Ok(())
+    }
+}
+
+impl Session<'_> {
+    fn computers_bite(&mut self) -> Result<Bite, Failure> {
+        let position = self.game.current();
+        let analysis = self.judge.analyse(position)?;
+        let safe: Vec<Bite> = position.bites().skip(1).collect();
+        if self.opponent == Opponent::Easy && self.random.bool() {
+            return Ok(safe[self.random.usize(..safe.len())]);
+        }
+        // Without plies, the smallest bite keeps a lost game going.
+        Ok(analysis.best.or(analysis.winning_moves.first().map(|m| m.bite)).unwrap_or(safe[safe.len() - 1]))
+    }
+
+    fn hint(&self) -> String {
+        match self.judge.analyse(self.game.current()) {
+            Ok(analysis) if analysis.outcome == Outcome::N => {
+                let fastest = analysis.winning_moves.iter().filter(|m| m.plies == analysis.plies).map(|m| m.bite);
+                format!("Hint: {} wins{}.", either(fastest, self.style), in_plies(analysis.plies))
+            }
+            Ok(analysis) => {
+                let longest = analysis.best.map(|best| format!("; {} lasts longest", self.style.shown(best)));
+                format!("Hint: every bite loses to best play{}.", longest.unwrap_or_default())
+            }
+            Err(error) => format!("No hint: {error}."),
+        }
+    }
+
+    /// Takes back the last bite that a person made, and says whether there was one.
+    fn undo(&mut self) -> bool {
+        let steps = if self.computer.is_some() { 2 } else { 1 };
+        self.game.moves().len() >= steps && (0..steps).all(|_| self.game.undo().is_some())
+    }
+
+    /// Does what a line says. Gives what to tell the player, unless the position has changed.
+    fn obey(&mut self, line: &str) -> Option<String> {
+        Some(match line {
+            "hint" | "h" => self.hint(),
+            "undo" | "u" if self.undo() => return None,
+            "undo" | "u" => "There is nothing to undo.".to_owned(),
+            "" | "help" | "?" => self.help(),
+            _ => match self.style.read_bite(line) {
+                Ok(bite) if self.game.play(bite) => return None,
+                Ok(bite) => format!("{} is not a cell of the bar; try again.", self.style.shown(bite)),
+                Err(error) => format!("{error}; or type hint, undo or quit."),
+            },
+        })
+    }
+
+    fn help(&self) -> String {
+        let (legend, way) = (self.style.legend(), if self.style.poison_at_bottom { "above" } else { "below" });
+        format!(
+            "A bite eats its cell, and all {way} and to the right. Whoever is left with X, the poison, loses.\n\
+             Type a bite as {legend}, or hint, undo or quit."
+        )
+    }
+
+    fn play(&mut self, out: &mut impl Write) -> Result<(), Failure> {
+        writeln!(out, "{}", self.help())?;
+        // Opening waits for the first byte, so it comes after the first prompt.
+        let (mut lines, mut is_drawn) = (None, false);
+        while self.game.winner().is_none() {
+            if self.computer == Some(self.game.to_move()) {
+                let bite = self.computers_bite()?;
+                assert!(self.game.play(bite), "the computer bites a cell");
+                writeln!(out, "The computer bites {}.", self.style.shown(bite))?;
+                continue;
+            }
+            if !is_drawn && !draw::bar(out, self.game.current(), &[], self.style)? {
+                writeln!(out, "The rows are {}.", self.game.current().compact())?;
+            }
+            let whose = self
+                .computer
+                .map_or_else(|| format!("The {} player's", self.game.to_move().name()), |_| "Your".to_owned());
+            write!(out, "{whose} bite: ").and_then(|()| out.flush())?;
+            let lines = match &mut lines {
+                Some(lines) => lines,
+                None => lines.insert(Lines::new(io::stdin().lock()).map_err(Failure::Input)?),
+            };
+            let line = lines.next(|| {}).map_err(Failure::Input)?;
+            let line =
+                line.map(|line| line.text().unwrap_or("?").split('#').next().unwrap_or("").trim().to_lowercase());
+            if line.is_none() || !io::stdin().is_terminal() {
+                writeln!(out, "{}", line.as_deref().unwrap_or("").escape_debug())?;
+            }
+            let Some(line) = line.filter(|line| !["quit", "q", "exit"].contains(&line.as_str())) else { break };
+            let said = self.obey(&line);
+            is_drawn = said.is_some();
+            said.map_or(Ok(()), |said| writeln!(out, "{said}"))?;
+        }
+        Ok(writeln!(out)?)
+    }
+}

@@ -1,0 +1,69 @@
+//! `chomp replay`.
+
+use std::io::Write;
+
+use super::args::NotationArgs;
+use super::describe;
+use super::exit::Failure;
+use super::named::TableArgs;
+use crate::game::{Bite, Match, Style};
+use crate::query::json;
+
+/// Draw a match as one grid, and say who won and which moves threw away a win
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  chomp replay 4x6 1,4 0,2 2,0 1,1 1,0 0,1
+  chomp replay 4x6 --one-based --sparse 2,5 1,3")]
+pub struct Args {
+    /// Where the match starts, such as 4x6
+    #[arg(value_name = "POSITION")]
+    start: String,
+
+    /// The bites in the order played, each as ROW,COL
+    #[arg(value_name = "BITE")]
+    bites: Vec<String>,
+
+    #[command(flatten)]
+    tables: TableArgs,
+
+    #[command(flatten)]
+    notation: NotationArgs,
+
+    /// Number only the bitten cells
+    #[arg(long)]
+    sparse: bool,
+
+    /// Print the match as one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// One bite, or a whole list that was pasted as one argument.
+fn bites_in(text: &str, style: Style) -> Result<Vec<Bite>, Failure> {
+    let listed = || text.split_whitespace().map(|word| style.read_bite(word).ok()).collect::<Option<Vec<Bite>>>();
+    Ok(style.read_bite(text).map(|bite| vec![bite]).or_else(|error| listed().ok_or(error))?)
+}
+
+impl Args {
+    pub fn run(self, out: &mut impl Write, style: Style) -> Result<(), Failure> {
+        let mut game = Match::new(&self.notation.notation(style).read(&self.start)?)?;
+        for text in &self.bites {
+            for bite in bites_in(text, style)? {
+                if !game.play(bite) {
+                    let (number, left, legend) = (game.moves().len() + 1, game.current().compact(), style.legend());
+                    let shown = style.shown(bite);
+                    return Err(Failure::Usage(format!(
+                        "move {number}: {shown} is not a cell of {left}; bites are {legend}"
+                    )));
+                }
+            }
+        }
+        let review = self.tables.judge(&[])?.review(&game)?;
+        match self.json {
+            true => writeln!(out, "{}", json::reviewed_match(&game, &review))?,
+            false => describe::write_match(out, &game, &review, describe::PLAYERS, self.sparse, style)?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,162 @@
+//! `chomp verify --book`: someone's Chocoholic book against a table, line by line.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use super::exit::Failure;
+use super::lines::Lines;
+use super::positions::is_title;
+use crate::error::{Context, Result};
+use crate::game::{Arena, Count, book, excerpt};
+use crate::report::book::difference;
+use crate::table::{Kind, Table};
+use crate::units::counted;
+
+/// Lines are checked this many at a time, or this many bytes of them.
+const BATCH: (usize, usize) = (1 << 15, 4 << 20);
+
+/// More differences than this are only counted.
+const SHOWN: usize = 100;
+
+#[derive(Default)]
+pub struct Checked {
+    lines: u64,
+    differing: u64,
+    /// By line number.
+    differences: Vec<(u64, String)>,
+    /// The rows and columns of the smallest box that holds the lines that agree.
+    reach: (u32, u32),
+}
+
+/// Counts the bytes that are read, before they are decompressed.
+struct Counting<'a, R>(R, &'a AtomicU64);
+
+impl<R: Read> Read for Counting<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&len| _ = self.1.fetch_add(len as u64, Relaxed))
+    }
+}
+
+fn decompressed<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn BufRead + 'a>> {
+    let mut magic = Vec::new();
+    input.by_ref().take(4).read_to_end(&mut magic)?;
+    let input = BufReader::new(io::Cursor::new(magic.clone()).chain(input));
+    Ok(match magic[..] {
+        [0x1f, 0x8b, ..] => Box::new(BufReader::new(flate2::bufread::MultiGzDecoder::new(input))),
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+            Box::new(BufReader::new(zstd::Decoder::with_buffer(input)?))
+        }
+        [0xfd, b'7', b'z', b'X'] | [b'B', b'Z', b'h', _] | [b'P', b'K', 3, 4] => {
+            return Err(io::Error::other("it is packed, but not by gzip or zstd; unpack it, and pipe it to --book -"));
+        }
+        _ => Box::new(input),
+    })
+}
+
+pub fn check(table: &Table, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<Checked, Failure> {
+    if table.info().kind != Kind::Plies {
+        return Err(table.needs_plies("checking a book").into());
+    }
+    let (input, name, len): (Box<dyn Read>, _, _) = match path == Path::new("-") {
+        true => (Box::new(io::stdin().lock()), Path::new("standard input"), 0),
+        false => {
+            (Box::new(File::open(path).trying("open", path)?), path, path.metadata().map_or(0, |found| found.len()))
+        }
+    };
+    let read = AtomicU64::new(0);
+    let mut lines = decompressed(Counting(input, &read)).and_then(Lines::new).trying("read", name)?;
+    let (mut checked, mut batch, mut bytes) = (Checked::default(), Vec::new(), 0);
+    while let Some(line) = lines.next(|| {}).trying("read", name)? {
+        if matches!(line.bytes.trim_ascii_start(), [] | [b'#', ..]) {
+            continue;
+        }
+        let text = line.text();
+        if checked.lines == 0
+            && batch.is_empty()
+            && text.as_ref().is_ok_and(|text| is_title(text) && !looks_like_a_line(text))
+        {
+            continue;
+        }
+        bytes += line.bytes.len();
+        batch.push((line.number, text.map(str::to_owned)));
+        if batch.len() == BATCH.0 || bytes >= BATCH.1 {
+            checked.add(table, &std::mem::take(&mut batch))?;
+            bytes = 0;
+            progress(if len > 0 { read.load(Relaxed) as f64 / len as f64 } else { 0.0 });
+        }
+    }
+    checked.add(table, &batch)?;
+    match checked.lines {
+        0 => {
+            Err(Failure::Usage(format!("{} has no line of a book, such as \"A88877655542 P27 54 7\"", name.display())))
+        }
+        _ => Ok(checked),
+    }
+}
+
+/// A first line with a slip in it is still no title.
+fn looks_like_a_line(text: &str) -> bool {
+    text.split_whitespace().skip(1).any(|field| field.parse::<i64>().is_ok()) && text.contains(" P")
+}
+
+impl Checked {
+    fn add(&mut self, table: &Table, batch: &[(u64, Result<String, String>)]) -> Result<()> {
+        let judge = |(_, text): &(u64, Result<String, String>)| -> Result<Result<(u32, u32), String>> {
+            let text = match text {
+                Ok(text) => text,
+                Err(problem) => return Ok(Err(problem.clone())),
+            };
+            let judged = match book::Line::read(text) {
+                Ok(line) => difference(table, &line)?.map_or(Ok((line.position.height(), line.position.width())), Err),
+                Err(problem) => Err(problem),
+            };
+            Ok(judged.map_err(|problem| format!("{:?}: {problem}", excerpt(text))))
+        };
+        for ((number, _), judged) in batch.iter().zip(batch.par_iter().map(judge).collect::<Result<Vec<_>>>()?) {
+            self.lines += 1;
+            match judged {
+                Ok((rows, cols)) => self.reach = (self.reach.0.max(rows), self.reach.1.max(cols)),
+                Err(problem) => {
+                    self.differing += 1;
+                    self.differences.extend((self.differences.len() < SHOWN).then_some((*number, problem)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn to_json(&self) -> Value {
+        let differences = self.differences.iter().map(|(line, problem)| json!({"line": line, "problem": problem}));
+        json!({"lines": self.lines, "differing": self.differing, "differences": differences.collect::<Value>()})
+    }
+
+    pub fn in_words(&self) -> String {
+        let lines = counted(Count::from(self.lines), "line");
+        if let (0, Ok(reach)) = (self.differing, Arena::new(self.reach.0, self.reach.1)) {
+            return format!("ok: the book agrees in its {lines}; a whole book of {reach} has {}", reach.positions());
+        }
+        let listed: String =
+            self.differences.iter().map(|(line, problem)| format!("\n  line {line}: {problem}")).collect();
+        let more = self.differing - self.differences.len() as u64;
+        format!(
+            "the book differs:{listed}{}",
+            if more > 0 { format!("\n  and {} more", Count::from(more)) } else { String::new() }
+        )
+    }
+
+    pub fn verdict(&self) -> Result<(), Failure> {
+        match self.differing {
+            0 => Ok(()),
+            count => Err(Failure::Differs(format!(
+                "the book differs in {} of its {}",
+                Count::from(count),
+                counted(Count::from(self.lines), "line")
+            ))),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! A match: the bites played so far from one position.
+
+use super::{Bite, ParseError, Position};
+
+/// One of the two sides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Player {
+    First,
+    Second,
+}
+
+impl Player {
+    /// Whose turn it is after this many moves.
+    pub fn after(moves: usize) -> Self {
+        if moves.is_multiple_of(2) { Self::First } else { Self::Second }
+    }
+
+    pub fn name(self) -> &'static str {
+        if self == Self::First { "first" } else { "second" }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Match {
+    /// The start, and what each bite left.
+    positions: Vec<Position>,
+    bites: Vec<Bite>,
+}
+
+impl Match {
+    /// A match is drawn whole, so it starts from at most this many cells.
+    const MAX_CELLS: u64 = 4096;
+
+    pub fn new(start: &Position) -> Result<Self, ParseError> {
+        if start.cells() > Self::MAX_CELLS {
+            let problem = format!("a match can start from at most {} cells", Self::MAX_CELLS);
+            return Err(ParseError::new("position", &start.to_string(), problem));
+        }
+        Ok(Self { positions: vec![start.clone()], bites: Vec::new() })
+    }
+
+    pub fn start(&self) -> &Position {
+        &self.positions[0]
+    }
+
+    pub fn current(&self) -> &Position {
+        &self.positions[self.bites.len()]
+    }
+
+    pub fn to_move(&self) -> Player {
+        Player::after(self.bites.len())
+    }
+
+    /// Each bite, with the position that it was made in and the one that it left.
+    pub fn moves(&self) -> impl ExactSizeIterator<Item = (&Position, Bite, &Position)> {
+        self.positions.windows(2).zip(&self.bites).map(|(pair, &bite)| (&pair[0], bite, &pair[1]))
+    }
+
+    /// Plays the bite, and says whether its cell was there.
+    #[must_use]
+    pub fn play(&mut self, bite: Bite) -> bool {
+        let Some(left) = self.current().after(bite) else { return false };
+        self.positions.push(left);
+        self.bites.push(bite);
+        true
+    }
+
+    pub fn undo(&mut self) -> Option<Bite> {
+        self.positions.truncate(self.bites.len().max(1));
+        self.bites.pop()
+    }
+
+    /// The match is over once the poison is eaten, or is all that is left.
+    pub fn winner(&self) -> Option<Player> {
+        let cells = self.current().cells();
+        (cells <= 1).then(|| Player::after(self.bites.len() + cells as usize))
+    }
+
+    /// For each cell of the start, the number of the move that ate it, from 1.
+    pub fn grid(&self) -> Vec<Vec<Option<usize>>> {
+        let eaten_by = |row, col| Some(self.bites.iter().position(|bite| bite.row <= row && bite.col <= col)? + 1);
+        (0..)
+            .zip(self.start().rows())
+            .map(|(row, &length)| (0..length).map(|col| eaten_by(row, col)).collect())
+            .collect()
+    }
+}

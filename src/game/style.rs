@@ -1,0 +1,51 @@
+//! How bites are counted, and which way up a bar is drawn.
+
+use super::Bite;
+use super::notation::{ParseError, number, unwrapped};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Style {
+    /// Whether the poison is (1,1), as in papers.
+    pub one_based: bool,
+    /// Whether the poison's row is drawn last.
+    pub poison_at_bottom: bool,
+}
+
+impl Style {
+    pub fn base(self) -> u32 {
+        self.one_based.into()
+    }
+
+    /// The bite with the numbers to show for it.
+    pub fn shown(self, bite: Bite) -> Bite {
+        Bite { row: bite.row + self.base(), col: bite.col + self.base() }
+    }
+
+    /// What goes with the first bite shown.
+    pub fn legend(self) -> String {
+        format!("(row,column) from {}", self.base())
+    }
+
+    /// Rows or lines that start with the poison's, in the order of drawing.
+    pub fn top_down<T>(self, rows: impl IntoIterator<Item = T>) -> Vec<T> {
+        let mut rows: Vec<T> = rows.into_iter().collect();
+        if self.poison_at_bottom {
+            rows.reverse();
+        }
+        rows
+    }
+
+    /// Reads `1,4`, `1 4` or `(1, 4)`.
+    pub fn read_bite(self, text: &str) -> Result<Bite, ParseError> {
+        let fields = unwrapped(text).split(|c: char| c == ',' || c == ';' || c.is_whitespace());
+        let numbers: Vec<Option<u32>> = fields.filter(|field| !field.is_empty()).map(number).collect();
+        let problem = match numbers[..] {
+            [Some(row), Some(col)] => match row.checked_sub(self.base()).zip(col.checked_sub(self.base())) {
+                Some((row, col)) => return Ok(Bite { row, col }),
+                None => "with --one-based, the poison is 1,1 and nothing is numbered 0".to_owned(),
+            },
+            _ => format!("write a row and a column, counted from {}, such as 1,2", self.base()),
+        };
+        Err(ParseError::new("bite", text, problem))
+    }
+}

@@ -1,0 +1,33 @@
+//! Judging a line of a Chocoholic book by a table.
+
+use crate::error::Result;
+use crate::game::{Bite, Outcome, book};
+use crate::table::Table;
+
+/// What is wrong with the line, if anything. Any bite that is as good as the best is right.
+pub fn difference(table: &Table, line: &book::Line) -> Result<Option<String>> {
+    let (position, arena) = (&line.position, table.info().arena);
+    if position.cells() == 0 || !arena.covers(position) {
+        return Ok(Some(format!("it is no position of {arena}")));
+    }
+    let (outcome, plies, winning) = match table.stored(position)? {
+        // Analysing it would look at every reply to every bite.
+        Some(plies) => (Outcome::P, plies, 0),
+        None => table.analyse(position).map(|found| (found.outcome, found.plies, found.winning_moves.len() as u32))?,
+    };
+    let plies = i64::from(plies.unwrap_or(0));
+    let signed = if outcome == Outcome::P { -plies } else { plies };
+    if (line.plies, line.winning_moves) != (signed, winning) {
+        return Ok(Some(format!("the table has {signed} for the plies, and {winning} for the winning bites")));
+    }
+    let Some(best @ Bite { row, col }) = line.best else { return Ok(None) };
+    let Some(left) = position.after(best) else { return Ok(Some(format!("column {col}, row {row} is not a cell"))) };
+    let after = match table.stored(&left)? {
+        Some(plies) => plies,
+        None => table.analyse(&left)?.plies,
+    };
+    let after = i64::from(after.unwrap_or(0)) + 1;
+    let verb = if after % 2 == 0 { "wins" } else { "loses" };
+    Ok((after != plies)
+        .then(|| format!("the bite at column {col}, row {row} {verb} in {after} plies, and the best takes {plies}")))
+}

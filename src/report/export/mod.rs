@@ -1,0 +1,118 @@
+//! Writing out an arena's positions with their facts.
+
+mod format;
+mod selection;
+
+pub use format::Format;
+use format::Lines;
+pub use selection::Selection;
+
+use crate::error::{Error, Result};
+use crate::game::{Outcome, Position, Style};
+use crate::solve::SolveOptions;
+use crate::solve::survey::{self, Facts, Listing};
+use crate::table::{Kind, Table};
+
+pub struct Export {
+    pub selection: Selection,
+    pub format: Format,
+    pub style: Style,
+    pub has_best: bool,
+    pub sorted: bool,
+}
+
+/// Text from the stored entries is passed on in pieces of about this many bytes.
+const PIECE: usize = 128 << 10;
+
+impl Export {
+    /// Fails if the table or the format cannot give what is asked for.
+    pub fn check(&self, table: &Table) -> Result<()> {
+        self.format.check(self.selection.reach())?;
+        match table.info().kind {
+            Kind::Outcomes if self.format == Format::Chocoholic => Err(table.needs_plies("a Chocoholic book")),
+            Kind::Outcomes if self.selection.plies.is_some() => Err(table.needs_plies("--plies")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Gives `write` the text, and says how many positions it has. `progress` serves an export that needs no sweep.
+    pub fn run(
+        &self,
+        table: &Table,
+        options: &SolveOptions,
+        progress: impl FnMut(f64),
+        mut write: impl FnMut(&[u8]) -> Result<()> + Send,
+    ) -> Result<u64> {
+        let lines = Lines {
+            format: self.format,
+            rows: self.selection.arena.rows(),
+            base: self.style.base(),
+            has_best: self.has_best,
+        };
+        let transposed = self.format.lists_columns();
+        let describe = |facts: &Facts, text: &mut Vec<u8>| {
+            let is_selected = self.selection.has(facts, transposed);
+            if is_selected {
+                lines.add(facts, text);
+            }
+            is_selected
+        };
+        // The header waits for the first line, so that a refused export writes nothing.
+        let mut header = Some(lines.header());
+        let mut write =
+            |text: &[u8]| header.take().map_or(Ok(()), |header| write(header.as_bytes())).and_then(|()| write(text));
+        let only_lost = self.selection.only == Some(Outcome::P) || *self.selection.winning_moves.end() == 0;
+        let listed = if only_lost && !self.has_best && !self.sorted {
+            self.list_stored(table, options, progress, describe, &mut write)?
+        } else {
+            let arena = if transposed { self.selection.reach().transposed() } else { self.selection.reach() };
+            let listing = Listing {
+                arena,
+                transposed,
+                ranks: self.format.order(arena),
+                only_lost,
+                cells: self.selection.cells.clone(),
+            };
+            survey::list(table, &listing, options, describe, &mut write)?
+        };
+        write(&[]).map(|()| listed)
+    }
+
+    /// Lists the P-positions straight from the table, where each entry also stands for its transpose.
+    fn list_stored(
+        &self,
+        table: &Table,
+        options: &SolveOptions,
+        progress: impl FnMut(f64),
+        describe: impl Fn(&Facts, &mut Vec<u8>) -> bool,
+        mut write: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<u64> {
+        let (reach, has_plies) = (self.selection.reach(), table.info().kind == Kind::Plies);
+        let arena = if self.format.lists_columns() { reach.transposed() } else { reach };
+        let (mut text, mut listed) = (Vec::new(), 0);
+        table.each_entry(arena, progress, |shape, plies| {
+            if options.stop.load(std::sync::atomic::Ordering::Relaxed) {
+                return Err(survey::stopped());
+            }
+            let stored = Position::from_sorted(shape.lengths().collect());
+            // An entry that is as tall as it is wide is an even L, which is its own transpose.
+            let turned = (stored.width() > stored.height()).then(|| stored.transposed());
+            for position in [Some(stored), turned].iter().flatten().filter(|position| arena.fits(position)) {
+                let facts = Facts {
+                    rows: position.rows(),
+                    cells: shape.cells,
+                    winning_moves: 0,
+                    plies: has_plies.then_some(plies),
+                    best: None,
+                };
+                listed += u64::from(describe(&facts, &mut text));
+            }
+            if text.len() >= PIECE {
+                write(&text)?;
+                text.clear();
+            }
+            Ok::<(), Error>(())
+        })?;
+        write(&text).map(|()| listed)
+    }
+}

@@ -1,0 +1,46 @@
+//! Which positions an export has.
+
+use std::ops::RangeInclusive;
+
+use crate::game::{Arena, Family, Outcome, Position};
+use crate::solve::survey::Facts;
+
+pub struct Selection {
+    pub arena: Arena,
+    pub only: Option<Outcome>,
+    /// Of a position and its transpose, if both are selected, keep the one that is later in numeric order.
+    pub up_to_transpose: bool,
+    pub cells: RangeInclusive<u32>,
+    pub plies: Option<RangeInclusive<u32>>,
+    pub winning_moves: RangeInclusive<u32>,
+    pub family: Option<Family>,
+}
+
+impl Selection {
+    /// A box that holds all of it. The smaller that is, the quicker the sweeps.
+    pub fn reach(&self) -> Arena {
+        let (arena, most) =
+            (self.family.as_ref().map_or(self.arena, |family| family.within(self.arena)), self.cells.end());
+        Arena::new(arena.rows().min(*most).max(1), arena.cols().min(*most).max(1))
+            .expect("it is no larger than the box")
+    }
+
+    /// Whether a position of the box is selected. If `transposed`, its rows are the user's columns.
+    #[inline]
+    pub fn has(&self, facts: &Facts, transposed: bool) -> bool {
+        self.only.is_none_or(|only| only == facts.outcome())
+            && self.cells.contains(&facts.cells)
+            && self.winning_moves.contains(&facts.winning_moves)
+            && self.plies.as_ref().zip(facts.plies).is_none_or(|(wanted, plies)| wanted.contains(&plies))
+            && (self.family.is_none() && !self.up_to_transpose || self.has_shape(facts.rows, transposed))
+    }
+
+    fn has_shape(&self, rows: &[u32], transposed: bool) -> bool {
+        let given = Position::from_sorted(rows.to_vec());
+        let (own, other) = if transposed { (given.transposed(), given) } else { (given.clone(), given.transposed()) };
+        let fits = |position: &Position| {
+            self.arena.fits(position) && self.family.as_ref().is_none_or(|family| family.has(position.rows()))
+        };
+        fits(&own) && !(self.up_to_transpose && other > own && fits(&other))
+    }
+}

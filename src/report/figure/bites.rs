@@ -1,0 +1,56 @@
+//! A position, with what each bite leads to.
+
+use super::svg::{ACCENT, FAINT, INK, PALE, Pen, Svg, WHITE};
+use crate::error::{Error, Result};
+use crate::game::{Bite, Outcome, Style, excerpt};
+use crate::query::Answer;
+use crate::units::counted;
+
+const CELL: f64 = 32.0;
+const MARGIN: f64 = 30.0;
+const MAX_CELLS: u64 = 4096;
+
+/// The answer must have its moves.
+pub fn bites(answer: &Answer, style: Style) -> Result<String> {
+    let Answer { position, outcome, analysis, moves, .. } = answer;
+    if position.cells() > MAX_CELLS {
+        return Err(Error::BadOption(format!("a figure can show at most {MAX_CELLS} cells")));
+    }
+    let (mut svg, height) = (Svg::default(), f64::from(position.height()));
+    let (top, ruler) = if style.poison_at_bottom { (10.0, 22.0 + height * CELL) } else { (MARGIN, MARGIN - 12.0) };
+    let x = |col: u32| MARGIN + f64::from(col) * CELL;
+    let y = |row: u32| top + CELL * if style.poison_at_bottom { height - 1.0 - f64::from(row) } else { f64::from(row) };
+    (0..position.width())
+        .for_each(|col| svg.text(x(col) + CELL / 2.0, ruler, Pen::new(10.0, FAINT), col + style.base()));
+    (0..position.height())
+        .for_each(|row| svg.text(MARGIN - 7.0, y(row) + CELL / 2.0, Pen::new(10.0, FAINT).right(), row + style.base()));
+    for m in moves.iter().flatten() {
+        let Bite { row, col } = m.bite;
+        svg.rect([x(col), y(row), CELL, CELL], if m.wins { ACCENT } else { PALE }, FAINT);
+        let (x, y) = (x(col) + CELL / 2.0, y(row) + CELL / 2.0);
+        match m.plies {
+            _ if (row, col) == (0, 0) => [-8.0, 8.0]
+                .into_iter()
+                .for_each(|up| svg.line([(x - 8.0, y - up), (x + 8.0, y + up)], "none", INK, 2.5)),
+            Some(plies) => {
+                svg.text(x, y, if m.wins { Pen::new(13.0, WHITE).bold() } else { Pen::new(12.0, INK) }, plies)
+            }
+            None => {}
+        }
+    }
+    let plies = analysis.as_ref().and_then(|analysis| analysis.plies);
+    let (verb, length) = (
+        if *outcome == Outcome::N { "wins" } else { "loses" },
+        plies.map(|plies| format!(" in {}", counted(plies, "ply"))),
+    );
+    let title = format!("{}: the player to move {verb}{}.", excerpt(&position.compact()), length.unwrap_or_default());
+    let key = [
+        "The cross is the poison, and dark cells are winning bites.",
+        "A number is the game's length in plies with that bite.",
+    ];
+    let mut lines = vec![title.clone()];
+    lines.extend(key[..1 + usize::from(plies.is_some())].iter().map(|&line| line.to_owned()));
+    lines.push(format!("Rows and columns count from {}.", style.base()));
+    let (right, bottom) = svg.caption(MARGIN, MARGIN + height * CELL + 20.0, &lines);
+    Ok(svg.finish(right.max(x(position.width()) + 10.0), bottom, title))
+}

@@ -1,0 +1,202 @@
+//! `chomp serve`, over loopback.
+#![cfg(feature = "cli")]
+
+mod common;
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::path::Path;
+use std::process::{Child, Command};
+
+use common::{chomp, command, names_in, with_tables};
+use serde_json::{Value, json};
+
+struct Server {
+    child: Child,
+    address: String,
+    first_table: String,
+}
+
+impl Server {
+    fn new(dir: &Path, args: &str) -> Self {
+        let mut child = command(dir, &format!("serve --bind 127.0.0.1:0 {args}")).spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
+        let address = lines.next().unwrap().split('/').nth(2).unwrap().to_owned();
+        let first_table = lines.next().unwrap();
+        Self { child, address, first_table }
+    }
+
+    /// The status, the headers and the body.
+    fn send(&self, request: &str) -> (u16, String, String) {
+        let (mut stream, mut reply) = (TcpStream::connect(&self.address).unwrap(), Vec::new());
+        // A request that is too long may be cut off while it is written.
+        let _ = stream.write_all(format!("{request} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n").as_bytes());
+        let _ = stream.read_to_end(&mut reply);
+        let (head, body) = std::str::from_utf8(&reply).unwrap().split_once("\r\n\r\n").unwrap();
+        (head[9..12].parse().unwrap(), head.to_owned(), body.to_owned())
+    }
+
+    fn get(&self, path: &str) -> (u16, Value) {
+        let (status, head, body) = self.send(&format!("GET {path}"));
+        assert!(head.contains("application/json"), "{head}");
+        (status, serde_json::from_str(&body).unwrap())
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+fn damage(path: &Path) {
+    let mut bytes = std::fs::read(path).unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    std::fs::write(path, bytes).unwrap();
+}
+
+#[test]
+fn routes_give_what_the_commands_print() {
+    let dir = with_tables(&["6x13", "3x20 --no-plies"]);
+    let (server, chomp) =
+        (Server::new(dir.path(), "-t ."), |args: &str| chomp(dir.path(), &format!("{args} -t . --json")));
+    assert!(server.first_table.contains("6x13.chomp"));
+    let cases = [
+        ("probe?position=4,2,2", "probe 4,2,2"),
+        ("probe?position=4+2%5E2&moves=true", "probe 4,2,2 --moves"),
+        ("probe?position=3%C3%9720&moves=false", "probe 3x20"),
+        ("line?position=13x6", "probe 13x6 --line"),
+    ];
+    for (route, args) in cases {
+        assert_eq!(server.send(&format!("GET /api/{route}")).2, chomp(args).stdout);
+    }
+    assert_eq!(server.get("/api/openings").1, json!(chomp("openings").lines()));
+    assert_eq!(server.get("/api/openings?multiple=true").1, json!(chomp("openings --multiple").lines()));
+    assert_eq!(server.get("/api/tables").1, chomp("info").lines().into_iter().rev().collect::<Value>());
+    let refused = [
+        ("probe?position=3,5", 400, "bad_position"),
+        ("probe?position=%ff%00", 400, "bad_position"),
+        ("probe", 400, "bad_position"),
+        ("probe?position=2&position=3", 400, "bad_option"),
+        ("probe?position=2&moves=perhaps", 400, "bad_option"),
+        ("line?position=3x20", 400, "bad_option"),
+        ("probe?position=7x7", 404, "uncovered"),
+        ("../Cargo.toml", 404, "no_route"),
+    ];
+    for (route, status, code) in refused {
+        let (found, body) = server.get(&format!("/api/{route}"));
+        assert_eq!((found, &body["code"]), (status, &json!(code)), "{route}");
+    }
+    assert_eq!(server.send("POST /api/probe").0, 405);
+    assert_eq!(server.send(&format!("GET /api/probe?position={}1", "1,".repeat(20_000))).0, 431);
+}
+
+/// Whether a value has the schema's types, all its required fields, and none that it leaves out.
+fn conforms(value: &Value, schema: &Value, spec: &Value) -> bool {
+    if let Some(place) = schema["$ref"].as_str() {
+        return conforms(value, spec.pointer(&place[1..]).unwrap(), spec);
+    } else if let Some(choices) = schema["anyOf"].as_array() {
+        return choices.iter().any(|choice| conforms(value, choice, spec));
+    } else if let Some(values) = schema["enum"].as_array() {
+        return values.contains(value);
+    }
+    let is = |name: &str| {
+        schema["type"] == name || schema["type"].as_array().is_some_and(|names| names.contains(&json!(name)))
+    };
+    match value {
+        Value::Null => is("null"),
+        Value::Bool(_) => is("boolean"),
+        Value::Number(number) => is("integer") && number.is_u64(),
+        Value::String(_) => is("string"),
+        Value::Array(items) => is("array") && items.iter().all(|item| conforms(item, &schema["items"], spec)),
+        Value::Object(_) if schema["properties"].is_null() => is("object"),
+        Value::Object(fields) => {
+            schema["required"].as_array().unwrap().iter().all(|name| fields.contains_key(name.as_str().unwrap()))
+                && fields.iter().all(|(name, field)| conforms(field, &schema["properties"][name], spec))
+        }
+    }
+}
+
+#[test]
+fn the_server_does_what_its_openapi_file_says() {
+    let dir = with_tables(&["6x13", "3x20 --no-plies", "7x7 -o bad"]);
+    damage(&dir.path().join("bad"));
+    let servers = ["-t .", "-t bad"].map(|args| Server::new(dir.path(), args));
+    let spec = servers[0].get("/api/openapi.json").1;
+    for (path, item) in spec["paths"].as_object().unwrap() {
+        let parameters = item["get"]["parameters"].as_array().unwrap().iter();
+        let examples =
+            parameters.map(|one| format!("{}={}", one["name"], one["example"]).replace('"', "")).collect::<Vec<_>>();
+        let queries =
+            [&examples.join("&"), "position=2x5", "position=3x20&moves=1", "position=0", "position=9x9", "multiple=x"];
+        let (responses, mut seen) = (item["get"]["responses"].as_object().unwrap(), BTreeSet::new());
+        for (server, query) in servers.iter().flat_map(|server| queries.map(|query| (server, query))) {
+            let (status, body) = server.get(&format!("{path}?{query}"));
+            let response = &responses[&status.to_string()];
+            let response = response["$ref"].as_str().map_or(response, |place| spec.pointer(&place[1..]).unwrap());
+            assert!(
+                conforms(&body, &response["content"]["application/json"]["schema"], &spec),
+                "{path}?{query}: {body}"
+            );
+            seen.insert(status.to_string());
+        }
+        assert!(responses.keys().filter(|&status| status != "503").eq(&seen), "{path}: {seen:?}");
+    }
+    let routes =
+        include_str!("../src/serve/api.rs").split(".route(\"").skip(1).map(|rest| rest.split('"').next().unwrap());
+    assert!(routes.eq(spec["paths"].as_object().unwrap().keys()));
+}
+
+#[test]
+fn a_table_that_changes_under_the_server_gives_right_answers_or_errors() {
+    let dir = with_tables(&["13x13 -o t.chomp", "13x13 -o whole", "13x13 --no-plies -o other"]);
+    let (table, positions) = (dir.path().join("t.chomp"), (3..=13).map(|width| format!("{width},3,3,2")));
+    let [whole, other] = ["whole", "other"].map(|name| std::fs::read(dir.path().join(name)).unwrap());
+    for bytes in [&whole[..whole.len() / 2], &[], &other] {
+        std::fs::write(&table, &whole).unwrap();
+        let server = Server::new(dir.path(), "-t t.chomp");
+        assert_eq!(server.get("/api/probe?position=2,1").0, 200);
+        std::fs::write(&table, bytes).unwrap();
+        let mut errors = 0;
+        for position in positions.clone().chain(["13x13".to_owned()]) {
+            let right = ["whole", "other"]
+                .map(|name| chomp(dir.path(), &format!("probe -t {name} --json --moves {position}")).json());
+            let (status, body) = server.get(&format!("/api/probe?position={position}&moves=true"));
+            assert!(status == 500 || right.contains(&body), "{body}");
+            errors += usize::from(status == 500);
+        }
+        assert!(errors > 0);
+        std::fs::write(&table, &whole).unwrap();
+        assert!((0..2).any(|_| server.get("/api/probe?position=12x13").0 == 200), "it recovers");
+    }
+}
+
+#[test]
+fn the_bare_command_serves_the_page_to_many_and_stops_on_ctrl_c() {
+    let dir = with_tables(&[]);
+    let mut server = Server::new(dir.path(), "");
+    let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/serve/page");
+    for name in names_in(&page) {
+        let (status, head, body) = server.send(&format!("GET /{}", name.replace("index.html", "")));
+        assert!(
+            status == 200
+                && head.contains("default-src 'self'")
+                && body == std::fs::read_to_string(page.join(&name)).unwrap(),
+            "{name}"
+        );
+    }
+    let _silent: Vec<TcpStream> = (0..20).map(|_| TcpStream::connect(&server.address).unwrap()).collect();
+    std::thread::scope(|scope| {
+        for _ in 0..32 {
+            scope.spawn(|| {
+                (0..10).for_each(|_| assert_eq!(server.get("/api/probe?position=6x13").1["winning_moves"], 2))
+            });
+        }
+    });
+    chomp(dir.path(), &format!("serve --bind {}", server.address)).fails(1, "--bind");
+    chomp(dir.path(), "serve --bind 127.0.0.1").fails(2, "127.0.0.1:8080");
+    chomp(dir.path(), "serve --bind 0 -t .").fails(2, "no .chomp file");
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", server.child.id())]).status().unwrap().success());
+    assert_eq!(server.child.wait().unwrap().code(), Some(0));
+}
