@@ -2,23 +2,17 @@
 //!
 //!     cargo bench --bench batch
 
+mod common;
+
 use std::fmt::Write;
 use std::fs::File;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use chompbase::{Position, SolveOptions};
+use chompbase::SolveOptions;
+use common::random_position;
 
 const LINES: usize = 3_000_000;
-
-/// Every position is equally likely: its outline is 16 steps left and 16 down, in any order.
-fn random_position(random: &mut fastrand::Rng) -> Position {
-    let mut is_down: [bool; 32] = std::array::from_fn(|step| step < 16);
-    random.shuffle(&mut is_down);
-    let downs = (0..).zip(is_down).filter(|&(_, down)| down).zip(0..);
-    Position::new(downs.map(|((step, _), row)| 16 - (step - row)).collect::<Vec<u32>>())
-        .expect("an outline never widens")
-}
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let dir = tempfile::tempdir()?;

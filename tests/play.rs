@@ -35,6 +35,7 @@ fn a_match_is_one_grid() {
     assert_eq!(replay("30x40 1,1 --json").json()["moves"][0]["mistake"], Value::Null);
     replay("4x6 1,4 2,5").fails(2, "move 2: (2,5) is not a cell of 6,4,4,4");
     replay("4x6 0,1 --one-based").fails(2, "nothing is numbered 0");
+    replay("0").fails(2, "it is empty");
     replay("4x6 1").fails(2, "a row and a column");
 }
 
@@ -42,7 +43,7 @@ fn a_match_is_one_grid() {
 fn play_works_through_a_pipe_and_asks_again_after_a_slip() {
     let dir = with_tables(&[]);
     let play = |args: &str, input: &str| run(&mut command(dir.path(), &format!("play {args}")), input.as_bytes());
-    let ran = play("2x3", "undo\nwhat\n9,9\n1,0\nundo\nHINT\n(1, 2)\n1 1\n0,1\n");
+    let ran = play("2x3", "undo\nwhat\n9,9\n0,2\nundo\nHINT\n(1, 2)\n1 1\n0,1\n");
     for said in ["nothing to undo", "write a row and a column", "(9,9) is not a cell", "Hint: (1,2) wins in 6 plies"] {
         assert!(ran.stdout.contains(said), "{}", ran.stdout);
     }

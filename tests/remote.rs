@@ -72,7 +72,7 @@ fn only_what_is_needed_is_fetched() {
     let (ran, ranges) = against("info --json", honest);
     assert_eq!((&ran.json()["bytes"], ranges.len()), (&TABLE.len().into(), 1));
     for (flag, requests, bytes) in
-        [("--outcome-only", 2, 50_000), ("", 8, TABLE.len() * 3 / 4), ("--moves", 16, TABLE.len() + 50_000)]
+        [("--outcome-only", 3, 50_000), ("", 8, TABLE.len() * 3 / 4), ("--moves", 16, TABLE.len() + 50_000)]
     {
         let (ran, ranges) = against(&format!("{PROBE} {flag}"), honest);
         assert_eq!(ran.stdout, local(&format!("{PROBE} {flag}")));

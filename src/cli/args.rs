@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
 use crate::SolveOptions;
-use crate::game::{Notation, Style};
+use crate::game::{Match, Notation, ParseError, Style};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Style")]
@@ -58,6 +58,14 @@ enum NotationName {
 }
 
 impl NotationArgs {
+    /// A match that starts from this position.
+    pub fn start(&self, text: &str, style: Style) -> Result<Match, ParseError> {
+        let start = Some(self.notation(style).read(text)?).filter(|start| start.cells() > 0);
+        Match::new(
+            &start.ok_or_else(|| ParseError::new("position", text, "it is empty; start from a bar, such as 4x6"))?,
+        )
+    }
+
     pub fn notation(&self, style: Style) -> Notation {
         match self.notation {
             NotationName::Rows => Notation::Rows,

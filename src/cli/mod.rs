@@ -2,6 +2,7 @@
 
 mod args;
 mod chart;
+mod columns;
 mod describe;
 mod destination;
 mod draw;

@@ -82,7 +82,7 @@ struct Session<'a> {
 
 impl Args {
     pub fn run(self, out: &mut impl Write, style: Style) -> Result<(), Failure> {
-        let game = Match::new(&self.notation.notation(style).read(&self.start)?)?;
+        let game = self.notation.start(&self.start, style)?;
         let judge = self.tables.judge(&[])?;
         let (computer, names) = match (self.opponent, self.first) {
             (Opponent::Human, _) => (None, describe::PLAYERS),

@@ -2,9 +2,12 @@
 
 use std::io::BufRead;
 
+use super::columns::{Header, is_routine};
 use super::exit::{Failure, say};
 use super::lines::{Lines, MAX_LINE};
 use crate::game::{Notation, Position, book, excerpt, picture};
+
+const MAX_TITLES: usize = 20;
 
 /// What is done with a file's positions.
 pub trait Reader {
@@ -13,66 +16,6 @@ pub trait Reader {
 
     /// Takes the position that starts on a line, or the reason that there is none.
     fn take(&mut self, line: u64, text: &str, position: Result<Position, Failure>) -> Result<(), Failure>;
-}
-
-/// A header of several columns.
-struct Header {
-    text: String,
-    separator: char,
-    width: usize,
-    /// Those that hold the position. If there are none, a line of this width cannot be read.
-    columns: Vec<usize>,
-}
-
-fn fields(text: &str, separator: char) -> Vec<String> {
-    if !text.contains('"') {
-        return text.split(separator).map(str::to_owned).collect();
-    }
-    let mut reader =
-        csv::ReaderBuilder::new().has_headers(false).delimiter(separator as u8).from_reader(text.as_bytes());
-    reader.records().flatten().next().map_or_else(Vec::new, |record| record.iter().map(str::to_owned).collect())
-}
-
-impl Header {
-    fn new(text: &str) -> Option<Self> {
-        let separator = ['\t', ';', ',', '|'].into_iter().find(|&separator| text.contains(separator))?;
-        let plain = |name: &String| name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
-        let names: Vec<String> = fields(text, separator).iter().map(plain).collect();
-        if names.iter().filter(|name| !name.is_empty()).count() < 2 && !names.first().is_some_and(String::is_empty) {
-            return None;
-        }
-        let is_numbered = |name: &str| {
-            let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-            stem != name && ["row", "r", "col", "column", "c", "length", "height"].contains(&stem)
-        };
-        let tests: [&dyn Fn(&str) -> bool; 3] =
-            [&|name| ["position", "positions", "shape", "partition"].contains(&name), &is_numbered, &|name| {
-                name.ends_with("row") || (name.len() == 1 && names.iter().all(|other| other.len() <= 1))
-            }];
-        let passing =
-            |test: &dyn Fn(&str) -> bool| (0..names.len()).filter(|&column| test(&names[column])).collect::<Vec<_>>();
-        let columns = tests.into_iter().map(passing).find(|columns| !columns.is_empty()).unwrap_or_default();
-        Some(Self { text: text.to_owned(), separator, width: names.len(), columns })
-    }
-
-    /// The part of a line that is the position.
-    fn pick(&self, text: &str) -> Result<String, Failure> {
-        let (fields, header) = (fields(text, self.separator), excerpt(&self.text));
-        let picked: Vec<&str> = self.columns.iter().filter_map(|&column| Some(fields.get(column)?.as_str())).collect();
-        let problem = match self.columns[..] {
-            [] if fields.len() == self.width => {
-                format!(
-                    "{header:?} does not say which columns are the position; name them row_0, row_1, ... or position"
-                )
-            }
-            [] => return Ok(text.to_owned()),
-            _ if fields.len() > self.width => {
-                format!("it has more fields than {header:?}; quote a position with commas")
-            }
-            _ => return Ok(picked.join(",")),
-        };
-        Err(Failure::BadLine(problem))
-    }
 }
 
 /// Whether a line that is no position is words, and not a slip in typing one.
@@ -97,23 +40,25 @@ fn from_json(text: &str) -> Result<Position, Failure> {
     }
 }
 
-/// The line without a comment at its end, or the empty cells that a spreadsheet pads with.
+/// What a spreadsheet shows in a cell that it could not compute. These are no comments.
+const FAILED_CELLS: [&str; 6] = ["#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NAME?"];
+
+fn without_comment(line: &str, notation: Notation) -> &str {
+    let Some((before, comment)) = line.split_once('#') else { return line };
+    let starts_it = before.trim_start().trim_start_matches('"').is_empty();
+    let is_drawn = match notation {
+        Notation::Picture { .. } => !starts_it || picture::is_drawn(line),
+        _ => !starts_it && picture::lengths(line, false).is_ok(),
+    };
+    let has_failed = FAILED_CELLS.iter().any(|failed| line[before.len()..].starts_with(failed));
+    let ends_it = before.ends_with(|c: char| c.is_whitespace() || c.is_ascii_digit()) && !comment.contains('"');
+    if !is_drawn && !has_failed && (starts_it || ends_it) { before } else { line }
+}
+
+/// The line without its comment. A row of empty cells has no content, and nor has a Markdown fence.
 fn content(line: &str, notation: Notation) -> &str {
-    let is_kept = matches!(notation, Notation::Picture { .. })
-        && (picture::is_drawn(line) || !line.trim_start().starts_with('#'));
-    let text = line.split_once('#').filter(|_| !is_kept).map_or(line, |(before, comment)| {
-        let starts_it = before.trim_start().trim_start_matches('"').is_empty();
-        let is_picture = !starts_it && picture::lengths(line, false).is_ok();
-        let ends_it = before.ends_with(|c: char| c.is_whitespace() || c.is_ascii_digit()) && !comment.contains('"');
-        if starts_it {
-            ""
-        } else if ends_it && !is_picture && !line.starts_with('{') {
-            before
-        } else {
-            line
-        }
-    });
-    if text.trim_matches(|c: char| c.is_whitespace() || ",;\"".contains(c)).is_empty() { "" } else { text.trim_end() }
+    let text = without_comment(line, notation).trim_end();
+    if text.starts_with("```") || text.chars().all(|c| c.is_whitespace() || ",;\"".contains(c)) { "" } else { text }
 }
 
 /// What has been learnt of a file so far.
@@ -122,6 +67,7 @@ struct File {
     header: Option<Header>,
     /// The lines before the first position.
     titles: Vec<String>,
+    /// Whether a position or its header has come, after which nothing is a title.
     has_started: bool,
     /// The picture being collected, and its first line.
     picture: Option<(u64, String)>,
@@ -166,9 +112,19 @@ impl File {
         match self.position(text) {
             // Files that were joined have the same titles again.
             Err(_) if self.titles.iter().any(|title| title == text) => {}
-            Err(_) if !self.has_started && self.titles.len() < 20 && !text.starts_with('{') && is_title(text) => {
+            Err(_) if ["[", "{", "[{"].contains(&text) => {
+                let remedy = "write one position or object a line, as `jq -c` does";
+                return Err(Failure::BadLine(format!("line {number}: this JSON runs over several lines; {remedy}")));
+            }
+            Err(_)
+                if !self.has_started
+                    && self.titles.len() < MAX_TITLES
+                    && !text.contains(['{', '#'])
+                    && is_title(text) =>
+            {
                 self.header = Header::new(text);
-                if self.header.as_ref().is_none_or(|header| header.columns.is_empty()) {
+                self.has_started = self.header.as_ref().is_some_and(Header::names_the_position);
+                if !self.has_started && !is_routine(text) {
                     say(format_args!("chomp: line {number}: skipped {:?} as a title", excerpt(text)));
                 }
                 self.titles.push(text.to_owned());
@@ -206,11 +162,7 @@ pub fn read_all(input: impl BufRead, notation: Notation, reader: &mut impl Reade
         }
     }
     file.end_picture(reader)?;
-    match file
-        .titles
-        .first()
-        .filter(|_| !file.has_started && file.header.is_none_or(|header| header.columns.is_empty()))
-    {
+    match file.titles.first().filter(|_| !file.has_started) {
         Some(title) => Err(notation
             .read(title)
             .err()
@@ -244,7 +196,7 @@ mod tests {
 
     #[test]
     fn files_as_people_save_them_give_the_clean_files_positions() {
-        let files: [&[u8]; 14] = [
+        let files: [&[u8]; 15] = [
             b"4,2,2\n3,1\n",
             b"Chomp positions, to check\n\nposition\n4,2,2\n3,1",
             b"12x12 positions\n4 2 2  # P\n  # next\n3 1#N\n",
@@ -258,6 +210,7 @@ mod tests {
             b"position,,\n4,2,2\n3,1,\n",
             b"top row,middle row,bottom row\n4,2,2\n3,1\n",
             b"{\"position\":[4,2,2],\"note\":\"a # b\"}\n{\"cells\":4, \"position\": \"3,1\"}\n",
+            b"```csv\nrow_2,note,row_0,row_1\n2,x,4,2\n0,y,3,1\n```\n",
             b"{4,2,2}\n{3,1}\n",
         ];
         for file in files {
@@ -272,7 +225,11 @@ mod tests {
     fn what_could_mean_two_things_is_refused_by_line() {
         let cases = [
             ("rows,cols\n6,4\n", "line 2: \"rows,cols\" does not say which columns"),
-            ("position,plies\n4,2,2,7\n", "line 2: it has more fields"),
+            ("position,plies\n4,2,2,7\n", "line 2: \"position,plies\" has fewer fields"),
+            ("row,col\n3,1\n", "does not say which columns"),
+            ("row_0,row_1\nn/a,1\n", "line 2: position"),
+            ("#VALUE!,1\n", "line 1: position"),
+            ("[\n  4,\n  2\n]\n", "line 1: this JSON runs over several lines"),
             ("4,2,two\n", "line 1: position"),
             ("4,2\nthe end\n", "line 2: position"),
             ("CCBBA76411 P39 54 7\n", "--notation chocoholic"),

@@ -6,7 +6,7 @@ use super::args::NotationArgs;
 use super::describe;
 use super::exit::Failure;
 use super::named::TableArgs;
-use crate::game::{Bite, Match, Style};
+use crate::game::{Bite, Style};
 use crate::query::json;
 
 /// Draw a match as one grid, and say who won and which moves threw away a win
@@ -47,7 +47,7 @@ fn bites_in(text: &str, style: Style) -> Result<Vec<Bite>, Failure> {
 
 impl Args {
     pub fn run(self, out: &mut impl Write, style: Style) -> Result<(), Failure> {
-        let mut game = Match::new(&self.notation.notation(style).read(&self.start)?)?;
+        let mut game = self.notation.start(&self.start, style)?;
         for text in &self.bites {
             for bite in bites_in(text, style)? {
                 if !game.play(bite) {

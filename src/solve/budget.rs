@@ -17,7 +17,7 @@ const MAX_THREADS: usize = 1024;
 const DEFAULT_SHARE: f64 = 0.75;
 
 /// The program itself, its tables of leaves and its output buffers.
-const BASE_MEMORY: f64 = 8e6;
+const BASE_MEMORY: f64 = 12e6;
 
 /// The share of the rest that the cache gets. The remainder is for lists that find no gap in it.
 const CACHE_SHARE: f64 = 0.94;

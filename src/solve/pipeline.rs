@@ -1,6 +1,7 @@
 //! Making things on every thread, and writing them on one more, in order.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crossbeam::channel::{Receiver, Sender, bounded};
 
@@ -17,6 +18,20 @@ pub fn pipeline<S, T: Send>(
     in_pieces(jobs, 1, state, |state, job, send| send(make(state, job)?), take)
 }
 
+/// The taker's end of the queue.
+struct Queued<'a, T> {
+    receivers: Receiver<Receiver<T>>,
+    has_ended: &'a AtomicBool,
+}
+
+impl<T> Drop for Queued<'_, T> {
+    /// A closed channel keeps what is in it, so a job whose receiver was left there would wait for ever.
+    fn drop(&mut self) {
+        self.has_ended.store(true, Relaxed);
+        self.receivers.iter().for_each(drop);
+    }
+}
+
 /// The same where a job sends any number of results, of which this many can wait.
 pub fn in_pieces<S, T: Send>(
     jobs: usize,
@@ -27,12 +42,16 @@ pub fn in_pieces<S, T: Send>(
 ) -> Result<()> {
     // Each job has a channel for its results. The queue holds their receivers, in order.
     let (queue, queued) = bounded::<Receiver<Result<T>>>(2 * rayon::current_num_threads() + 8 / waiting);
+    let has_ended = AtomicBool::new(false);
     std::thread::scope(|scope| {
-        let taker = scope.spawn(move || queued.iter().flatten().try_for_each(|made| take(made?)));
+        let taker = scope.spawn(|| {
+            let queued = Queued { receivers: queued, has_ended: &has_ended };
+            queued.receivers.iter().flatten().try_for_each(|made| take(made?))
+        });
         let claims = Mutex::new((0..jobs, queue));
         let claim = || -> Option<(usize, Sender<Result<T>>)> {
             let (jobs, queue) = &mut *claims.lock().ok()?;
-            let (job, (sender, receiver)) = (jobs.next()?, bounded(waiting));
+            let (job, (sender, receiver)) = (jobs.next().filter(|_| !has_ended.load(Relaxed))?, bounded(waiting));
             queue.send(receiver).ok().map(|()| (job, sender))
         };
         rayon::broadcast(|_| {
@@ -48,4 +67,27 @@ pub fn in_pieces<S, T: Send>(
         drop(claims);
         taker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_at_either_end_stops_the_jobs_that_wait_to_send() {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
+        for (failing_job, failing_piece) in [(usize::MAX, 0), (usize::MAX, 250), (3, usize::MAX)] {
+            let mut taken = Vec::new();
+            let make = |(): &mut (), job: usize, send: &dyn Fn(usize) -> Result<()>| match job == failing_job {
+                true => Err(Error::Contradiction),
+                false => (100 * job..100 * job + 100).try_for_each(send),
+            };
+            let take = |piece| {
+                taken.extend((piece != failing_piece).then_some(piece));
+                if piece == failing_piece { Err(Error::Contradiction) } else { Ok(()) }
+            };
+            let ended = pool.install(|| in_pieces(usize::MAX / 100, 2, || (), make, take));
+            assert!(matches!(ended, Err(Error::Contradiction)) && taken.into_iter().eq(0..failing_piece.min(300)));
+        }
+    }
 }

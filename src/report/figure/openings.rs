@@ -38,8 +38,8 @@ pub fn openings(openings: &[Opening], style: Style) -> String {
     let lines = [
         format!("Each rectangle's winning first bites, as {}.", style.legend()),
         format!(
-            "Dark cells have more than one.{}",
-            if has_plies { " The small number is the game's length in plies." } else { "" }
+            "Dark cells have several; grey are squares.{}",
+            if has_plies { " Small numbers are game lengths in plies." } else { "" }
         ),
     ];
     let (right, bottom) = svg.caption(MARGIN, y(rows + 1) + 20.0, &lines);
