@@ -33,10 +33,13 @@ fn every_fact_about_every_position_matches_brute_force() {
     for arena in SMALL {
         let (table, outcomes) = (solved(arena, |_| {}), solved(arena, |options| options.kind = Kind::Outcomes));
         let known = brute_force(table.info().arena.rows(), table.info().arena.cols());
+        // A bite leads to an earlier position, whose winning bites are here by then.
+        let mut winning = std::collections::BTreeMap::<_, Vec<(chompbase::Bite, u32)>>::new();
         for (rows, &plies) in &known {
             let position = Position::new(rows.clone()).unwrap();
             let moves: Vec<_> =
                 position.bites().map(|bite| (bite, 1 + known[&bitten(rows, bite.row, bite.col)])).collect();
+            winning.insert(rows.clone(), moves.iter().copied().filter(|m| m.1 % 2 == 0).collect());
             let best = moves.iter().filter(|m| m.1 == plies).map(|m| m.0).min_by_key(|bite| (bite.col, bite.row));
             let outcome = if plies % 2 == 1 { Outcome::P } else { Outcome::N };
             for (table, has_plies) in [(&table, true), (&outcomes, false)] {
@@ -55,7 +58,13 @@ fn every_fact_about_every_position_matches_brute_force() {
                     plain(&analysis.winning_moves),
                     expected.iter().copied().filter(|m| m.1).collect::<Vec<_>>()
                 );
-                assert_eq!(plain(&table.moves(&position).unwrap()), expected, "{position}");
+                let listed = table.moves(&position).unwrap();
+                assert_eq!(plain(&listed), expected, "{position}");
+                for m in listed {
+                    let wins = winning[&bitten(rows, m.bite.row, m.bite.col)].iter();
+                    let reply = wins.min_by_key(|&&(bite, n)| (has_plies.then_some(n), bite.col, bite.row));
+                    assert_eq!(m.reply, reply.map(|reply| reply.0), "{position} {}", m.bite);
+                }
             }
         }
         let lost = || known.values().copied().filter(|plies| plies % 2 == 1);

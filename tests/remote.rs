@@ -6,14 +6,22 @@ mod common;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::ops::Range;
+use std::path::Path;
 use std::process::Command;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use common::{Ran, chomp, command, run, with_tables};
-use tempfile::TempDir;
+use common::{Ran, chomp, command, run};
 
-static DIR: LazyLock<TempDir> = LazyLock::new(|| with_tables(&["15x15", "15x15 --no-plies -o other"]));
-static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| std::fs::read(DIR.path().join("15x15.chomp")).unwrap());
+/// Under `target`, since nothing removes what a static holds.
+static DIR: LazyLock<&Path> = LazyLock::new(|| {
+    let dir = Path::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/remote"));
+    std::fs::create_dir_all(dir).unwrap();
+    for args in ["", "--no-plies -o other"] {
+        chomp(dir, &format!("solve 15x15 --force --json {args}")).json();
+    }
+    dir
+});
+static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| std::fs::read(DIR.join("15x15.chomp")).unwrap());
 
 const PROBE: &str = "probe --json 15,14,11,9,9,6,4,4,2,1";
 
@@ -57,13 +65,13 @@ fn against(args: &str, host: fn(&Asked) -> Vec<u8>) -> (Ran, Vec<Range<usize>>) 
                 stream.write_all(&host(&Asked { number, path: lines[0].split(' ').nth(1).unwrap().to_owned(), range }));
         }
     });
-    let ran = chomp(DIR.path(), &format!("{args} -t {url}"));
+    let ran = chomp(&DIR, &format!("{args} -t {url}"));
     assert!(!ran.stderr.contains("secret") && !ran.stdout.contains("secret"));
     (ran, log.lock().unwrap().clone())
 }
 
 fn local(args: &str) -> String {
-    chomp(DIR.path(), &format!("{args} -t 15x15.chomp")).stdout
+    chomp(&DIR, &format!("{args} -t 15x15.chomp")).stdout
 }
 
 #[test]
@@ -125,7 +133,7 @@ fn a_bad_host_gives_a_clear_error_in_few_requests() {
         (
             |asked| {
                 part(
-                    &if asked.number == 0 { TABLE.clone() } else { std::fs::read(DIR.path().join("other")).unwrap() },
+                    &if asked.number == 0 { TABLE.clone() } else { std::fs::read(DIR.join("other")).unwrap() },
                     &asked.range,
                     "",
                 )
@@ -171,7 +179,7 @@ fn nginx_serves_a_table_over_http_and_https() {
         "daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {temporary} gzip on; gzip_types *;
          server {{ listen {http}; listen {https} ssl; ssl_certificate cert; ssl_certificate_key key; root {};
          location /old {{ return 301 /15x15.chomp; }} }} }}",
-        DIR.path().display()
+        DIR.display()
     );
     std::fs::write(dir.path().join("conf"), config).unwrap();
     let mut nginx = Command::new("nginx").args(["-e", "stderr", "-c", "conf", "-p"]).arg(dir.path()).spawn().unwrap();
@@ -179,10 +187,7 @@ fn nginx_serves_a_table_over_http_and_https() {
         TcpStream::connect(https).inspect_err(|_| std::thread::sleep(std::time::Duration::from_millis(50))).is_ok()
     });
     let probe = |url: String| {
-        run(
-            command(DIR.path(), &format!("{PROBE} --moves -t {url}")).env("SSL_CERT_FILE", dir.path().join("cert")),
-            b"",
-        )
+        run(command(&DIR, &format!("{PROBE} --moves -t {url}")).env("SSL_CERT_FILE", dir.path().join("cert")), b"")
     };
     let answers =
         [format!("http://{http}/15x15.chomp"), format!("http://{http}/old"), format!("https://{https}/15x15.chomp")]
@@ -192,7 +197,7 @@ fn nginx_serves_a_table_over_http_and_https() {
         format!("info http://{http}/none"),
         format!("info https://{https}/old"),
     ]
-    .map(|args| chomp(DIR.path(), &args));
+    .map(|args| chomp(&DIR, &args));
     nginx.kill().and_then(|()| nginx.wait()).unwrap();
     answers.iter().for_each(|ran| assert_eq!(ran.stdout, local(&format!("{PROBE} --moves")), "{}", ran.stderr));
     assert_eq!(verified.json()["ok"], true);

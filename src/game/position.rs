@@ -145,7 +145,11 @@ impl Position {
 
     /// Every bite, row by row, the poison first.
     pub fn bites(&self) -> impl Iterator<Item = Bite> + '_ {
-        (0..).zip(&self.rows).flat_map(|(row, &length)| (0..length).map(move |col| Bite { row, col }))
+        self.bites_from(0)
+    }
+
+    fn bites_from(&self, row: u32) -> impl Iterator<Item = Bite> + '_ {
+        (row..self.height()).flat_map(|row| (0..self.rows[row as usize]).map(move |col| Bite { row, col }))
     }
 
     /// What the bite leaves, or `None` if its cell is already gone.
@@ -166,9 +170,14 @@ impl Position {
     }
 
     /// Shows `visit` every bite, in the order of [`bites`](Self::bites), with what it leaves.
-    pub(crate) fn each_child(&self, mut visit: impl FnMut(Bite, &Self)) {
+    pub(crate) fn each_child(&self, visit: impl FnMut(Bite, &Self)) {
+        self.each_child_from(0, visit);
+    }
+
+    /// The same for the bites from this row on.
+    pub(crate) fn each_child_from(&self, row: u32, mut visit: impl FnMut(Bite, &Self)) {
         let mut child = self.clone();
-        for bite in self.bites() {
+        for bite in self.bites_from(row) {
             child.rows.clone_from(&self.rows);
             child.eat(bite);
             visit(bite, &child);

@@ -4,8 +4,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use super::budget::{Budget, check_disk, decoded_bytes, least_memory, overhead, work_bytes};
-use super::job::swept;
-use super::sizes::{self, table_bytes};
+use super::sizes::{self, swept, table_bytes};
 use super::{Job, SolveOptions, machine, solve_in_memory};
 use crate::error::{Error, Result};
 use crate::game::{Arena, Count};

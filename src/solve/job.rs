@@ -1,8 +1,9 @@
 //! What a run is to do, checked: the arena, the box that the sweeps cover, and its cut.
 
 use super::kernel::Cpu;
+use super::sizes::{self, swept};
 use super::worker::scratch_cells;
-use super::{Kernel, SolveOptions, sizes};
+use super::{Kernel, SolveOptions};
 use crate::error::{Error, Result};
 use crate::game::Arena;
 use crate::index::{Cut, Keys, MAX_LONG_SIDE};
@@ -25,15 +26,6 @@ pub struct Job {
     pub value_bytes: f64,
     /// The memory that each thread takes besides the sweeps'.
     pub spare_bytes: f64,
-}
-
-/// The box that the sweeps cover.
-///
-/// A square needs all but its last row. A position of its full height is either the transpose of one
-/// without that row, or as wide as tall; and then it is an L, which loses, or wins by biting (1,1).
-pub fn swept(arena: Arena) -> Arena {
-    let arena = arena.turned();
-    Arena::new(arena.rows().min(arena.cols() - 1), arena.cols()).unwrap_or(arena)
 }
 
 /// The most positions in a chunk, by default.

@@ -1,7 +1,7 @@
 //! What sweep 2 keeps for a position: its plies alone, or its best bite too.
 
+use super::geometry::Geometry;
 use super::kernel::{self, FindBest, Half, MeasureLosses, Preference, Unmeasured};
-use super::worker::Geometry;
 use crate::game::Bite;
 use crate::index::Head;
 

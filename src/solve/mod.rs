@@ -5,6 +5,7 @@ mod budget;
 mod disk;
 mod estimate;
 mod finish;
+mod geometry;
 mod job;
 pub(crate) mod kernel;
 mod machine;

@@ -9,6 +9,7 @@ use super::batch::{Cursor, Needs, Planner, Task};
 use super::budget::Budget;
 use super::disk::Disk;
 use super::finish::{Packer, stretches};
+use super::geometry::Geometry;
 use super::kernel::Unmeasured;
 use super::measure::{Measure, Under};
 use super::pipeline::pipeline;
@@ -16,7 +17,7 @@ use super::schedule::{OFFERS_A_SOLVE, Schedule};
 use super::sizes::density;
 use super::store::{Stage, Store, WorkDir};
 use super::trace::{TaskTime, Trace};
-use super::worker::{Geometry, OutcomeWorker, PliesWorker};
+use super::worker::{OutcomeWorker, PliesWorker};
 use super::{Event, Job, Point, Progress, SolveOptions, Summary};
 use crate::error::{Error, Result};
 use crate::index::{ChunkId, Cut};
@@ -79,7 +80,9 @@ impl<'a> Run<'a> {
             chunks_solved: 0,
         };
         run.resumed_from = run.store.committed().map(|stage| run.point(stage));
-        run.plan_checkpoint(Duration::ZERO);
+        // A run that is expected to need no disk gets the longest wait, and so nearly always needs none.
+        let is_brief = super::budget::work_bytes(job, budget, options) == 0.0;
+        run.plan_checkpoint(if is_brief { CHECKPOINT_SPACING.2 } else { Duration::ZERO });
         Ok(run)
     }
 

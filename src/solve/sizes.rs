@@ -1,9 +1,17 @@
 //! How large an arena's store and table will be, from a fit of the share of positions that are P.
 
-use super::job::swept;
 use crate::game::Arena;
 use crate::table::Kind;
 use crate::units::Bytes;
+
+/// The box that the sweeps cover.
+///
+/// A square needs all but its last row. A position of its full height is either the transpose of one
+/// without that row, or as wide as tall; and then it is an L, which loses, or wins by biting (1,1).
+pub fn swept(arena: Arena) -> Arena {
+    let arena = arena.turned();
+    Arena::new(arena.rows().min(arena.cols() - 1), arena.cols()).unwrap_or(arena)
+}
 
 /// The share of the swept positions that are P. It is a fit to arenas from 2x124 to 22x22, within a third.
 pub fn density(arena: Arena) -> f64 {

@@ -2,26 +2,12 @@
 
 use std::ops::Range;
 
-use super::kernel::{
-    self, CountWins, Counted, Cpu, FindLosses, Grid, Half, Leaves, Space, Tally, Unmeasured, grid_space,
-};
+use super::geometry::Geometry;
+use super::kernel::{self, CountWins, Counted, FindLosses, Grid, Half, Space, Tally, Unmeasured, grid_space};
 use super::measure::{Measure, Unsettled};
 use super::store::Store;
 use crate::game::Bite;
 use crate::index::{Child, ChunkId, Cut, Family, Head, Parents};
-
-/// What all workers share, and never change.
-pub struct Geometry<'a> {
-    pub cut: &'a Cut,
-    pub cpu: Cpu,
-    pub leaves: Leaves,
-}
-
-impl<'a> Geometry<'a> {
-    pub fn new(cut: &'a Cut, cpu: Cpu) -> Self {
-        Self { cut, cpu, leaves: Leaves::new(&cut.shapes, cut.rows(), cut.cols()) }
-    }
-}
 
 /// The space for the largest chunk, and for one grid at each of its rows.
 fn spaces(cut: &Cut) -> (usize, usize) {

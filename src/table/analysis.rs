@@ -49,6 +49,15 @@ fn best_by(moves: &[Move], score: impl Fn(u32) -> i64) -> Option<Move> {
     moves.iter().copied().filter(|m| m.plies.is_some()).min_by_key(order)
 }
 
+impl Move {
+    /// Takes this winning reply, which gives the game this length, if it is the best so far.
+    fn meet(&mut self, reply: Bite, plies: Option<u32>) {
+        if self.reply.is_none_or(|old| (plies, reply.col, reply.row) < (self.plies, old.col, old.row)) {
+            (self.plies, self.reply) = (plies, Some(reply));
+        }
+    }
+}
+
 impl Analysis {
     /// From a position's bites: all of them or, if some win, at least those.
     pub(crate) fn of(moves: &[Move], has_plies: bool) -> Self {
@@ -109,7 +118,8 @@ impl Table {
 
     /// Every bite, with the plies of those that win.
     fn judge_bites(&self, position: &Position) -> Result<Vec<Move>> {
-        let (mut moves, mut wanted) = (Vec::new(), Vec::new());
+        let cells = position.cells() as usize;
+        let (mut moves, mut wanted) = (Vec::with_capacity(cells), Vec::with_capacity(cells));
         position.each_child(|bite, child| {
             wanted.extend(self.wanted(moves.len(), child));
             moves.push(Move { bite, wins: false, plies: None, reply: None });
@@ -122,27 +132,36 @@ impl Table {
 
     /// Every bite, row by row, with whether it wins, how long the game then lasts, and the reply.
     ///
-    /// This looks two bites ahead, which is up to half the square of the cells in lookups.
+    /// This looks two bites ahead, which is up to a quarter of the square of the cells in lookups.
     pub fn moves(&self, position: &Position) -> Result<Vec<Move>> {
         self.check_covers(position)?;
         let mut moves = self.judge_bites(position)?;
-        let (mut wanted, mut replies, mut number) = (Vec::new(), Vec::new(), 0);
-        position.each_child(|_, child| {
-            if !moves[number].wins {
-                child.each_child(|reply, left| {
-                    wanted.extend(self.wanted(replies.len(), left));
-                    replies.push((number as u32, reply));
-                });
-            }
-            number += 1;
+        let starts: Vec<usize> = (0..moves.len()).filter(|&number| moves[number].bite.col == 0).collect();
+        // Two bites of which neither eats the other's cell leave the same in either order, so one lookup serves both.
+        let (mut wanted, mut pairs, mut first) = (Vec::new(), Vec::new(), 0);
+        position.each_child(|bite, child| {
+            child.each_child_from(bite.row + 1, |other, left| {
+                let second = starts[other.row as usize] + other.col as usize;
+                if !moves[first].wins && !moves[second].wins {
+                    wanted.extend(self.wanted(pairs.len(), left));
+                    pairs.push((first as u32, second as u32));
+                }
+            });
+            first += 1;
         });
         self.look_up(wanted, |place, plies| {
-            let (number, reply) = replies[place];
-            let (known, plies) = (&mut moves[number as usize], plies.map(|plies| plies + 2));
-            if known.reply.is_none_or(|old| (plies, reply.col, reply.row) < (known.plies, old.col, old.row)) {
-                (known.plies, known.reply) = (plies, Some(reply));
+            let (first, second) = (pairs[place].0 as usize, pairs[place].1 as usize);
+            for (own, other) in [(first, second), (second, first)] {
+                let reply = moves[other].bite;
+                moves[own].meet(reply, plies.map(|plies| plies + 2));
             }
         })?;
+        // A reply that would have eaten the bite's cell leaves what it leaves alone.
+        for won in moves.iter().copied().filter(|m| m.wins).collect::<Vec<_>>() {
+            let eaten =
+                moves.iter_mut().filter(|m| !m.wins && m.bite.row >= won.bite.row && m.bite.col >= won.bite.col);
+            eaten.for_each(|m| m.meet(won.bite, won.plies.map(|plies| plies + 1)));
+        }
         if let Some(poison) = moves.first_mut().filter(|_| self.info().kind == Kind::Plies) {
             poison.plies = Some(1);
         }

@@ -71,4 +71,4 @@ pub(crate) fn check_crc(bytes: &[u8], expected: u32) -> Result<(), String> {
 }
 
 #[cfg(all(test, feature = "solve"))]
-mod tests;
+pub(crate) mod tests;

@@ -105,7 +105,7 @@ impl Table {
     #[cfg(feature = "http")]
     pub fn open_url(url: &str, options: &OpenOptions) -> Result<Self> {
         let name = PathBuf::from(super::remote::name(url));
-        Self::new(&name, super::remote::open(url, START_LEN).trying("fetch", &name)?, Cache::new(options.cache_bytes))
+        Self::new(&name, Source::open_url(url, START_LEN).trying("fetch", &name)?, Cache::new(options.cache_bytes))
     }
 
     fn new(path: &Path, source: Source, cache: Arc<Cache>) -> Result<Self> {

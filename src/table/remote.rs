@@ -11,8 +11,6 @@ use std::time::Duration;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, ResponseExt};
 
-use super::source::Source;
-
 /// The time allowed for each of connecting and the reply's headers, and for its body.
 const TIMEOUTS: (Duration, Duration) = (Duration::from_secs(8), Duration::from_secs(30));
 
@@ -37,6 +35,13 @@ pub struct Remote {
     start: Vec<u8>,
 }
 
+/// What opening a URL gives.
+pub enum Opened {
+    Remote(Box<Remote>),
+    /// All of a small file, from a host that ignores ranges.
+    Whole(Vec<u8>),
+}
+
 enum Reply {
     Range { bytes: Vec<u8>, file_len: u64 },
     Whole(Vec<u8>),
@@ -57,7 +62,7 @@ pub fn name(url: &str) -> String {
 }
 
 /// Asks for the first `start_len` bytes, which also tells the file's length.
-pub fn open(url: &str, start_len: u32) -> io::Result<Source> {
+pub fn open(url: &str, start_len: u32) -> io::Result<Opened> {
     let config = Agent::config_builder()
         .http_status_as_error(false)
         .https_only(url.get(..6).is_some_and(|scheme| scheme.eq_ignore_ascii_case("https:")))
@@ -72,8 +77,8 @@ pub fn open(url: &str, start_len: u32) -> io::Result<Source> {
     let url = url.trim().replace(' ', "%20");
     let remote = Remote { agent: config.build().into(), url, moved_to: Mutex::default(), len: 0, start: Vec::new() };
     Ok(match remote.fetch(0..start_len.into())? {
-        Reply::Range { bytes, file_len } => Source::Remote(Box::new(Remote { len: file_len, start: bytes, ..remote })),
-        Reply::Whole(bytes) => Source::Memory(bytes),
+        Reply::Range { bytes, file_len } => Opened::Remote(Box::new(Remote { len: file_len, start: bytes, ..remote })),
+        Reply::Whole(bytes) => Opened::Whole(bytes),
     })
 }
 

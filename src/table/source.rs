@@ -31,6 +31,15 @@ impl Source {
         Ok(if mmap && len > 0 { Self::Mapped(map_range(&file, 0..len)?) } else { Self::Read { file, len } })
     }
 
+    /// The first request is for this many bytes.
+    #[cfg(feature = "http")]
+    pub fn open_url(url: &str, start_len: u32) -> io::Result<Self> {
+        Ok(match super::remote::open(url, start_len)? {
+            super::remote::Opened::Remote(remote) => Self::Remote(remote),
+            super::remote::Opened::Whole(bytes) => Self::Memory(bytes),
+        })
+    }
+
     pub fn len(&self) -> u64 {
         match self {
             Self::Mapped(bytes) => bytes.len() as u64,

@@ -17,14 +17,14 @@ impl Sink for File {
 }
 
 /// The stored positions of a real table, with their plies.
-fn entries(arena: Arena) -> Vec<(Position, u32)> {
+pub fn entries(arena: Arena) -> Vec<(Position, u32)> {
     let table = solve_in_memory(arena, &SolveOptions::default()).unwrap();
     let positions = (0..table.keys.end()).map(|key| table.keys.position(key));
     positions.filter_map(|position| table.stored(&position).unwrap().map(|plies| (position, plies.unwrap()))).collect()
 }
 
 /// A table that says this, in blocks of `each` entries, with every checksum and total valid.
-fn forged(arena: Arena, entries: &[(Position, u32)], each: usize) -> Vec<u8> {
+pub fn forged(arena: Arena, entries: &[(Position, u32)], each: usize) -> Vec<u8> {
     let (keys, mut totals, mut bytes) = (Keys::new(arena).unwrap(), Totals::new(Kind::Plies, arena), Vec::new());
     let entry = |(position, plies): &(Position, u32)| {
         totals.add(&Shape::new(position.rows()), *plies);

@@ -8,11 +8,12 @@ use super::{Digesting, with_run};
 use crate::error::Result;
 use crate::game::{Arena, Position};
 use crate::index::{ChunkId, Cut};
+use crate::solve::geometry::Geometry;
 use crate::solve::kernel::{self, TallyValues};
 use crate::solve::measure::Measure;
 use crate::solve::run::Observer;
 use crate::solve::store::Store;
-use crate::solve::worker::{CountWorker, Geometry};
+use crate::solve::worker::CountWorker;
 use crate::solve::{Job, SolveOptions};
 use crate::table::{Kind, Table};
 

@@ -10,10 +10,11 @@ use crate::error::Result;
 use crate::game::{Arena, Bite, Outcome};
 use crate::index::{ChunkId, Cut, Odometer};
 use crate::solve::batch::Needs;
+use crate::solve::geometry::Geometry;
 use crate::solve::kernel::{Preference, counted};
 use crate::solve::pipeline::in_pieces;
 use crate::solve::store::Store;
-use crate::solve::worker::{CountWorker, Geometry, PliesWorker};
+use crate::solve::worker::{CountWorker, PliesWorker};
 use crate::solve::{Job, SolveOptions};
 use crate::table::{Kind, Table};
 

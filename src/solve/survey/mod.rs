@@ -15,10 +15,10 @@ pub use listing::{Facts, Listing, list};
 
 use super::budget::{Budget, check_work_disk};
 use super::disk::Disk;
+use super::geometry::Geometry;
 use super::measure::Measure;
 use super::run::{Observer, Run};
 use super::store::{Store, WorkDir};
-use super::worker::Geometry;
 use super::{Job, SolveOptions};
 use crate::error::{Context, Error, Result};
 use crate::game::Position;
@@ -134,3 +134,6 @@ impl Observer for Digesting<'_> {
         *self.totals.lock().expect("no thread panicked") = Totals::new(self.job.kind, self.job.arena);
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,64 @@
+//! Surveys against lookups, however they are cut and computed.
+
+use super::*;
+use crate::game::Arena;
+use crate::solve::{Kernel, solve_in_memory};
+
+fn listed(table: &Table, arena: Arena, options: &SolveOptions) -> Result<String> {
+    let ranks = std::iter::once(1..arena.positions().exact().unwrap() as u64 + 1).collect();
+    let (listing, mut all) =
+        (Listing { arena, transposed: false, ranks, only_lost: false, cells: 0..=u32::MAX }, Vec::new());
+    let describe = |facts: &Facts, text: &mut Vec<u8>| {
+        text.extend(format!("{:?}", (facts.rows, facts.winning_moves, facts.plies, facts.best)).bytes());
+        true
+    };
+    list(table, &listing, options, describe, |text| {
+        all.extend_from_slice(text);
+        Ok(())
+    })?;
+    Ok(String::from_utf8(all).unwrap())
+}
+
+#[test]
+fn no_kernel_cut_cache_or_width_of_plies_changes_a_survey() {
+    let dir = tempfile::tempdir().unwrap();
+    for arena in ["7x8", "12x4", "3x30"].map(|text| text.parse::<Arena>().unwrap()) {
+        let table = solve_in_memory(arena, &SolveOptions::default()).unwrap();
+        let (shapes, count) =
+            (crate::index::Shapes::new(arena.rows(), arena.cols()), arena.positions().exact().unwrap());
+        let looked_up = (1..=count as u64).map(|rank| {
+            let position = Position::from_sorted(shapes.unrank(arena.rows(), rank).collect());
+            let found = table.analyse(&position).unwrap();
+            format!("{:?}", (position.rows(), found.winning_moves.len(), found.plies, found.best))
+        });
+        let expected: String = looked_up.collect();
+        let census = format!("{:?}", take_census(&table, arena, &SolveOptions::default()).unwrap());
+        for (kernel, cut) in
+            Kernel::available().into_iter().flat_map(|kernel| [1, 90, 3000, 1 << 20].map(|cut| (kernel, cut)))
+        {
+            let mut options =
+                SolveOptions { kernel: Some(kernel), cut: Some(cut), threads: Some(3), ..SolveOptions::default() };
+            if cut == 90 {
+                (options.hooks.narrow_limit, options.hooks.cache, options.work_dir) =
+                    (Some(6), Some(2000), Some(dir.path().into()));
+            }
+            assert!(listed(&table, arena, &options).unwrap() == expected, "{arena} {kernel:?} {cut}");
+            assert!(
+                format!("{:?}", take_census(&table, arena, &options).unwrap()) == census,
+                "{arena} {kernel:?} {cut}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_table_that_differs_from_the_sweep_is_refused() {
+    let (arena, options) = (Arena::new(4, 6).unwrap(), SolveOptions::default());
+    let mut entries = crate::table::tests::entries(arena);
+    entries[2].1 -= 2;
+    let table = Table::from_bytes(crate::table::tests::forged(arena, &entries, 5)).unwrap();
+    for arena in [arena, Arena::new(5, 3).unwrap()] {
+        assert_eq!(take_census(&table, arena, &options).unwrap_err().code(), "wrong_table");
+        assert_eq!(listed(&table, arena, &options).unwrap_err().code(), "wrong_table");
+    }
+}
