@@ -36,7 +36,7 @@ pub struct Args {
     #[command(flatten)]
     tables: TableArgs,
 
-    /// [default: from the file's name, or else csv]
+    /// What to write [default: from the file's name, or else csv]
     #[arg(long, value_enum, ignore_case = true)]
     format: Option<Format>,
 

@@ -154,7 +154,7 @@ impl Session<'_> {
     fn help(&self) -> String {
         let (legend, way) = (self.style.legend(), if self.style.poison_at_bottom { "above" } else { "below" });
         format!(
-            "A bite eats its cell, and all {way} and to the right. Whoever is left with X, the poison, loses.\n\
+            "A bite eats its cell, and all {way} and to the right.\nWhoever is left with X, the poison, loses.\n\
              Type a bite as {legend}, or hint, undo or quit."
         )
     }

@@ -18,7 +18,9 @@ pub fn recompute(table: &Table, options: &SolveOptions) -> Result<u32> {
     let mut smaller = std::iter::successors(Some(usual.limit()), |&limit| (limit > 1).then(|| limit.div_ceil(2)));
     let other = smaller.find(|&limit| chunks(limit) != chunks(info.cut)).unwrap_or(1);
     let cut = *options.cut.get_or_insert(other);
-    let mut name = table.path().as_os_str().to_owned();
+    // A URL is no place for a directory.
+    let path = table.path();
+    let mut name = path.file_name().filter(|_| !path.exists()).unwrap_or(path.as_os_str()).to_owned();
     name.push(".recompute");
     let digest = solve_for_digest(info.arena, &options.work_dir_for(name.as_ref()), &options)?;
     if digest != info.digest {

@@ -6,9 +6,12 @@ mod assets;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use axum::http::{HeaderValue, header};
+use axum::response::Response;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
@@ -27,11 +30,20 @@ const MAX_REQUEST: usize = 16 << 10;
 /// How long a client may take to send a request, or stay idle.
 const REQUEST_TIME: Duration = Duration::from_secs(10);
 
-/// A client that stops reading loses its connection after this long. One that works just connects again.
-const CONNECTION_TIME: Duration = Duration::from_secs(600);
+/// A connection this old is closed after its next answer. One whose client has stopped reading is cut off later.
+const CONNECTION_TIME: (Duration, Duration) = (Duration::from_secs(540), Duration::from_secs(600));
 
 /// How long answers that are under way may take after Ctrl-C, and how often that is looked for.
 const STOPPING: (Duration, Duration) = (Duration::from_secs(2), Duration::from_millis(100));
+
+/// Waits for a reply, and has it end a connection that is old.
+async fn answer<E>(reply: impl Future<Output = Result<Response, E>>, opened: Instant) -> Result<Response, E> {
+    let mut reply = reply.await?;
+    if opened.elapsed() > CONNECTION_TIME.0 {
+        reply.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    }
+    Ok(reply)
+}
 
 /// Serves until `stop` is set. It is axum's router on hyper's connections, since `axum::serve` bounds none of the above.
 pub fn run(listener: std::net::TcpListener, judge: Judge, stop: &AtomicBool) -> io::Result<()> {
@@ -48,9 +60,11 @@ pub fn run(listener: std::net::TcpListener, judge: Judge, stop: &AtomicBool) -> 
             match timeout(STOPPING.1, accept).await {
                 Ok((place, Ok((stream, _)))) => {
                     let _ = stream.set_nodelay(true);
-                    let connection = graceful
-                        .watch(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes.clone())));
-                    tokio::spawn(async move { drop((timeout(CONNECTION_TIME, connection).await, place)) });
+                    let (routes, opened) = (TowerToHyperService::new(routes.clone()), Instant::now());
+                    let service = service_fn(move |request| answer(routes.call(request), opened));
+                    let connection = http.serve_connection(TokioIo::new(stream), service);
+                    let connection = timeout(CONNECTION_TIME.1, graceful.watch(connection));
+                    tokio::spawn(async move { drop((connection.await, place)) });
                 }
                 // Such as running out of files, which passes.
                 Ok((_, Err(_))) => sleep(STOPPING.1).await,
