@@ -27,3 +27,8 @@ pub(crate) fn counted(count: impl fmt::Display, noun: &str) -> String {
         (count, _) => format!("{count} {noun}s"),
     }
 }
+
+/// A game's length as the end of a sentence, or nothing if it is not known.
+pub(crate) fn in_plies(count: Option<u32>) -> String {
+    count.map(|count| format!(" in {}", counted(count, "ply"))).unwrap_or_default()
+}

@@ -6,13 +6,9 @@ use super::draw;
 use crate::game::{Bite, Match, Outcome, Player, Position, Style};
 use crate::query::{Answer, Review, Rule, json};
 use crate::table::{Analysis, Move};
-use crate::units::counted;
+use crate::units::{counted, in_plies};
 
 pub const PLAYERS: [&str; 2] = ["The first player", "The second player"];
-
-pub fn in_plies(count: Option<u32>) -> String {
-    count.map(|count| format!(" in {}", counted(count, "ply"))).unwrap_or_default()
-}
 
 /// Bites as alternatives.
 pub fn either(bites: impl IntoIterator<Item = Bite>, style: Style) -> String {

@@ -9,6 +9,7 @@ use flate2::write::GzEncoder;
 use tempfile::TempPath;
 
 use crate::error::{Context, Error, Result};
+use crate::solve::parent;
 
 enum Encoder {
     Plain(File),
@@ -39,7 +40,7 @@ impl Destination {
             _ => {
                 // A link stays, and its target is replaced.
                 let path = if path.is_symlink() { path.canonicalize().trying("write", path)? } else { path.to_owned() };
-                let dir = path.parent().filter(|dir| *dir != Path::new("")).unwrap_or(Path::new("."));
+                let dir = parent(&path);
                 dir.metadata().trying("write in", dir)?;
                 let mut builder = tempfile::Builder::new();
                 let made = builder.prefix(".chomp-").permissions(Permissions::from_mode(0o666)).tempfile_in(dir);

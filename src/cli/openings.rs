@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::describe::{either, in_plies};
+use super::describe::either;
 use super::destination::save_figure;
 use super::exit::{Failure, Status};
 use super::named::TableArgs;
@@ -11,6 +11,7 @@ use super::progress::Meter;
 use crate::game::{Bite, Style};
 use crate::query::{Opening, json};
 use crate::report::figure;
+use crate::units::in_plies;
 
 /// List the winning first bites and the game length of every rectangle
 #[derive(clap::Args)]

@@ -3,13 +3,14 @@
 use std::io::{self, IsTerminal, Write};
 
 use super::args::NotationArgs;
-use super::describe::{self, either, in_plies};
+use super::describe::{self, either};
 use super::draw;
 use super::exit::Failure;
 use super::lines::Lines;
 use super::named::TableArgs;
 use crate::game::{Bite, Match, Outcome, Player, Style};
 use crate::query::{Judge, json};
+use crate::units::in_plies;
 
 /// Play in the terminal
 ///

@@ -8,6 +8,7 @@ use crate::{Arena, Estimate, Kernel, Kind, Move, OpenOptions, Summary, Table};
 use serde_json::json;
 
 use super::args::{ResourceArgs, stop_on_signals};
+use super::describe::either;
 use super::exit::Failure;
 use super::info::{self, fact};
 use super::progress::{Meter, duration};
@@ -152,14 +153,10 @@ fn write_summary(
     let [peak, read, written] =
         [summary.peak_disk, summary.bytes_read, summary.bytes_written].map(|bytes| Bytes(bytes as f64));
     fact(out, "disk", format_args!("{peak} at the peak, {read} read, {written} written"))?;
-    let bites: Vec<String> = openings.iter().map(|m| style.shown(m.bite).to_string()).collect();
-    match bites[..] {
+    let bites = either(openings.iter().map(|m| m.bite), style);
+    match openings {
         [] => fact(out, "full bar", "the first player loses"),
-        _ => fact(
-            out,
-            "full bar",
-            format_args!("the first player wins by biting {}, as {}", bites.join(" or "), style.legend()),
-        ),
+        _ => fact(out, "full bar", format_args!("the first player wins by biting {bites}, as {}", style.legend())),
     }
 }
 

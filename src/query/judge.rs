@@ -105,13 +105,14 @@ impl Judge {
         }
         let (source, outcome, analysis, moves) = match oracle {
             Oracle::Table(table) => {
-                let read = || {
-                    let analysis = analyses.then(|| table.analyse(&position)).transpose()?;
-                    let outcome =
-                        analysis.as_ref().map_or_else(|| table.outcome(&position), |found| Ok(found.outcome))?;
-                    Ok((outcome, analysis, lists.then(|| table.moves(&position)).transpose()?))
+                let read = match detail {
+                    Detail::Outcome => table.outcome(&position).map(|outcome| (outcome, None, None)),
+                    Detail::Analysis => table.analyse(&position).map(|found| (found.outcome, Some(found), None)),
+                    Detail::Moves => table
+                        .analyse_with_moves(&position)
+                        .map(|(found, moves)| (found.outcome, Some(found), Some(moves))),
                 };
-                let (outcome, analysis, moves) = read().inspect_err(|_: &Error| self.tables.reopen(&table))?;
+                let (outcome, analysis, moves) = read.inspect_err(|_| self.tables.reopen(&table))?;
                 (if table.is_solved_here() { Source::Solved } else { Source::Table }, outcome, analysis, moves)
             }
             Oracle::Subpositions(solved) => {

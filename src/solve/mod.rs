@@ -26,6 +26,8 @@ use std::path::Path;
 
 use budget::Budget;
 use disk::Disk;
+#[cfg(feature = "cli")]
+pub(crate) use disk::parent;
 pub use estimate::{Estimate, estimate};
 pub(crate) use job::Job;
 pub use kernel::Kernel;

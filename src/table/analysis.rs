@@ -179,7 +179,17 @@ impl Table {
     pub fn analyse(&self, position: &Position) -> Result<Analysis> {
         let stored = self.stored(position)?;
         let moves = if stored.flatten().is_some() { self.moves(position)? } else { self.judge_bites(position)? };
-        let analysis = Analysis::of(&moves, self.info().kind == Kind::Plies);
+        self.checked_analysis(position, stored, &moves)
+    }
+
+    /// Both [`analyse`](Self::analyse) and [`moves`](Self::moves), with each bite looked up once.
+    pub(crate) fn analyse_with_moves(&self, position: &Position) -> Result<(Analysis, Vec<Move>)> {
+        let (stored, moves) = (self.stored(position)?, self.moves(position)?);
+        Ok((self.checked_analysis(position, stored, &moves)?, moves))
+    }
+
+    fn checked_analysis(&self, position: &Position, stored: Option<Option<u32>>, moves: &[Move]) -> Result<Analysis> {
+        let analysis = Analysis::of(moves, self.info().kind == Kind::Plies);
         // The children have been read anyway, so a table that contradicts itself is caught for nothing.
         if stored != (analysis.outcome == Outcome::P).then_some(analysis.plies) {
             return Err(

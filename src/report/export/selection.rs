@@ -37,10 +37,11 @@ impl Selection {
 
     fn has_shape(&self, rows: &[u32], transposed: bool) -> bool {
         let given = Position::from_sorted(rows.to_vec());
-        let (own, other) = if transposed { (given.transposed(), given) } else { (given.clone(), given.transposed()) };
+        let own = if transposed { given.transposed() } else { given };
         let fits = |position: &Position| {
             self.arena.fits(position) && self.family.as_ref().is_none_or(|family| family.has(position.rows()))
         };
-        fits(&own) && !(self.up_to_transpose && other > own && fits(&other))
+        let is_preferred = |other: Position| other > own && fits(&other);
+        fits(&own) && !(self.up_to_transpose && is_preferred(own.transposed()))
     }
 }

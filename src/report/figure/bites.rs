@@ -4,7 +4,7 @@ use super::svg::{ACCENT, FAINT, INK, PALE, Pen, Svg, WHITE};
 use crate::error::{Error, Result};
 use crate::game::{Bite, Outcome, Style, excerpt};
 use crate::query::Answer;
-use crate::units::counted;
+use crate::units::in_plies;
 
 const CELL: f64 = 32.0;
 const MARGIN: f64 = 30.0;
@@ -39,11 +39,8 @@ pub fn bites(answer: &Answer, style: Style) -> Result<String> {
         }
     }
     let plies = analysis.as_ref().and_then(|analysis| analysis.plies);
-    let (verb, length) = (
-        if *outcome == Outcome::N { "wins" } else { "loses" },
-        plies.map(|plies| format!(" in {}", counted(plies, "ply"))),
-    );
-    let title = format!("{}: the player to move {verb}{}.", excerpt(&position.compact()), length.unwrap_or_default());
+    let verb = if *outcome == Outcome::N { "wins" } else { "loses" };
+    let title = format!("{}: the player to move {verb}{}.", excerpt(&position.compact()), in_plies(plies));
     let key = [
         "The cross is the poison, and dark cells are winning bites.",
         "A number is the game's length in plies with that bite.",
