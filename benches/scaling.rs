@@ -62,8 +62,8 @@ fn main() -> chompbase::Result<()> {
             // A thread waits in proportion to the number of others that might hold what it wants.
             let waiting = waiting_for_one * (threads - 1) as f64;
             let serial = wall - in_tasks - preparing;
-            // The table's batches come last and offer nothing. They cannot be faster than the thread that writes them.
-            let packing = batches.iter().rev().take_while(|batch| batch.iter().all(|task| task.offer.is_zero()));
+            // The table's batches cannot be faster than the thread that writes them.
+            let packing = batches.iter().filter(|batch| batch.iter().all(|task| task.sweep.is_none()));
             let held_back = (writing - packing.map(|batch| makespan(batch, threads)).sum::<f64>()).max(0.0);
             let bound = wall / (serial + preparing / threads as f64 + dealt * (1.0 + waiting) + held_back);
             let [serial, longest, writing, waiting] =

@@ -76,6 +76,11 @@ pub enum Error {
     #[error("the two sweeps disagree, so no table was written; test this machine's memory, and report it if it recurs")]
     Contradiction,
 
+    /// Another process of a cluster run has failed.
+    #[error("rank {rank} on {host}: {problem}")]
+    #[non_exhaustive]
+    Rank { rank: usize, host: String, problem: String },
+
     /// The run was asked to stop.
     #[error("stopped; {saved}")]
     #[non_exhaustive]
@@ -126,6 +131,7 @@ impl Error {
             Self::Busy { .. } => "busy",
             Self::Checkpoint { .. } => "checkpoint",
             Self::Contradiction => "contradiction",
+            Self::Rank { .. } => "rank_failed",
             Self::Stopped { .. } => "stopped",
         }
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::index::{Keys, Shapes};
 use crate::solve::Job;
+use crate::solve::cluster::deal::deal;
 use crate::solve::kernel::{self, Cpu, FindLosses, Grid, Leaves, MeasureLosses, Space, grid_space};
 use crate::solve::schedule::Schedule;
 use crate::solve::store::checkpoint::Checkpoint;
@@ -15,6 +16,36 @@ use crate::{Arena, Kernel, Position, SolveOptions};
 /// Has a solve with these options record the time of each task.
 pub fn trace(options: &mut SolveOptions, plan_for: Option<usize>) -> Arc<Trace> {
     Arc::clone(options.hooks.trace.insert(Arc::new(Trace { plan_for, ..Trace::default() })))
+}
+
+/// What one rank is dealt of one chunk.
+pub struct Dealt {
+    pub layer: u32,
+    pub rank: usize,
+    pub chunk: u32,
+    /// Its share of the chunk's offers, from 0 to 1.
+    pub offers: f64,
+    /// The solver's estimate of its work.
+    pub work: f64,
+}
+
+/// The function that deals a sweep of an arena among a number of ranks, with a round for each layer.
+pub fn dealer(arena: Arena) -> impl Fn(u32, usize) -> Vec<Dealt> {
+    let job = Job::new(arena, &SolveOptions::default()).expect("the arena can be indexed");
+    let schedule = Schedule::new(&job.cut, true);
+    move |sweep, ranks| {
+        let (mut dealt, mut turns) = (Vec::new(), 0..0);
+        while turns.end < schedule.order.len() {
+            turns = schedule.layer_around(turns.end);
+            deal(&schedule, sweep, turns.clone(), ranks, |rank, turn, share| {
+                let (chunk, offers) =
+                    (schedule.order[turn], share.len() as f64 / schedule.offers(sweep, turn).max(1) as f64);
+                let work = schedule.work(chunk, share.len()) as f64;
+                dealt.push(Dealt { layer: schedule.chunk(chunk).layer, rank, chunk, offers, work });
+            });
+        }
+        dealt
+    }
 }
 
 /// An arena's functions from position to key and back, and the number of keys.

@@ -20,6 +20,7 @@ mod replay;
 mod serve;
 mod solve;
 mod stats;
+mod summary;
 mod verify;
 mod verify_book;
 

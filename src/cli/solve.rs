@@ -1,20 +1,17 @@
 //! `chomp solve`.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{Arena, Estimate, Kernel, Kind, Move, OpenOptions, Summary, Table};
-use serde_json::json;
-
 use super::args::{ResourceArgs, stop_on_signals};
-use super::describe::either;
 use super::exit::Failure;
-use super::info::{self, fact};
-use super::progress::{Meter, duration};
-use crate::game::Style;
-use crate::query::json;
-use crate::units::{Bytes, counted};
+use super::progress::Meter;
+use super::summary::{self, Solved};
+use crate::game::{Arena, Style};
+use crate::solve::cluster::{self, Cluster};
+use crate::solve::{Kernel, estimate, on_cluster, solve};
+use crate::table::{Kind, OpenOptions, Table};
 
 /// Solve every position of an arena, and write its table
 ///
@@ -25,7 +22,8 @@ Examples:
   chomp solve 16x16                       write 16x16.chomp
   chomp solve 10x42 --no-plies -o thin.chomp
   chomp solve 22x22 --dry-run             say what it would take
-  chomp solve 22x22 --memory 12G --work-dir /mnt/ssd/chomp")]
+  chomp solve 22x22 --memory 12G --work-dir /mnt/ssd/chomp
+  mpirun -n 8 --bind-to none chomp solve 24x24 --cluster")]
 pub struct Args {
     /// The box whose positions to solve, such as 12x12
     #[arg(value_name = "ROWSxCOLS")]
@@ -49,6 +47,10 @@ pub struct Args {
     /// The time between checkpoints; 0 means after every layer [default: 60 to 480, by their cost]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     checkpoint_every: Option<Duration>,
+
+    /// Share the work among the ranks of an MPI job; --threads and --memory are then each rank's
+    #[arg(long)]
+    cluster: bool,
 
     /// Solve nothing; say what the run would take
     #[arg(long)]
@@ -87,102 +89,48 @@ fn kernel(text: &str) -> Result<Kernel, &'static str> {
 
 impl Args {
     pub fn run(self, out: &mut impl Write, style: Style) -> Result<(), Failure> {
-        let arena: Arena = self.arena.parse()?;
-        let path = self.output.unwrap_or_else(|| format!("{arena}.chomp").into());
+        if !self.cluster {
+            return self.run_on(None, out, style);
+        }
+        let cluster = cluster::join()?;
+        let ran = self.run_on(Some(&cluster), out, style);
+        // Rank 0 reports any rank's failure. If another exited with one, the launcher might kill it first.
+        if cluster.rank() == 0 { ran } else { Ok(()) }
+    }
+
+    fn run_on(self, cluster: Option<&Cluster>, out: &mut impl Write, style: Style) -> Result<(), Failure> {
+        let parse = || Ok(self.arena.parse::<Arena>()?);
+        let arena = cluster.map_or_else(parse, |cluster| cluster.together(parse))?;
+        let path = &self.output.unwrap_or_else(|| format!("{arena}.chomp").into());
         let mut options = self.resources.solve_options();
         options.kind = if self.no_plies { Kind::Outcomes } else { Kind::Plies };
         options.overwrite = self.force;
         options.checkpoint_every = self.checkpoint_every;
         (options.kernel, options.cut, options.drop_page_cache) = (self.kernel, self.cut, self.drop_page_cache);
+        let is_silent = cluster.is_some_and(|cluster| cluster.rank() > 0);
         if self.dry_run {
-            return Ok(write_estimate(out, arena, &crate::estimate(arena, &path, &options)?, self.json)?);
+            let estimate = match cluster {
+                Some(cluster) => on_cluster::estimate(cluster, arena, path, &options)?,
+                None => estimate(arena, path, &options)?,
+            };
+            if !is_silent {
+                summary::write_estimate(out, arena, &estimate, cluster.map(Cluster::ranks), self.json)?;
+            }
+            return Ok(());
         }
         options.stop = stop_on_signals();
-        let meter = Meter::new(self.quiet);
+        let meter = Meter::new(self.quiet || is_silent);
         meter.follow(arena, &mut options);
-        let summary = crate::solve(arena, &path, &options);
+        let solved = match cluster {
+            Some(cluster) => on_cluster::solve(cluster, arena, path, &options),
+            None => solve(arena, path, &options).map(|summary| Some((summary, Vec::new()))),
+        };
         meter.clear();
-        let summary = summary?;
+        let Some((summary, ranks)) = solved? else { return Ok(()) };
         // The memory budget still holds.
-        let mut frugal = OpenOptions::default();
-        (frugal.mmap, frugal.cache_bytes) = (false, 0);
-        let openings = Table::open_with(&path, &frugal)?.analyse(&arena.full_bar())?.winning_moves;
-        match self.json {
-            true => Ok(write_summary_json(out, &path, &summary, &openings)?),
-            false => Ok(write_summary(out, &path, &summary, &openings, style)?),
-        }
+        let frugal = OpenOptions { mmap: false, cache_bytes: 0 };
+        let openings = Table::open_with(path, &frugal)?.analyse(&arena.full_bar())?.winning_moves;
+        let solved = Solved { path, summary, ranks, openings };
+        Ok(if self.json { summary::write_json(out, &solved) } else { summary::write_text(out, &solved, style) }?)
     }
-}
-
-fn write_summary_json(out: &mut impl Write, path: &Path, summary: &Summary, openings: &[Move]) -> io::Result<()> {
-    let mut line = json::info(path, &summary.info);
-    let run = json!({
-        "openings": openings.iter().map(|m| json::bite(m.bite)).collect::<Vec<_>>(),
-        "seconds": (summary.elapsed.as_secs_f64() * 1e3).round() / 1e3,
-        "threads": summary.threads,
-        "kernel": summary.kernel.name(),
-        "resumed_from": summary.resumed_from.map(|at| json!({"sweep": at.sweep, "layer": at.layer})),
-        "chunks_solved": summary.chunks_solved,
-        "peak_memory": summary.peak_memory,
-        "peak_disk": summary.peak_disk,
-        "bytes_read": summary.bytes_read,
-        "bytes_written": summary.bytes_written,
-    });
-    run.as_object().into_iter().flatten().for_each(|(name, value)| line[name] = value.clone());
-    writeln!(out, "{line}")
-}
-
-fn write_summary(
-    out: &mut impl Write,
-    path: &Path,
-    summary: &Summary,
-    openings: &[Move],
-    style: Style,
-) -> io::Result<()> {
-    info::write_text(out, path, &summary.info)?;
-    let resumed = summary.resumed_from.map(|at| format!(", resumed from sweep {}, layer {}", at.sweep, at.layer));
-    let (time, kernel) = (duration(summary.elapsed.as_secs_f64()), summary.kernel.name());
-    fact(
-        out,
-        "time",
-        format_args!("{time} on {} ({kernel}){}", counted(summary.threads, "thread"), resumed.unwrap_or_default()),
-    )?;
-    if let Some(peak) = summary.peak_memory {
-        fact(out, "memory", format_args!("{} at the peak", Bytes(peak as f64)))?;
-    }
-    let [peak, read, written] =
-        [summary.peak_disk, summary.bytes_read, summary.bytes_written].map(|bytes| Bytes(bytes as f64));
-    fact(out, "disk", format_args!("{peak} at the peak, {read} read, {written} written"))?;
-    let bites = either(openings.iter().map(|m| m.bite), style);
-    match openings {
-        [] => fact(out, "full bar", "the first player loses"),
-        _ => fact(out, "full bar", format_args!("the first player wins by biting {bites}, as {}", style.legend())),
-    }
-}
-
-fn write_estimate(out: &mut impl Write, arena: Arena, estimate: &Estimate, json: bool) -> io::Result<()> {
-    if json {
-        let bytes = |size: f64| if size < 1e19 { json!(size as u64) } else { json!(size) };
-        let line = json!({
-            "rows": arena.rows(),
-            "cols": arena.cols(),
-            "positions": json::count(estimate.positions),
-            "table_bytes": bytes(estimate.table_bytes),
-            "disk_bytes": bytes(estimate.disk_bytes),
-            "memory_bytes": bytes(estimate.memory_bytes),
-            "least_memory_bytes": estimate.least_memory_bytes.map(bytes),
-            "threads": estimate.threads,
-            "seconds": estimate.seconds,
-            "fits": estimate.refusal.is_none(),
-            "refusal": estimate.refusal.as_ref().map(ToString::to_string),
-        });
-        return writeln!(out, "{line}");
-    }
-    fact(out, "arena", format_args!("{arena}, {}", counted(estimate.positions, "position")))?;
-    fact(out, "table", format_args!("about {}", Bytes(estimate.table_bytes)))?;
-    fact(out, "disk", format_args!("about {}, the table included", Bytes(estimate.disk_bytes)))?;
-    let least = estimate.least_memory_bytes.map(|least| format!("; --memory {}M is the least", least as u64 >> 20));
-    fact(out, "memory", format_args!("about {}{}", Bytes(estimate.memory_bytes), least.unwrap_or_default()))?;
-    fact(out, "time", format_args!("about {} on {}", duration(estimate.seconds), counted(estimate.threads, "thread")))?;
-    estimate.refusal.as_ref().map_or(Ok(()), |refusal| fact(out, "refused", refusal))
 }

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::schedule::{OFFERS_A_SOLVE, Schedule};
-use super::store::Store;
+use super::store::{Needs, Store};
 use crate::index::{Child, ChunkId, Cut, Parents};
 
 /// A batch ends after about a second a thread, so that progress, checkpoints and stops come promptly.
-const POSITIONS_A_THREAD: u64 = 1 << 30;
+pub const POSITIONS_A_THREAD: u64 = 1 << 30;
 
 /// How far a sweep has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,12 +24,18 @@ pub struct Task {
     pub share: Range<usize>,
 }
 
-#[derive(Default)]
-pub struct Needs {
-    /// The chunks that must be in memory. It is left empty if all are.
-    pub chunks: Vec<ChunkId>,
-    /// The memory for what the batch will add to the store.
-    pub fresh: u64,
+/// One rank's part of a round, in a cluster run.
+pub struct Hand {
+    /// The whole round's, which are in one layer.
+    pub turns: Range<usize>,
+    /// For each of them, if the rank solves that chunk, the places of the parents that it offers it to.
+    pub shares: Vec<Option<Range<usize>>>,
+}
+
+impl Hand {
+    pub fn share(&self, turn: usize) -> Option<Range<usize>> {
+        self.shares[turn - self.turns.start].clone()
+    }
 }
 
 pub struct Batch {
@@ -42,8 +48,6 @@ pub struct Planner<'a> {
     cut: &'a Cut,
     schedule: &'a Schedule,
     threads: u64,
-    /// A generous guess at the share of positions that are P.
-    density: f64,
     /// By chunk, the number of the last batch that needed it.
     needed_by: Vec<u32>,
     batches: u32,
@@ -54,12 +58,11 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(cut: &'a Cut, schedule: &'a Schedule, threads: usize, density: f64) -> Self {
+    pub fn new(cut: &'a Cut, schedule: &'a Schedule, threads: usize) -> Self {
         Self {
             cut,
             schedule,
             threads: threads as u64,
-            density,
             needed_by: vec![0; schedule.order.len()],
             batches: 0,
             bytes: 0,
@@ -75,55 +78,58 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// The batch that starts at the cursor, which is not at the end. It always has a task.
-    pub fn plan(&mut self, store: &Store, sweep: u32, start: Cursor) -> Batch {
-        let layer = self.schedule.layer_around(start.turn);
-        let density = if sweep == 1 { self.density } else { 0.0 };
-        let fresh = |positions: u32| (f64::from(positions) * density) as u64 * size_of::<u32>() as u64;
-        let roomy =
-            store.holds_all_and(self.schedule.chunks(start.turn..layer.end).map(|chunk| fresh(chunk.positions)).sum());
+    /// The batch that starts at the cursor, which is not at the end. It has a task, unless the hand has none left.
+    pub fn plan(&mut self, store: &Store, start: Cursor, hand: Option<&Hand>) -> Batch {
+        let (schedule, sweep) = (self.schedule, store.stage().sweep);
+        let turns = hand.map_or_else(|| schedule.layer_around(start.turn), |hand| hand.turns.clone());
+        let mine = |turn| hand.map_or(Some(0..schedule.offers(sweep, turn)), |hand| hand.share(turn));
+        let fresh = |turns| if sweep == 1 { store.expected_bytes(turns) } else { 0 };
+        // What a round adds is counted as the store's only at its end, so each of its batches leaves room for all.
+        let reserved = hand.map_or(0, |hand| fresh(hand.turns.clone()));
+        let roomy = store.holds_all_and(reserved.max(fresh(start.turn..turns.end)));
         // Each share may cost another thread a solve of the chunk, so they are only as small as balance needs.
-        let layer_work: u64 =
-            self.schedule.chunks(layer.clone()).map(|chunk| OFFERS_A_SOLVE + u64::from(chunk.parents)).sum();
-        let share = (layer_work / (8 * self.threads)).max(OFFERS_A_SOLVE) as usize;
+        let offers: u64 = turns.clone().filter_map(mine).map(|share| OFFERS_A_SOLVE + share.len() as u64).sum();
+        let share = (offers / (8 * self.threads)).max(OFFERS_A_SOLVE) as usize;
+        let affordable = (self.threads * POSITIONS_A_THREAD * OFFERS_A_SOLVE / u64::from(self.cut.limit())) as usize;
         (self.batches, self.bytes) = (self.batches + 1, 0);
-        let mut batch = Batch { tasks: Vec::new(), needs: Needs::default(), end: start };
+        let mut batch = Batch { tasks: Vec::new(), needs: Needs { chunks: Vec::new(), fresh: reserved }, end: start };
         let mut work = 0;
-        while batch.end.turn < layer.end && work < self.threads * POSITIONS_A_THREAD {
-            let (id, from) = (self.schedule.order[batch.end.turn], batch.end.offered);
-            let chunk = self.schedule.chunk(id);
-            let parents = if sweep == 1 { 0 } else { chunk.parents as usize };
-            let affordable = self.threads * POSITIONS_A_THREAD * OFFERS_A_SOLVE / u64::from(self.cut.limit());
-            let mut to = parents.min(from + affordable as usize);
-            batch.needs.fresh += fresh(chunk.positions);
-            self.bytes += fresh(chunk.positions);
-            if !roomy {
-                match self.admit(store, sweep, id, from..to, &mut batch) {
-                    Some(admitted) => to = admitted,
-                    None => break,
+        while batch.end.turn < turns.end && work < self.threads * POSITIONS_A_THREAD {
+            let (turn, id) = (batch.end.turn, schedule.order[batch.end.turn]);
+            if let Some(parents) = mine(turn) {
+                let from = parents.start.max(batch.end.offered);
+                let mut to = parents.end.min(from + affordable);
+                if hand.is_none() {
+                    batch.needs.fresh += fresh(turn..turn + 1);
+                    self.bytes += fresh(turn..turn + 1);
+                }
+                if !roomy {
+                    match self.admit(store, sweep, id, from..to, &mut batch) {
+                        Some(admitted) => to = admitted,
+                        None => break,
+                    }
+                }
+                let shares = (to - from).div_ceil(share).max(1);
+                let bound = |i: usize| from + (to - from) * i / shares;
+                batch.tasks.extend((0..shares).map(|i| Task { chunk: id, share: bound(i)..bound(i + 1) }));
+                work += schedule.work(id, to - from);
+                if to < parents.end {
+                    batch.end.offered = to;
+                    break;
                 }
             }
-            let shares = (to - from).div_ceil(share).max(1);
-            let bound = |i: usize| from + (to - from) * i / shares;
-            batch.tasks.extend((0..shares).map(|i| Task { chunk: id, share: bound(i)..bound(i + 1) }));
-            work += u64::from(chunk.positions) + (to - from) as u64 * u64::from(self.cut.limit()) / OFFERS_A_SOLVE;
-            if to < parents {
-                batch.end.offered = to;
-                break;
-            }
-            batch.end = Cursor { turn: batch.end.turn + 1, offered: 0 };
+            batch.end = Cursor { turn: turn + 1, offered: 0 };
         }
-        self.balance(&mut batch.tasks);
+        if !batch.tasks.is_empty() {
+            self.balance(&mut batch.tasks);
+        }
         batch
     }
 
     /// Puts the longest tasks first and the shortest last, so that threads finish together. The others
     /// keep their order, because neighbours share children in the processor's cache.
     fn balance(&self, tasks: &mut [Task]) {
-        let typical = self.cut.positions() / self.cut.chunks();
-        let cost = |task: &Task| {
-            u64::from(self.schedule.chunk(task.chunk).positions) + task.share.len() as u64 * typical / OFFERS_A_SOLVE
-        };
+        let cost = |task: &Task| self.schedule.work(task.chunk, task.share.len());
         let mut costs: Vec<u64> = tasks.iter().map(cost).collect();
         costs.sort_unstable();
         let few = (4 * self.threads as usize).min(costs.len() / 2);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::finish::STRETCH_LOSSES;
+use super::finish::{STRETCH_LOSSES, STRETCHES_A_PARCEL};
 use super::sizes::{self, density, table_bytes, table_in_words};
 use super::store::{self, WorkDir};
 use super::worker::scratch_cells;
@@ -21,6 +21,13 @@ const BASE_MEMORY: f64 = 12e6;
 
 /// The share of the rest that the cache gets. The remainder is for lists that find no gap in it.
 const CACHE_SHARE: f64 = 0.94;
+
+/// On a cluster, MPI's libraries and buffers take this much, and a round's messages this share of the rest.
+const CLUSTER_MEMORY: (f64, f64) = (24e6, 0.06);
+
+fn cache_share(job: &Job) -> f64 {
+    CACHE_SHARE - if job.on_cluster { CLUSTER_MEMORY.1 } else { 0.0 }
+}
 
 fn losses(job: &Job) -> f64 {
     density(job.arena) * job.cut.positions() as f64
@@ -43,7 +50,10 @@ pub fn overhead(job: &Job, threads: usize) -> f64 {
     let sweeping =
         scratch_cells(&job.cut) as f64 * job.value_bytes.max(cell) + job.spare_bytes + 8.0 * list + 8.0 * chunks;
     let packing = 40.0 * (STRETCH_LOSSES as f64 + list).min(2.0 * losses(job));
-    BASE_MEMORY + chunks * store::BYTES_A_CHUNK + threads as f64 * (sweeping.max(packing) + store::BYTES_A_THREAD)
+    // Rank 0 holds its own parcel of blocks, and another's before and after unpacking it.
+    let parcels = 3.0 * 2.0 * (STRETCHES_A_PARCEL as f64 * (STRETCH_LOSSES as f64 + list)).min(2.0 * losses(job));
+    let (mpi, packing) = if job.on_cluster { (CLUSTER_MEMORY.0, packing + parcels) } else { (0.0, packing) };
+    BASE_MEMORY + mpi + chunks * store::BYTES_A_CHUNK + threads as f64 * (sweeping.max(packing) + store::BYTES_A_THREAD)
 }
 
 /// The least cache that holds what one task reads.
@@ -55,7 +65,12 @@ fn least_cache(job: &Job) -> f64 {
 
 pub fn least_memory(job: &Job, threads: usize) -> f64 {
     let mebibyte = f64::from(1 << 20);
-    ((overhead(job, threads) + least_cache(job) / store::FILL / CACHE_SHARE) / mebibyte).ceil() * mebibyte
+    ((overhead(job, threads) + least_cache(job) / store::FILL / cache_share(job)) / mebibyte).ceil() * mebibyte
+}
+
+/// The cores that the run has to itself.
+pub fn cores(options: &SolveOptions) -> usize {
+    (machine::cores() / options.seat().on_cores).max(1)
 }
 
 /// How a run's memory is spent.
@@ -70,11 +85,11 @@ impl Budget {
         if options.threads.is_some_and(|threads| !(1..=MAX_THREADS).contains(&threads)) {
             return Err(Error::BadOption(format!("the number of threads must be from 1 to {MAX_THREADS}")));
         }
-        let memory =
-            options.memory.map_or_else(|| machine::available_memory() as f64 * DEFAULT_SHARE, |bytes| bytes as f64);
+        let spare = || machine::available_memory() as f64 * DEFAULT_SHARE / options.seat().on_machine as f64;
+        let memory = options.memory.map_or_else(spare, |bytes| bytes as f64);
         // Past this, more threads would starve the cache of what they gain.
         let affordable = |&threads: &usize| least_memory(job, 2 * threads - 1) <= memory;
-        let useful = machine::cores().min(job.cut.chunks().try_into().unwrap_or(usize::MAX));
+        let useful = cores(options).min(job.cut.chunks().try_into().unwrap_or(usize::MAX));
         let threads = options.threads.or_else(|| (1..=useful).rfind(affordable)).unwrap_or(1);
         let least = least_memory(job, threads);
         if least > memory || job.cut.chunks() > u32::MAX.into() {
@@ -87,7 +102,7 @@ impl Budget {
             let problem = format!("needs at least --memory {least}M{with}, but {has}; {table}");
             return Err(Error::DoesNotFit { arena: job.arena, problem });
         }
-        let cache = ((memory - overhead(job, threads)) * CACHE_SHARE) as u64;
+        let cache = ((memory - overhead(job, threads)) * cache_share(job)) as u64;
         Ok(Self { threads, cache: options.hooks.cache.unwrap_or(cache) })
     }
 
@@ -121,7 +136,7 @@ impl Budget {
 /// The disk for the working store. A short run that fits its cache never writes one.
 pub fn work_bytes(job: &Job, budget: &Budget, options: &SolveOptions) -> f64 {
     let is_long = job.cut.positions() / budget.threads as u64 > 50_000_000_000;
-    let writes = is_long || budget.spilled(job) > 0.0 || options.checkpoint_every.is_some();
+    let writes = is_long || job.on_cluster || budget.spilled(job) > 0.0 || options.checkpoint_every.is_some();
     if writes { stored_bytes(job) } else { 0.0 }
 }
 
@@ -143,9 +158,12 @@ fn check_free(job: &Job, (output, table): (&Path, f64), (dir, work): (&Path, f64
 
 /// Refuses a run that will not fit the disk. What an earlier run has written counts as done.
 pub fn check_disk(job: &Job, budget: &Budget, options: &SolveOptions, output: &Path) -> Result<()> {
-    let dir = options.work_dir_for(output);
-    let work = (work_bytes(job, budget, options) - WorkDir::space(&dir) as f64).max(0.0);
-    check_free(job, (output, table_bytes(job.arena, job.kind)), (&dir, work))
+    let (dir, seat) = (options.work_dir_for(output), options.seat());
+    let own = if job.on_cluster { WorkDir::of_rank(&dir, seat.rank) } else { dir.clone() };
+    // The ranks on one machine are taken to share its disk.
+    let work = (work_bytes(job, budget, options) - WorkDir::space(&own) as f64).max(0.0) * seat.on_machine as f64;
+    let table = if seat.rank == 0 { table_bytes(job.arena, job.kind) } else { 0.0 };
+    check_free(job, (output, table), (&dir, work))
 }
 
 /// The same for a run that writes no table.

@@ -3,11 +3,14 @@
 use std::path::Path;
 use std::time::Instant;
 
-use super::budget::{Budget, check_disk, decoded_bytes, least_memory, overhead, work_bytes};
+use super::budget::{Budget, check_disk, cores, decoded_bytes, least_memory, overhead, work_bytes};
 use super::sizes::{self, swept, table_bytes};
-use super::{Job, SolveOptions, machine, solve_in_memory};
+use super::{Job, SolveOptions, solve_in_memory};
 use crate::error::{Error, Result};
 use crate::game::{Arena, Count};
+
+/// The share of a run's work that every rank of a cluster repeats. `docs/cluster.md` has the measurement.
+const REPEATED: f64 = 0.03;
 
 /// What a run is expected to take. Sizes are in bytes.
 #[derive(Debug)]
@@ -47,7 +50,7 @@ fn seconds_a_position(arena: Arena, options: &SolveOptions) -> Result<f64> {
 
 /// Says what [`solve`](super::solve) would take, without writing anything. It takes about a second.
 pub fn estimate(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Estimate> {
-    let (table, threads) = (table_bytes(arena, options.kind), options.threads.unwrap_or_else(machine::cores));
+    let (table, threads) = (table_bytes(arena, options.kind), options.threads.unwrap_or_else(|| cores(options)));
     let (losses, value_bytes) = (sizes::losses(arena), sizes::value_bytes(arena, options.kind));
     let mut estimate = Estimate {
         positions: arena.positions(),
@@ -74,7 +77,8 @@ pub fn estimate(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) 
         Err(refusal @ (Error::TooLarge { .. } | Error::DoesNotFit { .. })) => estimate.refusal = Some(refusal),
         other => other?,
     }
-    let cores = estimate.threads.min(machine::cores()) as f64;
+    let (cores, ranks) = (estimate.threads.min(cores(options)) as f64, options.seat().ranks as f64);
+    estimate.seconds *= REPEATED + (1.0 - REPEATED) / ranks;
     estimate.seconds *= seconds_a_position(arena, options)? * swept(arena).positions().approximate() / cores.powf(0.95);
     Ok(estimate)
 }

@@ -10,6 +10,9 @@ use crate::table::{BlockEncoder, EncodedBlock, Entry, Kind, Totals};
 /// A stretch has about this many P-positions. Blocks never span two, so each is a task of its own.
 pub const STRETCH_LOSSES: usize = 1 << 15;
 
+/// On a cluster, a rank packs this many a thread before it sends them.
+pub const STRETCHES_A_PARCEL: usize = 16;
+
 /// Splits the chunks into stretches. They depend only on what the chunks hold, as the table's bytes must.
 pub fn stretches(job: &Job, store: &Store) -> Vec<Range<ChunkId>> {
     let (mut stretches, mut start, mut losses) = (Vec::new(), 0, 0);
@@ -21,6 +24,12 @@ pub fn stretches(job: &Job, store: &Store) -> Vec<Range<ChunkId>> {
         }
     }
     stretches
+}
+
+/// A stretch's blocks, and the totals of their entries.
+pub struct Packed {
+    pub blocks: Vec<EncodedBlock>,
+    pub totals: Totals,
 }
 
 /// One thread's scratch space for encoding stretches.
@@ -41,8 +50,8 @@ impl<'a> Packer<'a> {
         }
     }
 
-    /// The blocks of a stretch, whose chunks are in memory, and the totals of their entries.
-    pub fn pack(&mut self, store: &Store, chunks: Range<ChunkId>) -> (Vec<EncodedBlock>, Totals) {
+    /// Packs a stretch whose chunks are in memory.
+    pub fn pack(&mut self, store: &Store, chunks: Range<ChunkId>) -> Packed {
         let Job { arena, kind, keys, cut, .. } = self.job;
         let mut totals = Totals::new(*kind, *arena);
         self.entries.clear();
@@ -69,6 +78,6 @@ impl<'a> Packer<'a> {
                 }
             }
         }
-        (self.encoder.encode_all(&self.entries), totals)
+        Packed { blocks: self.encoder.encode_all(&self.entries), totals }
     }
 }

@@ -26,6 +26,8 @@ pub struct Job {
     pub value_bytes: f64,
     /// The memory that each thread takes besides the sweeps'.
     pub spare_bytes: f64,
+    /// Whether it is one rank's part of a cluster run.
+    pub on_cluster: bool,
 }
 
 /// The most positions in a chunk, by default.
@@ -75,6 +77,7 @@ impl Job {
             shares,
             value_bytes: sizes::value_bytes(arena, kind),
             spare_bytes: 0.0,
+            on_cluster: options.seat.is_some(),
         })
     }
 

@@ -50,6 +50,12 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+/// Text that is the same for processes that may run on the same cores.
+pub fn core_list() -> String {
+    let status = read_to_string("/proc/self/status").unwrap_or_default();
+    status.lines().find(|line| line.starts_with("Cpus_allowed_list:")).unwrap_or_default().to_owned()
+}
+
 /// The file system that holds a path, or would: its id and its free bytes.
 pub fn free_disk(path: &Path) -> Option<(u64, u64)> {
     use std::os::unix::fs::MetadataExt;

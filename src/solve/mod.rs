@@ -2,6 +2,7 @@
 
 mod batch;
 mod budget;
+pub(crate) mod cluster;
 mod disk;
 mod estimate;
 mod finish;
@@ -10,6 +11,7 @@ mod job;
 pub(crate) mod kernel;
 mod machine;
 mod measure;
+pub(crate) mod on_cluster;
 mod options;
 mod output;
 mod pipeline;
@@ -33,7 +35,7 @@ pub(crate) use job::Job;
 pub use kernel::Kernel;
 pub use options::{Event, Point, Progress, SolveOptions, Summary};
 use output::Output;
-use run::Run;
+use run::{Run, summary_of_nothing};
 use store::WorkDir;
 
 use crate::error::{Error, Result};
@@ -48,8 +50,9 @@ pub fn solve(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> 
     let (path, job) = (output.as_ref(), Job::new(arena, options)?);
     let budget = Budget::new(&job, options)?;
     let (disk, dir) = (Disk::new(options.hooks.watch.clone()), options.work_dir_for(path));
-    if let Some(info) = WorkDir::tidy_if_published(&disk, &dir, path, &job)? {
-        return Ok(Summary::new(info, &job, &budget, &disk));
+    if let Some(info) = WorkDir::published(&disk, &dir, path, &job)? {
+        WorkDir::claim(&disk, &dir)?.remove();
+        return Ok(summary_of_nothing(info, &job, &budget, &disk));
     }
     let mut output = Output::claim(&disk, path, options.overwrite)?;
     let mut work = WorkDir::claim(&disk, &dir)?;

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use super::budget::Budget;
-use super::disk::{Disk, Watch};
+use super::disk::Watch;
+use super::kernel::Kernel;
 use super::trace::Trace;
-use super::{Job, Kernel, machine};
 use crate::table::{Info, Kind};
 
 /// How to solve. Only `kind` and `cut` change the table's bytes, and only `kind` its digest.
@@ -39,7 +38,22 @@ pub struct SolveOptions {
     pub stop: Arc<AtomicBool>,
     /// Called as the run goes on, from any thread.
     pub on_event: Arc<dyn Fn(Event) + Send + Sync>,
+    pub(crate) seat: Option<Seat>,
     pub(crate) hooks: Hooks,
+}
+
+/// Where one rank of a cluster run sits.
+#[derive(Clone, Copy)]
+pub(crate) struct Seat {
+    pub rank: usize,
+    pub ranks: usize,
+    /// How many ranks, with this one, share its machine, and how many its cores.
+    pub on_machine: usize,
+    pub on_cores: usize,
+}
+
+impl Seat {
+    const ALONE: Self = Self { rank: 0, ranks: 1, on_machine: 1, on_cores: 1 };
 }
 
 /// Ways for tests and benchmarks to see and to strain a run.
@@ -69,12 +83,17 @@ impl Default for SolveOptions {
             cut: None,
             stop: Arc::default(),
             on_event: Arc::new(|_| {}),
+            seat: None,
             hooks: Hooks::default(),
         }
     }
 }
 
 impl SolveOptions {
+    pub(crate) fn seat(&self) -> Seat {
+        self.seat.unwrap_or(Seat::ALONE)
+    }
+
     pub(crate) fn work_dir_for(&self, output: &Path) -> PathBuf {
         self.work_dir.clone().unwrap_or_else(|| {
             let mut name = output.as_os_str().to_owned();
@@ -144,22 +163,4 @@ pub struct Summary {
     pub bytes_read: u64,
     /// The bytes that this run wrote, the table included.
     pub bytes_written: u64,
-}
-
-impl Summary {
-    /// The summary of a run that had nothing left to do.
-    pub(super) fn new(info: Info, job: &Job, budget: &Budget, disk: &Disk) -> Self {
-        Self {
-            elapsed: Duration::ZERO,
-            threads: budget.threads,
-            kernel: job.kernel,
-            resumed_from: Some(Point { sweep: job.sweeps(), layer: job.cut.layers() }),
-            chunks_solved: 0,
-            peak_memory: machine::peak_memory(),
-            peak_disk: info.bytes,
-            bytes_read: disk.bytes_read(),
-            bytes_written: disk.bytes_written(),
-            info,
-        }
-    }
 }

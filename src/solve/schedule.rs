@@ -24,6 +24,8 @@ pub struct Schedule {
     pub order: Vec<ChunkId>,
     /// The first turn of each layer, and the number of turns.
     layer_starts: Vec<usize>,
+    /// The mean of the chunks' positions.
+    typical: u64,
 }
 
 impl Schedule {
@@ -41,11 +43,22 @@ impl Schedule {
         let mut order: Vec<ChunkId> = ids.collect();
         order.par_sort_by_key(|&id| chunks[id as usize].layer);
         let start = |layer| order.partition_point(|&id| chunks[id as usize].layer < layer);
-        Self { layer_starts: (0..=cut.layers()).map(start).collect(), chunks, order }
+        let layer_starts = (0..=cut.layers()).map(start).collect();
+        Self { layer_starts, chunks, order, typical: cut.positions() / cut.chunks() }
     }
 
     pub fn chunk(&self, id: ChunkId) -> Chunk {
         self.chunks[id as usize]
+    }
+
+    /// How many parents get offers from the chunk with this turn.
+    pub fn offers(&self, sweep: u32, turn: usize) -> usize {
+        if sweep == 1 { 0 } else { self.chunk(self.order[turn]).parents as usize }
+    }
+
+    /// The estimated work, in positions, of solving a chunk and offering it to this many parents.
+    pub fn work(&self, id: ChunkId, offers: usize) -> u64 {
+        u64::from(self.chunk(id).positions) + offers as u64 * self.typical / OFFERS_A_SOLVE
     }
 
     /// How many layers are done once this many turns are.

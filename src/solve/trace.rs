@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 /// One task.
 #[derive(Clone, Copy, Debug)]
 pub struct TaskTime {
+    /// `None` if it packs a part of the table.
+    pub sweep: Option<u32>,
     /// Tasks with the same number solve the same chunk, which a thread does only once in a row.
     pub chunk: u32,
     /// The time to solve the chunk.

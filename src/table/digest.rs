@@ -65,6 +65,22 @@ impl Totals {
         self.hash_sum = self.hash_sum.wrapping_add(other.hash_sum);
     }
 
+    /// Adds the sums to a message.
+    #[cfg(feature = "solve")]
+    pub fn put(&self, bytes: &mut Vec<u8>) {
+        bytes.extend([self.entries, self.p_positions, self.plies_sum].map(u64::to_le_bytes).as_flattened());
+        bytes.extend(self.plies_max.to_le_bytes());
+        bytes.extend(self.hash_sum.to_le_bytes());
+    }
+
+    /// Takes sums of the same kind and arena from a message.
+    #[cfg(feature = "solve")]
+    pub fn read_like(&self, fields: &mut super::Fields) -> Option<Self> {
+        let (entries, p_positions, plies_sum, plies_max) = (fields.u64()?, fields.u64()?, fields.u64()?, fields.u32()?);
+        let hash_sum = u128::from_le_bytes(fields.array()?);
+        Some(Self { entries, p_positions, plies_sum, plies_max, hash_sum, ..*self })
+    }
+
     pub fn digest(&self) -> Digest {
         let hash = Sha256::new()
             .chain_update(b"chomp digest 1")

@@ -1,13 +1,24 @@
 //! Which chunks are in memory.
 
+use std::ops::Range;
+
 use super::Store;
 use super::slab::Piece;
 use crate::error::Result;
 use crate::index::ChunkId;
-use crate::solve::batch::Needs;
+use crate::solve::sizes::density;
 
 /// A batch may need this share of the cache. The rest keeps what the batches around it need.
 const BATCHES_A_CACHE: u64 = 3;
+
+/// What a batch asks of the cache.
+#[derive(Default)]
+pub struct Needs {
+    /// The chunks that must be in memory. It is left empty if all are.
+    pub chunks: Vec<ChunkId>,
+    /// The memory for what the batch will add to the store.
+    pub fresh: u64,
+}
 
 impl Store<'_> {
     pub fn capacity(&self) -> u64 {
@@ -21,6 +32,12 @@ impl Store<'_> {
     /// The memory that a solved chunk takes.
     pub fn bytes(&self, chunk: ChunkId) -> u64 {
         (self.count(chunk) * (size_of::<u32>() + self.stage.value_bytes())) as u64
+    }
+
+    /// A generous guess at the memory that the chunks with these turns take once sweep 1 has solved them.
+    pub fn expected_bytes(&self, turns: Range<usize>) -> u64 {
+        let positions: u64 = self.schedule.chunks(turns).map(|chunk| u64::from(chunk.positions)).sum();
+        (2.0 * density(self.job.arena) * positions as f64) as u64 * size_of::<u32>() as u64
     }
 
     /// Whether every solved chunk is in memory, with room for this much more.

@@ -9,7 +9,7 @@ use crate::table::{Fields, Kind, check_crc};
 
 const MAGIC: &[u8; 8] = b"CHOMPCKP";
 const VERSION: u32 = 1;
-const HEADER_LEN: usize = 48;
+const HEADER_LEN: usize = 72;
 const RECORD_LEN: usize = 17;
 
 /// Wide maxima are stored as memory holds them, so a checkpoint says which way round that is.
@@ -31,6 +31,22 @@ impl Stage {
     pub fn value_bytes(self) -> usize {
         if self.sweep == 1 { 0 } else { self.width }
     }
+}
+
+/// Which checkpoint of a cluster run this is a part of, and which part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    /// Drawn at random each time that the ranks start.
+    pub run: u64,
+    /// It rises with each checkpoint, across resumes.
+    pub number: u64,
+    pub rank: u32,
+    pub ranks: u32,
+}
+
+impl Stamp {
+    /// For every checkpoint of a run on one machine.
+    pub const ALONE: Self = Self { run: 0, number: 0, rank: 0, ranks: 1 };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +71,7 @@ pub struct Record {
 pub struct Checkpoint {
     pub stage: Stage,
     pub elapsed: Duration,
+    pub stamp: Stamp,
     /// For each solved chunk, in the order of work.
     pub records: Vec<Record>,
 }
@@ -82,6 +99,10 @@ impl Checkpoint {
             &(self.stage.width as u32 - 1).to_le_bytes(),
             &(self.stage.turn as u64).to_le_bytes(),
             &(self.elapsed.as_millis() as u64).to_le_bytes(),
+            &self.stamp.run.to_le_bytes(),
+            &self.stamp.number.to_le_bytes(),
+            &self.stamp.rank.to_le_bytes(),
+            &self.stamp.ranks.to_le_bytes(),
         ];
         let mut bytes = Vec::with_capacity(HEADER_LEN + self.records.len() * RECORD_LEN + 4);
         bytes.extend(header.concat());
@@ -121,6 +142,7 @@ impl Checkpoint {
         let width = fields.u32().filter(|&wide| wide < sweep)? as usize + 1;
         let turn = fields.u64().filter(|&turn| turn <= schedule.order.len() as u64)? as usize;
         let elapsed = Duration::from_millis(fields.u64()?);
+        let stamp = Stamp { run: fields.u64()?, number: fields.u64()?, rank: fields.u32()?, ranks: fields.u32()? };
         let mut records = Vec::with_capacity(fields.0.len() / RECORD_LEN);
         for (place, chunk) in schedule.chunks(0..if sweep == 1 { turn } else { schedule.order.len() }).enumerate() {
             let count = fields.u32().filter(|&count| count <= chunk.positions)?;
@@ -133,7 +155,8 @@ impl Checkpoint {
             };
             records.push(Record { count, losses_len, losses_crc, maxima });
         }
-        fields.0.is_empty().then_some(Self { stage: Stage { sweep, turn, width }, elapsed, records })
+        let is_whole = fields.0.is_empty() && stamp.rank < stamp.ranks && stamp.number < u64::MAX / 2;
+        is_whole.then_some(Self { stage: Stage { sweep, turn, width }, elapsed, stamp, records })
     }
 }
 

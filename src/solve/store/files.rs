@@ -83,7 +83,7 @@ pub fn decode_losses(bytes: &[u8], positions: u32, ranks: &mut [u32]) -> bool {
 }
 
 impl<'a> Store<'a> {
-    fn files(&self) -> &Files<'a> {
+    pub(super) fn files(&self) -> &Files<'a> {
         self.files.as_ref().expect("a store without files never fills")
     }
 
@@ -171,10 +171,8 @@ impl<'a> Store<'a> {
     }
 
     pub(super) fn load(&mut self, chunks: &[ChunkId]) -> Result<()> {
-        let losses = self.read_intact(Part::Losses, chunks, |chunk, bytes| {
-            let mut ranks = self.piece(self.count(chunk) * size_of::<u32>());
-            decode_losses(bytes, self.schedule.chunk(chunk).positions, ranks.get_mut()).then_some(ranks)
-        })?;
+        let losses =
+            self.read_intact(Part::Losses, chunks, |chunk, bytes| self.decode(chunk, self.count(chunk), bytes))?;
         let maxima = self.read_intact(Part::Maxima, chunks, |_, bytes| {
             let mut cells = self.piece(bytes.len());
             cells.get_mut()[..bytes.len()].copy_from_slice(bytes);

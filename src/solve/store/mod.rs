@@ -15,9 +15,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
-use checkpoint::Record;
+pub use cache::Needs;
 pub use checkpoint::Stage;
-use files::Files;
+use checkpoint::{Record, Stamp};
+use files::{Files, decode_losses};
 use slab::{Piece, Slab};
 pub use work_dir::WorkDir;
 
@@ -85,6 +86,7 @@ pub struct Store<'a> {
     batches: u32,
     /// How far the last checkpoint goes.
     committed: Option<Stage>,
+    stamp: Stamp,
     /// When a run that has been asked to stop must give up saving.
     stop_after: Option<Instant>,
 }
@@ -110,6 +112,7 @@ impl<'a> Store<'a> {
             resident_bytes: 0,
             batches: 0,
             committed: None,
+            stamp: Stamp::ALONE,
             stop_after: None,
         })
     }
@@ -123,7 +126,7 @@ impl<'a> Store<'a> {
     }
 
     /// How many chunks, in the order of work, have their P-positions.
-    fn solved(&self) -> usize {
+    pub fn solved(&self) -> usize {
         if self.stage.sweep == 1 { self.stage.turn } else { self.slots.len() }
     }
 
@@ -179,6 +182,17 @@ impl<'a> Store<'a> {
         self.slots[chunk as usize].losses.get_or_init(|| piece);
     }
 
+    /// The same from their coding. Says whether it is one of this many P-positions of that chunk.
+    pub fn insert_coded(&self, chunk: ChunkId, count: usize, coded: &[u8]) -> bool {
+        self.decode(chunk, count, coded).is_some_and(|piece| self.slots[chunk as usize].losses.set(piece).is_ok())
+    }
+
+    fn decode(&self, chunk: ChunkId, count: usize, coded: &[u8]) -> Option<Piece> {
+        let positions = Some(self.schedule.chunk(chunk).positions).filter(|&positions| count <= positions as usize)?;
+        let mut ranks = self.piece(count * size_of::<u32>());
+        decode_losses(coded, positions, ranks.get_mut()).then_some(ranks)
+    }
+
     /// Starts loading what an offer to this chunk will need.
     pub fn prefetch(&self, chunk: ChunkId) {
         prefetch(self.losses(chunk));
@@ -199,6 +213,29 @@ impl<'a> Store<'a> {
         }
         maxima.changed = true;
         change(&mut maxima.cells.get_mut()[..count]);
+    }
+
+    /// Copies the maxima of a chunk that is in memory, done or not, over as many zeros.
+    pub fn copy_maxima(&self, chunk: ChunkId, to: &mut [u8]) {
+        let slot = &self.slots[chunk as usize];
+        let maxima = slot.maxima.lock().expect("no thread panicked");
+        if let Some(bytes) = slot.plies.as_ref().unwrap_or(&maxima).cells.get::<u8>().get(..to.len()) {
+            to.copy_from_slice(bytes);
+        }
+    }
+
+    /// Replaces them, unless it is done.
+    pub fn set_maxima(&self, chunk: ChunkId, bytes: &[u8]) {
+        let slot = &self.slots[chunk as usize];
+        let mut maxima = slot.maxima.lock().expect("no thread panicked");
+        if slot.plies.is_some() {
+            return;
+        }
+        if maxima.cells.get::<u8>().is_empty() {
+            (maxima.cells, maxima.changed) = (self.piece(bytes.len()), true);
+        }
+        maxima.changed = maxima.changed || maxima.cells.get::<u8>()[..bytes.len()] != *bytes;
+        maxima.cells.get_mut()[..bytes.len()].copy_from_slice(bytes);
     }
 
     /// Notes that the chunks before this turn are done.

@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::checkpoint::{Checkpoint, Record, Stage, Unusable};
+use super::checkpoint::{Checkpoint, Record, Stage, Stamp, Unusable};
 use super::files::Part;
+use super::work_dir::{WorkDir, foreign};
 use super::{Store, Values};
 use crate::error::{Error, Result};
 use crate::index::ChunkId;
@@ -18,14 +19,22 @@ impl Store<'_> {
         if self.files.is_none() {
             return Ok(None);
         }
-        self.save_losses()?;
-        self.save_maxima(&self.resident.clone())?;
+        self.save()?;
         self.commit(self.stage, elapsed)
     }
 
-    /// The same for a run that has been asked to stop: as much as can be saved in the time given.
-    pub fn last_checkpoint(&mut self, elapsed: Duration, time: Duration) -> Result<Option<Stage>> {
+    fn save(&mut self) -> Result<()> {
+        self.save_losses()?;
+        self.save_maxima(&self.resident.clone())
+    }
+
+    /// Lets a run that has been asked to stop go on saving for this long.
+    pub fn allow_saving(&mut self, time: Duration) {
         self.stop_after = Some(Instant::now() + time);
+    }
+
+    /// A checkpoint of as much as can be saved in that time.
+    pub fn last_checkpoint(&mut self, elapsed: Duration) -> Result<Option<Stage>> {
         let stage = match self.checkpoint(elapsed) {
             Err(Error::Stopped { .. }) => {
                 Stage { turn: self.files.as_ref().map_or(0, |files| files.saved), ..Stage::START }
@@ -38,40 +47,81 @@ impl Store<'_> {
     }
 
     fn commit(&mut self, stage: Stage, elapsed: Duration) -> Result<Option<Stage>> {
-        let Some(files) = &self.files else { return Ok(None) };
+        self.write_checkpoint(stage, elapsed)?;
+        self.rely_on(stage).map(Some)
+    }
+
+    fn write_checkpoint(&self, stage: Stage, elapsed: Duration) -> Result<()> {
         let record = |&chunk: &ChunkId| {
             let record = self.slots[chunk as usize].record;
             Record { maxima: record.maxima.filter(|_| stage.sweep == 2), ..record }
         };
-        let records = self.schedule.order[..files.saved].iter().map(record).collect();
-        files.work.commit(&Checkpoint { stage, elapsed, records }.encode(self.job))?;
+        let records = self.schedule.order[..self.files().saved].iter().map(record).collect();
+        self.work().propose(&Checkpoint { stage, elapsed, stamp: self.stamp, records }.encode(self.job))
+    }
+
+    fn rely_on(&mut self, stage: Stage) -> Result<Stage> {
+        self.work().confirm()?;
         for slot in &mut self.slots {
             slot.committed_side = slot.record.maxima.map(|saved| saved.side);
         }
         self.committed = Some(stage);
-        Ok(self.committed)
+        Ok(stage)
     }
 
-    /// Takes up the checkpoint, if there is one, and gives the time that its runs took.
-    ///
-    /// Every byte that it relies on is checked first, and what is damaged is left to be solved again.
+    /// Has this rank's checkpoints follow on from this stamp.
+    pub fn stamp_with(&mut self, stamp: Stamp) {
+        self.stamp = stamp;
+    }
+
+    /// Puts this rank's part of a checkpoint on the disk, beside the one before.
+    pub fn propose(&mut self, elapsed: Duration) -> Result<()> {
+        self.stamp.number += 1;
+        self.save()?;
+        self.write_checkpoint(self.stage, elapsed)
+    }
+
+    /// Has the part that was just proposed replace the one before.
+    pub fn confirm(&mut self) -> Result<Stage> {
+        self.rely_on(self.stage)
+    }
+
+    /// Takes up the checkpoint of a run on one machine, if there is one, and gives the time that its runs took.
     pub fn resume(&mut self) -> Result<Option<Duration>> {
+        let Some(checkpoint) = self.read_confirmed()? else { return Ok(None) };
+        let (elapsed, Stamp { rank, ranks, .. }) = (checkpoint.elapsed, checkpoint.stamp);
+        if ranks > 1 {
+            // It lacks the other ranks' offers.
+            return Err(foreign(
+                &self.work().dir,
+                &format!("is rank {rank}'s part of a run with --cluster on {ranks} ranks"),
+            ));
+        }
+        self.take_up(checkpoint).map(|()| Some(elapsed))
+    }
+
+    pub fn read_confirmed(&self) -> Result<Option<Checkpoint>> {
         let Some(work) = self.files.as_ref().map(|files| files.work) else { return Ok(None) };
-        let Some(bytes) = work.read_checkpoint()? else { return Ok(None) };
-        let checkpoint = match Checkpoint::decode(&bytes, self.job, &self.schedule) {
-            Ok(checkpoint) => checkpoint,
-            Err(Unusable::Foreign(difference)) => {
-                let problem = format!(
-                    "its checkpoint {difference}; finish that run, delete the directory, or choose another with --work-dir"
-                );
-                return Err(Error::Checkpoint { path: work.dir.clone(), problem });
-            }
+        match work.read_confirmed()?.map(|bytes| Checkpoint::decode(&bytes, self.job, &self.schedule)).transpose() {
+            Ok(checkpoint) => Ok(checkpoint),
+            Err(Unusable::Foreign(difference)) => Err(foreign(&work.dir, &difference)),
             Err(Unusable::Damaged) => {
-                self.notice(format!("the checkpoint in {} is damaged, so the run starts again", work.dir.display()));
-                return Ok(None);
+                self.notice(format!("the checkpoint in {} is damaged, so it is not used", work.dir.display()));
+                Ok(None)
             }
-        };
-        let (mut stage, mut records) = (checkpoint.stage, checkpoint.records);
+        }
+    }
+
+    /// If a part was proposed whose stamp is wanted, confirms it and gives it.
+    pub fn confirm_proposed(&self, is_wanted: impl Fn(Stamp) -> bool) -> Result<Option<Checkpoint>> {
+        let proposed = self.work().read_proposed()?;
+        let proposed = proposed.and_then(|bytes| Checkpoint::decode(&bytes, self.job, &self.schedule).ok());
+        let wanted = proposed.filter(|proposed| is_wanted(proposed.stamp));
+        wanted.map(|wanted| self.work().confirm().map(|()| wanted)).transpose()
+    }
+
+    /// Checks every byte that a checkpoint relies on, and goes to its stage, or to before what is damaged.
+    pub fn take_up(&mut self, Checkpoint { mut stage, mut records, .. }: Checkpoint) -> Result<()> {
         self.restore(stage, &records);
         if let Some(turn) = self.first_damaged(Part::Losses)? {
             stage = Stage { turn, ..Stage::START };
@@ -80,11 +130,22 @@ impl Store<'_> {
             // Any earlier layer may have made the offers that are lost.
             stage.turn = 0;
         } else {
-            return Ok(Some(checkpoint.elapsed));
+            return Ok(());
         }
         records.iter_mut().for_each(|record| record.maxima = None);
         self.restore(stage, &records);
-        Ok(Some(checkpoint.elapsed))
+        Ok(())
+    }
+
+    /// Keeps only the P-positions of the checkpoint that was just taken up.
+    pub fn forget_plies(&mut self) {
+        let record = |&chunk: &ChunkId| Record { maxima: None, ..self.slots[chunk as usize].record };
+        let records: Vec<Record> = self.schedule.order[..self.solved()].iter().map(record).collect();
+        self.restore(Stage { turn: records.len(), ..Stage::START }, &records);
+    }
+
+    fn work(&self) -> &WorkDir {
+        self.files().work
     }
 
     fn restore(&mut self, stage: Stage, records: &[Record]) {
@@ -117,7 +178,7 @@ impl Store<'_> {
         Ok(solved.iter().position(|&chunk| chunk == record.chunk))
     }
 
-    fn notice(&self, text: String) {
+    pub fn notice(&self, text: String) {
         (self.options.on_event)(Event::Notice(text));
     }
 }

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::solve::Job;
 use crate::solve::disk::{Disk, DiskFile, parent};
 use crate::table::{Info, Table};
@@ -20,6 +20,23 @@ const LOCK: &str = "chomp-store.lock";
 /// All that a run makes, in the order of removal: a crash midway leaves nothing that misleads.
 const FILES: [&str; 5] = [CHECKPOINT, NEW_CHECKPOINT, LOSSES, MAXIMA, LOCK];
 
+/// The ranks of a cluster run have a directory each inside the work directory, named by this and their number.
+const PART: &str = "rank-";
+
+/// The refusal of a checkpoint that may be of use to another run.
+pub fn foreign(dir: &Path, difference: &str) -> Error {
+    let problem = format!(
+        "its checkpoint {difference}; finish that run, delete the directory, or choose another with --work-dir"
+    );
+    Error::Checkpoint { path: dir.into(), problem }
+}
+
+/// A rank's directory inside this one that holds a checkpoint.
+fn some_part(dir: &Path) -> Option<PathBuf> {
+    let parts = dir.read_dir().ok()?.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(PART));
+    parts.map(|entry| entry.path()).filter(|part| part.join(CHECKPOINT).exists()).min()
+}
+
 /// A work directory that this run has to itself. If it is dropped with no checkpoint, it is removed.
 pub struct WorkDir {
     disk: Disk,
@@ -27,15 +44,45 @@ pub struct WorkDir {
     lock: DiskFile,
     pub losses: DiskFile,
     pub maxima: DiskFile,
+    /// Whether it is one rank's.
+    is_part: bool,
     finished: bool,
 }
 
 impl WorkDir {
     pub fn claim(disk: &Disk, dir: &Path) -> Result<Self> {
+        match some_part(dir) {
+            Some(_) => Err(foreign(dir, "is of a run with --cluster")),
+            None => Self::open(disk, dir, false),
+        }
+    }
+
+    pub fn of_rank(dir: &Path, rank: usize) -> PathBuf {
+        dir.join(format!("{PART}{rank}"))
+    }
+
+    /// Claims a rank's directory inside this one.
+    pub fn claim_part(disk: &Disk, dir: &Path, rank: usize) -> Result<Self> {
+        if dir.join(CHECKPOINT).exists() {
+            let problem = format!(
+                "its checkpoint is of a run without --cluster; to continue that here, move its files into {}",
+                Self::of_rank(dir, 0).display()
+            );
+            return Err(Error::Checkpoint { path: dir.into(), problem });
+        }
+        Self::open(disk, &Self::of_rank(dir, rank), true)
+    }
+
+    fn open(disk: &Disk, dir: &Path, is_part: bool) -> Result<Self> {
         std::fs::create_dir_all(dir).trying("create", dir)?;
         let lock = disk.lock(&dir.join(LOCK), dir)?;
         let (losses, maxima) = (disk.open(&dir.join(LOSSES))?, disk.open(&dir.join(MAXIMA))?);
-        Ok(Self { disk: disk.clone(), dir: dir.into(), lock, losses, maxima, finished: false })
+        Ok(Self { disk: disk.clone(), dir: dir.into(), lock, losses, maxima, is_part, finished: false })
+    }
+
+    /// Another rank's directory beside this one that holds a checkpoint, if this one holds none.
+    pub fn other_part(&self) -> Option<PathBuf> {
+        some_part(parent(&self.dir)).filter(|_| !self.has(CHECKPOINT))
     }
 
     /// The disk that the files of an earlier run take.
@@ -43,12 +90,12 @@ impl WorkDir {
         FILES.iter().filter_map(|name| dir.join(name).metadata().ok()).map(|metadata| metadata.blocks() * 512).sum()
     }
 
-    fn has_checkpoint(&self) -> bool {
-        self.dir.join(CHECKPOINT).try_exists().unwrap_or(true)
+    fn has(&self, name: &str) -> bool {
+        self.dir.join(name).try_exists().unwrap_or(true)
     }
 
-    pub fn read_checkpoint(&self) -> Result<Option<Vec<u8>>> {
-        let path = self.dir.join(CHECKPOINT);
+    fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let path = self.dir.join(name);
         match std::fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             // Its run may have been killed before its name was synced, and the one before is about to be lost.
@@ -56,29 +103,43 @@ impl WorkDir {
         }
     }
 
-    /// Syncs the store, and then replaces the checkpoint in one step.
-    pub fn commit(&self, checkpoint: &[u8]) -> Result<()> {
+    pub fn read_confirmed(&self) -> Result<Option<Vec<u8>>> {
+        self.read(CHECKPOINT)
+    }
+
+    pub fn read_proposed(&self) -> Result<Option<Vec<u8>>> {
+        self.read(NEW_CHECKPOINT)
+    }
+
+    /// Syncs the store, and then a new checkpoint beside the old one.
+    pub fn propose(&self, checkpoint: &[u8]) -> Result<()> {
         self.losses.sync()?;
         self.maxima.sync()?;
-        if !self.has_checkpoint() {
-            self.disk.sync_dir(&self.dir)?;
-            self.disk.sync_dir(parent(&self.dir))?;
+        if !self.has(CHECKPOINT) {
+            let dirs = std::iter::successors(Some(self.dir.as_path()), |&dir| Some(parent(dir)));
+            dirs.take(2 + usize::from(self.is_part)).try_for_each(|dir| self.disk.sync_dir(dir))?;
         }
         let new = self.disk.open(&self.dir.join(NEW_CHECKPOINT))?;
         new.truncate(0)?;
         new.write_at(0, checkpoint)?;
         new.sync()?;
-        self.disk.rename(&new.path, &self.dir.join(CHECKPOINT))
+        // Other ranks are about to give up their old parts on the strength of this one.
+        if self.is_part { self.disk.sync_dir(&self.dir) } else { Ok(()) }
+    }
+
+    /// Has the new checkpoint replace the old in one step.
+    pub fn confirm(&self) -> Result<()> {
+        self.disk.rename(&self.dir.join(NEW_CHECKPOINT), &self.dir.join(CHECKPOINT))
     }
 
     /// Notes which table is about to get its name, so that a crash just after that can be recognised.
     pub fn note_publishing(&self, info: &Info) -> Result<()> {
         self.lock.write_at(0, info.digest.to_string().as_bytes())?;
-        if self.has_checkpoint() { self.lock.sync() } else { Ok(()) }
+        if self.has(CHECKPOINT) { self.lock.sync() } else { Ok(()) }
     }
 
-    /// If a run of this job got as far as naming its table, removes what it left and gives the table's header.
-    pub fn tidy_if_published(disk: &Disk, dir: &Path, output: &Path, job: &Job) -> Result<Option<Info>> {
+    /// If a run of this job got as far as naming its table, makes that last and gives the table's header.
+    pub fn published(disk: &Disk, dir: &Path, output: &Path, job: &Job) -> Result<Option<Info>> {
         let Ok(noted) = std::fs::read_to_string(dir.join(LOCK)) else { return Ok(None) };
         let is_it = |table: &Table| {
             let info = table.info();
@@ -90,9 +151,7 @@ impl WorkDir {
         let Some(table) = table.ok().filter(|table| is_it(table) && table.verify(|_| {}).is_ok()) else {
             return Ok(None);
         };
-        let mut work = Self::claim(disk, dir)?;
         disk.sync_dir(parent(output))?;
-        work.remove();
         Ok(Some(table.info().clone()))
     }
 
@@ -104,7 +163,7 @@ impl WorkDir {
 
 impl Drop for WorkDir {
     fn drop(&mut self) {
-        if self.finished || !self.has_checkpoint() {
+        if self.finished || !(self.has(CHECKPOINT) || self.is_part && self.has(NEW_CHECKPOINT)) {
             for name in FILES {
                 let _ = std::fs::remove_file(self.dir.join(name));
             }

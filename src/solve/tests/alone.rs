@@ -1,55 +1,19 @@
-//! Runs under strain: a tiny cache, narrow values, failing writes, lost power and damaged checkpoints.
+//! Runs on one machine: a tiny cache, narrow values, failing writes, lost power and damaged checkpoints.
 
-use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
-use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::disk::Step;
-use super::schedule::Schedule;
-use super::*;
+use super::crashes::{Durable, copy};
+use super::{arena, last_checkpoint, plain, scratch, solved, stop_at, strained};
+use crate::solve::job::Job;
+use crate::solve::schedule::Schedule;
+use crate::solve::store::checkpoint::Checkpoint;
+use crate::solve::{Event, Point, Progress, SolveOptions, solve};
 use crate::table::Kind;
-
-/// In memory where there is such a place: these tests sync tens of thousands of times.
-fn scratch() -> tempfile::TempDir {
-    tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap()
-}
-
-fn arena() -> Arena {
-    Arena::new(5, 7).unwrap()
-}
-
-fn plain() -> SolveOptions {
-    SolveOptions { cut: Some(40), threads: Some(2), ..SolveOptions::default() }
-}
-
-/// Checkpoints after every layer, with most of the store on the disk.
-fn strained() -> SolveOptions {
-    let mut options = SolveOptions { checkpoint_every: Some(Duration::ZERO), threads: Some(1), ..plain() };
-    options.hooks.cache = Some(150);
-    options
-}
-
-fn solved(arena: Arena, options: &SolveOptions) -> (Summary, Vec<u8>) {
-    let dir = scratch();
-    (solve(arena, dir.path().join("t"), options).unwrap(), fs::read(dir.path().join("t")).unwrap())
-}
-
-/// Has the run keep the point of its last checkpoint here.
-fn last_checkpoint(options: &mut SolveOptions) -> Arc<Mutex<Option<Point>>> {
-    let last = Arc::<Mutex<_>>::default();
-    let shared = Arc::clone(&last);
-    options.on_event = Arc::new(move |event| {
-        if let Event::Checkpointed(point) = event {
-            *shared.lock().unwrap() = Some(point);
-        }
-    });
-    last
-}
 
 /// Finishes the run in `dir`, and checks that it starts no earlier than `saved` and repeats no layer.
 #[track_caller]
@@ -116,40 +80,6 @@ fn every_write_sync_and_rename_can_fail_without_loss() {
     }
 }
 
-/// What a disk is bound to keep when the power goes.
-#[derive(Default)]
-struct Durable {
-    /// By inode, as of the file's last sync.
-    contents: HashMap<u64, Vec<u8>>,
-    /// By directory, as of its last sync. The files are held open so that no inode is used again.
-    names: HashMap<PathBuf, Vec<(PathBuf, File)>>,
-}
-
-fn listing(dir: &Path) -> Vec<(PathBuf, File)> {
-    let paths = dir.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
-    paths.map(|path| (path.clone(), File::open(path).unwrap())).collect()
-}
-
-impl Durable {
-    /// Copies a directory as a crash could leave it, with or without what was not synced.
-    fn copy(&self, from: &Path, to: &Path, (new_names, new_bytes): (bool, bool)) {
-        fs::create_dir_all(to).unwrap();
-        let current = listing(from);
-        for (path, file) in if new_names { &current[..] } else { self.names.get(from).map_or(&[][..], |names| names) } {
-            let (metadata, copy) = (file.metadata().unwrap(), to.join(path.file_name().unwrap()));
-            if metadata.is_dir() {
-                self.copy(path, &copy, (new_names, new_bytes));
-            } else if new_bytes {
-                let mut bytes = vec![0; metadata.len() as usize];
-                std::os::unix::fs::FileExt::read_exact_at(file, &mut bytes, 0).unwrap();
-                fs::write(copy, bytes).unwrap();
-            } else {
-                fs::write(copy, self.contents.get(&metadata.ino()).map_or(&[][..], |bytes| bytes)).unwrap();
-            }
-        }
-    }
-}
-
 #[test]
 fn power_loss_before_any_step_loses_nothing_that_was_checkpointed() {
     let (_, expected) = solved(arena(), &plain());
@@ -157,24 +87,12 @@ fn power_loss_before_any_step_loses_nothing_that_was_checkpointed() {
         let (dir, mut options, durable) = (scratch(), strained(), Mutex::new(Durable::default()));
         let (root, saved, crashes) =
             (dir.path().to_owned(), last_checkpoint(&mut options), Arc::<Mutex<Vec<_>>>::default());
-        let (kept, pinned) = (Arc::clone(&crashes), Mutex::new(Vec::new()));
+        let kept = Arc::clone(&crashes);
         options.hooks.narrow_limit = narrow_limit;
         options.hooks.watch = Some(Arc::new(move |step, path| {
             let mut durable = durable.lock().unwrap();
-            for survivors in [(false, false), (false, true), (true, false), (true, true)] {
-                let image = scratch();
-                durable.copy(&root, image.path(), survivors);
-                kept.lock().unwrap().push((image, *saved.lock().unwrap()));
-            }
-            match step {
-                Step::Sync => {
-                    durable.contents.insert(path.metadata()?.ino(), fs::read(path)?);
-                    pinned.lock().unwrap().push(File::open(path)?);
-                }
-                Step::SyncDir => drop(durable.names.insert(path.into(), listing(path))),
-                Step::Write | Step::Rename => {}
-            }
-            Ok(())
+            kept.lock().unwrap().extend(durable.images(&root).map(|image| (image, *saved.lock().unwrap())));
+            durable.take(step, path)
         }));
         solve(arena(), dir.path().join("t"), &options).unwrap();
         let crashes = crashes.lock().unwrap();
@@ -191,10 +109,7 @@ fn power_loss_before_any_step_loses_nothing_that_was_checkpointed() {
 /// A directory in which a run was stopped at this point.
 fn stopped_at(point: Point) -> tempfile::TempDir {
     let (dir, mut options) = (scratch(), strained());
-    let stop = Arc::clone(&options.stop);
-    options.on_event = Arc::new(move |event| {
-        stop.fetch_or(matches!(event, Event::Checkpointed(at) if at == point), Relaxed);
-    });
+    stop_at(point, &mut options);
     assert_eq!(solve(arena(), dir.path().join("t"), &options).unwrap_err().code(), "stopped");
     dir
 }
@@ -206,8 +121,7 @@ fn a_damaged_checkpoint_is_recomputed_or_refused() {
         let (whole, mut noticed) = (fs::read(dir.path().join(&name)).unwrap(), 0);
         // Most of the maxima's file is padding.
         for at in (0..whole.len()).filter(|&at| !name.ends_with("maxima") || at % 4096 < 100) {
-            let (copy, mut bytes) = (scratch(), whole.clone());
-            Durable::default().copy(dir.path(), copy.path(), (true, true));
+            let (copy, mut bytes) = (copy(dir.path()), whole.clone());
             if at % 5 == 4 {
                 bytes.truncate(at)
             } else {
@@ -250,9 +164,7 @@ fn elapsed_time_adds_up_across_resumes() {
     let dir = stopped_at(Point { sweep: 1, layer: 3 });
     let path = dir.path().join("t.work/chomp-store.checkpoint");
     let job = Job::new(arena(), &plain()).unwrap();
-    let mut checkpoint =
-        store::checkpoint::Checkpoint::decode(&fs::read(&path).unwrap(), &job, &Schedule::new(&job.cut, false))
-            .unwrap();
+    let mut checkpoint = Checkpoint::decode(&fs::read(&path).unwrap(), &job, &Schedule::new(&job.cut, false)).unwrap();
     checkpoint.elapsed = Duration::from_secs(5000);
     fs::write(&path, checkpoint.encode(&job)).unwrap();
     assert!(solve(arena(), dir.path().join("t"), &plain()).unwrap().elapsed > Duration::from_secs(5000));

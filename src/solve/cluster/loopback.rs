@@ -1,0 +1,81 @@
+//! A network of threads, on which tests can strain a cluster run without MPI.
+
+use std::time::Duration;
+
+use crossbeam::channel::{Receiver, Sender, unbounded};
+
+use super::network::Network;
+
+/// So small that nearly everything takes several messages.
+const MESSAGE_BYTES: usize = 64;
+
+pub struct Loopback {
+    rank: usize,
+    to: Vec<Sender<Vec<u8>>>,
+    from: Vec<Receiver<Vec<u8>>>,
+}
+
+impl Loopback {
+    pub fn of(ranks: usize) -> Vec<Self> {
+        let mut all: Vec<Self> = (0..ranks).map(|rank| Self { rank, to: Vec::new(), from: Vec::new() }).collect();
+        for (from, to) in (0..ranks).flat_map(|from| (0..ranks).map(move |to| (from, to))) {
+            let (sender, receiver) = unbounded();
+            all[from].to.push(sender);
+            all[to].from.push(receiver);
+        }
+        all
+    }
+
+    fn maximum<T: bytemuck::Pod + Ord>(&self, mine: &[T], most: &mut [T]) {
+        let mut theirs = mine.to_vec();
+        most.copy_from_slice(mine);
+        (0..self.ranks()).for_each(|to| self.send(to, bytemuck::cast_slice(mine)));
+        for from in 0..self.ranks() {
+            self.receive(from, bytemuck::cast_slice_mut(&mut theirs));
+            most.iter_mut().zip(&theirs).for_each(|(most, &theirs)| *most = theirs.max(*most));
+        }
+    }
+}
+
+impl Network for Loopback {
+    fn rank(&self) -> usize {
+        self.rank
+    }
+
+    fn ranks(&self) -> usize {
+        self.to.len()
+    }
+
+    fn host(&self) -> String {
+        format!("node{}", self.rank)
+    }
+
+    fn message_bytes(&self) -> usize {
+        MESSAGE_BYTES
+    }
+
+    fn gather(&self, mine: &[u8], lens: &[usize], mut all: &mut [u8]) {
+        assert!(all.len() <= MESSAGE_BYTES.max(16 * self.ranks()));
+        (0..self.ranks()).for_each(|to| self.send(to, mine));
+        for (from, &len) in lens.iter().enumerate() {
+            self.receive(from, all.split_off_mut(..len).unwrap());
+        }
+    }
+
+    fn narrow_maximum(&self, mine: &[u8], most: &mut [u8]) {
+        self.maximum(mine, most);
+    }
+
+    fn wide_maximum(&self, mine: &[u16], most: &mut [u16]) {
+        self.maximum(mine, most);
+    }
+
+    fn send(&self, to: usize, bytes: &[u8]) {
+        assert!(bytes.len() <= MESSAGE_BYTES);
+        self.to[to].send(bytes.to_vec()).expect("that rank has left, so a real job would hang");
+    }
+
+    fn receive(&self, from: usize, bytes: &mut [u8]) {
+        bytes.copy_from_slice(&self.from[from].recv_timeout(Duration::from_secs(120)).expect("a real job would hang"));
+    }
+}

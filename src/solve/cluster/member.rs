@@ -1,0 +1,119 @@
+//! One rank's part in the sweeps: its hand of each round, and what it exchanges with the others around it.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use rayon::prelude::*;
+
+use super::deal::hand;
+use super::parcel;
+use super::steps::Cluster;
+use crate::error::Result;
+use crate::index::ChunkId;
+use crate::solve::batch::{Hand, POSITIONS_A_THREAD};
+use crate::solve::store::{Needs, Stage, Store};
+use crate::table::gaps;
+
+/// A round is at most about this many batches, so that progress and checkpoints come promptly.
+const BATCHES_A_ROUND: u64 = 8;
+
+/// The ranks are treated as equals, each with the means of the poorest.
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    pub cluster: &'a Cluster,
+    pub threads: usize,
+    /// The memory that the chunks of a round may take. Every rank holds them all at once.
+    pub room: u64,
+}
+
+impl<'a> Member<'a> {
+    pub fn new(cluster: &'a Cluster, threads: usize, store: &Store) -> Result<Self> {
+        let means = cluster.all_numbers([threads as u64, store.batch_room() / 2])?;
+        let least = |place: usize| means.iter().map(|means| means[place]).min().expect("there is a rank");
+        Ok(Self { cluster, threads: least(0) as usize, room: least(1) })
+    }
+
+    /// The first of these turns, and as many more as there is room for.
+    pub fn fitting(self, turns: Range<usize>, bytes: impl Fn(usize) -> u64) -> Range<usize> {
+        leading(turns, self.room, bytes)
+    }
+
+    /// Deals the next round: the rest of the layer, or as much of it as all can hold and soon finish.
+    pub fn next_hand(self, store: &Store) -> Hand {
+        let (schedule, Stage { sweep, turn, .. }) = (store.schedule(), store.stage());
+        let most = BATCHES_A_ROUND * POSITIONS_A_THREAD * (self.threads * self.cluster.ranks()) as u64;
+        let work = |turn| schedule.work(schedule.order[turn], schedule.offers(sweep, turn));
+        let bytes = |turn| match sweep {
+            1 => store.expected_bytes(turn..turn + 1),
+            _ => store.bytes(schedule.order[turn]),
+        };
+        let turns = self.fitting(leading(turn..schedule.layer_around(turn).end, most, work), bytes);
+        hand(&schedule, sweep, turns, (self.cluster.rank(), self.cluster.ranks()))
+    }
+
+    /// Gives the others the P-positions of the chunks in this hand, and takes those of the round that it lacks.
+    pub fn share_losses(self, store: &mut Store, hand: &Hand) -> Result<()> {
+        let (schedule, known) = (store.schedule(), store.solved());
+        let mine: Vec<usize> = hand.turns.clone().filter(|&turn| hand.share(turn).is_some()).collect();
+        // Those that were solved before this round may be on the disk.
+        let chunks = mine.iter().filter(|&&turn| turn < known).map(|&turn| schedule.order[turn]).collect();
+        let fresh = store.expected_bytes(known.clamp(hand.turns.start, hand.turns.end)..hand.turns.end);
+        store.prepare(&Needs { chunks, fresh }, &Needs::default())?;
+        let store = &*store;
+        let pack = |(mut encoder, mut parcel): (gaps::Encoder, Vec<u8>), &turn: &usize| {
+            parcel::put_losses(&mut parcel, &mut encoder, turn, store.losses(schedule.order[turn]));
+            (encoder, parcel)
+        };
+        let pieces = mine.par_iter().with_min_len(16).fold(|| (gaps::Encoder::new(), Vec::new()), pack);
+        let parcel = pieces.map(|(_, parcel)| parcel).collect::<Vec<_>>().concat();
+        let parcels = self.cluster.all(&parcel)?;
+        parcels.par_iter().enumerate().filter(|&(rank, _)| rank != self.cluster.rank()).try_for_each(
+            |(rank, parcel)| {
+                let lists = parcel::losses(parcel).ok_or_else(|| self.cluster.out_of_step(rank))?;
+                lists.into_par_iter().filter(|list| list.turn >= known).try_for_each(|list| {
+                    let is_kept = hand.turns.contains(&list.turn)
+                        && store.insert_coded(schedule.order[list.turn], list.count, list.coded);
+                    is_kept.then_some(()).ok_or_else(|| self.cluster.out_of_step(rank))
+                })
+            },
+        )
+    }
+
+    /// Raises the maxima of these chunks, on every rank, to the largest on any.
+    ///
+    /// Before they are solved, that collects their offers. Afterwards it spreads their final values.
+    pub fn merge_maxima(self, store: &mut Store, turns: Range<usize>) -> Result<()> {
+        let chunks: Vec<ChunkId> = store.schedule().order[turns].to_vec();
+        let needs = Needs { chunks, fresh: 0 };
+        store.prepare(&needs, &Needs::default())?;
+        let (store, width) = (&*store, store.stage().width);
+        let mut all = vec![0; needs.chunks.iter().map(|&chunk| store.count(chunk) * width).sum()];
+        let each = |all: &mut [u8], visit: fn(&Store, ChunkId, &mut [u8])| {
+            let mut rest = all;
+            let mut next = |chunk| rest.split_off_mut(..store.count(chunk) * width).expect("they are the sum");
+            let places: Vec<_> = needs.chunks.iter().map(|&chunk| (chunk, next(chunk))).collect();
+            places.into_par_iter().with_min_len(16).for_each(|(chunk, bytes)| visit(store, chunk, bytes));
+        };
+        each(&mut all, |store, chunk, bytes| store.copy_maxima(chunk, bytes));
+        self.cluster.maximum(&mut all, width)?;
+        each(&mut all, |store, chunk, bytes| store.set_maxima(chunk, bytes));
+        Ok(())
+    }
+
+    /// Makes a checkpoint on every rank. Each keeps the one before until all have synced the new one.
+    pub fn checkpoint(self, store: &mut Store, elapsed: Duration) -> Result<Stage> {
+        store.propose(elapsed)?;
+        self.cluster.meet()?;
+        store.confirm()
+    }
+}
+
+/// The first of these turns, and as many more as keep the sum of their sizes within a limit.
+fn leading(turns: Range<usize>, limit: u64, size: impl Fn(usize) -> u64) -> Range<usize> {
+    let mut sum = 0;
+    let is_over = |&turn: &usize| {
+        sum += size(turn);
+        sum > limit && turn > turns.start
+    };
+    turns.start..turns.clone().find(is_over).unwrap_or(turns.end)
+}

@@ -1,0 +1,31 @@
+//! What the ranks of a cluster run do together. `docs/cluster.md` explains it.
+//!
+//! In this folder a rank is one process of the job, as in MPI, and never a position's number.
+
+pub(crate) mod deal;
+#[cfg(test)]
+pub(super) mod loopback;
+mod member;
+#[cfg(feature = "mpi")]
+mod mpi;
+mod network;
+pub(super) mod parcel;
+mod regroup;
+mod steps;
+
+pub use member::Member;
+pub use steps::{Cluster, Traffic};
+
+use crate::error::Result;
+
+/// Joins the job that started this process. Without one, it is a cluster of one rank.
+pub fn join() -> Result<Cluster> {
+    #[cfg(feature = "mpi")]
+    return Cluster::new(Box::new(mpi::Mpi::start()?));
+    #[cfg(not(feature = "mpi"))]
+    Err(crate::Error::BadOption(
+        "this build has no MPI. For --cluster, install an MPI and libclang (on Debian: libopenmpi-dev and \
+         libclang-dev), and then, in the source, run `cargo install --path . --features mpi`"
+            .to_owned(),
+    ))
+}

@@ -1,0 +1,29 @@
+//! The little that a cluster run asks of MPI.
+
+/// The processes of a job, seen from one of them. Apart from `send` and `receive`, all call each step together.
+///
+/// No call moves more than [`message_bytes`](Self::message_bytes), or a few bytes a rank.
+pub trait Network: Send + Sync {
+    fn rank(&self) -> usize;
+
+    fn ranks(&self) -> usize;
+
+    fn host(&self) -> String;
+
+    /// MPI counts in 32 bits, and its buffers for a message are outside the memory budget.
+    fn message_bytes(&self) -> usize {
+        1 << 20
+    }
+
+    /// Fills `all` with every rank's bytes, in order. These are their lengths.
+    fn gather(&self, mine: &[u8], lens: &[usize], all: &mut [u8]);
+
+    /// Fills `most` with the largest at each place of every rank's numbers.
+    fn narrow_maximum(&self, mine: &[u8], most: &mut [u8]);
+
+    fn wide_maximum(&self, mine: &[u16], most: &mut [u16]);
+
+    fn send(&self, to: usize, bytes: &[u8]);
+
+    fn receive(&self, from: usize, bytes: &mut [u8]);
+}

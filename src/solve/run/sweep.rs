@@ -1,0 +1,202 @@
+//! The two sweeps: a batch at a time on one machine, and a round of batches at a time on a cluster.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use super::Run;
+use crate::error::{Error, Result};
+use crate::index::{ChunkId, Cut};
+use crate::solve::batch::{Cursor, Hand, Planner, Task};
+use crate::solve::cluster::Member;
+use crate::solve::geometry::Geometry;
+use crate::solve::kernel::Unmeasured;
+use crate::solve::measure::{Measure, Under};
+use crate::solve::store::{Needs, Store};
+use crate::solve::trace::TaskTime;
+use crate::solve::worker::{OutcomeWorker, PliesWorker};
+
+/// Sees each chunk once in each sweep, on the thread that has just solved it.
+pub trait Observer: Sync {
+    fn solved(&self, _geometry: &Geometry, _store: &Store, _chunk: ChunkId) {}
+
+    /// The cells and the maxima are those of [`PliesWorker::values`].
+    fn measured<M: Measure>(&self, _: &Geometry, _: &Store, _: ChunkId, _cells: &mut [M::Cell], _maxima: &[M::Cell]) {}
+
+    /// Sweep 2 starts again, with wider values.
+    fn restarted(&self) {}
+}
+
+impl Observer for () {}
+
+/// Why a batch was left unfinished.
+enum Halt {
+    Stopped,
+    Unmeasured(Unmeasured),
+}
+
+/// Does a task on the thread with this number, and gives the time of its offers.
+type Work<'a> = dyn Fn(usize, &Store, &Task) -> Result<Duration, Unmeasured> + Sync + 'a;
+
+impl Run<'_> {
+    /// Takes the run from wherever it is to the end of its sweeps.
+    pub fn sweeps(&mut self, geometry: &Geometry, observer: &impl Observer) -> Result<()> {
+        if self.store.stage().sweep == 1 {
+            self.sweep_outcomes(geometry, observer)?;
+            if self.job.sweeps() == 1 {
+                return Ok(());
+            }
+            self.store.start_plies(size_of::<u8>());
+        }
+        if self.store.stage().width == size_of::<u8>() {
+            if self.sweep_plies(geometry, Under(self.options.hooks.narrow_limit.unwrap_or(u8::MAX - 1)), observer)? {
+                return Ok(());
+            }
+            self.store.start_plies(size_of::<u16>());
+            observer.restarted();
+            if self.store.committed().is_some() {
+                // The checkpoint's maxima are about to be overwritten.
+                self.checkpoint()?;
+            }
+        }
+        // No arena has cells enough for a game that passes this.
+        self.sweep_plies(geometry, Under(u16::MAX - 1), observer)?.then_some(()).ok_or(Error::Contradiction)
+    }
+
+    pub fn sweep_outcomes(&mut self, geometry: &Geometry, observer: &impl Observer) -> Result<bool> {
+        self.sweep(OutcomeWorker::new, |worker, store, task| {
+            store.insert(task.chunk, worker.solve(geometry, store, task.chunk));
+            observer.solved(geometry, store, task.chunk);
+            Ok(Duration::ZERO)
+        })
+    }
+
+    pub fn sweep_plies<M: Measure>(
+        &mut self,
+        geometry: &Geometry,
+        measure: M,
+        observer: &impl Observer,
+    ) -> Result<bool> {
+        self.sweep(PliesWorker::<M>::new, |worker, store, task| {
+            worker.measure(geometry, store, task.chunk, measure)?;
+            if task.share.start == 0 {
+                let (cells, maxima) = worker.values(geometry.cut);
+                observer.measured::<M>(geometry, store, task.chunk, cells, maxima);
+            }
+            let measured = Instant::now();
+            worker.offer(geometry, store, task.share.clone(), measure);
+            Ok(measured.elapsed())
+        })
+    }
+
+    /// Takes the current sweep to its end, unless a game is too long. `work` gives the time of its offers.
+    fn sweep<W: Send>(
+        &mut self,
+        new_worker: fn(&Cut) -> W,
+        work: impl Fn(&mut W, &Store, &Task) -> Result<Duration, Unmeasured> + Sync,
+    ) -> Result<bool> {
+        let (cut, schedule, sweep) = (&self.job.cut, self.store.schedule(), self.store.stage().sweep);
+        let plan_for = self.options.hooks.trace.as_ref().and_then(|trace| trace.plan_for);
+        let mut planner = Planner::new(cut, &schedule, plan_for.unwrap_or(self.budget.threads));
+        let workers: Vec<Mutex<Option<W>>> = (0..self.budget.threads).map(|_| Mutex::new(None)).collect();
+        let work: &Work = &|thread, store, task| {
+            let mut worker = workers[thread].lock().expect("no thread panicked");
+            work(worker.get_or_insert_with(|| new_worker(cut)), store, task)
+        };
+        let effort = |turns: std::ops::Range<usize>| -> f64 {
+            turns.map(|turn| schedule.work(schedule.order[turn], schedule.offers(sweep, turn)) as f64).sum()
+        };
+        let mut cursor = Cursor { turn: self.store.stage().turn, offered: 0 };
+        let (mut done, all) = (effort(0..cursor.turn), effort(0..schedule.order.len()));
+        while cursor.turn < schedule.order.len() {
+            let end = match self.member {
+                Some(member) => self.solve_round(&mut planner, member, work)?,
+                None => self.solve_batch(&mut planner, cursor, None, work)?,
+            };
+            let Some(end) = end else { return Ok(false) };
+            self.store.advance(end.turn);
+            self.chunks_solved += (end.turn - cursor.turn) as u64;
+            done += effort(cursor.turn..end.turn);
+            let ends_layer = end.turn == schedule.layer_around(cursor.turn).end;
+            cursor = end;
+            self.report(sweep as usize - 1, done / all);
+            self.checkpoint_if_due(ends_layer)?;
+        }
+        Ok(true)
+    }
+
+    /// Solves this rank's hand of the next round, and learns the rest of it. Gives `None` if a game is too long.
+    ///
+    /// Nothing can be stopped after its last exchange, so the ranks always stop at the same stage.
+    fn solve_round(&mut self, planner: &mut Planner, member: Member, work: &Work) -> Result<Option<Cursor>> {
+        // Its hand may be empty.
+        self.store.check_stop()?;
+        let (hand, sweep) = (member.next_hand(&self.store), self.store.stage().sweep);
+        if sweep == 2 {
+            member.merge_maxima(&mut self.store, hand.turns.clone())?;
+        }
+        let mut reached = Some(Cursor { turn: hand.turns.start, offered: 0 });
+        while let Some(cursor) = reached.filter(|cursor| cursor.turn < hand.turns.end) {
+            reached = self.solve_batch(planner, cursor, Some(&hand), work)?;
+        }
+        match sweep {
+            1 => member.share_losses(&mut self.store, &hand)?,
+            _ if member.cluster.any(reached.is_none())? => return Ok(None),
+            _ => member.merge_maxima(&mut self.store, hand.turns)?,
+        }
+        Ok(reached)
+    }
+
+    /// Solves the batch that starts at the cursor, and says where it ends. Gives `None` if a game is too long.
+    fn solve_batch(
+        &mut self,
+        planner: &mut Planner,
+        cursor: Cursor,
+        hand: Option<&Hand>,
+        work: &Work,
+    ) -> Result<Option<Cursor>> {
+        let batch = planner.plan(&self.store, cursor, hand);
+        let last = hand.map_or(self.job.cut.chunks() as usize, |hand| hand.turns.end);
+        let looks_ahead = !batch.needs.chunks.is_empty() && batch.end.turn < last;
+        let next = if looks_ahead { planner.plan(&self.store, batch.end, hand).needs } else { Needs::default() };
+        self.store.prepare(&batch.needs, &next)?;
+        match self.run_tasks(&batch.tasks, work) {
+            Some(Halt::Unmeasured(Unmeasured::TooLong)) => Ok(None),
+            Some(Halt::Unmeasured(Unmeasured::Contradiction)) => Err(Error::Contradiction),
+            Some(Halt::Stopped) => Err(Error::stopped(None)),
+            None => Ok(Some(batch.end)),
+        }
+    }
+
+    /// Has every thread take the next task until there are none, one fails, or the run is to stop.
+    fn run_tasks(&self, tasks: &[Task], work: &Work) -> Option<Halt> {
+        let (next, trace) = (AtomicUsize::new(0), self.options.hooks.trace.as_deref());
+        trace.inspect(|trace| trace.start_batch());
+        let halts = rayon::broadcast(|thread| {
+            let mut clock = Instant::now();
+            loop {
+                let task = tasks.get(next.fetch_add(1, Relaxed))?;
+                if self.options.stop.load(Relaxed) {
+                    return Some(Halt::Stopped);
+                }
+                let offer = match work(thread.index(), &self.store, task) {
+                    Ok(offer) => offer,
+                    Err(failure) => {
+                        next.store(tasks.len(), Relaxed);
+                        return Some(Halt::Unmeasured(failure));
+                    }
+                };
+                if let Some(trace) = trace {
+                    let started = std::mem::replace(&mut clock, Instant::now());
+                    trace.add(TaskTime {
+                        sweep: Some(self.store.stage().sweep),
+                        chunk: task.chunk,
+                        solve: clock - started - offer,
+                        offer,
+                    });
+                }
+            }
+        });
+        halts.into_iter().flatten().next()
+    }
+}

@@ -1,0 +1,273 @@
+//! Cluster runs, with threads for ranks: any number of them, lost and misplaced parts, failing writes, lost power.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use tempfile::TempDir;
+
+use super::crashes::{Durable, copy};
+use super::{arena, last_checkpoint, plain, scratch, solved, stop_at, strained};
+use crate::error::Result;
+use crate::game::Arena;
+use crate::solve::cluster::Cluster;
+use crate::solve::cluster::loopback::Loopback;
+use crate::solve::disk::Step;
+use crate::solve::{Event, Point, SolveOptions, Summary, on_cluster, solve};
+use crate::table::Kind;
+
+const MIDWAY: Point = Point { sweep: 2, layer: 4 };
+
+/// Has each rank solve into `dir/t` with its options, and gives rank 0's result. All must end alike.
+fn run(arena: Arena, dir: &Path, options: &[SolveOptions]) -> Result<Summary> {
+    let mut results: Vec<_> = std::thread::scope(|scope| {
+        let start = |(network, options)| {
+            scope.spawn(move || on_cluster::solve(&Cluster::new(Box::new(network))?, arena, &dir.join("t"), options))
+        };
+        let ranks: Vec<_> = Loopback::of(options.len()).into_iter().zip(options).map(start).collect();
+        ranks.into_iter().map(|rank| rank.join().unwrap()).collect()
+    });
+    let first = results.remove(0);
+    for result in results {
+        assert_eq!(result.map(|summary| summary.is_none()).ok(), first.as_ref().ok().map(|_| true));
+    }
+    first.map(|summary| summary.unwrap().0)
+}
+
+fn each(ranks: usize, options: impl Fn() -> SolveOptions) -> Vec<SolveOptions> {
+    (0..ranks).map(|_| options()).collect()
+}
+
+/// Finishes the run in `dir`, checks its table, and gives where it started and what it had to say.
+#[track_caller]
+fn finish(dir: &Path, mut options: Vec<SolveOptions>, expected: &[u8]) -> (Option<Point>, String) {
+    let notices = Arc::<Mutex<String>>::default();
+    for options in &mut options {
+        let notices = Arc::clone(&notices);
+        options.overwrite = true;
+        options.on_event = Arc::new(move |event| {
+            if let Event::Notice(text) = event {
+                notices.lock().unwrap().push_str(&text);
+            }
+        });
+    }
+    let summary = run(arena(), dir, &options).unwrap();
+    assert_eq!(fs::read(dir.join("t")).unwrap(), expected);
+    assert!(!dir.join("t.work").exists());
+    (summary.resumed_from, notices.lock().unwrap().clone())
+}
+
+/// A directory in which the last rank alone was asked to stop, at this point.
+fn stopped_at(point: Point, ranks: usize) -> TempDir {
+    let (dir, mut options) = (scratch(), each(ranks, strained));
+    stop_at(point, &mut options[ranks - 1]);
+    let error = run(arena(), dir.path(), &options).unwrap_err().to_string();
+    assert!(error.contains(&format!("continue from sweep {}, layer {}", point.sweep, point.layer)), "{error}");
+    dir
+}
+
+fn part(dir: &TempDir, rank: usize) -> PathBuf {
+    dir.path().join(format!("t.work/rank-{rank}"))
+}
+
+fn flip_all(path: PathBuf) {
+    fs::write(&path, fs::read(&path).unwrap().iter().map(|byte| byte ^ 1).collect::<Vec<_>>()).unwrap();
+}
+
+#[test]
+fn any_number_of_ranks_writes_the_bytes_of_one_machine() {
+    let jobs = [("1x1", 40, Kind::Plies), ("5x7", 40, Kind::Plies), ("3x40", 300, Kind::Plies)];
+    for (arena, cut, kind) in jobs.into_iter().chain([("9x9", 500, Kind::Plies), ("9x9", 500, Kind::Outcomes)]) {
+        let (arena, options) = (arena.parse().unwrap(), SolveOptions { kind, cut: Some(cut), ..plain() });
+        let (alone, expected) = solved(arena, &options);
+        // 5x7 has no layer of 12 chunks.
+        for ranks in [1, 2, 3, 5, 12] {
+            let dir = scratch();
+            let summary = run(arena, dir.path(), &vec![options.clone(); ranks]).unwrap();
+            assert!(fs::read(dir.path().join("t")).unwrap() == expected, "{arena} on {ranks}");
+            assert_eq!((summary.chunks_solved, dir.path().read_dir().unwrap().count()), (alone.chunks_solved, 1));
+        }
+    }
+}
+
+#[test]
+fn unequal_ranks_out_of_core_with_widening_write_the_same_bytes() {
+    let (arena, roomy) = ("12x13".parse().unwrap(), SolveOptions { cut: Some(10_000), ..plain() });
+    let (alone, expected) = solved(arena, &roomy);
+    let (dir, mut options) = (scratch(), vec![roomy; 3]);
+    options.iter_mut().for_each(|options| options.hooks.narrow_limit = Some(35));
+    (options[0].hooks.cache, options[1].threads, options[2].hooks.cache) = (Some(20_000), Some(1), Some(60_000));
+    let summary = run(arena, dir.path(), &options).unwrap();
+    assert!(fs::read(dir.path().join("t")).unwrap() == expected);
+    assert!(summary.bytes_read > 2 * alone.info.bytes);
+    assert!(summary.chunks_solved > alone.chunks_solved, "sweep 2 must have started again");
+}
+
+#[test]
+fn a_stopped_run_continues_on_as_many_ranks_or_more() {
+    let (_, expected) = solved(arena(), &plain());
+    for point in [Point { sweep: 1, layer: 3 }, MIDWAY] {
+        let dir = stopped_at(point, 3);
+        for options in [each(3, plain), each(4, plain), each(5, strained)] {
+            assert_eq!(finish(copy(dir.path()).path(), options, &expected), (Some(point), String::new()));
+        }
+        let refusal = run(arena(), dir.path(), &each(2, plain)).unwrap_err().to_string();
+        assert!(refusal.contains("on 3 ranks; continue with at least that many"), "{refusal}");
+        assert_eq!(finish(dir.path(), each(3, plain), &expected).0, Some(point));
+    }
+}
+
+#[test]
+fn swapped_parts_lose_nothing() {
+    let ((_, expected), dir) = (solved(arena(), &plain()), stopped_at(MIDWAY, 3));
+    for (from, to) in [(0, 9), (2, 0), (9, 2)] {
+        fs::rename(part(&dir, from), part(&dir, to)).unwrap();
+    }
+    assert_eq!(finish(dir.path(), each(3, plain), &expected), (Some(MIDWAY), String::new()));
+}
+
+#[test]
+fn offers_that_are_lost_with_a_part_are_made_again() {
+    let ((_, expected), whole) = (solved(arena(), &plain()), stopped_at(MIDWAY, 3));
+    let (earlier, another) = (stopped_at(Point { sweep: 2, layer: 2 }, 3), stopped_at(MIDWAY, 3));
+    let replace = |with: PathBuf, part: PathBuf| {
+        for name in ["checkpoint", "losses", "maxima"].map(|name| format!("chomp-store.{name}")) {
+            fs::copy(with.join(&name), part.join(&name)).unwrap();
+        }
+    };
+    for rank in 0..3 {
+        let harms: [&dyn Fn(&TempDir); 7] = [
+            &|dir| fs::remove_dir_all(part(dir, rank)).unwrap(),
+            &|dir| replace(part(dir, (rank + 1) % 3), part(dir, rank)),
+            &|dir| replace(part(&earlier, rank), part(dir, rank)),
+            &|dir| replace(part(&another, rank), part(dir, rank)),
+            &|dir| flip_all(part(dir, rank).join("chomp-store.checkpoint")),
+            &|dir| flip_all(part(dir, rank).join("chomp-store.losses")),
+            &|dir| flip_all(part(dir, rank).join("chomp-store.maxima")),
+        ];
+        for (number, harm) in harms.iter().enumerate() {
+            let dir = copy(whole.path());
+            harm(&dir);
+            let (from, notices) = finish(dir.path(), each(3, strained), &expected);
+            // The P-positions are kept, since the other ranks have them all.
+            assert!(from.is_some_and(|from| from.sweep == 1 && from.layer > 8), "{number}: {from:?}");
+            assert!(notices.contains("part of the checkpoint is missing or damaged"), "{number}: {notices}");
+        }
+    }
+}
+
+#[test]
+fn a_part_that_is_lost_while_no_offers_are_open_costs_nothing() {
+    let (summary, expected) = solved(arena(), &plain());
+    let layers = crate::solve::Job::new(summary.info.arena, &plain()).unwrap().cut.layers();
+    for point in [Point { sweep: 1, layer: 5 }, Point { sweep: 2, layer: layers }] {
+        let dir = stopped_at(point, 3);
+        [0, 1].into_iter().for_each(|rank| fs::remove_dir_all(part(&dir, rank)).unwrap());
+        assert_eq!(finish(dir.path(), each(3, strained), &expected), (Some(point), String::new()));
+    }
+}
+
+#[test]
+fn checkpoints_of_one_machine_and_of_a_cluster_are_not_mistaken_for_each_other() {
+    let ((_, expected), dir) = (solved(arena(), &plain()), stopped_at(MIDWAY, 2));
+    for (work_dir, message) in [(None, "of a run with --cluster"), (Some(part(&dir, 1)), "is rank 1's part")] {
+        let error = solve(arena(), dir.path().join("t"), &SolveOptions { work_dir, ..plain() }).unwrap_err();
+        assert!(error.to_string().contains(message), "{error}");
+    }
+    // Each node has a disk of its own, and has been given the other's rank.
+    let mut options = each(2, plain);
+    for (rank, options) in options.iter_mut().enumerate() {
+        let node = options.work_dir.insert(dir.path().join(format!("node{rank}")));
+        fs::create_dir(&node).unwrap();
+        fs::rename(part(&dir, 1 - rank), node.join(format!("rank-{}", 1 - rank))).unwrap();
+    }
+    let error = run(arena(), dir.path(), &options).unwrap_err();
+    assert!(error.to_string().contains("give each node the rank that it had"), "{error}");
+    options.reverse();
+    assert_eq!(run(arena(), dir.path(), &options).unwrap().resumed_from, Some(MIDWAY));
+
+    let (dir, mut options) = (scratch(), strained());
+    stop_at(MIDWAY, &mut options);
+    solve(arena(), dir.path().join("t"), &options).unwrap_err();
+    let error = run(arena(), dir.path(), &each(3, plain)).unwrap_err();
+    assert!(error.to_string().contains("move its files into"), "{error}");
+    fs::rename(dir.path().join("t.work"), dir.path().join("moved")).unwrap();
+    fs::create_dir(dir.path().join("t.work")).unwrap();
+    fs::rename(dir.path().join("moved"), part(&dir, 0)).unwrap();
+    assert_eq!(finish(dir.path(), each(3, plain), &expected), (Some(MIDWAY), String::new()));
+}
+
+#[test]
+fn ranks_with_different_jobs_or_too_little_memory_are_named() {
+    let dir = scratch();
+    for (options, message) in [
+        (SolveOptions { kind: Kind::Outcomes, ..plain() }, "rank 1 on node1: it runs `solve 5x7 --no-plies --cut 40`"),
+        (SolveOptions { memory: Some(1), ..plain() }, "rank 1 on node1: 5x7 has 791 positions and needs at least"),
+    ] {
+        let error = run(arena(), dir.path(), &[plain(), options, plain()]).unwrap_err();
+        assert!(error.to_string().starts_with(message), "{error}");
+        assert_eq!(dir.path().read_dir().unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn any_write_sync_or_rename_of_any_rank_can_fail_without_loss() {
+    let (_, expected) = solved(arena(), &plain());
+    for rank in [0, 1] {
+        // Every third step, which still meets each of the steps of a checkpoint many times.
+        for failing in (rank..).step_by(3) {
+            let (dir, mut options, steps) = (scratch(), each(2, strained), AtomicUsize::new(0));
+            let saved = last_checkpoint(&mut options[1 - rank]);
+            options[rank].hooks.watch = Some(Arc::new(move |_, _| {
+                if steps.fetch_add(1, Relaxed) == failing { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
+            }));
+            let Err(error) = run(arena(), dir.path(), &options) else {
+                assert!(failing > 150, "only {failing} steps");
+                break;
+            };
+            let message = error.to_string();
+            assert!(
+                message.contains("make room") && message.starts_with("rank 1 on node1") == (rank == 1),
+                "{message}"
+            );
+            let (from, notices) = finish(dir.path(), each(2, plain), &expected);
+            assert!(from >= *saved.lock().unwrap() && notices.is_empty(), "{failing}: {from:?}, {notices}");
+        }
+    }
+}
+
+#[test]
+fn power_loss_on_all_ranks_loses_nothing_that_any_had_confirmed() {
+    let ((_, expected), dir, mut options) = (solved(arena(), &plain()), scratch(), each(2, strained));
+    let (saved, root) = ([0, 1].map(|rank| last_checkpoint(&mut options[rank])), dir.path().to_owned());
+    let (durable, crashes) = (Mutex::new(Durable::default()), Arc::<Mutex<Vec<_>>>::default());
+    let kept = Arc::clone(&crashes);
+    let watch = Arc::new(move |step, path: &Path| {
+        let mut durable = durable.lock().unwrap();
+        if step != Step::Write {
+            // The other rank is not held still, so only what was synced makes an image of one moment.
+            let saved = saved.iter().map(|saved| *saved.lock().unwrap()).max().flatten();
+            kept.lock().unwrap().push((durable.images(&root).next().unwrap(), saved));
+        }
+        durable.take(step, path)
+    });
+    options.iter_mut().for_each(|options| options.hooks.watch = Some(watch.clone()));
+    run(arena(), dir.path(), &options).unwrap();
+    let crashes = crashes.lock().unwrap();
+    assert!(crashes.iter().any(|(_, saved)| *saved == Some(MIDWAY)));
+    for (image, saved) in crashes.iter() {
+        let (from, notices) = finish(image.path(), each(2, plain), &expected);
+        assert!(from >= *saved && notices.is_empty(), "{from:?} after {saved:?}, {notices}");
+    }
+}
+
+#[test]
+fn a_cluster_checkpoint_of_format_1_resumes() {
+    let (dir, fixtures) = (scratch(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures"));
+    fs::rename(copy(&fixtures.join("format-1-5x7-cluster.work")).keep(), dir.path().join("t.work")).unwrap();
+    let summary = run(arena(), dir.path(), &each(2, plain)).unwrap();
+    assert_eq!(summary.resumed_from, Some(MIDWAY));
+    assert_eq!(summary.info.digest, crate::Table::open(fixtures.join("format-1-5x7.chomp")).unwrap().info().digest);
+}

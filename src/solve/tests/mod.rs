@@ -1,0 +1,58 @@
+//! Runs under strain, and what their tests share.
+
+mod alone;
+mod cluster;
+mod crashes;
+
+use std::fs;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::{Event, Point, SolveOptions, Summary, solve};
+use crate::game::Arena;
+
+/// In memory where there is such a place: these tests sync tens of thousands of times.
+fn scratch() -> tempfile::TempDir {
+    tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap()
+}
+
+fn arena() -> Arena {
+    Arena::new(5, 7).unwrap()
+}
+
+fn plain() -> SolveOptions {
+    SolveOptions { cut: Some(40), threads: Some(2), ..SolveOptions::default() }
+}
+
+/// Checkpoints after every layer, with most of the store on the disk.
+fn strained() -> SolveOptions {
+    let mut options = SolveOptions { checkpoint_every: Some(Duration::ZERO), threads: Some(1), ..plain() };
+    options.hooks.cache = Some(150);
+    options
+}
+
+fn solved(arena: Arena, options: &SolveOptions) -> (Summary, Vec<u8>) {
+    let dir = scratch();
+    (solve(arena, dir.path().join("t"), options).unwrap(), fs::read(dir.path().join("t")).unwrap())
+}
+
+/// Has the run keep the point of its last checkpoint here.
+fn last_checkpoint(options: &mut SolveOptions) -> Arc<Mutex<Option<Point>>> {
+    let last = Arc::<Mutex<_>>::default();
+    let shared = Arc::clone(&last);
+    options.on_event = Arc::new(move |event| {
+        if let Event::Checkpointed(point) = event {
+            *shared.lock().unwrap() = Some(point);
+        }
+    });
+    last
+}
+
+/// Has the run stop once it has made a checkpoint at this point.
+fn stop_at(point: Point, options: &mut SolveOptions) {
+    let stop = Arc::clone(&options.stop);
+    options.on_event = Arc::new(move |event| {
+        stop.fetch_or(matches!(event, Event::Checkpointed(at) if at == point), Relaxed);
+    });
+}
