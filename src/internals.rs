@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::index::{Keys, Shapes};
 use crate::solve::Job;
-use crate::solve::cluster::deal::deal;
+use crate::solve::cluster::deal::{Pace, deal};
 use crate::solve::kernel::{self, Cpu, FindLosses, Grid, Leaves, MeasureLosses, Space, grid_space};
 use crate::solve::schedule::Schedule;
 use crate::solve::store::checkpoint::Checkpoint;
@@ -37,7 +37,7 @@ pub fn dealer(arena: Arena) -> impl Fn(u32, usize) -> Vec<Dealt> {
         let (mut dealt, mut turns) = (Vec::new(), 0..0);
         while turns.end < schedule.order.len() {
             turns = schedule.layer_around(turns.end);
-            deal(&schedule, sweep, turns.clone(), ranks, |rank, turn, share| {
+            deal(&schedule, sweep, turns.clone(), &Pace::even(ranks), |rank, turn, share| {
                 let (chunk, offers) =
                     (schedule.order[turn], share.len() as f64 / schedule.offers(sweep, turn).max(1) as f64);
                 let work = schedule.work(chunk, share.len()) as f64;

@@ -4,16 +4,10 @@
 mod common;
 
 use std::path::Path;
-use std::process::{Child, Command};
-use std::time::{Duration, Instant};
+use std::process::Child;
+use std::time::Duration;
 
-use common::{chomp, command, finish, limited, names_in, run};
-
-fn undisturbed(args: &str) -> Vec<u8> {
-    let dir = tempfile::tempdir().unwrap();
-    chomp(dir.path(), &format!("solve {args} -o t --json")).json();
-    std::fs::read(dir.path().join("t")).unwrap()
-}
+use common::{chomp, command, finish, limited, names_in, run, signal, undisturbed, wait_until};
 
 /// The least budget, as a refusal names it.
 fn least_memory(dir: &Path, args: &str) -> String {
@@ -21,18 +15,10 @@ fn least_memory(dir: &Path, args: &str) -> String {
     refusal.split("--memory ").nth(1).unwrap().split([' ', ',']).next().unwrap().to_owned()
 }
 
-fn signal(child: &Child, name: &str) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -s {name} {}", child.id())]).status().unwrap().success());
-}
-
 /// Starts a solve, and waits until it has made a checkpoint.
 fn started(dir: &Path, args: &str) -> Child {
     let child = command(dir, &format!("solve {args} -o t --checkpoint-every 0 --threads 1")).spawn().unwrap();
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !dir.join("t.work/chomp-store.checkpoint").exists() {
-        assert!(Instant::now() < deadline, "no checkpoint appeared");
-        std::thread::sleep(Duration::from_millis(1));
-    }
+    wait_until(|| dir.join("t.work/chomp-store.checkpoint").exists());
     child
 }
 
@@ -56,11 +42,11 @@ fn a_signal_stops_the_run_and_the_same_command_continues() {
         let dir = tempfile::tempdir().unwrap();
         let child = started(dir.path(), "16x16");
         // Held still, so that it cannot finish meanwhile.
-        signal(&child, "STOP");
+        signal(child.id(), "STOP");
         chomp(dir.path(), "solve 16x16 -o other --work-dir t.work").fails(1, "in use by another run");
         chomp(dir.path(), "solve 3x3 -o t --work-dir other").fails(1, "in use by another run");
-        signal(&child, name);
-        signal(&child, "CONT");
+        signal(child.id(), name);
+        signal(child.id(), "CONT");
         finish(child).fails(1, "run the same command again to continue from sweep");
         assert_eq!(names_in(dir.path()), ["t.work"]);
         chomp(dir.path(), "solve 9x9 -o t").fails(1, "is of 16x16, not 9x9");
@@ -123,5 +109,13 @@ fn a_dry_run_writes_nothing_and_answers_for_any_arena() {
         assert!(dry(args)["refusal"].as_str().unwrap().contains(refusal), "{args}");
     }
     chomp(dir.path(), "solve 28x28 --memory 1T").fails(1, "of disk");
+    assert_eq!(names_in(dir.path()), [""; 0]);
+}
+
+#[test]
+#[cfg(not(feature = "mpi"))]
+fn a_build_without_mpi_says_how_to_get_it() {
+    let dir = tempfile::tempdir().unwrap();
+    chomp(dir.path(), "solve 5x5 --cluster").fails(2, "cargo install --path . --features mpi");
     assert_eq!(names_in(dir.path()), [""; 0]);
 }

@@ -30,6 +30,8 @@ pub struct Hand {
     pub turns: Range<usize>,
     /// For each of them, if the rank solves that chunk, the places of the parents that it offers it to.
     pub shares: Vec<Option<Range<usize>>>,
+    /// As estimated.
+    pub work: u64,
 }
 
 impl Hand {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -53,7 +54,7 @@ impl Ran {
     }
 }
 
-fn in_dir(mut command: Command, dir: &Path) -> Command {
+pub fn in_dir(mut command: Command, dir: &Path) -> Command {
     command.current_dir(dir).env_remove("CHOMP_TABLES").env("NO_PROXY", "127.0.0.1");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
@@ -98,6 +99,27 @@ pub fn with_tables(solves: &[&str]) -> tempfile::TempDir {
         chomp(dir.path(), &format!("solve {args} --json")).json();
     }
     dir
+}
+
+/// The table that a plain run with these arguments writes.
+pub fn undisturbed(args: &str) -> Vec<u8> {
+    let dir = tempfile::tempdir().unwrap();
+    chomp(dir.path(), &format!("solve {args} -o t --json")).json();
+    std::fs::read(dir.path().join("t")).unwrap()
+}
+
+pub fn signal(process: u32, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -s {name} {process}")]).status().unwrap().success());
+}
+
+/// Polls for up to a minute.
+#[track_caller]
+pub fn wait_until(mut is_so: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !is_so() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(1));
+    }
 }
 
 pub fn names_in(dir: &Path) -> Vec<String> {

@@ -1,4 +1,6 @@
-//! Dividing chunks among ranks by their estimated work. Every rank works the whole deal out for itself.
+//! Dividing chunks among ranks by their estimated work and the ranks' speeds.
+//!
+//! Every rank works the whole deal out for itself.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,61 +13,133 @@ use crate::solve::schedule::Schedule;
 /// ones share more children.
 const STRIPES: u64 = 16;
 
-/// A chunk's offers are split if they are more than one part in this many of a rank's work.
-const SHARES: u64 = 3;
+/// The share of what is known of a rank's speed that is kept after each round.
+const MEMORY: f64 = 0.6;
+
+/// No rank counts as more than this many times faster or slower than the mean, so that one hiccup does little.
+const SPREAD: f64 = 4.0;
+
+/// How fast each rank has lately been. Nodes differ, and so do their disks and their neighbours.
+pub struct Pace {
+    /// By rank: estimated work, and the time that it took.
+    lately: Vec<(f64, f64)>,
+}
+
+impl Pace {
+    pub fn even(ranks: usize) -> Self {
+        Self { lately: vec![(0.0, 0.0); ranks] }
+    }
+
+    /// Adds each rank's work and time in one round.
+    pub fn note(&mut self, round: impl Iterator<Item = (u64, u64)>) {
+        for ((work, time), (more_work, more_time)) in self.lately.iter_mut().zip(round) {
+            (*work, *time) = (*work * MEMORY + more_work as f64, *time * MEMORY + more_time as f64);
+        }
+    }
+
+    /// By rank, about 1. Only IEEE's exactly rounded steps are used, so all processors agree.
+    fn speeds(&self) -> Vec<f64> {
+        let (all_work, all_time) = self.lately.iter().fold((0.0, 0.0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
+        let speed = |&(work, time): &(f64, f64)| work / time * all_time / all_work;
+        let bounded = |speed: f64| if speed.is_normal() { speed.clamp(1.0 / SPREAD, SPREAD) } else { 1.0 };
+        self.lately.iter().map(speed).map(bounded).collect()
+    }
+}
+
+/// The ranks, by when they would finish what they have been dealt.
+struct Loads {
+    speeds: Vec<f64>,
+    queue: BinaryHeap<Reverse<(u64, usize)>>,
+}
+
+impl Loads {
+    /// The work that the idlest can add before it has been busy for this long.
+    fn most_room(&self, until: u64) -> u64 {
+        self.queue
+            .peek()
+            .map_or(0, |&Reverse((busy, rank))| (until.saturating_sub(busy) as f64 * self.speeds[rank]) as u64)
+    }
+
+    fn take_idlest(&mut self) -> (u64, usize) {
+        self.queue.pop().expect("there is a rank").0
+    }
+
+    fn put_back(&mut self, (busy, rank): (u64, usize), more_work: u64) {
+        self.queue.push(Reverse((busy + (more_work as f64 / self.speeds[rank]) as u64, rank)));
+    }
+
+    /// Takes up to this many ranks, and gives each with its part of `work`, such that they would finish together.
+    /// Each first has to do `entry` more.
+    fn level(&mut self, work: f64, entry: f64, most: usize) -> Vec<((u64, usize), f64)> {
+        let (mut takers, mut all_work, mut all_speed) = (Vec::new(), work, 0.0);
+        while let Some(&Reverse((busy, rank))) = self.queue.peek().filter(|_| takers.len() < most) {
+            let (speed, before) = (self.speeds[rank], busy as f64 * self.speeds[rank] + entry);
+            if !takers.is_empty() && before / speed >= all_work / all_speed {
+                break;
+            }
+            (all_work, all_speed) = (all_work + before, all_speed + speed);
+            takers.push((self.take_idlest(), before));
+        }
+        let part = |rank: usize, before: f64| (all_work / all_speed * self.speeds[rank] - before).max(0.0);
+        takers.into_iter().map(|(taker, before)| (taker, part(taker.1, before))).collect()
+    }
+}
 
 /// Shows `give` each rank, turn and share of offers. Every chunk is solved, and every offer is made once.
 pub fn deal(
     schedule: &Schedule,
     sweep: u32,
     turns: Range<usize>,
-    ranks: usize,
+    pace: &Pace,
     mut give: impl FnMut(usize, usize, Range<usize>),
 ) {
-    let (work, offers) =
-        (|turn, offers| schedule.work(schedule.order[turn], offers), |turn| schedule.offers(sweep, turn));
-    let whole = |turn| work(turn, offers(turn));
+    let work = |turn, offers| schedule.work(schedule.order[turn], offers);
+    let (whole, ranks) = (|turn| work(turn, schedule.offers(sweep, turn)), pace.lately.len());
     let fair = turns.clone().map(whole).sum::<u64>() / ranks as u64;
-    let mut loads: BinaryHeap<Reverse<(u64, usize)>> = (0..ranks).map(|rank| Reverse((0, rank))).collect();
-    let idlest = |loads: &mut BinaryHeap<Reverse<(u64, usize)>>| loads.pop().expect("there is a rank").0;
+    let mut loads = Loads { speeds: pace.speeds(), queue: (0..ranks).map(|rank| Reverse((0, rank))).collect() };
 
     let (mut large, small): (Vec<usize>, Vec<usize>) = turns.partition(|&turn| whole(turn) > fair / STRIPES);
     large.sort_by_key(|&turn| Reverse(whole(turn)));
     for turn in large {
-        // Each share costs its rank a solve of the chunk.
-        let solve = work(turn, 0);
-        let shares = ((whole(turn) - solve).div_ceil((fair / SHARES).max(solve)) as usize).min(offers(turn));
-        let takers: Vec<_> = (0..shares.clamp(1, ranks)).map(|_| idlest(&mut loads)).collect();
-        for (place, &(load, rank)) in takers.iter().enumerate() {
-            let share = offers(turn) * place / takers.len()..offers(turn) * (place + 1) / takers.len();
-            loads.push(Reverse((load + work(turn, share.len()), rank)));
-            give(rank, turn, share);
+        // Each share costs its rank a solve of the chunk, so offers are split only if they overfill the idlest.
+        let (solve, offers) = (work(turn, 0), schedule.offers(sweep, turn));
+        let offering = whole(turn) - solve;
+        let most = offering.div_ceil(loads.most_room(fair).max(solve)).max(1);
+        let (takers, mut from) = (loads.level(offering as f64, solve as f64, most as usize), 0);
+        let (last, mut dealt) = (takers.len() - 1, 0.0);
+        for (place, (taker, part)) in takers.into_iter().enumerate() {
+            dealt += part;
+            let to =
+                if place == last { offers } else { offers.min((dealt / offering as f64 * offers as f64) as usize) };
+            loads.put_back(taker, work(turn, to - from));
+            give(taker.1, turn, std::mem::replace(&mut from, to)..to);
         }
     }
 
     // The stripes shorten towards the end, so that the ranks finish together.
     let (mut left, mut small) = (small.iter().copied().map(whole).sum::<u64>(), small.into_iter().peekable());
     while small.peek().is_some() {
-        let ((load, rank), mut stripe) = (idlest(&mut loads), 0);
+        let (taker, mut stripe) = (loads.take_idlest(), 0);
         let most = (fair / STRIPES).min(left / (2 * ranks as u64));
         while let Some(turn) = small.next_if(|&turn| stripe == 0 || stripe + whole(turn) <= most) {
             stripe += whole(turn);
-            give(rank, turn, 0..offers(turn));
+            give(taker.1, turn, 0..schedule.offers(sweep, turn));
         }
         left -= stripe;
-        loads.push(Reverse((load + stripe, rank)));
+        loads.put_back(taker, stripe);
     }
 }
 
 /// One rank's part of the deal.
-pub fn hand(schedule: &Schedule, sweep: u32, turns: Range<usize>, (rank, ranks): (usize, usize)) -> Hand {
-    let mut shares = vec![None; turns.len()];
-    deal(schedule, sweep, turns.clone(), ranks, |taker, turn, share| {
+pub fn hand(schedule: &Schedule, sweep: u32, turns: Range<usize>, pace: &Pace, rank: usize) -> Hand {
+    let (mut shares, mut work) = (vec![None; turns.len()], 0);
+    deal(schedule, sweep, turns.clone(), pace, |taker, turn, share| {
         if taker == rank {
+            work += schedule.work(schedule.order[turn], share.len());
             shares[turn - turns.start] = Some(share);
         }
     });
-    Hand { turns, shares }
+    Hand { turns, shares, work }
 }
 
 #[cfg(test)]
@@ -73,30 +147,40 @@ mod tests {
     use super::*;
     use crate::index::Cut;
 
-    #[test]
-    fn every_offer_is_dealt_once_and_the_work_is_even() {
-        let schedule = Schedule::new(&Cut::new(13, 14, 3000), true);
-        for (sweep, ranks) in [(1, 1), (1, 3), (2, 2), (2, 5), (2, 64)] {
-            let (mut turn, mut alone, mut slowest) = (0, 0, 0);
-            while turn < schedule.order.len() {
-                let turns = schedule.layer_around(turn);
-                let hands: Vec<Hand> =
-                    (0..ranks).map(|rank| hand(&schedule, sweep, turns.clone(), (rank, ranks))).collect();
-                let mut loads = vec![0; ranks];
-                for turn in turns.clone() {
-                    let mut shares = Vec::new();
-                    for (load, hand) in loads.iter_mut().zip(&hands) {
-                        *load += hand.share(turn).map_or(0, |share| schedule.work(schedule.order[turn], share.len()));
-                        shares.extend(hand.share(turn));
-                    }
-                    shares.sort_by_key(|share| share.start);
-                    assert!(!shares.is_empty() && shares.into_iter().flatten().eq(0..schedule.offers(sweep, turn)));
-                    alone += schedule.work(schedule.order[turn], schedule.offers(sweep, turn));
-                }
-                (turn, slowest) = (turns.end, slowest + loads.iter().max().unwrap());
+    /// Checks the deals of a sweep, and gives the least time possible on ranks of these speeds, against theirs.
+    fn efficiency(schedule: &Schedule, sweep: u32, speeds: &[u64]) -> f64 {
+        let (mut turns, mut least, mut slowest, mut pace) = (0..0, 0, 0, Pace::even(speeds.len()));
+        while turns.end < schedule.order.len() {
+            turns = schedule.layer_around(turns.end);
+            let hands: Vec<Hand> =
+                (0..speeds.len()).map(|rank| hand(schedule, sweep, turns.clone(), &pace, rank)).collect();
+            for turn in turns.clone() {
+                let mut shares: Vec<_> = hands.iter().filter_map(|hand| hand.share(turn)).collect();
+                shares.sort_by_key(|share| share.start);
+                assert!(!shares.is_empty() && shares.into_iter().flatten().eq(0..schedule.offers(sweep, turn)));
             }
-            let efficiency = alone as f64 / (slowest * ranks as u64) as f64;
-            assert!(efficiency > if ranks < 64 { 0.97 } else { 0.8 }, "{ranks} ranks: {efficiency}");
+            // No deal beats an equal share, or the solve of the largest chunk.
+            let all: u64 =
+                turns.clone().map(|turn| schedule.work(schedule.order[turn], schedule.offers(sweep, turn))).sum();
+            let largest = turns.clone().map(|turn| schedule.work(schedule.order[turn], 0)).max().unwrap();
+            least += (all / speeds.iter().sum::<u64>()).max(largest / speeds.iter().max().unwrap());
+            let round = hands.iter().zip(speeds).map(|(hand, speed)| (hand.work, hand.work / speed));
+            slowest += round.clone().map(|(_, time)| time).max().unwrap();
+            pace.note(round);
+        }
+        least as f64 / slowest as f64
+    }
+
+    #[test]
+    fn every_offer_is_dealt_once_and_the_ranks_finish_together() {
+        let schedule = Schedule::new(&Cut::new(13, 14, 3000), true);
+        let few: [(u32, &[u64]); 6] =
+            [(1, &[1]), (1, &[1; 3]), (2, &[1; 2]), (2, &[1; 5]), (1, &[1, 3]), (2, &[2, 1, 1])];
+        for (sweep, speeds, least) in
+            few.map(|(sweep, speeds)| (sweep, speeds, 0.97)).into_iter().chain([(2, &[1; 64][..], 0.8)])
+        {
+            let efficiency = efficiency(&schedule, sweep, speeds);
+            assert!(efficiency > least, "{speeds:?} in sweep {sweep}: {efficiency}");
         }
     }
 }

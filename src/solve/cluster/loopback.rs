@@ -11,13 +11,16 @@ const MESSAGE_BYTES: usize = 64;
 
 pub struct Loopback {
     rank: usize,
+    /// Whether it has the fault of comparing bytes as signed numbers.
+    pub is_signed: bool,
     to: Vec<Sender<Vec<u8>>>,
     from: Vec<Receiver<Vec<u8>>>,
 }
 
 impl Loopback {
     pub fn of(ranks: usize) -> Vec<Self> {
-        let mut all: Vec<Self> = (0..ranks).map(|rank| Self { rank, to: Vec::new(), from: Vec::new() }).collect();
+        let mut all: Vec<Self> =
+            (0..ranks).map(|rank| Self { rank, is_signed: false, to: Vec::new(), from: Vec::new() }).collect();
         for (from, to) in (0..ranks).flat_map(|from| (0..ranks).map(move |to| (from, to))) {
             let (sender, receiver) = unbounded();
             all[from].to.push(sender);
@@ -63,7 +66,10 @@ impl Network for Loopback {
     }
 
     fn narrow_maximum(&self, mine: &[u8], most: &mut [u8]) {
-        self.maximum(mine, most);
+        match self.is_signed {
+            true => self.maximum::<i8>(bytemuck::cast_slice(mine), bytemuck::cast_slice_mut(most)),
+            false => self.maximum(mine, most),
+        }
     }
 
     fn wide_maximum(&self, mine: &[u16], most: &mut [u16]) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::deal::hand;
+use super::deal::{Pace, hand};
 use super::parcel;
 use super::steps::Cluster;
 use crate::error::Result;
@@ -17,7 +17,7 @@ use crate::table::gaps;
 /// A round is at most about this many batches, so that progress and checkpoints come promptly.
 const BATCHES_A_ROUND: u64 = 8;
 
-/// The ranks are treated as equals, each with the means of the poorest.
+/// Rounds are cut to the means of the poorest rank.
 #[derive(Clone, Copy)]
 pub struct Member<'a> {
     pub cluster: &'a Cluster,
@@ -39,7 +39,7 @@ impl<'a> Member<'a> {
     }
 
     /// Deals the next round: the rest of the layer, or as much of it as all can hold and soon finish.
-    pub fn next_hand(self, store: &Store) -> Hand {
+    pub fn next_hand(self, store: &Store, pace: &Pace) -> Hand {
         let (schedule, Stage { sweep, turn, .. }) = (store.schedule(), store.stage());
         let most = BATCHES_A_ROUND * POSITIONS_A_THREAD * (self.threads * self.cluster.ranks()) as u64;
         let work = |turn| schedule.work(schedule.order[turn], schedule.offers(sweep, turn));
@@ -48,7 +48,14 @@ impl<'a> Member<'a> {
             _ => store.bytes(schedule.order[turn]),
         };
         let turns = self.fitting(leading(turn..schedule.layer_around(turn).end, most, work), bytes);
-        hand(&schedule, sweep, turns, (self.cluster.rank(), self.cluster.ranks()))
+        hand(&schedule, sweep, turns, pace, self.cluster.rank())
+    }
+
+    /// Tells the others how long this hand took, or `None` if it met a game that is too long. Says whether none did.
+    pub fn compare(self, pace: &mut Pace, hand: &Hand, time: Option<Duration>) -> Result<bool> {
+        let all = self.cluster.all_numbers([hand.work, time.map_or(u64::MAX, |time| time.as_nanos() as u64)])?;
+        pace.note(all.iter().map(|&[work, time]| (work, time)));
+        Ok(all.iter().all(|&[_, time]| time < u64::MAX))
     }
 
     /// Gives the others the P-positions of the chunks in this hand, and takes those of the round that it lacks.

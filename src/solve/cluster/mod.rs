@@ -13,6 +13,7 @@ pub(super) mod parcel;
 mod regroup;
 mod steps;
 
+pub use deal::Pace;
 pub use member::Member;
 pub use steps::{Cluster, Traffic};
 

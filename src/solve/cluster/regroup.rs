@@ -110,7 +110,7 @@ impl Member<'_> {
         while turn < end {
             let turns = self.fitting(turn..end, |turn| store.expected_bytes(turn..turn + 1));
             turn = turns.end;
-            self.share_losses(store, &Hand { shares: vec![is_source.then_some(0..0); turns.len()], turns })?;
+            self.share_losses(store, &Hand { shares: vec![is_source.then_some(0..0); turns.len()], turns, work: 0 })?;
             if store.solved() < turn {
                 store.advance(turn);
             }

@@ -47,7 +47,33 @@ impl Cluster {
         let (is_leaving, traffic) = Default::default();
         let mut cluster = Self { hosts: vec![String::new(); network.ranks()], network, is_leaving, traffic };
         cluster.hosts = cluster.all_text(&cluster.network.host())?;
+        cluster.together(|| cluster.check_maximum())?;
+        cluster.traffic = Mutex::default();
         Ok(cluster)
+    }
+
+    /// An MPI that took unsigned numbers for signed ones would give wrong plies, and only in the largest arenas.
+    fn check_maximum(&self) -> Result<()> {
+        let numbers = |rank: usize| {
+            let mut random = fastrand::Rng::with_seed(rank as u64);
+            // Long enough for any vector loop, and its remainder.
+            (0..301).map(move |_| random.u16(..))
+        };
+        for (width, shift) in [(1, 8), (2, 0)] {
+            let bytes = |number: u16| if width == 1 { vec![number as u8] } else { number.to_ne_bytes().to_vec() };
+            let mut most: Vec<u16> = numbers(0).collect();
+            for rank in 1..self.ranks() {
+                most.iter_mut().zip(numbers(rank)).for_each(|(most, theirs)| *most = theirs.max(*most));
+            }
+            let mut found: Vec<u8> = numbers(self.rank()).flat_map(|number| bytes(number >> shift)).collect();
+            self.maximum(&mut found, width)?;
+            if !found.into_iter().eq(most.into_iter().flat_map(|number| bytes(number >> shift))) {
+                return Err(
+                    self.blame(self.rank(), "MPI_MAX gives wrong results for unsigned numbers; use another MPI")
+                );
+            }
+        }
+        Ok(())
     }
 
     pub fn rank(&self) -> usize {

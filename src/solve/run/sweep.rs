@@ -8,7 +8,7 @@ use super::Run;
 use crate::error::{Error, Result};
 use crate::index::{ChunkId, Cut};
 use crate::solve::batch::{Cursor, Hand, Planner, Task};
-use crate::solve::cluster::Member;
+use crate::solve::cluster::{Member, Pace};
 use crate::solve::geometry::Geometry;
 use crate::solve::kernel::Unmeasured;
 use crate::solve::measure::{Measure, Under};
@@ -106,11 +106,12 @@ impl Run<'_> {
         let effort = |turns: std::ops::Range<usize>| -> f64 {
             turns.map(|turn| schedule.work(schedule.order[turn], schedule.offers(sweep, turn)) as f64).sum()
         };
+        let mut pace = Pace::even(self.options.seat().ranks);
         let mut cursor = Cursor { turn: self.store.stage().turn, offered: 0 };
         let (mut done, all) = (effort(0..cursor.turn), effort(0..schedule.order.len()));
         while cursor.turn < schedule.order.len() {
             let end = match self.member {
-                Some(member) => self.solve_round(&mut planner, member, work)?,
+                Some(member) => self.solve_round(&mut planner, (member, &mut pace), work)?,
                 None => self.solve_batch(&mut planner, cursor, None, work)?,
             };
             let Some(end) = end else { return Ok(false) };
@@ -128,20 +129,27 @@ impl Run<'_> {
     /// Solves this rank's hand of the next round, and learns the rest of it. Gives `None` if a game is too long.
     ///
     /// Nothing can be stopped after its last exchange, so the ranks always stop at the same stage.
-    fn solve_round(&mut self, planner: &mut Planner, member: Member, work: &Work) -> Result<Option<Cursor>> {
+    fn solve_round(
+        &mut self,
+        planner: &mut Planner,
+        (member, pace): (Member, &mut Pace),
+        work: &Work,
+    ) -> Result<Option<Cursor>> {
         // Its hand may be empty.
         self.store.check_stop()?;
-        let (hand, sweep) = (member.next_hand(&self.store), self.store.stage().sweep);
+        let (hand, sweep) = (member.next_hand(&self.store, pace), self.store.stage().sweep);
         if sweep == 2 {
             member.merge_maxima(&mut self.store, hand.turns.clone())?;
         }
-        let mut reached = Some(Cursor { turn: hand.turns.start, offered: 0 });
+        let (started, mut reached) = (Instant::now(), Some(Cursor { turn: hand.turns.start, offered: 0 }));
         while let Some(cursor) = reached.filter(|cursor| cursor.turn < hand.turns.end) {
             reached = self.solve_batch(planner, cursor, Some(&hand), work)?;
         }
+        if !member.compare(pace, &hand, reached.map(|_| started.elapsed()))? {
+            return Ok(None);
+        }
         match sweep {
             1 => member.share_losses(&mut self.store, &hand)?,
-            _ if member.cluster.any(reached.is_none())? => return Ok(None),
             _ => member.merge_maxima(&mut self.store, hand.turns)?,
         }
         Ok(reached)

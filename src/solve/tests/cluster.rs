@@ -213,6 +213,17 @@ fn ranks_with_different_jobs_or_too_little_memory_are_named() {
 }
 
 #[test]
+fn a_network_whose_maximum_is_wrong_on_one_rank_is_refused_by_all() {
+    let mut networks = Loopback::of(3);
+    networks[2].is_signed = true;
+    let ranks: Vec<_> =
+        networks.into_iter().map(|network| std::thread::spawn(|| Cluster::new(Box::new(network)).err())).collect();
+    for rank in ranks {
+        assert!(rank.join().unwrap().unwrap().to_string().starts_with("rank 2 on node2: MPI_MAX gives wrong"));
+    }
+}
+
+#[test]
 fn any_write_sync_or_rename_of_any_rank_can_fail_without_loss() {
     let (_, expected) = solved(arena(), &plain());
     for rank in [0, 1] {
