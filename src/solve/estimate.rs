@@ -9,8 +9,8 @@ use super::{Job, SolveOptions, solve_in_memory};
 use crate::error::{Error, Result};
 use crate::game::{Arena, Count};
 
-/// The share of a run's work that every rank of a cluster repeats. `docs/cluster.md` has the measurement.
-const REPEATED: f64 = 0.03;
+/// Every rank of a cluster spends on each P-position the time of solving this many positions. See `docs/cluster.md`.
+const REPEATED: f64 = 17.0;
 
 /// What a run is expected to take. Sizes are in bytes.
 #[derive(Debug)]
@@ -78,7 +78,9 @@ pub fn estimate(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) 
         other => other?,
     }
     let (cores, ranks) = (estimate.threads.min(cores(options)) as f64, options.seat().ranks as f64);
-    estimate.seconds *= REPEATED + (1.0 - REPEATED) / ranks;
+    if ranks > 1.0 {
+        estimate.seconds *= 1.0 / ranks + (REPEATED * sizes::density(arena)).min(0.5);
+    }
     estimate.seconds *= seconds_a_position(arena, options)? * swept(arena).positions().approximate() / cores.powf(0.95);
     Ok(estimate)
 }
