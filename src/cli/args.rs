@@ -6,8 +6,8 @@ use std::sync::atomic::AtomicBool;
 
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
-use crate::SolveOptions;
 use crate::game::{Match, Notation, ParseError, Style};
+use crate::solve::SolveOptions;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Style")]

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::{Error, ParseError};
+use crate::error::Error;
+use crate::game::ParseError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {

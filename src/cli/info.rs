@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::exit::{Failure, Status};
 use super::named::TableArgs;
+use crate::game::Count;
 use crate::query::json;
+use crate::table::Info;
 use crate::units::{Bytes, counted};
-use crate::{Count, Info};
 
 /// Show a table's arena, totals and digest, from its header
 #[derive(clap::Args)]

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::exit::Failure;
-use crate::query::Judge;
-use crate::table::url_name;
-use crate::{Arena, OpenOptions, Table, Tables};
+use crate::game::Arena;
+use crate::query::{Judge, Tables};
+use crate::table::{OpenOptions, Table, url_name};
 
 #[derive(clap::Args)]
 pub struct TableArgs {

@@ -58,7 +58,7 @@ impl Args {
             meter.show(done as f64 / bars.len() as f64, || bar.to_string());
             judge.opening(bar)
         });
-        let openings: crate::Result<Vec<Opening>> = openings.collect();
+        let openings: crate::error::Result<Vec<Opening>> = openings.collect();
         meter.clear();
         let mut openings = openings?;
         if let Some(path) = &self.svg {

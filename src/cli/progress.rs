@@ -4,10 +4,12 @@ use std::io::IsTerminal;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::{Arena, Event, Kind, Progress, SolveOptions};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::exit::say;
+use crate::game::Arena;
+use crate::solve::{Event, Progress, SolveOptions};
+use crate::table::Kind;
 
 const STEPS: u64 = 1000;
 

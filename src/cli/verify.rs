@@ -3,7 +3,6 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::{Arena, Count, Error, RulesOptions};
 use serde_json::{Value, json};
 
 use super::args::{ResourceArgs, stop_on_signals};
@@ -11,6 +10,9 @@ use super::exit::{Failure, Status};
 use super::named::{Named, TableArgs, box_within};
 use super::progress::Meter;
 use super::verify_book;
+use crate::error::Error;
+use crate::game::{Arena, Count};
+use crate::report::{RulesOptions, check_rules, recompute};
 
 /// Check a table: its checksums and digest, and on request its answers
 #[derive(clap::Args)]
@@ -126,7 +128,7 @@ impl Args {
         if self.rules {
             let mut options = RulesOptions::default();
             (options.sample, options.seed) = (self.sample, self.seed);
-            let checked = self.metered("the rules", |progress| crate::check_rules(&table, &options, progress))?;
+            let checked = self.metered("the rules", |progress| check_rules(&table, &options, progress))?;
             let [p, n, both] =
                 [checked.p_positions, checked.n_positions, checked.p_positions + checked.n_positions].map(Count::from);
             let which = if checked.all {
@@ -147,7 +149,7 @@ impl Args {
             let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
             (options.kind, options.stop) = (info.kind, stop_on_signals());
             meter.follow(info.arena, &mut options);
-            let cut = crate::recompute(&table, &options);
+            let cut = recompute(&table, &options);
             meter.clear();
             let cut = cut?;
             passed(

@@ -79,7 +79,14 @@ impl Arena {
             exact = exact.and_then(|n| Some(n.checked_mul((cols + i).into())? / u128::from(i)));
             log10 += (f64::from(cols + i) / f64::from(i)).log10();
         }
-        Count { exact: exact.map(|n| n - 1), log10 }
+        Count { exact: exact.map(|n| n - 1), log10: if exact.is_some() { 0.0 } else { log10 } }
+    }
+}
+
+impl Position {
+    /// The smallest arena that the position fits in.
+    pub fn bounding_box(&self) -> Arena {
+        Arena::new(self.height().max(1), self.width().max(1)).expect("sides are checked on entry")
     }
 }
 
@@ -95,6 +102,7 @@ impl fmt::Display for Arena {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Count {
     exact: Option<u128>,
+    /// 0 if it is exact, so that equal counts compare equal.
     log10: f64,
 }
 
@@ -112,7 +120,7 @@ impl Count {
 
 impl From<u64> for Count {
     fn from(n: u64) -> Self {
-        Self { exact: Some(n.into()), log10: (n as f64).log10() }
+        Self { exact: Some(n.into()), log10: 0.0 }
     }
 }
 
@@ -148,6 +156,7 @@ mod tests {
         assert_eq!(count(2, 3), "9");
         assert_eq!(count(22, 22), "2,104,098,963,719");
         assert_eq!(count(100, 100), "about 9.1e58");
+        assert_eq!(Arena::new(2, 3).unwrap().positions(), Count::from(9));
     }
 
     #[test]

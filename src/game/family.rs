@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use super::notation::{ParseError, number, unwrapped};
+use super::ParseError;
+use super::notation::{number, unwrapped};
 use super::{Arena, MAX_SIDE};
 
 /// One row's length: a letter's value, if it has a letter, plus a number.

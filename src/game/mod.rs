@@ -4,6 +4,7 @@ mod arena;
 pub(crate) mod book;
 mod family;
 mod notation;
+mod parse_error;
 pub(crate) mod picture;
 mod position;
 mod record;
@@ -11,11 +12,10 @@ mod style;
 
 pub use arena::{Arena, Count};
 pub(crate) use family::Family;
-pub use notation::ParseError;
-pub(crate) use notation::{Notation, excerpt};
+pub(crate) use notation::Notation;
+pub use parse_error::ParseError;
+pub(crate) use parse_error::excerpt;
+pub(crate) use position::MAX_SIDE;
 pub use position::{Bite, Outcome, Position};
 pub(crate) use record::{Match, Player};
 pub(crate) use style::Style;
-
-/// The most rows or columns that a position or an arena may have.
-pub(crate) const MAX_SIDE: u32 = 1_000_000;

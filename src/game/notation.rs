@@ -2,30 +2,7 @@
 
 use std::str::FromStr;
 
-use super::{Arena, MAX_SIDE, Position, book, picture};
-
-/// Text or numbers that are not a position or an arena. The message says how to mend them.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{what} {excerpt:?}: {problem}")]
-pub struct ParseError {
-    what: &'static str,
-    excerpt: String,
-    problem: String,
-}
-
-impl ParseError {
-    pub(crate) fn new(what: &'static str, input: &str, problem: impl Into<String>) -> Self {
-        Self { what, excerpt: excerpt(input), problem: problem.into() }
-    }
-}
-
-/// As much of some input as a message can show.
-pub(crate) fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.to_owned(),
-    }
-}
+use super::{Arena, MAX_SIDE, ParseError, Position, book, excerpt, picture};
 
 const TIMES: [char; 3] = ['x', 'X', '×'];
 const FORMS: &str = "write row lengths such as 4,2,2, or a full bar such as 4x6";

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use super::{Arena, MAX_SIDE, ParseError};
+use super::ParseError;
+
+/// The most rows or columns that a position or an arena may have.
+pub(crate) const MAX_SIDE: u32 = 1_000_000;
 
 /// Who wins a position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -117,11 +120,6 @@ impl Position {
     /// The number of cells, the poison included.
     pub fn cells(&self) -> u64 {
         self.rows.iter().copied().map(u64::from).sum()
-    }
-
-    /// The smallest arena that the position fits in.
-    pub fn bounding_box(&self) -> Arena {
-        Arena::new(self.height().max(1), self.width().max(1)).expect("sides are checked on entry")
     }
 
     /// The columns' heights, from the poison's column on.

@@ -1,7 +1,8 @@
 //! How bites are counted, and which way up a bar is drawn.
 
 use super::Bite;
-use super::notation::{ParseError, number, unwrapped};
+use super::ParseError;
+use super::notation::{number, unwrapped};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {

@@ -21,7 +21,7 @@ pub struct Child {
 
 /// Parents whose tails have the same number of rows, and that reach the chunk by the same columns.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Family {
+pub struct ParentFamily {
     /// Their bite in the first of those columns.
     pub bite: Bite,
     pub tail_rows: u32,
@@ -36,7 +36,7 @@ pub struct Family {
 /// All the chunks with a bite into one chunk.
 #[derive(Debug, Default)]
 pub struct Parents {
-    pub families: Vec<Family>,
+    pub families: Vec<ParentFamily>,
     pub chunks: Vec<ChunkId>,
 }
 
@@ -136,7 +136,7 @@ impl Parents {
     fn add(&mut self, start: usize, from: Regrowth, tail_rows: u32, tail_width: u32, trims: RangeInclusive<u32>) {
         if start < self.chunks.len() {
             let bite = Bite { row: from.row, col: from.col };
-            self.families.push(Family { bite, tail_rows, tail_width, trims, members: start..self.chunks.len() });
+            self.families.push(ParentFamily { bite, tail_rows, tail_width, trims, members: start..self.chunks.len() });
         }
     }
 }

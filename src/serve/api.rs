@@ -97,7 +97,7 @@ impl Request {
     }
 
     fn position(&self) -> Result<Position, Error> {
-        let missing = || crate::ParseError::new("position", "", "it is missing; add ?position=4,2,2");
+        let missing = || crate::game::ParseError::new("position", "", "it is missing; add ?position=4,2,2");
         Ok(self.parameters.get("position").ok_or_else(missing)?.parse()?)
     }
 

@@ -11,7 +11,7 @@ pub const POSITIONS_A_THREAD: u64 = 1 << 30;
 
 /// How far a sweep has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cursor {
+pub struct Place {
     /// The chunks before this turn are done.
     pub turn: usize,
     /// How many parents of the chunk whose turn it is have had its offers.
@@ -43,7 +43,7 @@ impl Hand {
 pub struct Batch {
     pub tasks: Vec<Task>,
     pub needs: Needs,
-    pub end: Cursor,
+    pub end: Place,
 }
 
 pub struct Planner<'a> {
@@ -80,8 +80,8 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// The batch that starts at the cursor, which is not at the end. It has a task, unless the hand has none left.
-    pub fn plan(&mut self, store: &Store, start: Cursor, hand: Option<&Hand>) -> Batch {
+    /// The batch that starts here, which is not at the end. It has a task, unless the hand has none left.
+    pub fn plan(&mut self, store: &Store, start: Place, hand: Option<&Hand>) -> Batch {
         let (schedule, sweep) = (self.schedule, store.stage().sweep);
         let turns = hand.map_or_else(|| schedule.layer_around(start.turn), |hand| hand.turns.clone());
         let mine = |turn| hand.map_or(Some(0..schedule.offers(sweep, turn)), |hand| hand.share(turn));
@@ -120,7 +120,7 @@ impl<'a> Planner<'a> {
                     break;
                 }
             }
-            batch.end = Cursor { turn: turn + 1, offered: 0 };
+            batch.end = Place { turn: turn + 1, offered: 0 };
         }
         if !batch.tasks.is_empty() {
             self.balance(&mut batch.tasks);

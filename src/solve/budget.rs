@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use super::finish::{STRETCH_LOSSES, STRETCHES_A_PARCEL};
+use super::geometry::scratch_cells;
+use super::job::Job;
+use super::machine;
+use super::options::SolveOptions;
+use super::packer::{STRETCH_LOSSES, STRETCHES_A_PARCEL};
 use super::sizes::{self, density, table_bytes, table_in_words};
 use super::store::{self, WorkDir};
-use super::worker::scratch_cells;
-use super::{Job, SolveOptions, machine};
 use crate::error::{Error, Result};
 use crate::table::Kind;
 use crate::units::Bytes;

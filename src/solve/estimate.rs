@@ -4,8 +4,10 @@ use std::path::Path;
 use std::time::Instant;
 
 use super::budget::{Budget, check_disk, cores, decoded_bytes, least_memory, overhead, work_bytes};
+use super::job::Job;
+use super::on_machine::solve_in_memory;
+use super::options::SolveOptions;
 use super::sizes::{self, swept, table_bytes};
-use super::{Job, SolveOptions, solve_in_memory};
 use crate::error::{Error, Result};
 use crate::game::{Arena, Count};
 

@@ -1,9 +1,10 @@
 //! What a run is to do, checked: the arena, the box that the sweeps cover, and its cut.
 
+use super::geometry::scratch_cells;
 use super::kernel::Cpu;
+use super::kernel::Kernel;
+use super::options::SolveOptions;
 use super::sizes::{self, swept};
-use super::worker::scratch_cells;
-use super::{Kernel, SolveOptions};
 use crate::error::{Error, Result};
 use crate::game::Arena;
 use crate::index::{Cut, Keys, MAX_LONG_SIDE};

@@ -5,15 +5,16 @@ mod budget;
 pub(crate) mod cluster;
 mod disk;
 mod estimate;
-mod finish;
 mod geometry;
 mod job;
 pub(crate) mod kernel;
 mod machine;
 mod measure;
 pub(crate) mod on_cluster;
+mod on_machine;
 mod options;
 mod output;
+mod packer;
 mod pipeline;
 mod run;
 pub(crate) mod schedule;
@@ -24,83 +25,14 @@ pub(crate) mod survey;
 pub(crate) mod trace;
 pub(crate) mod worker;
 
-use std::path::Path;
-
-use budget::Budget;
-use disk::Disk;
 #[cfg(feature = "cli")]
 pub(crate) use disk::parent;
 pub use estimate::{Estimate, estimate};
 pub(crate) use job::Job;
 pub use kernel::Kernel;
+pub(crate) use on_machine::solve_for_digest;
+pub use on_machine::{solve, solve_in_memory};
 pub use options::{Event, Point, Progress, SolveOptions, Summary};
-use output::Output;
-use run::{Run, summary_of_nothing};
-use store::WorkDir;
-
-use crate::error::{Error, Result};
-use crate::game::Arena;
-use crate::table::{Digest, Sink, Table};
-
-/// Solves an arena, and writes its table to `output`.
-///
-/// If an earlier run with the same output or work directory left a checkpoint, this one continues
-/// from it. The table appears under its name only when it is complete and synced.
-pub fn solve(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Summary> {
-    let (path, job) = (output.as_ref(), Job::new(arena, options)?);
-    let budget = Budget::new(&job, options)?;
-    let (disk, dir) = (Disk::new(options.hooks.watch.clone()), options.work_dir_for(path));
-    if let Some(info) = WorkDir::published(&disk, &dir, path, &job)? {
-        WorkDir::claim(&disk, &dir)?.remove();
-        return Ok(summary_of_nothing(info, &job, &budget, &disk));
-    }
-    let mut output = Output::claim(&disk, path, options.overwrite)?;
-    let mut work = WorkDir::claim(&disk, &dir)?;
-    budget::check_disk(&job, &budget, options, path)?;
-    let summary = budget.pool()?.install(|| {
-        let mut run = Run::new(&job, &budget, options, Some(&work))?;
-        let info = run.solve(&mut output)?;
-        Ok::<_, Error>(run.summary(info, &disk))
-    })?;
-    output.sync()?;
-    work.note_publishing(&summary.info)?;
-    output.publish()?;
-    work.remove();
-    Ok(summary)
-}
-
-/// Solves an arena without touching the disk. It is refused if it does not fit the memory budget.
-///
-/// ```
-/// let table = chompbase::solve_in_memory("3x4".parse()?, &Default::default())?;
-/// assert_eq!(table.info().p_positions, 7);
-/// # Ok::<(), chompbase::Error>(())
-/// ```
-pub fn solve_in_memory(arena: Arena, options: &SolveOptions) -> Result<Table> {
-    let job = Job::new(arena, options)?;
-    let budget = Budget::in_memory(&job, options)?;
-    let mut bytes = Vec::new();
-    budget.pool()?.install(|| Run::new(&job, &budget, options, None)?.solve(&mut bytes))?;
-    Table::solved_here(arena, bytes)
-}
-
-/// Solves an arena for its digest alone, in `dir` if it is large, from where it can be resumed.
-pub(crate) fn solve_for_digest(arena: Arena, dir: &Path, options: &SolveOptions) -> Result<Digest> {
-    struct Discard;
-    impl Sink for Discard {
-        fn write_at(&mut self, _offset: u64, _bytes: &[u8]) -> Result<()> {
-            Ok(())
-        }
-    }
-    let job = Job::new(arena, options)?;
-    let (budget, mut work) = match Budget::in_memory(&job, options) {
-        Ok(budget) if job.cut.positions() < 1 << 34 => (budget, None),
-        _ => (Budget::new(&job, options)?, Some(WorkDir::claim(&Disk::new(None), dir)?)),
-    };
-    let info = budget.pool()?.install(|| Run::new(&job, &budget, options, work.as_ref())?.solve(&mut Discard))?;
-    work.iter_mut().for_each(WorkDir::remove);
-    Ok(info.digest)
-}
 
 #[cfg(test)]
 mod tests;

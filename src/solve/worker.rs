@@ -2,26 +2,12 @@
 
 use std::ops::Range;
 
-use super::geometry::Geometry;
-use super::kernel::{self, CountWins, Counted, FindLosses, Grid, Half, Space, Tally, Unmeasured, grid_space};
+use super::geometry::{Geometry, spaces};
+use super::kernel::{self, CountWins, Counted, FindLosses, Grid, Half, Space, Tally, Unmeasured};
 use super::measure::{Measure, Unsettled};
 use super::store::Store;
 use crate::game::Bite;
-use crate::index::{Child, ChunkId, Cut, Family, Head, Parents};
-
-/// The space for the largest chunk, and for one grid at each of its rows.
-fn spaces(cut: &Cut) -> (usize, usize) {
-    (0..=cut.rows()).fold((0, 0), |(chunk, rows), depth| {
-        let space = |rows| grid_space(cut.shapes.count(rows, cut.step(depth)));
-        (space(cut.rows() - depth).max(chunk), (0..cut.rows() - depth).map(space).sum::<usize>().max(rows))
-    })
-}
-
-/// The most cells that a worker holds.
-pub fn scratch_cells(cut: &Cut) -> u64 {
-    let (chunk, rows) = spaces(cut);
-    (chunk + chunk.max(2 * rows)) as u64
-}
+use crate::index::{Child, ChunkId, Cut, Head, ParentFamily, Parents};
 
 /// The bites in a chunk's head.
 #[derive(Default)]
@@ -227,7 +213,7 @@ impl<M: Measure> PliesWorker<M> {
 fn offers_to<'a, M: Measure>(
     geometry: &Geometry,
     measure: M,
-    family: &Family,
+    family: &ParentFamily,
     head: &Head,
     cells: &'a [M::Cell],
     space: &'a mut Space<M::Cell>,

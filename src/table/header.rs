@@ -1,47 +1,18 @@
 //! The first bytes of a table: what it is, its totals, and the root of its index.
 
-use super::page::{MAX_PAGE_LEN, Pointer};
-use super::{Digest, Fields, check_crc};
+use super::page::Pointer;
+use super::{Digest, Fields, Kind, check_crc};
 use crate::game::Arena;
 
 pub const HEADER_LEN: usize = 128;
+/// With the header, the longest root is one read of 32,000 bytes.
+pub const MAX_PAGE_LEN: u32 = 32_000 - HEADER_LEN as u32;
 const MAGIC: &[u8; 8] = b"CHOMPTBL";
 pub const FORMAT_VERSION: u32 = 1;
 /// The ranking of `index::Keys`.
 const INDEX: u16 = 1;
 /// Even with two pointers a page, no real table is deeper.
 const MAX_LEVELS: u32 = 16;
-
-/// What a table stores for each P-position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Kind {
-    /// Its plies, which give every position's game length.
-    Plies,
-    /// Only that it is one.
-    Outcomes,
-}
-
-impl Kind {
-    /// `"plies"` or `"outcomes"`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Plies => "plies",
-            Self::Outcomes => "outcomes",
-        }
-    }
-
-    pub(crate) fn code(self) -> u16 {
-        match self {
-            Self::Plies => 1,
-            Self::Outcomes => 2,
-        }
-    }
-
-    pub(crate) fn from_code(code: u16) -> Option<Self> {
-        [Self::Plies, Self::Outcomes].into_iter().find(|kind| kind.code() == code)
-    }
-}
 
 /// What a table's header says about it.
 #[derive(Clone, Debug, PartialEq, Eq)]

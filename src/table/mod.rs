@@ -4,8 +4,10 @@ mod analysis;
 mod block;
 mod cache;
 mod digest;
+mod fields;
 pub(crate) mod gaps;
 mod header;
+mod kind;
 mod mapping;
 mod page;
 mod reader;
@@ -24,7 +26,9 @@ pub(crate) use block::{BlockEncoder, EncodedBlock, Entry};
 pub(crate) use cache::Cache;
 pub use digest::Digest;
 pub(crate) use digest::Totals;
-pub use header::{Info, Kind};
+pub(crate) use fields::{Fields, check_crc};
+pub use header::Info;
+pub use kind::Kind;
 #[cfg(feature = "solve")]
 pub(crate) use mapping::map_range;
 pub use reader::{OpenOptions, Table};
@@ -32,43 +36,6 @@ pub use reader::{OpenOptions, Table};
 pub(crate) use remote::name as url_name;
 #[cfg(feature = "solve")]
 pub(crate) use writer::{Sink, Writer};
-
-/// Reads little-endian numbers from the front of a slice. Each gives `None` at the end.
-pub(crate) struct Fields<'a>(pub &'a [u8]);
-
-impl<'a> Fields<'a> {
-    pub fn bytes(&mut self, len: usize) -> Option<&'a [u8]> {
-        self.0.split_off(..len)
-    }
-
-    pub fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
-        self.bytes(N)?.try_into().ok()
-    }
-
-    pub fn u8(&mut self) -> Option<u8> {
-        self.array().map(u8::from_le_bytes)
-    }
-
-    pub fn u16(&mut self) -> Option<u16> {
-        self.array().map(u16::from_le_bytes)
-    }
-
-    pub fn u32(&mut self) -> Option<u32> {
-        self.array().map(u32::from_le_bytes)
-    }
-
-    pub fn u64(&mut self) -> Option<u64> {
-        self.array().map(u64::from_le_bytes)
-    }
-}
-
-/// Says how the bytes differ from their checksum, if they do.
-pub(crate) fn check_crc(bytes: &[u8], expected: u32) -> Result<(), String> {
-    match crc32fast::hash(bytes) {
-        found if found == expected => Ok(()),
-        found => Err(format!("checksum is {found:08x}, expected {expected:08x}")),
-    }
-}
 
 #[cfg(all(test, feature = "solve"))]
 pub(crate) mod tests;

@@ -5,8 +5,6 @@ use super::Fields;
 const POINTER_LEN: usize = 24;
 #[cfg(feature = "solve")]
 pub const PAGE_POINTERS: usize = 1024;
-/// With the header, the longest root is one read of 32,000 bytes.
-pub const MAX_PAGE_LEN: u32 = 32_000 - super::header::HEADER_LEN as u32;
 
 /// Where a block or a page is. It holds the checksum, so bytes from another place or file do not pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::block::{Block, MAX_BLOCK_LEN};
 use super::cache::{Cache, Part};
-use super::header::{HEADER_LEN, Header, Refusal, too_new};
-use super::page::{MAX_PAGE_LEN, Page, Pointer};
+use super::header::{HEADER_LEN, Header, MAX_PAGE_LEN, Refusal, too_new};
+use super::page::{Page, Pointer};
 use super::source::Source;
 use super::{Info, check_crc};
 use crate::error::{Context, Error, Result};
@@ -91,7 +91,7 @@ impl Table {
 
     /// The same for a table that this process has just solved. It goes by its arena's name.
     #[cfg(feature = "solve")]
-    pub(crate) fn solved_here(arena: crate::Arena, bytes: Vec<u8>) -> Result<Self> {
+    pub(crate) fn solved_here(arena: crate::game::Arena, bytes: Vec<u8>) -> Result<Self> {
         Ok(Self { path: arena.to_string().into(), is_solved_here: true, ..Self::from_bytes(bytes)? })
     }
 

@@ -134,7 +134,7 @@ impl Table {
 
     /// A stored P-position from the block that holds `key`, chosen by `pick` from that many.
     #[cfg(feature = "solve")]
-    pub(crate) fn stored_near(&self, key: u64, pick: impl FnOnce(usize) -> usize) -> Result<crate::Position> {
+    pub(crate) fn stored_near(&self, key: u64, pick: impl FnOnce(usize) -> usize) -> Result<crate::game::Position> {
         let found = self.find(key)?;
         Ok(self.keys.position(found.block.keys[pick(found.block.keys.len())]))
     }

@@ -24,7 +24,7 @@ pub fn join() -> Result<Cluster> {
     #[cfg(feature = "mpi")]
     return Cluster::new(Box::new(mpi::Mpi::start()?));
     #[cfg(not(feature = "mpi"))]
-    Err(crate::Error::BadOption(
+    Err(crate::error::Error::BadOption(
         "this build has no MPI. For --cluster, install an MPI and libclang (on Debian: libopenmpi-dev and \
          libclang-dev), and then, in the source, run `cargo install --path . --features mpi`"
             .to_owned(),

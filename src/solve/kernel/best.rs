@@ -3,11 +3,13 @@
 //! A cell is half the plies, above 16 bits for the bite's place in the order of preference. So a
 //! minimum picks the preferred of the fastest wins. A defence has those bits flipped, for a maximum.
 
-use super::cpu::{Cpu, Half, LANES, Vector, vectorised};
+use super::cpu::{Cpu, vectorised};
 use super::grid::{Grid, grid_space};
+use super::half::Half;
 use super::leaves::Leaves;
 use super::lists::raise_few;
 use super::portable::each_bit;
+use super::vector::{LANES, Vector};
 use crate::game::{Arena, Bite};
 use crate::index::Shapes;
 

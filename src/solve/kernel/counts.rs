@@ -1,9 +1,11 @@
 //! Counting inside a chunk: each tail's winning bites, and how many tails have each value.
 
-use super::cpu::{Cpu, Half, LANES, Vector, vectorised};
+use super::cpu::{Cpu, vectorised};
 use super::grid::{Grid, grid_space};
+use super::half::Half;
 use super::leaves::Leaves;
 use super::lists::Tally;
+use super::vector::{LANES, Vector};
 use crate::index::Shapes;
 
 /// A P-position that counts as one winning bite. Cells count down, so that an unmarked one is none.

@@ -5,7 +5,9 @@ use std::marker::PhantomData;
 
 use memmap2::MmapMut;
 
-use super::cpu::{Cpu, Half, LANES, vectorised};
+use super::cpu::{Cpu, vectorised};
+use super::half::Half;
+use super::vector::LANES;
 use crate::index::Shapes;
 
 /// A cell for each shape of up to `rows` rows and `width` columns, in rank order.

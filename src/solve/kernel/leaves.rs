@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::cpu::LANES;
+use super::vector::LANES;
 use crate::index::Shapes;
 
 /// The vectors in the largest leaf. Larger leaves cost more for each P-position; smaller, more passes.

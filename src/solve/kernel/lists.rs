@@ -2,7 +2,9 @@
 
 use bytemuck::Pod;
 
-use super::cpu::{Cpu, Half, Vector, prefetch_at, vectorised};
+use super::cpu::{Cpu, prefetch_at, vectorised};
+use super::half::Half;
+use super::vector::Vector;
 
 /// What is known of a P-position, and what that tells the positions that can bite down to it.
 pub trait Tally: Pod + Send + Sync {

@@ -1,8 +1,10 @@
 //! Sweep 1 inside a chunk: which tails are P, once bites in the head have left their marks.
 
-use super::cpu::{Cpu, Half, LANES, Vector, vectorised};
+use super::cpu::{Cpu, vectorised};
 use super::grid::{Grid, grid_space};
+use super::half::Half;
 use super::leaves::{LEAF_VECTORS, Leaves};
+use super::vector::{LANES, Vector};
 use crate::index::Shapes;
 
 pub struct FindLosses<'a> {

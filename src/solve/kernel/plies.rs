@@ -1,9 +1,11 @@
 //! Sweep 2 inside a chunk: every tail's plies, once bites in the head have been taken into account.
 
-use super::cpu::{Cpu, Half, LANES, Vector, vectorised};
+use super::cpu::{Cpu, vectorised};
 use super::grid::{Grid, grid_space};
+use super::half::Half;
 use super::leaves::Leaves;
 use super::lists::raise_few;
+use super::vector::{LANES, Vector};
 use crate::index::Shapes;
 
 /// Why a chunk's P-positions could not be given their plies.

@@ -1,6 +1,8 @@
 //! The vector steps in plain Rust, for any processor and any width of cell.
 
-use super::cpu::{Half, LANES, Vector};
+use bytemuck::Pod;
+
+use super::vector::{LANES, Vector};
 
 #[derive(Clone, Copy)]
 pub struct Portable;
@@ -14,14 +16,14 @@ pub fn each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
 }
 
 #[inline(always)]
-pub fn lower_chosen<H: Half>(cells: &mut [[H; LANES]], chosen: &[u64], value: H) {
+pub fn lower_chosen<H: Pod + Ord>(cells: &mut [[H; LANES]], chosen: &[u64], value: H) {
     for (cells, &chosen) in cells.iter_mut().zip(chosen) {
         each_bit(chosen, |lane| cells[lane] = cells[lane].min(value));
     }
 }
 
 #[inline(always)]
-pub fn largest_chosen<H: Half>(cells: &[[H; LANES]], chosen: &[u64]) -> H {
+pub fn largest_chosen<H: Pod + Ord>(cells: &[[H; LANES]], chosen: &[u64]) -> H {
     let mut largest = H::zeroed();
     for (cells, &chosen) in cells.iter().zip(chosen) {
         each_bit(chosen, |lane| largest = largest.max(cells[lane]));

@@ -1,7 +1,8 @@
 //! Each vector step and each pass, against its portable twin or its definition.
 
-use super::cpu::{LANES, Vector, vectorised};
+use super::cpu::vectorised;
 use super::portable::Portable;
+use super::vector::{LANES, Vector};
 use super::*;
 use crate::index::Shapes;
 

@@ -7,7 +7,7 @@
 use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::cpu::{LANES, Vector};
+use super::vector::{LANES, Vector};
 
 /// Left to itself, the compiler turns a minimum that is stored to memory into a branch.
 #[inline(always)]

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Run;
 use crate::error::{Error, Result};
 use crate::index::{ChunkId, Cut};
-use crate::solve::batch::{Cursor, Hand, Planner, Task};
+use crate::solve::batch::{Hand, Place, Planner, Task};
 use crate::solve::cluster::{Member, Pace};
 use crate::solve::geometry::Geometry;
 use crate::solve::kernel::Unmeasured;
@@ -107,19 +107,19 @@ impl Run<'_> {
             turns.map(|turn| schedule.work(schedule.order[turn], schedule.offers(sweep, turn)) as f64).sum()
         };
         let mut pace = Pace::even(self.options.seat().ranks);
-        let mut cursor = Cursor { turn: self.store.stage().turn, offered: 0 };
-        let (mut done, all) = (effort(0..cursor.turn), effort(0..schedule.order.len()));
-        while cursor.turn < schedule.order.len() {
+        let mut at = Place { turn: self.store.stage().turn, offered: 0 };
+        let (mut done, all) = (effort(0..at.turn), effort(0..schedule.order.len()));
+        while at.turn < schedule.order.len() {
             let end = match self.member {
                 Some(member) => self.solve_round(&mut planner, (member, &mut pace), work)?,
-                None => self.solve_batch(&mut planner, cursor, None, work)?,
+                None => self.solve_batch(&mut planner, at, None, work)?,
             };
             let Some(end) = end else { return Ok(false) };
             self.store.advance(end.turn);
-            self.chunks_solved += (end.turn - cursor.turn) as u64;
-            done += effort(cursor.turn..end.turn);
-            let ends_layer = end.turn == schedule.layer_around(cursor.turn).end;
-            cursor = end;
+            self.chunks_solved += (end.turn - at.turn) as u64;
+            done += effort(at.turn..end.turn);
+            let ends_layer = end.turn == schedule.layer_around(at.turn).end;
+            at = end;
             self.report(sweep as usize - 1, done / all);
             self.checkpoint_if_due(ends_layer)?;
         }
@@ -134,16 +134,16 @@ impl Run<'_> {
         planner: &mut Planner,
         (member, pace): (Member, &mut Pace),
         work: &Work,
-    ) -> Result<Option<Cursor>> {
+    ) -> Result<Option<Place>> {
         // Its hand may be empty.
         self.store.check_stop()?;
         let (hand, sweep) = (member.next_hand(&self.store, pace), self.store.stage().sweep);
         if sweep == 2 {
             member.merge_maxima(&mut self.store, hand.turns.clone())?;
         }
-        let (started, mut reached) = (Instant::now(), Some(Cursor { turn: hand.turns.start, offered: 0 }));
-        while let Some(cursor) = reached.filter(|cursor| cursor.turn < hand.turns.end) {
-            reached = self.solve_batch(planner, cursor, Some(&hand), work)?;
+        let (started, mut reached) = (Instant::now(), Some(Place { turn: hand.turns.start, offered: 0 }));
+        while let Some(at) = reached.filter(|at| at.turn < hand.turns.end) {
+            reached = self.solve_batch(planner, at, Some(&hand), work)?;
         }
         if !member.compare(pace, &hand, reached.map(|_| started.elapsed()))? {
             return Ok(None);
@@ -155,15 +155,15 @@ impl Run<'_> {
         Ok(reached)
     }
 
-    /// Solves the batch that starts at the cursor, and says where it ends. Gives `None` if a game is too long.
+    /// Solves the batch that starts here, and says where it ends. Gives `None` if a game is too long.
     fn solve_batch(
         &mut self,
         planner: &mut Planner,
-        cursor: Cursor,
+        at: Place,
         hand: Option<&Hand>,
         work: &Work,
-    ) -> Result<Option<Cursor>> {
-        let batch = planner.plan(&self.store, cursor, hand);
+    ) -> Result<Option<Place>> {
+        let batch = planner.plan(&self.store, at, hand);
         let last = hand.map_or(self.job.cut.chunks() as usize, |hand| hand.turns.end);
         let looks_ahead = !batch.needs.chunks.is_empty() && batch.end.turn < last;
         let next = if looks_ahead { planner.plan(&self.store, batch.end, hand).needs } else { Needs::default() };

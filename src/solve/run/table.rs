@@ -7,7 +7,7 @@ use super::Run;
 use crate::error::Result;
 use crate::index::ChunkId;
 use crate::solve::cluster::parcel;
-use crate::solve::finish::{Packed, Packer, STRETCHES_A_PARCEL, stretches};
+use crate::solve::packer::{Packed, Packer, STRETCHES_A_PARCEL, stretches};
 use crate::solve::pipeline::pipeline;
 use crate::solve::store::Needs;
 use crate::solve::trace::{TaskTime, Trace};

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use crate::solve::Job;
+use crate::solve::job::Job;
 use crate::solve::schedule::Schedule;
 use crate::table::{Fields, Kind, check_crc};
 

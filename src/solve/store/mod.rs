@@ -9,6 +9,7 @@ pub(crate) mod files;
 mod read_ahead;
 mod resume;
 mod slab;
+mod spill;
 mod work_dir;
 
 use std::sync::atomic::Ordering::Relaxed;
@@ -22,10 +23,11 @@ use files::{Files, decode_losses};
 use slab::{Piece, Slab};
 pub use work_dir::WorkDir;
 
+use super::job::Job;
 use super::kernel::{Half, Tally, prefetch};
+use super::options::SolveOptions;
 use super::schedule::Schedule;
 use super::trace::Trace;
-use super::{Job, SolveOptions};
 use crate::error::{Error, Result};
 use crate::index::ChunkId;
 

@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use super::checkpoint::{Checkpoint, Record, Stage, Stamp, Unusable};
-use super::files::Part;
+use super::files::Content;
 use super::work_dir::{WorkDir, foreign};
 use super::{Store, Values};
 use crate::error::{Error, Result};
 use crate::index::ChunkId;
-use crate::solve::Event;
+use crate::solve::options::Event;
 
 impl Store<'_> {
     /// Makes all that is done so far survive a crash, if there is a disk, and says how far that is.
@@ -123,10 +123,10 @@ impl Store<'_> {
     /// Checks every byte that a checkpoint relies on, and goes to its stage, or to before what is damaged.
     pub fn take_up(&mut self, Checkpoint { mut stage, mut records, .. }: Checkpoint) -> Result<()> {
         self.restore(stage, &records);
-        if let Some(turn) = self.first_damaged(Part::Losses)? {
+        if let Some(turn) = self.first_damaged(Content::Losses)? {
             stage = Stage { turn, ..Stage::START };
             records.truncate(turn);
-        } else if self.first_damaged(Part::Maxima)?.is_some() {
+        } else if self.first_damaged(Content::Maxima)?.is_some() {
             // Any earlier layer may have made the offers that are lost.
             stage.turn = 0;
         } else {
@@ -165,15 +165,15 @@ impl Store<'_> {
         }
     }
 
-    /// The turn of a chunk that has this part damaged, with none before it if the part is its P-positions.
-    fn first_damaged(&self, part: Part) -> Result<Option<usize>> {
+    /// The turn of a chunk whose record in this file is damaged. For the P-positions, it is the earliest.
+    fn first_damaged(&self, content: Content) -> Result<Option<usize>> {
         let solved: &[ChunkId] = &self.schedule.order[..self.solved()];
-        let records = self.locate(part, solved);
-        let intact = self.read(part, &records, |_, _| Some(()))?;
+        let records = self.locate(content, solved);
+        let intact = self.read(content, &records, |_, _| Some(()))?;
         let Some((record, _)) = records.iter().zip(intact).find(|(_, intact)| intact.is_none()) else {
             return Ok(None);
         };
-        let (path, offset) = (self.file(part).path.display(), record.bytes.start);
+        let (path, offset) = (self.file(content).path.display(), record.bytes.start);
         self.notice(format!("{path} is damaged at byte {offset}, so what depends on it will be solved again"));
         Ok(solved.iter().position(|&chunk| chunk == record.chunk))
     }

@@ -5,9 +5,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Error, Result};
-use crate::solve::Job;
 use crate::solve::disk::{Disk, DiskFile, parent};
-use crate::table::{Info, Table};
+use crate::solve::job::Job;
+use crate::table::{Info, OpenOptions, Table};
 
 // The prefix keeps them apart from whatever else the user has in the directory.
 const CHECKPOINT: &str = "chomp-store.checkpoint";
@@ -147,7 +147,7 @@ impl WorkDir {
                 && info.digest.to_string() == noted
         };
         // An older table, which the run was to replace, can have the same header and be damaged.
-        let table = Table::open_with(output, &crate::OpenOptions { mmap: false, cache_bytes: 0 });
+        let table = Table::open_with(output, &OpenOptions { mmap: false, cache_bytes: 0 });
         let Some(table) = table.ok().filter(|table| is_it(table) && table.verify(|_| {}).is_ok()) else {
             return Ok(None);
         };

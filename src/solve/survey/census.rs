@@ -9,12 +9,13 @@ use crate::error::Result;
 use crate::game::{Arena, Position};
 use crate::index::{ChunkId, Cut};
 use crate::solve::geometry::Geometry;
+use crate::solve::job::Job;
 use crate::solve::kernel::{self, TallyValues};
 use crate::solve::measure::Measure;
+use crate::solve::options::SolveOptions;
 use crate::solve::run::Observer;
 use crate::solve::store::Store;
 use crate::solve::worker::CountWorker;
-use crate::solve::{Job, SolveOptions};
 use crate::table::{Kind, Table};
 
 /// How many record holders are kept.

@@ -1,8 +1,8 @@
 //! Runs under strain, and what their tests share.
 
-mod alone;
-mod cluster;
 mod crashes;
+mod on_cluster;
+mod on_machine;
 
 use std::fs;
 use std::sync::atomic::Ordering::Relaxed;

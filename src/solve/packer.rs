@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Job;
+use super::job::Job;
 use super::store::Store;
 use crate::index::{ChunkId, Cursor, Shape};
 use crate::table::{BlockEncoder, EncodedBlock, Entry, Kind, Totals};

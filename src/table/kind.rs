@@ -1,0 +1,32 @@
+//! The two kinds of table.
+
+/// What a table stores for each P-position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// Its plies, which give every position's game length.
+    Plies,
+    /// Only that it is one.
+    Outcomes,
+}
+
+impl Kind {
+    /// `"plies"` or `"outcomes"`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plies => "plies",
+            Self::Outcomes => "outcomes",
+        }
+    }
+
+    pub(crate) fn code(self) -> u16 {
+        match self {
+            Self::Plies => 1,
+            Self::Outcomes => 2,
+        }
+    }
+
+    pub(crate) fn from_code(code: u16) -> Option<Self> {
+        [Self::Plies, Self::Outcomes].into_iter().find(|kind| kind.code() == code)
+    }
+}
