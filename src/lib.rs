@@ -21,7 +21,8 @@
 //! ```
 //!
 //! A program that only reads tables can turn the default features off. The feature `solve` adds the
-//! solver and the checks against the rules, `http` tables by URL, and `cli` the `chomp` binary.
+//! solver and the checks against the rules, `http` tables by URL, `cli` the `chomp` binary, and `mpi`
+//! its cluster runs.
 
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "only the commands use some helpers"))]
 
