@@ -68,9 +68,9 @@ impl Cluster {
             let mut found: Vec<u8> = numbers(self.rank()).flat_map(|number| bytes(number >> shift)).collect();
             self.maximum(&mut found, width)?;
             if !found.into_iter().eq(most.into_iter().flat_map(|number| bytes(number >> shift))) {
-                return Err(
-                    self.blame(self.rank(), "MPI_MAX gives wrong results for unsigned numbers; use another MPI")
-                );
+                return Err(Error::BadOption(
+                    "MPI_MAX gives wrong results for unsigned numbers; use another MPI".to_owned(),
+                ));
             }
         }
         Ok(())

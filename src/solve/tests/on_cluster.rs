@@ -218,8 +218,8 @@ fn a_network_whose_maximum_is_wrong_on_one_rank_is_refused_by_all() {
     networks[2].is_signed = true;
     let ranks: Vec<_> =
         networks.into_iter().map(|network| std::thread::spawn(|| Cluster::new(Box::new(network)).err())).collect();
-    for rank in ranks {
-        assert!(rank.join().unwrap().unwrap().to_string().starts_with("rank 2 on node2: MPI_MAX gives wrong"));
+    for (rank, start) in ranks.into_iter().zip(["rank 2 on node2: MPI_MAX", "rank 2 on node2: MPI_MAX", "MPI_MAX"]) {
+        assert!(rank.join().unwrap().unwrap().to_string().starts_with(start));
     }
 }
 
