@@ -21,9 +21,16 @@ use crate::error::Result;
 
 /// Joins the job that started this process. Without one, it is a cluster of one rank.
 pub fn join() -> Result<Cluster> {
-    #[cfg(feature = "mpi")]
-    return Cluster::new(Box::new(mpi::Mpi::start()?));
-    #[cfg(not(feature = "mpi"))]
+    Cluster::new(connect()?)
+}
+
+#[cfg(feature = "mpi")]
+fn connect() -> Result<Box<dyn network::Network>> {
+    Ok(Box::new(mpi::Mpi::start()?))
+}
+
+#[cfg(not(feature = "mpi"))]
+fn connect() -> Result<Box<dyn network::Network>> {
     Err(crate::error::Error::BadOption(
         "this build has no MPI. For --cluster, install an MPI and libclang (on Debian: libopenmpi-dev and \
          libclang-dev), and then, in the source, run `cargo install --path . --features mpi`"
