@@ -3,6 +3,7 @@
 
 mod common;
 
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::process::Child;
 use std::time::Duration;
@@ -11,7 +12,7 @@ use common::{chomp, command, finish, limited, names_in, run, signal, undisturbed
 
 /// The least budget, as a refusal names it.
 fn least_memory(dir: &Path, args: &str) -> String {
-    let refusal = chomp(dir, &format!("solve {args} --memory 1M")).stderr;
+    let refusal = chomp(dir, &format!("{args} --memory 1M")).stderr;
     refusal.split("--memory ").nth(1).unwrap().split([' ', ',']).next().unwrap().to_owned()
 }
 
@@ -22,17 +23,50 @@ fn started(dir: &Path, args: &str) -> Child {
     child
 }
 
+/// Makes all of a process's code resident, as a kernel that maps files in large pieces may.
+fn page_code_in(child: &Child) {
+    let Ok(maps) = std::fs::read_to_string(format!("/proc/{}/maps", child.id())) else { return };
+    let Ok(memory) = std::fs::File::open(format!("/proc/{}/mem", child.id())) else { return };
+    for line in maps.lines().filter(|line| line.ends_with("/chomp") || line.contains(".so")) {
+        let (start, end) = line.split_once(' ').unwrap().0.split_once('-').unwrap();
+        let [start, end] = [start, end].map(|address| u64::from_str_radix(address, 16).unwrap());
+        if line.contains(" r") {
+            memory.read_exact_at(&mut vec![0; (end - start) as usize], start).unwrap();
+        }
+    }
+}
+
 #[test]
 fn the_least_budget_holds_and_changes_no_byte() {
     let dir = tempfile::tempdir().unwrap();
-    let least = least_memory(dir.path(), "16x16 --threads 2");
-    let summary = chomp(dir.path(), &format!("solve 16x16 -o t --threads 2 --memory {least} --json")).json();
+    let least = least_memory(dir.path(), "solve 16x16 --threads 2");
+    let child = command(dir.path(), &format!("solve 16x16 -o t --threads 2 --memory {least} --json")).spawn().unwrap();
+    wait_until(|| dir.path().join("t.work").exists());
+    page_code_in(&child);
+    let summary = finish(child).json();
     assert!(summary["bytes_read"].as_u64().unwrap() > 10 * summary["bytes"].as_u64().unwrap(), "{summary}");
     if let Some(peak) = summary["peak_memory"].as_u64() {
         assert!(peak <= least.trim_end_matches('M').parse::<u64>().unwrap() << 20, "{peak} bytes under {least}");
     }
     assert!(std::fs::read(dir.path().join("t")).unwrap() == undisturbed("16x16"));
     assert_eq!(names_in(dir.path()), ["t"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_command_with_a_budget_keeps_its_table_mapped() {
+    let dir = tempfile::tempdir().unwrap();
+    chomp(dir.path(), "solve 16x16 -o kept.chomp --json").json();
+    for (work, args) in ["verify --recompute", "stats", "export --json --plies 1"].into_iter().enumerate() {
+        let args = format!("{args} kept.chomp --threads 1 --work-dir {work}");
+        let least = least_memory(dir.path(), &args);
+        let mut child = command(dir.path(), &format!("{args} --memory {least}")).spawn().unwrap();
+        wait_until(|| dir.path().join(work.to_string()).exists());
+        let maps = std::fs::read_to_string(format!("/proc/{}/maps", child.id())).unwrap();
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert!(maps.contains("[stack]") && !maps.contains("kept.chomp"), "{args}");
+    }
 }
 
 #[test]
@@ -71,7 +105,7 @@ fn runs_killed_at_random_moments_end_with_the_same_bytes() {
         }
         assert!(kills < 500, "the runs make no progress");
         let threads = random.u32(1..=3);
-        let memory = least_memory(dir.path(), &format!("15x16 --threads {threads}"));
+        let memory = least_memory(dir.path(), &format!("solve 15x16 --threads {threads}"));
         let args = format!("solve 15x16 -o t --checkpoint-every 0 --threads {threads} --memory {memory}");
         child = command(dir.path(), &args).spawn().unwrap();
         std::thread::sleep(Duration::from_millis(random.u64(..150 + 10 * kills)));

@@ -68,7 +68,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, out: &mut impl Write, status: &mut Status) -> Result<(), Failure> {
+    pub fn run(mut self, out: &mut impl Write, status: &mut Status) -> Result<(), Failure> {
+        // Mapped pages would count against --memory.
+        self.tables.no_mmap |= self.recompute;
         let tables = self.tables.each(&self.paths)?;
         if self.book.is_some() && tables.len() > 1 {
             return Err(Failure::Usage("--book checks against one table; name only that one".to_owned()));

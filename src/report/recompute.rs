@@ -9,7 +9,8 @@ use crate::table::Table;
 ///
 /// Another cut moves bites between the solver's code for heads and its code for tails. No table is
 /// written. A large arena uses the work directory, by default the table's name and `.recompute.work`.
-/// `options.kind` is ignored, and `options.cut` is chosen unless it is set.
+/// `options.kind` is ignored, and `options.cut` is chosen unless it is set. `options.memory` leaves no
+/// room for what has been read of a mapped table: see [`OpenOptions::mmap`](crate::OpenOptions::mmap).
 pub fn recompute(table: &Table, options: &SolveOptions) -> Result<u32> {
     let info = table.info();
     let mut options = SolveOptions { kind: info.kind, ..options.clone() };

@@ -18,14 +18,14 @@ const MAX_THREADS: usize = 1024;
 /// The share of the available memory that a run takes by default.
 const DEFAULT_SHARE: f64 = 0.75;
 
-/// The program itself, its tables of leaves and its output buffers.
-const BASE_MEMORY: f64 = 12e6;
+/// The tables of leaves and the output buffers.
+const BASE_MEMORY: f64 = 4e6;
 
 /// The share of the rest that the cache gets. The remainder is for lists that find no gap in it.
 const CACHE_SHARE: f64 = 0.94;
 
-/// On a cluster, MPI's libraries and buffers take this much, and a round's messages this share of the rest.
-const CLUSTER_MEMORY: (f64, f64) = (24e6, 0.06);
+/// On a cluster, MPI's buffers take this much, and a round's messages this share of the rest.
+const CLUSTER_MEMORY: (f64, f64) = (12e6, 0.06);
 
 fn cache_share(job: &Job) -> f64 {
     CACHE_SHARE - if job.on_cluster { CLUSTER_MEMORY.1 } else { 0.0 }
@@ -55,7 +55,8 @@ pub fn overhead(job: &Job, threads: usize) -> f64 {
     // Rank 0 holds its own parcel of blocks, and another's before and after unpacking it.
     let parcels = 3.0 * 2.0 * (STRETCHES_A_PARCEL as f64 * (STRETCH_LOSSES as f64 + list)).min(2.0 * losses(job));
     let (mpi, packing) = if job.on_cluster { (CLUSTER_MEMORY.0, packing + parcels) } else { (0.0, packing) };
-    BASE_MEMORY + mpi + chunks * store::BYTES_A_CHUNK + threads as f64 * (sweeping.max(packing) + store::BYTES_A_THREAD)
+    let fixed = machine::code_bytes() as f64 + BASE_MEMORY + mpi;
+    fixed + chunks * store::BYTES_A_CHUNK + threads as f64 * (sweeping.max(packing) + store::BYTES_A_THREAD)
 }
 
 /// The least cache that holds what one task reads.

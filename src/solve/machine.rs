@@ -1,10 +1,13 @@
 //! What this machine has: memory, cores and disk.
 
+use std::collections::HashSet;
 use std::fs::read_to_string;
 use std::path::Path;
+use std::sync::LazyLock;
 
 /// Assumed where the system does not say, which is anywhere but Linux.
 const ASSUMED_MEMORY: u64 = 4 << 30;
+const ASSUMED_CODE: u64 = 12 << 20;
 
 /// The number that follows `name` at the start of a line.
 fn field(text: &str, name: &str) -> Option<u64> {
@@ -42,6 +45,25 @@ pub fn available_memory() -> u64 {
     left_in_container(Path::new("/sys/fs/cgroup"), &groups).map_or(free, |left| left.min(free))
 }
 
+/// The readable bytes of all mapped files that hold code. `maps` is the text of `/proc/self/maps`.
+fn code_in(maps: &str) -> u64 {
+    let mappings = maps.lines().filter_map(|line| {
+        let [range, access, _, device, inode] = *line.split_whitespace().collect::<Vec<_>>().first_chunk()?;
+        let (start, end) = range.split_once('-')?;
+        let bytes = u64::from_str_radix(end, 16).ok()? - u64::from_str_radix(start, 16).ok()?;
+        (inode != "0" && access.contains('r')).then_some(((device, inode), access, bytes))
+    });
+    let code: HashSet<_> = mappings.clone().filter(|(_, access, _)| access.contains('x')).map(|m| m.0).collect();
+    mappings.filter(|(file, ..)| code.contains(file)).map(|(.., bytes)| bytes).sum()
+}
+
+/// The program and its libraries. The kernel may make all of them resident, even the parts that never run.
+pub fn code_bytes() -> u64 {
+    static BYTES: LazyLock<u64> =
+        LazyLock::new(|| read_to_string("/proc/self/maps").map_or(ASSUMED_CODE, |maps| code_in(&maps)));
+    *BYTES
+}
+
 pub fn peak_memory() -> Option<u64> {
     field_in("/proc/self/status", "VmHWM:").map(|kib| kib << 10)
 }
@@ -67,6 +89,17 @@ pub fn free_disk(path: &Path) -> Option<(u64, u64)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn code_is_the_program_and_its_libraries_but_no_table() {
+        let maps = "1000-3000 r--p 00000000 fe:00 77   /my bin/chomp\n\
+                    3000-8000 r-xp 00002000 fe:00 77   /my bin/chomp\n\
+                    8000-9000 rwxp 00000000 00:00 0\n\
+                    9000-b000 r--s 00000000 fe:01 77   /tables/9x9.chomp\n\
+                    b000-c000 r-xp 00000000 fe:00 78   /lib/libc.so.6\n\
+                    c000-f000 ---p 00001000 fe:00 78   /lib/libc.so.6\n";
+        assert_eq!(code_in(maps), 0x8000);
+    }
 
     #[test]
     fn the_tightest_container_limit_counts() {
