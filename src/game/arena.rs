@@ -79,7 +79,7 @@ impl Arena {
             exact = exact.and_then(|n| Some(n.checked_mul((cols + i).into())? / u128::from(i)));
             log10 += (f64::from(cols + i) / f64::from(i)).log10();
         }
-        Count { exact: exact.map(|n| n - 1), log10: if exact.is_some() { 0.0 } else { log10 } }
+        Count(exact.map_or(Known::Log10(log10), |n| Known::Exact(n - 1)))
     }
 }
 
@@ -100,37 +100,47 @@ impl fmt::Display for Arena {
 ///
 /// It displays as `601,080,389` or, past about 10^36, as `about 9.1e58`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Count {
-    exact: Option<u128>,
-    /// 0 if it is exact, so that equal counts compare equal.
-    log10: f64,
+pub struct Count(Known);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Known {
+    Exact(u128),
+    Log10(f64),
 }
 
 impl Count {
     /// The count itself, unless it is past about 10^36.
     pub fn exact(self) -> Option<u128> {
-        self.exact
+        match self.0 {
+            Known::Exact(n) => Some(n),
+            Known::Log10(_) => None,
+        }
     }
 
     /// The count as a float, which is infinite past 10^308.
     pub fn approximate(self) -> f64 {
-        self.exact.map_or(10f64.powf(self.log10), |n| n as f64)
+        match self.0 {
+            Known::Exact(n) => n as f64,
+            Known::Log10(log10) => 10f64.powf(log10),
+        }
     }
 }
 
 impl From<u64> for Count {
     fn from(n: u64) -> Self {
-        Self { exact: Some(n.into()), log10: 0.0 }
+        Self(Known::Exact(n.into()))
     }
 }
 
 impl fmt::Display for Count {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(exact) = self.exact else {
-            let exponent = self.log10.floor();
-            return write!(f, "about {:.1}e{exponent}", 10f64.powf(self.log10 - exponent));
+        let digits = match self.0 {
+            Known::Exact(n) => n.to_string(),
+            Known::Log10(log10) => {
+                let exponent = log10.floor();
+                return write!(f, "about {:.1}e{exponent}", 10f64.powf(log10 - exponent));
+            }
         };
-        let digits = exact.to_string();
         let mut grouped = String::new();
         for (i, digit) in digits.chars().enumerate() {
             if i > 0 && (digits.len() - i) % 3 == 0 {
