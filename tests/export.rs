@@ -6,7 +6,7 @@ mod common;
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use common::{bitten, brute_force, chomp, command, finish, names_in, run, with_tables};
+use common::{bitten, brute_force, chomp, command, finish, least_memory, names_in, run, with_tables};
 use serde_json::{Value, json};
 
 #[derive(Clone)]
@@ -97,26 +97,22 @@ fn an_arena_of_many_chunks_exports_what_probe_answers_under_any_budget() {
         ("3x300", "--cells 700 --plies 400.."),
     ] {
         let dir = with_tables(&[arena]);
-        let export = |args: &str| chomp(dir.path(), &format!("export {arena}.chomp --json {filter} {args}"));
-        let exported = export("");
+        let args = format!("export {arena}.chomp --json {filter}");
+        let exported = chomp(dir.path(), &args);
         let mut probed = run(&mut command(dir.path(), "probe -t . --json -"), exported.stdout.as_bytes()).lines();
         probed.iter_mut().for_each(|line| line.as_object_mut().unwrap().retain(|name, _| name != "source"));
         assert!(probed.len() > 20 && exported.lines() == probed, "{arena}: {} {}", probed.len(), exported.stderr);
-        assert!(export(&least_memory(&export("--memory 1M").stderr)).stdout == exported.stdout, "{arena}");
+        let least = least_memory(dir.path(), &args);
+        let tight = chomp(dir.path(), &format!("{args} --memory {least} --work-dir scratch"));
+        assert!(tight.stdout == exported.stdout, "{arena}");
     }
-}
-
-/// The flags that a refusal asks for, with a work directory.
-fn least_memory(refusal: &str) -> String {
-    let size = refusal.split("needs at least --memory ").nth(1).unwrap().split([' ', ';', ',', '\n']).next().unwrap();
-    format!("--memory {size} --work-dir scratch")
 }
 
 #[test]
 fn a_survey_that_spills_to_disk_gives_the_same_and_leaves_nothing() {
     let dir = with_tables(&["16x15"]);
     for args in ["stats 16x15.chomp --json", "export 16x15.chomp --json --only p --plies 150.."] {
-        let least = least_memory(&chomp(dir.path(), &format!("{args} --memory 1M")).stderr);
+        let least = format!("--memory {} --work-dir scratch", least_memory(dir.path(), args));
         let [roomy, tight] = ["", &least].map(|flags| chomp(dir.path(), &format!("{args} {flags}")));
         assert!(
             tight.status == Some(0) && !tight.stdout.is_empty() && roomy.stdout == tight.stdout,

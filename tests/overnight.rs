@@ -8,13 +8,9 @@ use std::path::Path;
 use std::process::Child;
 use std::time::Duration;
 
-use common::{chomp, command, finish, limited, names_in, run, signal, undisturbed, wait_until};
-
-/// The least budget, as a refusal names it.
-fn least_memory(dir: &Path, args: &str) -> String {
-    let refusal = chomp(dir, &format!("{args} --memory 1M")).stderr;
-    refusal.split("--memory ").nth(1).unwrap().split([' ', ',']).next().unwrap().to_owned()
-}
+use common::{
+    chomp, command, finish, least_memory, limited, names_in, run, signal, undisturbed, wait_until, with_tables,
+};
 
 /// Starts a solve, and waits until it has made a checkpoint.
 fn started(dir: &Path, args: &str) -> Child {
@@ -55,8 +51,7 @@ fn the_least_budget_holds_and_changes_no_byte() {
 #[test]
 #[cfg(target_os = "linux")]
 fn no_command_with_a_budget_keeps_its_table_mapped() {
-    let dir = tempfile::tempdir().unwrap();
-    chomp(dir.path(), "solve 16x16 -o kept.chomp --json").json();
+    let dir = with_tables(&["16x16 -o kept.chomp"]);
     for (work, args) in ["verify --recompute", "stats", "export --json --plies 1"].into_iter().enumerate() {
         let args = format!("{args} kept.chomp --threads 1 --work-dir {work}");
         let least = least_memory(dir.path(), &args);

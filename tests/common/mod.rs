@@ -92,6 +92,12 @@ pub fn chomp(dir: &Path, args: &str) -> Ran {
     run(&mut command(dir, args), b"")
 }
 
+/// The least budget, as a refusal names it.
+pub fn least_memory(dir: &Path, args: &str) -> String {
+    let refusal = chomp(dir, &format!("{args} --memory 1M")).stderr;
+    refusal.split("needs at least --memory ").nth(1).unwrap().split([' ', ';', ',', '\n']).next().unwrap().to_owned()
+}
+
 /// A directory in which `chomp solve` has run with each of these arguments.
 pub fn with_tables(solves: &[&str]) -> tempfile::TempDir {
     let dir = tempfile::tempdir().unwrap();
