@@ -2,9 +2,8 @@
 
 use std::str::FromStr;
 
-use super::ParseError;
 use super::notation::{number, unwrapped};
-use super::{Arena, MAX_SIDE};
+use super::{Arena, MAX_SIDE, ParseError};
 
 /// One row's length: a letter's value, if it has a letter, plus a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

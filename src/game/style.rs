@@ -1,8 +1,7 @@
 //! How bites are counted, and which way up a bar is drawn.
 
-use super::Bite;
-use super::ParseError;
 use super::notation::{number, unwrapped};
+use super::{Bite, ParseError};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {

@@ -1,8 +1,7 @@
 //! What a run is to do, checked: the arena, the box that the sweeps cover, and its cut.
 
 use super::geometry::scratch_cells;
-use super::kernel::Cpu;
-use super::kernel::Kernel;
+use super::kernel::{Cpu, Kernel};
 use super::options::SolveOptions;
 use super::sizes::{self, swept};
 use crate::error::{Error, Result};
