@@ -1,33 +1,16 @@
-//! The command line: one file for each subcommand, which parses, calls the library and prints.
+//! The `chomp` command.
 
-mod args;
-mod chart;
-mod columns;
-mod describe;
-mod destination;
-mod draw;
+mod commands;
 mod exit;
-mod export;
-mod info;
-mod lines;
-mod named;
-mod openings;
-mod play;
-mod positions;
-mod probe;
-mod progress;
-mod replay;
-mod serve;
-mod solve;
-mod stats;
-mod summary;
-mod verify;
-mod verify_book;
+mod input;
+mod output;
+mod signals;
 
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use commands::*;
 use exit::{Failure, Status};
 
 /// Solves the game Chomp, and answers for any position from the table.
@@ -41,7 +24,7 @@ struct Cli {
     command: Command,
 
     #[command(flatten)]
-    style: args::StyleArgs,
+    style: input::notation::StyleArgs,
 }
 
 const EXAMPLES: &str = "\

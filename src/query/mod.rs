@@ -3,9 +3,9 @@
 #[cfg(feature = "cli")]
 pub(crate) mod json;
 #[cfg(feature = "cli")]
-mod judge;
-#[cfg(feature = "cli")]
 mod openings;
+#[cfg(feature = "cli")]
+mod resolver;
 #[cfg(feature = "cli")]
 mod review;
 #[cfg(feature = "cli")]
@@ -19,8 +19,8 @@ pub(crate) use subpositions::Subpositions;
 pub use tables::Tables;
 #[cfg(feature = "cli")]
 pub(crate) use {
-    judge::{Answer, Detail, Judge},
     openings::Opening,
+    resolver::{Answer, Detail, Resolver},
     review::Review,
     rule::Rule,
 };

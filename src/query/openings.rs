@@ -1,6 +1,6 @@
 //! The winning first bites of every rectangle that a set of tables holds.
 
-use super::Judge;
+use super::Resolver;
 use crate::error::Result;
 use crate::game::{Arena, Bite};
 
@@ -11,7 +11,7 @@ pub struct Opening {
     pub bites: Vec<Bite>,
 }
 
-impl Judge {
+impl Resolver {
     /// Every rectangle that fits in some table's arena, the way round that it was solved, by rows and then columns.
     pub fn rectangles(&self) -> Vec<Arena> {
         let arenas: Vec<Arena> = self.tables().listed().map(|(_, info)| info.arena).collect();

@@ -1,6 +1,6 @@
 //! Going over a match: which moves threw away a win.
 
-use super::Judge;
+use super::Resolver;
 use crate::error::{Error, Result};
 use crate::game::{Bite, Match, Outcome};
 
@@ -21,7 +21,7 @@ pub struct Review {
     pub outlook: Option<Outcome>,
 }
 
-impl Judge {
+impl Resolver {
     pub fn review(&self, game: &Match) -> Result<Review> {
         let known = |position| match self.analyse(position) {
             Err(Error::Uncovered { .. }) => Ok(None),

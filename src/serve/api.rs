@@ -14,7 +14,7 @@ use tokio::sync::Semaphore;
 
 use crate::error::Error;
 use crate::game::Position;
-use crate::query::{Detail, Judge, Opening, json};
+use crate::query::{Detail, Opening, Resolver, json};
 
 /// The time for an answer, with its wait for a thread.
 const ANSWER_TIME: Duration = Duration::from_secs(10);
@@ -28,7 +28,7 @@ pub fn workers() -> usize {
 }
 
 struct Api {
-    judge: Judge,
+    resolver: Resolver,
     pending: Arc<Semaphore>,
     /// Those found so far, so that work that ran out of time is not lost.
     openings: Mutex<Vec<Opening>>,
@@ -119,8 +119,8 @@ type Handler = fn(&Api, &Request) -> Result<Vec<u8>, Error>;
 
 impl Api {
     fn answer(&self, request: &Request, detail: Detail, has_line: bool) -> Result<Vec<u8>, Error> {
-        let (mut answer, mut body) = (self.judge.answer(request.position()?, detail)?, Vec::new());
-        answer.line = has_line.then(|| self.judge.line(&answer.position, || request.go_on())).transpose()?;
+        let (mut answer, mut body) = (self.resolver.answer(request.position()?, detail)?, Vec::new());
+        answer.line = has_line.then(|| self.resolver.line(&answer.position, || request.go_on())).transpose()?;
         json::write_answer(&mut body, &answer).expect("memory takes any write");
         Ok(body)
     }
@@ -134,14 +134,14 @@ impl Api {
     }
 
     fn tables(&self, _: &Request) -> Result<Vec<u8>, Error> {
-        Ok(list(self.judge.tables().listed().map(|(path, info)| json::info(path, info))))
+        Ok(list(self.resolver.tables().listed().map(|(path, info)| json::info(path, info))))
     }
 
     fn openings(&self, request: &Request) -> Result<Vec<u8>, Error> {
         let (multiple, mut found) = (request.flag("multiple")?, self.openings.lock().expect("no thread panicked"));
-        for &bar in &self.judge.rectangles()[found.len()..] {
+        for &bar in &self.resolver.rectangles()[found.len()..] {
             request.go_on()?;
-            found.push(self.judge.opening(bar)?);
+            found.push(self.resolver.opening(bar)?);
         }
         Ok(list(found.iter().filter(|opening| !multiple || opening.bites.len() > 1).map(json::opening)))
     }
@@ -172,7 +172,7 @@ fn blocking(known: &'static [&str], handler: Handler) -> MethodRouter<Arc<Api>> 
     })
 }
 
-pub fn routes(judge: Judge) -> Router {
+pub fn routes(resolver: Resolver) -> Router {
     let refuse = |status, code, message: &'static str| {
         move || async move { Refusal { status, code, message: message.to_owned() } }
     };
@@ -184,5 +184,9 @@ pub fn routes(judge: Judge) -> Router {
         .route("/api/openapi.json", get(|| async { reply(StatusCode::OK, include_str!("openapi.json")) }))
         .fallback(refuse(StatusCode::NOT_FOUND, "no_route", "there is no such route; /api/openapi.json lists them"))
         .method_not_allowed_fallback(refuse(StatusCode::METHOD_NOT_ALLOWED, "no_route", "use GET"))
-        .with_state(Arc::new(Api { judge, pending: Arc::new(Semaphore::new(MAX_PENDING)), openings: Mutex::default() }))
+        .with_state(Arc::new(Api {
+            resolver,
+            pending: Arc::new(Semaphore::new(MAX_PENDING)),
+            openings: Mutex::default(),
+        }))
 }

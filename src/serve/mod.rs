@@ -19,7 +19,7 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
-use crate::query::Judge;
+use crate::query::Resolver;
 
 /// Further clients wait in the system's queue. This leaves room under the usual limit of 1,024 files.
 const MAX_CONNECTIONS: usize = 512;
@@ -46,12 +46,12 @@ async fn answer<E>(reply: impl Future<Output = Result<Response, E>>, opened: Ins
 }
 
 /// Serves until `stop` is set. It is axum's router on hyper's connections, since `axum::serve` bounds none of the above.
-pub fn run(listener: std::net::TcpListener, judge: Judge, stop: &AtomicBool) -> io::Result<()> {
+pub fn run(listener: std::net::TcpListener, resolver: Resolver, stop: &AtomicBool) -> io::Result<()> {
     listener.set_nonblocking(true)?;
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime = runtime.max_blocking_threads(api::workers()).enable_all().build()?;
     let served = runtime.block_on(async {
-        let (listener, routes) = (TcpListener::from_std(listener)?, api::routes(judge).merge(assets::routes()));
+        let (listener, routes) = (TcpListener::from_std(listener)?, api::routes(resolver).merge(assets::routes()));
         let (places, graceful, mut http) =
             (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new(), http1::Builder::new());
         http.timer(TokioTimer::new()).header_read_timeout(REQUEST_TIME).max_buf_size(MAX_REQUEST).half_close(true);

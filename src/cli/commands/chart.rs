@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::json;
 
-use super::exit::Failure;
+use crate::cli::exit::Failure;
 use crate::game::Style;
 use crate::report::chart::{Chart, Plane, losing_heaps};
 

@@ -2,14 +2,14 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use super::args::NotationArgs;
-use super::describe::{self, either};
-use super::draw;
-use super::exit::Failure;
-use super::lines::Lines;
-use super::named::TableArgs;
+use crate::cli::exit::Failure;
+use crate::cli::input::lines::Lines;
+use crate::cli::input::notation::NotationArgs;
+use crate::cli::input::tables::TableArgs;
+use crate::cli::output::describe::{self, either};
+use crate::cli::output::draw;
 use crate::game::{Bite, Match, Outcome, Player, Style};
-use crate::query::{Judge, json};
+use crate::query::{Resolver, json};
 use crate::units::in_plies;
 
 /// Play in the terminal
@@ -74,7 +74,7 @@ enum First {
 
 struct Session<'a> {
     game: Match,
-    judge: &'a Judge,
+    resolver: &'a Resolver,
     opponent: Opponent,
     computer: Option<Player>,
     random: fastrand::Rng,
@@ -84,19 +84,19 @@ struct Session<'a> {
 impl Args {
     pub fn run(self, out: &mut impl Write, style: Style) -> Result<(), Failure> {
         let game = self.notation.start(&self.start, style)?;
-        let judge = self.tables.judge(&[])?;
+        let resolver = self.tables.resolver(&[])?;
         let (computer, names) = match (self.opponent, self.first) {
             (Opponent::Human, _) => (None, describe::PLAYERS),
             (_, First::You) => (Some(Player::Second), ["You", "The computer"]),
             (_, First::Computer) => (Some(Player::First), ["The computer", "You"]),
         };
         if computer.is_some() {
-            judge.check_covers_all_of(game.start())?;
+            resolver.check_covers_all_of(game.start())?;
         }
         let random = fastrand::Rng::with_seed(self.seed.unwrap_or_else(|| std::process::id().into()));
-        let mut session = Session { game, judge: &judge, opponent: self.opponent, computer, random, style };
+        let mut session = Session { game, resolver: &resolver, opponent: self.opponent, computer, random, style };
         if self.json { session.play(&mut io::stderr()) } else { session.play(out) }?;
-        let (game, review) = (&session.game, judge.review(&session.game)?);
+        let (game, review) = (&session.game, resolver.review(&session.game)?);
         match self.json {
             true => writeln!(out, "{}", json::reviewed_match(game, &review))?,
             false => describe::write_match(out, game, &review, names, self.sparse, style)?,
@@ -108,7 +108,7 @@ impl Args {
 impl Session<'_> {
     fn computers_bite(&mut self) -> Result<Bite, Failure> {
         let position = self.game.current();
-        let analysis = self.judge.analyse(position)?;
+        let analysis = self.resolver.analyse(position)?;
         let safe: Vec<Bite> = position.bites().skip(1).collect();
         if self.opponent == Opponent::Easy && self.random.bool() {
             return Ok(safe[self.random.usize(..safe.len())]);
@@ -118,7 +118,7 @@ impl Session<'_> {
     }
 
     fn hint(&self) -> String {
-        match self.judge.analyse(self.game.current()) {
+        match self.resolver.analyse(self.game.current()) {
             Ok(analysis) if analysis.outcome == Outcome::N => {
                 let fastest = analysis.winning_moves.iter().filter(|m| m.plies == analysis.plies).map(|m| m.bite);
                 format!("Hint: {} wins{}.", either(fastest, self.style), in_plies(analysis.plies))

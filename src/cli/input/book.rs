@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::exit::Failure;
 use super::lines::Lines;
 use super::positions::is_title;
+use crate::cli::exit::Failure;
 use crate::error::{Context, Result};
 use crate::game::{Arena, Count, book, excerpt};
 use crate::report::book::difference;

@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use super::args::NotationArgs;
-use super::describe;
-use super::exit::Failure;
-use super::named::TableArgs;
+use crate::cli::exit::Failure;
+use crate::cli::input::notation::NotationArgs;
+use crate::cli::input::tables::TableArgs;
+use crate::cli::output::describe;
 use crate::game::{Bite, Style};
 use crate::query::json;
 
@@ -59,7 +59,7 @@ impl Args {
                 }
             }
         }
-        let review = self.tables.judge(&[])?.review(&game)?;
+        let review = self.tables.resolver(&[])?.review(&game)?;
         match self.json {
             true => writeln!(out, "{}", json::reviewed_match(&game, &review))?,
             false => describe::write_match(out, &game, &review, describe::PLAYERS, self.sparse, style)?,

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 
-use super::args::stop_on_signals;
-use super::exit::{Failure, say};
-use super::named::TableArgs;
+use crate::cli::exit::{Failure, say};
+use crate::cli::input::tables::TableArgs;
+use crate::cli::signals::stop_on_signals;
 use crate::error::Context;
 use crate::units::Bytes;
 
@@ -45,9 +45,9 @@ impl Args {
         let default: Vec<PathBuf> =
             self.tables.named(&[]).is_empty().then(|| DEFAULT_ARENA.into()).into_iter().collect();
         self.tables.each(&default)?;
-        let (judge, stop) = (self.tables.judge(&default)?, stop_on_signals());
-        let mut faults = judge.tables().faults();
-        if judge.tables().listed().next().is_none()
+        let (resolver, stop) = (self.tables.resolver(&default)?, stop_on_signals());
+        let mut faults = resolver.tables().faults();
+        if resolver.tables().listed().next().is_none()
             && let Some(fault) = faults.next()
         {
             return Err(fault.into());
@@ -55,10 +55,10 @@ impl Args {
         faults.for_each(|fault| say(format_args!("chomp: left out {fault}")));
         let address = listener.local_addr().map_err(|error| Failure::Listen(address, error))?;
         writeln!(out, "Serving http://{address}/ until Ctrl-C, from:")?;
-        for (path, info) in judge.tables().listed() {
+        for (path, info) in resolver.tables().listed() {
             writeln!(out, "  {} ({}, {}, {})", path.display(), info.arena, info.kind.name(), Bytes(info.bytes as f64))?;
         }
         out.flush()?;
-        Ok(crate::serve::run(listener, judge, &stop).trying("serve on", Path::new(&address.to_string()))?)
+        Ok(crate::serve::run(listener, resolver, &stop).trying("serve on", Path::new(&address.to_string()))?)
     }
 }

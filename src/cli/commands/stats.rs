@@ -6,11 +6,12 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::args::{ResourceArgs, stop_on_signals};
-use super::destination::{figure_file, save_figure};
-use super::exit::Failure;
-use super::named::TableArgs;
-use super::progress::Meter;
+use crate::cli::exit::Failure;
+use crate::cli::input::resources::ResourceArgs;
+use crate::cli::input::tables::TableArgs;
+use crate::cli::output::destination::{figure_file, save_figure};
+use crate::cli::output::progress::Meter;
+use crate::cli::signals::stop_on_signals;
 use crate::game::{Arena, Count, Position};
 use crate::query;
 use crate::report::figure;

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::args::{ResourceArgs, stop_on_signals};
-use super::exit::{Failure, Status};
-use super::named::{Named, TableArgs, box_within};
-use super::progress::Meter;
-use super::verify_book;
+use crate::cli::exit::{Failure, Status};
+use crate::cli::input::book;
+use crate::cli::input::resources::ResourceArgs;
+use crate::cli::input::tables::{TableArgs, TableName, box_within};
+use crate::cli::output::progress::Meter;
+use crate::cli::signals::stop_on_signals;
 use crate::error::Error;
 use crate::game::{Arena, Count};
 use crate::report::{RulesOptions, check_rules, recompute};
@@ -112,7 +113,7 @@ impl Args {
     /// Runs each check that was asked for, and shows `passed` its JSON field and its words.
     fn check(
         &self,
-        named: &Named,
+        named: &TableName,
         passed: &mut dyn FnMut(&str, Value, String) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         let table = self.tables.open(named)?;
@@ -143,7 +144,7 @@ impl Args {
             passed("rules", value, format!("ok: the rules hold for {which} ({p} P, {n} N)"))?;
         }
         if let Some(book) = &self.book {
-            let checked = self.metered("the book", |progress| verify_book::check(&table, book, progress))?;
+            let checked = self.metered("the book", |progress| book::check(&table, book, progress))?;
             passed("book", checked.to_json(), checked.in_words())?;
             checked.verdict()?;
         }

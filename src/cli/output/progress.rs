@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::exit::say;
+use crate::cli::exit::say;
 use crate::game::Arena;
 use crate::solve::{Event, Progress, SolveOptions};
 use crate::table::Kind;

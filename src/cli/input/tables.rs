@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::exit::Failure;
+use crate::cli::exit::Failure;
 use crate::game::Arena;
-use crate::query::{Judge, Tables};
+use crate::query::{Resolver, Tables};
 use crate::table::{OpenOptions, Table, url_name};
 
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub struct TableArgs {
     pub no_mmap: bool,
 }
 
-pub enum Named {
+pub enum TableName {
     Path(PathBuf),
     Url(String),
     Arena(Arena),
@@ -29,7 +29,7 @@ fn is_url(text: &str) -> bool {
     scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https")
 }
 
-impl Named {
+impl TableName {
     fn new(path: PathBuf) -> Self {
         match path.to_str().filter(|_| !path.exists()) {
             Some(text) if is_url(text) => Self::Url(text.to_owned()),
@@ -57,22 +57,22 @@ pub fn box_within(table: &Table, arena: Option<Arena>) -> Result<Arena, Failure>
 
 impl TableArgs {
     /// What is named here or in `more`, or else by the environment.
-    pub fn named(&self, more: &[PathBuf]) -> Vec<Named> {
+    pub fn named(&self, more: &[PathBuf]) -> Vec<TableName> {
         let given = [more, &self.tables].concat();
         let paths = match std::env::var_os("CHOMP_TABLES").map(PathBuf::from).filter(|_| given.is_empty()) {
             Some(path) if path.exists() || path.to_str().is_some_and(is_url) => vec![path],
             Some(list) => std::env::split_paths(&list).filter(|path| *path != PathBuf::new()).collect(),
             None => given,
         };
-        paths.into_iter().map(Named::new).collect()
+        paths.into_iter().map(TableName::new).collect()
     }
 
     /// The same with each directory's files in its place. There must be some.
-    pub fn each(&self, more: &[PathBuf]) -> Result<Vec<Named>, Failure> {
+    pub fn each(&self, more: &[PathBuf]) -> Result<Vec<TableName>, Failure> {
         let mut each = Vec::new();
         for named in self.named(more) {
             match named {
-                Named::Path(path) => each.extend(files_at(&path)?.into_iter().map(Named::Path)),
+                TableName::Path(path) => each.extend(files_at(&path)?.into_iter().map(TableName::Path)),
                 other => each.push(other),
             }
         }
@@ -87,7 +87,7 @@ impl TableArgs {
         let table = match (&self.each(more)?[..], arena) {
             ([named], _) => self.open(named)?,
             (several, Some(arena)) => {
-                let path = self.judge(more)?.tables().covering(&arena.full_bar())?.path().to_owned();
+                let path = self.resolver(more)?.tables().covering(&arena.full_bar())?.path().to_owned();
                 self.open(several.iter().find(|named| named.name() == path).expect("it is one of the set"))?
             }
             (several, None) => {
@@ -104,11 +104,11 @@ impl TableArgs {
         OpenOptions { mmap: !self.no_mmap, ..OpenOptions::default() }
     }
 
-    pub fn open(&self, named: &Named) -> Result<Table, Failure> {
+    pub fn open(&self, named: &TableName) -> Result<Table, Failure> {
         Ok(match named {
-            Named::Path(path) => Table::open_with(path, &self.open_options())?,
-            Named::Url(url) => Table::open_url(url, &self.open_options())?,
-            Named::Arena(arena) => Tables::solve_if_small(*arena).ok_or_else(|| {
+            TableName::Path(path) => Table::open_with(path, &self.open_options())?,
+            TableName::Url(url) => Table::open_url(url, &self.open_options())?,
+            TableName::Arena(arena) => Tables::solve_if_small(*arena).ok_or_else(|| {
                 Failure::Usage(format!(
                     "{arena} is too large to solve on the spot; run `chomp solve {arena}`, and name {arena}.chomp"
                 ))
@@ -116,18 +116,18 @@ impl TableArgs {
         })
     }
 
-    /// A judge that answers from the named tables or, if there are none, on the spot.
-    pub fn judge(&self, more: &[PathBuf]) -> Result<Judge, Failure> {
+    /// A resolver that answers from the named tables or, if there are none, on the spot.
+    pub fn resolver(&self, more: &[PathBuf]) -> Result<Resolver, Failure> {
         let named = self.named(more);
         if named.is_empty() {
-            return Ok(Judge::new(Tables::on_the_spot()));
+            return Ok(Resolver::new(Tables::on_the_spot()));
         }
-        let paths = named.iter().filter(|named| matches!(named, Named::Path(_))).map(Named::name);
+        let paths = named.iter().filter(|named| matches!(named, TableName::Path(_))).map(TableName::name);
         let mut tables = Tables::open(paths, &self.open_options())?;
-        for other in named.iter().filter(|named| !matches!(named, Named::Path(_))) {
+        for other in named.iter().filter(|named| !matches!(named, TableName::Path(_))) {
             tables.add(self.open(other)?);
         }
-        Ok(Judge::new(tables))
+        Ok(Resolver::new(tables))
     }
 }
 

@@ -4,10 +4,11 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::args::{ResourceArgs, stop_on_signals};
-use super::exit::Failure;
-use super::progress::Meter;
-use super::summary::{self, Solved};
+use crate::cli::exit::Failure;
+use crate::cli::input::resources::ResourceArgs;
+use crate::cli::output::progress::Meter;
+use crate::cli::output::summary::{self, Solved};
+use crate::cli::signals::stop_on_signals;
 use crate::game::{Arena, Style};
 use crate::solve::cluster::{self, Cluster};
 use crate::solve::{Kernel, estimate, on_cluster, solve};

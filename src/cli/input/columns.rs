@@ -1,6 +1,6 @@
 //! The header of a CSV file of positions, and which of its columns are the position.
 
-use super::exit::Failure;
+use crate::cli::exit::Failure;
 use crate::game::excerpt;
 
 /// What a column that holds a whole position may be called.

@@ -3,8 +3,8 @@
 use std::io::BufRead;
 
 use super::columns::{Header, is_routine};
-use super::exit::{Failure, say};
 use super::lines::{Lines, MAX_LINE};
+use crate::cli::exit::{Failure, say};
 use crate::game::{Notation, Position, book, excerpt, picture};
 
 const MAX_TITLES: usize = 20;

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::args::NotationArgs;
-use super::describe;
-use super::destination::save_figure;
-use super::exit::{Failure, Status, say};
-use super::named::TableArgs;
-use super::positions::{self, Reader};
+use crate::cli::exit::{Failure, Status, say};
+use crate::cli::input::notation::NotationArgs;
+use crate::cli::input::positions::{self, Reader};
+use crate::cli::input::tables::TableArgs;
+use crate::cli::output::describe;
+use crate::cli::output::destination::save_figure;
 use crate::game::{Notation, Position, Style};
-use crate::query::{self, Answer, Detail, Judge};
+use crate::query::{self, Answer, Detail, Resolver};
 use crate::report::figure;
 
 /// Say who wins a position, in how many plies, and by which bites
@@ -61,7 +61,7 @@ pub struct Args {
 struct Prober<'a, W> {
     args: &'a Args,
     style: Style,
-    judge: Judge,
+    resolver: Resolver,
     out: &'a mut W,
     status: &'a mut Status,
     answered: bool,
@@ -71,7 +71,8 @@ impl Args {
     pub fn run(self, out: &mut impl Write, style: Style, status: &mut Status) -> Result<(), Failure> {
         let notation = self.notation.notation(style);
         self.catch_slips(notation)?;
-        let mut prober = Prober { args: &self, style, judge: self.tables.judge(&[])?, out, status, answered: false };
+        let mut prober =
+            Prober { args: &self, style, resolver: self.tables.resolver(&[])?, out, status, answered: false };
         self.positions.iter().try_for_each(|text| match text.as_str() {
             "-" => positions::read_all(std::io::stdin().lock(), notation, &mut prober),
             _ => prober.probe(text, None, notation.read(text).map_err(Failure::from)),
@@ -122,9 +123,9 @@ impl<W: Write> Prober<'_, W> {
             (_, true) => Detail::Moves,
             _ => Detail::Analysis,
         };
-        let mut answer = self.judge.answer(position, detail)?;
+        let mut answer = self.resolver.answer(position, detail)?;
         if *line {
-            answer.line = Some(self.judge.line(&answer.position, || Ok(()))?);
+            answer.line = Some(self.resolver.line(&answer.position, || Ok(()))?);
         }
         if let Some(path) = svg {
             save_figure(path, &figure::bites(&answer, self.style)?)?;

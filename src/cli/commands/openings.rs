@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::describe::either;
-use super::destination::save_figure;
-use super::exit::{Failure, Status};
-use super::named::TableArgs;
-use super::progress::Meter;
+use crate::cli::exit::{Failure, Status};
+use crate::cli::input::tables::TableArgs;
+use crate::cli::output::describe::either;
+use crate::cli::output::destination::save_figure;
+use crate::cli::output::progress::Meter;
 use crate::game::{Bite, Style};
 use crate::query::{Opening, json};
 use crate::report::figure;
@@ -51,12 +51,12 @@ const LINE_WIDTH: usize = 100;
 impl Args {
     pub fn run(self, out: &mut impl Write, style: Style, status: &mut Status) -> Result<(), Failure> {
         self.tables.each(&self.paths)?;
-        let (judge, meter) = (self.tables.judge(&self.paths)?, Meter::new(self.quiet));
-        judge.tables().faults().for_each(|fault| status.report(&fault.into()));
-        let bars = judge.rectangles();
+        let (resolver, meter) = (self.tables.resolver(&self.paths)?, Meter::new(self.quiet));
+        resolver.tables().faults().for_each(|fault| status.report(&fault.into()));
+        let bars = resolver.rectangles();
         let openings = bars.iter().enumerate().map(|(done, &bar)| {
             meter.show(done as f64 / bars.len() as f64, || bar.to_string());
-            judge.opening(bar)
+            resolver.opening(bar)
         });
         let openings: crate::error::Result<Vec<Opening>> = openings.collect();
         meter.clear();

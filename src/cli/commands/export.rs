@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use serde_json::json;
 
-use super::args::{ResourceArgs, stop_on_signals};
-use super::destination::{Destination, extension};
-use super::exit::{Failure, say};
-use super::named::TableArgs;
-use super::progress::Meter;
+use crate::cli::exit::{Failure, say};
+use crate::cli::input::resources::ResourceArgs;
+use crate::cli::input::tables::TableArgs;
+use crate::cli::output::destination::{Destination, extension};
+use crate::cli::output::progress::Meter;
+use crate::cli::signals::stop_on_signals;
 use crate::error::Context;
 use crate::game::{Arena, Count, Family, Outcome, Style};
 use crate::report::export::{Export, Format, Selection};

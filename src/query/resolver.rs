@@ -59,12 +59,12 @@ enum Oracle {
 }
 
 /// Answers from the tables that the user named or, if they named none, by whatever is quick.
-pub struct Judge {
+pub struct Resolver {
     tables: Tables,
     last_solved: Mutex<Option<Arc<Subpositions>>>,
 }
 
-impl Judge {
+impl Resolver {
     pub fn new(tables: Tables) -> Self {
         Self { tables, last_solved: Mutex::default() }
     }

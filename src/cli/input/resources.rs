@@ -1,0 +1,53 @@
+//! The options that say what a solve may use.
+
+use std::path::PathBuf;
+
+use crate::solve::SolveOptions;
+
+/// What a solve may use.
+#[derive(clap::Args)]
+pub struct ResourceArgs {
+    /// The number of threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+
+    /// The most memory to use, such as 512M, 4G or 1.5GiB [default: 3/4 of what is available]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    memory: Option<u64>,
+
+    /// Where to keep the working store [default: beside the table; for export and stats, here]
+    #[arg(long, value_name = "DIR")]
+    work_dir: Option<PathBuf>,
+}
+
+/// `M` and `MiB` are powers of 1,024, as for most programs' limits, and `MB` of 1,000.
+fn size(text: &str) -> Result<u64, String> {
+    let config = parse_size::Config::new();
+    let config = if text.trim().ends_with(['B', 'b']) { config } else { config.with_binary() };
+    config.parse_size(text.trim()).map_err(|_| "write a size such as 512M, 4G or 1.5GiB".to_owned())
+}
+
+impl ResourceArgs {
+    pub fn solve_options(&self) -> SolveOptions {
+        let mut options = SolveOptions::default();
+        (options.threads, options.memory, options.work_dir) = (self.threads, self.memory, self.work_dir.clone());
+        options
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::size;
+
+    #[test]
+    fn sizes_read_as_people_write_them() {
+        let sizes =
+            [("512M", 512 << 20), ("4g", 4 << 30), ("1.5GiB", 3 << 29), (" 2 GB ", 2_000_000_000), ("4096", 4096)];
+        for (text, bytes) in sizes {
+            assert_eq!(size(text), Ok(bytes), "{text}");
+        }
+        for text in ["", "G", "1,5G", "-1G", "4 gigs", "99999999999G"] {
+            assert!(size(text).is_err(), "{text}");
+        }
+    }
+}

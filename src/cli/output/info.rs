@@ -1,0 +1,32 @@
+//! A table's header in words.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::game::Count;
+use crate::table::Info;
+use crate::units::{Bytes, counted};
+
+/// One line of a list of facts.
+pub fn fact(out: &mut impl Write, name: &str, value: impl std::fmt::Display) -> io::Result<()> {
+    writeln!(out, "{name:<13}{value}")
+}
+
+pub fn write_text(out: &mut impl Write, path: &Path, info: &Info) -> io::Result<()> {
+    fact(
+        out,
+        "table",
+        format_args!("{}, {}, format {}", path.display(), Bytes(info.bytes as f64), info.format_version),
+    )?;
+    fact(out, "arena", format_args!("{}, {}", info.arena, counted(info.arena.positions(), "position")))?;
+    fact(
+        out,
+        "P-positions",
+        format_args!("{}, of which {} are stored", Count::from(info.p_positions), Count::from(info.entries)),
+    )?;
+    match info.p_plies_sum.zip(info.p_plies_max) {
+        Some((sum, max)) => fact(out, "their plies", format_args!("{} in all, {max} at most", Count::from(sum)))?,
+        None => fact(out, "their plies", "not stored: this table has outcomes only")?,
+    }
+    fact(out, "digest", info.digest)
+}

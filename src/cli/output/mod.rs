@@ -1,0 +1,8 @@
+//! Showing results: words, drawings, progress and files.
+
+pub mod describe;
+pub mod destination;
+pub mod draw;
+pub mod info;
+pub mod progress;
+pub mod summary;
