@@ -63,10 +63,13 @@ pub fn name(url: &str) -> String {
 
 /// Asks for the first `start_len` bytes, which also tells the file's length.
 pub fn open(url: &str, start_len: u32) -> io::Result<Opened> {
+    // Ring builds in a fraction of the time that the default provider takes.
+    let crypto = std::sync::Arc::new(rustls::crypto::ring::default_provider());
+    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(crypto);
     let config = Agent::config_builder()
         .http_status_as_error(false)
         .https_only(url.get(..6).is_some_and(|scheme| scheme.eq_ignore_ascii_case("https:")))
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+        .tls_config(tls.build())
         .timeout_resolve(Some(TIMEOUTS.0))
         .timeout_connect(Some(TIMEOUTS.0))
         .timeout_recv_response(Some(TIMEOUTS.0))

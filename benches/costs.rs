@@ -1,0 +1,38 @@
+//! Commands on long, thin positions, each against a job that it should cost about as much as.
+//!
+//!     cargo bench --bench costs
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+const PAIRS: usize = 3;
+
+/// The seconds that `chomp` takes with these arguments.
+fn time(dir: &Path, args: &str) -> f64 {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_chomp"));
+    command.current_dir(dir).args(args.split(' ')).env_remove("CHOMP_TABLES");
+    let started = Instant::now();
+    let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status();
+    assert!(status.is_ok_and(|status| status.success()), "chomp {args:.60} failed");
+    started.elapsed().as_secs_f64()
+}
+
+/// Prints the median of several alternating runs.
+fn compare(dir: &Path, args: &str, reference: &str) {
+    let mut pairs: Vec<(f64, f64)> = (0..PAIRS).map(|_| (time(dir, args), time(dir, reference))).collect();
+    pairs.sort_by(|a, b| (a.0 / a.1).total_cmp(&(b.0 / b.1)));
+    let (own, other) = pairs[PAIRS / 2];
+    println!("{args:.48}: {own:.2} s, {:.1} times `{reference}`", own / other);
+}
+
+fn main() -> std::io::Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let dir = scratch.path();
+    compare(dir, "probe 3x900 --line", "solve 3x900 --force");
+    compare(dir, "export 300x3 --only p", "export 3x300 --only p");
+    compare(dir, "probe 1^100000 --moves", "probe 1^10000 --moves");
+    time(dir, "solve 3x1000");
+    compare(dir, "verify 3x1000.chomp --rules --sample 200", "verify 3x1000.chomp");
+    Ok(())
+}
