@@ -23,7 +23,7 @@ pub enum Error {
     BadOption(String),
 
     /// No table covers the position. This says nothing about who wins it.
-    #[error("no table covers {}; {}", excerpt(&.position.compact()), how_to_cover(.position.bounding_box()))]
+    #[error("no table covers {}; {}", excerpt(&.position.compact()), how_to_solve(.position.bounding_box()))]
     #[non_exhaustive]
     Uncovered { position: Position },
 
@@ -87,11 +87,17 @@ pub enum Error {
     Stopped { saved: String },
 }
 
-fn how_to_cover(arena: Arena) -> String {
-    if Keys::can_index(arena) {
-        format!("`chomp solve {arena}` makes one that does")
+/// Any machine has the memory and the disk to solve this many positions, and takes minutes at most.
+const SURELY_SOLVABLE: f64 = 1e10;
+
+/// Advice on getting a table of an arena. It never names a command that would be refused.
+pub(crate) fn how_to_solve(arena: Arena) -> String {
+    if !Keys::can_index(arena) {
+        format!("{arena} is past what `chomp solve` can index")
+    } else if arena.positions().approximate() <= SURELY_SOLVABLE {
+        format!("`chomp solve {arena}` writes a table of {arena}")
     } else {
-        format!("its bounding box, {arena}, is past what `chomp solve` can index")
+        format!("`chomp solve {arena} --dry-run` says what a table of {arena} would take")
     }
 }
 

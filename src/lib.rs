@@ -24,9 +24,9 @@
 //! solver and the checks against the rules, `http` tables by URL, `cli` the `chomp` binary, and `mpi`
 //! its cluster runs.
 
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "only the commands use some helpers"))]
+#![cfg_attr(not(feature = "commands"), allow(dead_code, unused_imports, reason = "only the commands use some helpers"))]
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "commands")]
 mod cli;
 mod error;
 mod game;
@@ -38,7 +38,7 @@ pub mod internals;
 mod query;
 #[cfg(feature = "solve")]
 mod report;
-#[cfg(feature = "cli")]
+#[cfg(feature = "server")]
 mod serve;
 #[cfg(feature = "solve")]
 mod solve;
@@ -47,7 +47,7 @@ mod table;
 mod units;
 
 /// The binary's way in. Not a stable interface.
-#[cfg(feature = "cli")]
+#[cfg(feature = "commands")]
 #[doc(hidden)]
 pub use cli::run as run_command_line;
 pub use error::{Error, Result};

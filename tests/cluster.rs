@@ -1,5 +1,5 @@
 //! Cluster runs under a real `mpirun`, on this machine's loopback: `cargo test --features mpi --test cluster`.
-#![cfg(feature = "mpi")]
+#![cfg(feature = "cluster")]
 
 mod common;
 

@@ -142,7 +142,7 @@ fn a_dry_run_writes_nothing_and_answers_for_any_arena() {
 }
 
 #[test]
-#[cfg(not(feature = "mpi"))]
+#[cfg(not(feature = "cluster"))]
 fn a_build_without_mpi_says_how_to_get_it() {
     let dir = tempfile::tempdir().unwrap();
     chomp(dir.path(), "solve 5x5 --cluster").fails(2, "cargo install --path . --features mpi");

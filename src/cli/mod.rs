@@ -49,6 +49,7 @@ enum Command {
     Play(play::Args),
     Replay(replay::Args),
     Chart(chart::Args),
+    #[cfg(feature = "server")]
     Serve(serve::Args),
 }
 
@@ -68,6 +69,7 @@ pub fn run() -> ExitCode {
         Command::Play(args) => args.run(&mut out, style),
         Command::Replay(args) => args.run(&mut out, style),
         Command::Chart(args) => args.run(&mut out, style),
+        #[cfg(feature = "server")]
         Command::Serve(args) => args.run(&mut out),
     };
     let flushed = out.flush().map_err(Failure::from);

@@ -1,14 +1,14 @@
 //! Answers about positions: from a set of tables, from a solve on the spot, or from a known rule.
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "commands")]
 pub(crate) mod json;
-#[cfg(feature = "cli")]
+#[cfg(feature = "commands")]
 mod openings;
-#[cfg(feature = "cli")]
+#[cfg(feature = "commands")]
 mod resolver;
-#[cfg(feature = "cli")]
+#[cfg(feature = "commands")]
 mod review;
-#[cfg(feature = "cli")]
+#[cfg(feature = "commands")]
 mod rule;
 #[cfg(feature = "solve")]
 mod subpositions;
@@ -17,7 +17,7 @@ mod tables;
 #[cfg(feature = "solve")]
 pub(crate) use subpositions::Subpositions;
 pub use tables::Tables;
-#[cfg(feature = "cli")]
+#[cfg(feature = "commands")]
 pub(crate) use {
     openings::Opening,
     resolver::{Answer, Detail, Resolver},

@@ -127,9 +127,9 @@ impl Tables {
 
     /// Solves an arena in memory, if that takes about a second or less.
     #[cfg(feature = "solve")]
-    pub(crate) fn solve_if_small(arena: Arena) -> Option<Result<Table>> {
+    pub(crate) fn solve_if_small(arena: Arena, options: &crate::SolveOptions) -> Option<Result<Table>> {
         let is_small = arena.positions().approximate() <= ON_THE_SPOT && crate::index::Keys::can_index(arena);
-        is_small.then(|| crate::solve::solve_in_memory(arena, &Default::default()))
+        is_small.then(|| crate::solve::solve_on_the_spot(arena, options))
     }
 
     /// No files: a position's bounding box is solved when it is asked for, if that takes about a second or less.
@@ -164,7 +164,9 @@ impl Tables {
 
     fn last_resort(&self, position: &Position) -> Result<Table> {
         #[cfg(feature = "solve")]
-        if let Some(solved) = self.solves.then(|| Self::solve_if_small(position.bounding_box())).flatten() {
+        if let Some(solved) =
+            self.solves.then(|| Self::solve_if_small(position.bounding_box(), &Default::default())).flatten()
+        {
             return solved;
         }
         // A broken table is not the same as none: it may be the one that was meant.

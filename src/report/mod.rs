@@ -1,12 +1,12 @@
 //! What is made from a table: checks of what it says, exports, charts and figures.
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "commands")]
 pub(crate) mod book;
-#[cfg(feature = "cli")]
+#[cfg(feature = "commands")]
 pub(crate) mod chart;
-#[cfg(feature = "cli")]
+#[cfg(feature = "commands")]
 pub(crate) mod export;
-#[cfg(feature = "cli")]
+#[cfg(feature = "commands")]
 pub(crate) mod figure;
 mod recompute;
 mod rules;

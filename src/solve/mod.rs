@@ -20,18 +20,18 @@ mod run;
 pub(crate) mod schedule;
 mod sizes;
 pub(crate) mod store;
-#[cfg(feature = "cli")]
+#[cfg(feature = "commands")]
 pub(crate) mod survey;
 pub(crate) mod trace;
 pub(crate) mod worker;
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "commands")]
 pub(crate) use disk::parent;
 pub use estimate::{Estimate, estimate};
 pub(crate) use job::Job;
 pub use kernel::Kernel;
-pub(crate) use on_machine::solve_for_digest;
 pub use on_machine::{solve, solve_in_memory};
+pub(crate) use on_machine::{solve_for_digest, solve_in_memory as solve_on_the_spot};
 pub use options::{Event, Point, Progress, SolveOptions, Summary};
 
 #[cfg(test)]

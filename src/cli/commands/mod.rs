@@ -7,6 +7,7 @@ pub mod openings;
 pub mod play;
 pub mod probe;
 pub mod replay;
+#[cfg(feature = "server")]
 pub mod serve;
 pub mod solve;
 pub mod stats;

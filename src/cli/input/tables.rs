@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::cli::exit::Failure;
+use crate::error::how_to_solve;
 use crate::game::Arena;
 use crate::query::{Resolver, Tables};
+use crate::solve::SolveOptions;
 use crate::table::{OpenOptions, Table, url_name};
 
 #[derive(clap::Args)]
@@ -16,6 +18,10 @@ pub struct TableArgs {
     /// Read without mapping the file: for network drives, and files that may be truncated meanwhile
     #[arg(long)]
     pub no_mmap: bool,
+
+    /// What solving a named arena may use.
+    #[arg(skip)]
+    pub solve_options: SolveOptions,
 }
 
 pub enum TableName {
@@ -108,10 +114,8 @@ impl TableArgs {
         Ok(match named {
             TableName::Path(path) => Table::open_with(path, &self.open_options())?,
             TableName::Url(url) => Table::open_url(url, &self.open_options())?,
-            TableName::Arena(arena) => Tables::solve_if_small(*arena).ok_or_else(|| {
-                Failure::Usage(format!(
-                    "{arena} is too large to solve on the spot; run `chomp solve {arena}`, and name {arena}.chomp"
-                ))
+            TableName::Arena(arena) => Tables::solve_if_small(*arena, &self.solve_options).ok_or_else(|| {
+                Failure::Usage(format!("{arena} is too large to solve on the spot; {}", how_to_solve(*arena)))
             })??,
         })
     }

@@ -6,7 +6,7 @@ pub(crate) mod deal;
 #[cfg(test)]
 pub(super) mod loopback;
 mod member;
-#[cfg(feature = "mpi")]
+#[cfg(feature = "cluster")]
 mod mpi;
 mod network;
 pub(super) mod parcel;
@@ -24,12 +24,12 @@ pub fn join() -> Result<Cluster> {
     Cluster::new(connect()?)
 }
 
-#[cfg(feature = "mpi")]
+#[cfg(feature = "cluster")]
 fn connect() -> Result<Box<dyn network::Network>> {
     Ok(Box::new(mpi::Mpi::start()?))
 }
 
-#[cfg(not(feature = "mpi"))]
+#[cfg(not(feature = "cluster"))]
 fn connect() -> Result<Box<dyn network::Network>> {
     Err(crate::error::Error::BadOption(
         "this build has no MPI. For --cluster, install an MPI and libclang (on Debian: libopenmpi-dev and \
