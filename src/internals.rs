@@ -6,10 +6,10 @@ use crate::index::{Keys, Shapes};
 use crate::solve::Job;
 use crate::solve::cluster::deal::{Pace, deal};
 use crate::solve::kernel::{self, Cpu, FindLosses, Grid, Leaves, MeasureLosses, Space, grid_space};
-use crate::solve::schedule::Schedule;
+use crate::solve::plan::schedule::Schedule;
 use crate::solve::store::checkpoint::Checkpoint;
 use crate::solve::store::files::decode_losses;
-pub use crate::solve::trace::{TaskTime, Trace};
+pub use crate::solve::sys::trace::{TaskTime, Trace};
 pub use crate::table::reseal::reseal;
 use crate::{Arena, Kernel, Position, SolveOptions};
 

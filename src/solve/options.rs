@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use super::disk::Watch;
-use super::kernel::Kernel;
-use super::trace::Trace;
+use crate::solve::kernel::Kernel;
+use crate::solve::sys::disk::Watch;
+use crate::solve::sys::trace::Trace;
 use crate::table::{Info, Kind};
 
 /// How to solve. Only `kind` and `cut` change the table's bytes, and only `kind` its digest.

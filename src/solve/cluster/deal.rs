@@ -6,8 +6,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use crate::solve::batch::Hand;
-use crate::solve::schedule::Schedule;
+use crate::solve::plan::schedule::Schedule;
+use crate::solve::sweep::batch::Hand;
 
 /// A rank's work comes in at least this many stripes, so that the estimate's errors even out. Fewer and longer
 /// ones share more children.

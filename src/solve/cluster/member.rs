@@ -10,8 +10,8 @@ use super::parcel;
 use super::steps::Cluster;
 use crate::error::Result;
 use crate::index::ChunkId;
-use crate::solve::batch::{Hand, POSITIONS_A_THREAD};
 use crate::solve::store::{Needs, Stage, Store};
+use crate::solve::sweep::batch::{Hand, POSITIONS_A_THREAD};
 use crate::table::gaps;
 
 /// A round is at most about this many batches, so that progress and checkpoints come promptly.

@@ -1,6 +1,6 @@
 //! How P-positions and the table's blocks are written for another rank. No parcel outlives its run.
 
-use crate::solve::packer::Packed;
+use crate::solve::pack::packer::Packed;
 use crate::table::{EncodedBlock, Fields, Totals, gaps};
 
 /// One chunk's P-positions, coded as in the store.

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use super::member::Member;
 use crate::error::{Error, Result};
-use crate::solve::batch::Hand;
 use crate::solve::store::checkpoint::{Checkpoint, Stamp};
 use crate::solve::store::{Stage, Store, WorkDir};
+use crate::solve::sweep::batch::Hand;
 
 /// What a rank has, after checking its files.
 struct Holding {

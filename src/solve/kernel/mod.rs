@@ -5,6 +5,7 @@
 mod best;
 mod counts;
 mod cpu;
+pub mod geometry;
 mod grid;
 mod half;
 mod leaves;

@@ -1,5 +1,8 @@
 //! One run: the sweeps and then the table, with checkpoints between their batches.
 
+pub mod estimate;
+pub mod on_cluster;
+pub mod on_machine;
 mod sweep;
 mod table;
 
@@ -7,17 +10,17 @@ use std::time::{Duration, Instant};
 
 pub use sweep::Observer;
 
-use super::budget::{Budget, work_bytes};
-use super::cluster::{Cluster, Member};
-use super::disk::Disk;
-use super::geometry::Geometry;
-use super::job::Job;
-use super::machine;
-use super::options::{Event, Point, Progress, SolveOptions, Summary};
-use super::schedule::Schedule;
-use super::store::{Stage, Store, WorkDir};
-use super::trace::Trace;
 use crate::error::{Error, Result};
+use crate::solve::cluster::{Cluster, Member};
+use crate::solve::kernel::geometry::Geometry;
+use crate::solve::options::{Event, Point, Progress, SolveOptions, Summary};
+use crate::solve::plan::budget::{Budget, work_bytes};
+use crate::solve::plan::job::Job;
+use crate::solve::plan::schedule::Schedule;
+use crate::solve::store::{Stage, Store, WorkDir};
+use crate::solve::sys::disk::Disk;
+use crate::solve::sys::machine;
+use crate::solve::sys::trace::Trace;
 use crate::table::{Info, Sink};
 
 /// By default, checkpoints are this many times their own cost apart, within these bounds.

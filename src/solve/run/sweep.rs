@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use super::Run;
 use crate::error::{Error, Result};
 use crate::index::{ChunkId, Cut};
-use crate::solve::batch::{Hand, Place, Planner, Task};
 use crate::solve::cluster::{Member, Pace};
-use crate::solve::geometry::Geometry;
 use crate::solve::kernel::Unmeasured;
-use crate::solve::measure::{Measure, Under};
+use crate::solve::kernel::geometry::Geometry;
 use crate::solve::store::{Needs, Store};
-use crate::solve::trace::TaskTime;
-use crate::solve::worker::{OutcomeWorker, PliesWorker};
+use crate::solve::sweep::batch::{Hand, Place, Planner, Task};
+use crate::solve::sweep::measure::{Measure, Under};
+use crate::solve::sweep::worker::{OutcomeWorker, PliesWorker};
+use crate::solve::sys::trace::TaskTime;
 
 /// Sees each chunk once in each sweep, on the thread that has just solved it.
 pub trait Observer: Sync {

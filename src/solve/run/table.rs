@@ -7,10 +7,10 @@ use super::Run;
 use crate::error::Result;
 use crate::index::ChunkId;
 use crate::solve::cluster::parcel;
-use crate::solve::packer::{Packed, Packer, STRETCHES_A_PARCEL, stretches};
-use crate::solve::pipeline::pipeline;
+use crate::solve::pack::packer::{Packed, Packer, STRETCHES_A_PARCEL, stretches};
 use crate::solve::store::Needs;
-use crate::solve::trace::{TaskTime, Trace};
+use crate::solve::sys::pipeline::pipeline;
+use crate::solve::sys::trace::{TaskTime, Trace};
 use crate::table::{Info, Sink, Totals, Writer};
 
 /// The most stretches a thread in a batch, on one machine.

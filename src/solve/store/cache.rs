@@ -6,7 +6,7 @@ use super::Store;
 use super::slab::Piece;
 use crate::error::Result;
 use crate::index::ChunkId;
-use crate::solve::sizes::density;
+use crate::solve::plan::sizes::density;
 
 /// A batch may need this share of the cache. The rest keeps what the batches around it need.
 const BATCHES_A_CACHE: u64 = 3;

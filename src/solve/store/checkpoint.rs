@@ -3,8 +3,8 @@
 
 use std::time::Duration;
 
-use crate::solve::job::Job;
-use crate::solve::schedule::Schedule;
+use crate::solve::plan::job::Job;
+use crate::solve::plan::schedule::Schedule;
 use crate::table::{Fields, Kind, check_crc};
 
 const MAGIC: &[u8; 8] = b"CHOMPCKP";

@@ -23,13 +23,13 @@ use files::{Files, decode_losses};
 use slab::{Piece, Slab};
 pub use work_dir::WorkDir;
 
-use super::job::Job;
-use super::kernel::{Half, Tally, prefetch};
-use super::options::SolveOptions;
-use super::schedule::Schedule;
-use super::trace::Trace;
 use crate::error::{Error, Result};
 use crate::index::ChunkId;
+use crate::solve::kernel::{Half, Tally, prefetch};
+use crate::solve::options::SolveOptions;
+use crate::solve::plan::job::Job;
+use crate::solve::plan::schedule::Schedule;
+use crate::solve::sys::trace::Trace;
 
 /// The memory for keeping track of a chunk: its slot, its entries in the schedule and the planner,
 /// the slab's notes on its pieces, and its record in a checkpoint being written.

@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 use crossbeam::channel::{Sender, bounded};
 
 use crate::error::{Context, Result};
-use crate::solve::disk::{Advice, advise};
+use crate::solve::sys::disk::{Advice, advise};
 
 /// Linux reads ahead no more than its window at a time, and this is the usual least.
 const STEP: u64 = 128 << 10;

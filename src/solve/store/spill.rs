@@ -9,8 +9,8 @@ use super::checkpoint::SavedMaxima;
 use super::files::{BLOCK, Content, Files, Located, extents, padded};
 use crate::error::{Error, Result};
 use crate::index::ChunkId;
-use crate::solve::disk::DiskFile;
-use crate::solve::pipeline::pipeline;
+use crate::solve::sys::disk::DiskFile;
+use crate::solve::sys::pipeline::pipeline;
 use crate::table::{check_crc, gaps};
 
 /// How many P-positions are compressed and written at a time.

@@ -5,8 +5,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Error, Result};
-use crate::solve::disk::{Disk, DiskFile, parent};
-use crate::solve::job::Job;
+use crate::solve::plan::job::Job;
+use crate::solve::sys::disk::{Disk, DiskFile, parent};
 use crate::table::{Info, OpenOptions, Table};
 
 // The prefix keeps them apart from whatever else the user has in the directory.

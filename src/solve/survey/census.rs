@@ -8,14 +8,14 @@ use super::{Digesting, with_run};
 use crate::error::Result;
 use crate::game::{Arena, Position};
 use crate::index::{ChunkId, Cut};
-use crate::solve::geometry::Geometry;
-use crate::solve::job::Job;
+use crate::solve::kernel::geometry::Geometry;
 use crate::solve::kernel::{self, TallyValues};
-use crate::solve::measure::Measure;
 use crate::solve::options::SolveOptions;
+use crate::solve::plan::job::Job;
 use crate::solve::run::Observer;
 use crate::solve::store::Store;
-use crate::solve::worker::CountWorker;
+use crate::solve::sweep::measure::Measure;
+use crate::solve::sweep::worker::CountWorker;
 use crate::table::{Kind, Table};
 
 /// How many record holders are kept.

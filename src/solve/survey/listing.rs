@@ -9,13 +9,13 @@ use super::{Digesting, with_run};
 use crate::error::Result;
 use crate::game::{Arena, Bite, Outcome};
 use crate::index::{ChunkId, Cut, Odometer};
-use crate::solve::geometry::Geometry;
-use crate::solve::job::Job;
+use crate::solve::kernel::geometry::Geometry;
 use crate::solve::kernel::{Preference, counted};
 use crate::solve::options::SolveOptions;
-use crate::solve::pipeline::in_pieces;
+use crate::solve::plan::job::Job;
 use crate::solve::store::{Needs, Store};
-use crate::solve::worker::{CountWorker, PliesWorker};
+use crate::solve::sweep::worker::{CountWorker, PliesWorker};
+use crate::solve::sys::pipeline::in_pieces;
 use crate::table::{Kind, Table};
 
 /// Text is passed on in pieces of about this many bytes, and this many of a chunk's can wait.

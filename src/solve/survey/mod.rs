@@ -13,17 +13,17 @@ use std::time::Duration;
 pub use census::{Census, take_census};
 pub use listing::{Facts, Listing, list};
 
-use super::budget::{Budget, check_work_disk};
-use super::disk::Disk;
-use super::geometry::Geometry;
-use super::job::Job;
-use super::measure::Measure;
-use super::options::SolveOptions;
-use super::run::{Observer, Run};
-use super::store::{Store, WorkDir};
 use crate::error::{Context, Error, Result};
 use crate::game::Position;
 use crate::index::{ChunkId, Shape};
+use crate::solve::kernel::geometry::Geometry;
+use crate::solve::options::SolveOptions;
+use crate::solve::plan::budget::{Budget, check_work_disk};
+use crate::solve::plan::job::Job;
+use crate::solve::run::{Observer, Run};
+use crate::solve::store::{Store, WorkDir};
+use crate::solve::sweep::measure::Measure;
+use crate::solve::sys::disk::Disk;
 use crate::table::{Kind, Table, Totals};
 
 /// A directory of one survey's own, so that it never meets a solve's checkpoint.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::scratch;
-use crate::solve::disk::Step;
+use crate::solve::sys::disk::Step;
 
 /// What a disk is bound to keep when the power goes.
 #[derive(Default)]

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::game::Arena;
 use crate::solve::cluster::Cluster;
 use crate::solve::cluster::loopback::Loopback;
-use crate::solve::disk::Step;
+use crate::solve::sys::disk::Step;
 use crate::solve::{Event, Point, SolveOptions, Summary, on_cluster, solve};
 use crate::table::Kind;
 

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use super::crashes::{Durable, copy};
 use super::{arena, last_checkpoint, plain, scratch, solved, stop_at, strained};
-use crate::solve::job::Job;
-use crate::solve::schedule::Schedule;
+use crate::solve::plan::job::Job;
+use crate::solve::plan::schedule::Schedule;
 use crate::solve::store::checkpoint::Checkpoint;
 use crate::solve::{Event, Point, Progress, SolveOptions, solve};
 use crate::table::Kind;

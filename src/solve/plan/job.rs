@@ -1,12 +1,12 @@
 //! What a run is to do, checked: the arena, the box that the sweeps cover, and its cut.
 
-use super::geometry::scratch_cells;
-use super::kernel::{Cpu, Kernel};
-use super::options::SolveOptions;
 use super::sizes::{self, swept};
 use crate::error::{Error, Result};
 use crate::game::Arena;
 use crate::index::{Cut, Keys, MAX_LONG_SIDE};
+use crate::solve::kernel::geometry::scratch_cells;
+use crate::solve::kernel::{Cpu, Kernel};
+use crate::solve::options::SolveOptions;
 use crate::table::Kind;
 
 /// Ranks within a chunk must fit a signed 32-bit number, with room to spare.

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::schedule::{OFFERS_A_SOLVE, Schedule};
-use super::store::{Needs, Store};
 use crate::index::{Child, ChunkId, Cut, Parents};
+use crate::solve::plan::schedule::{OFFERS_A_SOLVE, Schedule};
+use crate::solve::store::{Needs, Store};
 
 /// A batch ends after about a second a thread, so that progress, checkpoints and stops come promptly.
 pub const POSITIONS_A_THREAD: u64 = 1 << 30;

@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::time::Instant;
 
-use super::budget::{Budget, check_disk, cores, decoded_bytes, least_memory, overhead, work_bytes};
-use super::job::Job;
 use super::on_machine::solve_in_memory;
-use super::options::SolveOptions;
-use super::sizes::{self, swept, table_bytes};
 use crate::error::{Error, Result};
 use crate::game::{Arena, Count};
+use crate::solve::options::SolveOptions;
+use crate::solve::plan::budget::{Budget, check_disk, cores, decoded_bytes, least_memory, overhead, work_bytes};
+use crate::solve::plan::job::Job;
+use crate::solve::plan::sizes::{self, swept, table_bytes};
 
 /// Every rank of a cluster spends on each P-position the time of solving this many positions. See `docs/cluster.md`.
 const REPEATED: f64 = 17.0;
@@ -50,7 +50,7 @@ fn seconds_a_position(arena: Arena, options: &SolveOptions) -> Result<f64> {
     Ok(started.elapsed().as_secs_f64() / swept(sample).positions().approximate())
 }
 
-/// Says what [`solve`](super::solve) would take, without writing anything. It takes about a second.
+/// Says what [`solve`](crate::solve()) would take, without writing anything. It takes about a second.
 pub fn estimate(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Estimate> {
     let (table, threads) = (table_bytes(arena, options.kind), options.threads.unwrap_or_else(|| cores(options)));
     let (losses, value_bytes) = (sizes::losses(arena), sizes::value_bytes(arena, options.kind));

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::geometry::{Geometry, spaces};
-use super::kernel::{self, CountWins, Counted, FindLosses, Grid, Half, Space, Tally, Unmeasured};
 use super::measure::{Measure, Unsettled};
-use super::store::Store;
 use crate::game::Bite;
 use crate::index::{Child, ChunkId, Cut, Head, ParentFamily, Parents};
+use crate::solve::kernel::geometry::{Geometry, spaces};
+use crate::solve::kernel::{self, CountWins, Counted, FindLosses, Grid, Half, Space, Tally, Unmeasured};
+use crate::solve::store::Store;
 
 /// The bites in a chunk's head.
 #[derive(Default)]

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::job::Job;
-use super::store::Store;
 use crate::index::{ChunkId, Cursor, Shape};
+use crate::solve::plan::job::Job;
+use crate::solve::store::Store;
 use crate::table::{BlockEncoder, EncodedBlock, Entry, Kind, Totals};
 
 /// A stretch has about this many P-positions. Blocks never span two, so each is a task of its own.

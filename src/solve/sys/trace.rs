@@ -34,21 +34,21 @@ pub struct Trace {
 
 impl Trace {
     /// Adds the time of a step to a total, if there is one.
-    pub(super) fn time<R>(total: Option<&Mutex<Duration>>, step: impl FnOnce() -> R) -> R {
+    pub(crate) fn time<R>(total: Option<&Mutex<Duration>>, step: impl FnOnce() -> R) -> R {
         let (started, result) = (Instant::now(), step());
         total.inspect(|total| *total.lock().expect("no thread panicked") += started.elapsed());
         result
     }
 
-    pub(super) fn in_parallel<R>(trace: Option<&Self>, step: impl FnOnce() -> R) -> R {
+    pub(crate) fn in_parallel<R>(trace: Option<&Self>, step: impl FnOnce() -> R) -> R {
         Self::time(trace.map(|trace| &trace.preparing), step)
     }
 
-    pub(super) fn start_batch(&self) {
+    pub(crate) fn start_batch(&self) {
         self.batches.lock().expect("no thread panicked").push(Vec::new());
     }
 
-    pub(super) fn add(&self, task: TaskTime) {
+    pub(crate) fn add(&self, task: TaskTime) {
         self.batches.lock().expect("no thread panicked").last_mut().expect("a batch has started").push(task);
     }
 }

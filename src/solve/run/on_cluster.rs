@@ -3,18 +3,18 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::budget::{Budget, check_disk};
-use super::cluster::{Cluster, Traffic};
-use super::disk::Disk;
 use super::estimate::Estimate;
-use super::job::Job;
-use super::machine;
-use super::options::{Seat, SolveOptions, Summary};
-use super::output::Output;
-use super::run::{Run, summary_of_nothing};
-use super::store::WorkDir;
+use super::{Run, summary_of_nothing};
 use crate::error::Result;
 use crate::game::Arena;
+use crate::solve::cluster::{Cluster, Traffic};
+use crate::solve::options::{Seat, SolveOptions, Summary};
+use crate::solve::plan::budget::{Budget, check_disk};
+use crate::solve::plan::job::Job;
+use crate::solve::store::WorkDir;
+use crate::solve::sys::disk::Disk;
+use crate::solve::sys::machine;
+use crate::solve::sys::output::Output;
 use crate::table::Kind;
 
 /// What one rank took.

@@ -1,9 +1,9 @@
 //! What sweep 2 keeps for a position: its plies alone, or its best bite too.
 
-use super::geometry::Geometry;
-use super::kernel::{self, FindBest, Half, MeasureLosses, Preference, Unmeasured};
 use crate::game::Bite;
 use crate::index::Head;
+use crate::solve::kernel::geometry::Geometry;
+use crate::solve::kernel::{self, FindBest, Half, MeasureLosses, Preference, Unmeasured};
 
 /// A chunk whose cells hold what the bites in its head win.
 pub struct Unsettled<'a, H> {

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use super::geometry::scratch_cells;
 use super::job::Job;
-use super::machine;
-use super::options::SolveOptions;
-use super::packer::{STRETCH_LOSSES, STRETCHES_A_PARCEL};
 use super::sizes::{self, density, table_bytes, table_in_words};
-use super::store::{self, WorkDir};
 use crate::error::{Error, Result};
+use crate::solve::kernel::geometry::scratch_cells;
+use crate::solve::options::SolveOptions;
+use crate::solve::pack::packer::{STRETCH_LOSSES, STRETCHES_A_PARCEL};
+use crate::solve::store::{self, WorkDir};
+use crate::solve::sys::machine;
 use crate::table::Kind;
 use crate::units::Bytes;
 

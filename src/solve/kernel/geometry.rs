@@ -1,6 +1,6 @@
 //! What all workers share, and never change.
 
-use super::kernel::{Cpu, Leaves, grid_space};
+use super::{Cpu, Leaves, grid_space};
 use crate::index::Cut;
 
 pub struct Geometry<'a> {

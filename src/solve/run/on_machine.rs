@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use super::budget::{self, Budget};
-use super::disk::Disk;
-use super::job::Job;
-use super::options::{SolveOptions, Summary};
-use super::output::Output;
-use super::run::{Run, summary_of_nothing};
-use super::store::WorkDir;
+use super::{Run, summary_of_nothing};
 use crate::error::{Error, Result};
 use crate::game::Arena;
+use crate::solve::options::{SolveOptions, Summary};
+use crate::solve::plan::budget::{self, Budget};
+use crate::solve::plan::job::Job;
+use crate::solve::store::WorkDir;
+use crate::solve::sys::disk::Disk;
+use crate::solve::sys::output::Output;
 use crate::table::{Digest, Sink, Table};
 
 /// Solves an arena, and writes its table to `output`.

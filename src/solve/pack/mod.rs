@@ -1,0 +1,3 @@
+//! Turning the solved chunks into the blocks of a table.
+
+pub mod packer;

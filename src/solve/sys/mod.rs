@@ -1,0 +1,7 @@
+//! What the solver asks of the operating system: files, memory, threads and clocks.
+
+pub mod disk;
+pub mod machine;
+pub mod output;
+pub mod pipeline;
+pub mod trace;
