@@ -32,14 +32,14 @@ pub struct Dealt {
 /// The function that deals a sweep of an arena among a number of ranks, with a round for each layer.
 pub fn dealer(arena: Arena) -> impl Fn(u32, usize) -> Vec<Dealt> {
     let job = Job::new(arena, &SolveOptions::default()).expect("the arena can be indexed");
-    let schedule = Schedule::new(&job.cut, true);
+    let schedule = Schedule::new(&job.staircase, true);
     move |sweep, ranks| {
-        let (mut dealt, mut turns) = (Vec::new(), 0..0);
-        while turns.end < schedule.order.len() {
-            turns = schedule.layer_around(turns.end);
-            deal(&schedule, sweep, turns.clone(), &Pace::even(ranks), |rank, turn, share| {
+        let (mut dealt, mut ordinals) = (Vec::new(), 0..0);
+        while ordinals.end < schedule.order.len() {
+            ordinals = schedule.layer_around(ordinals.end);
+            deal(&schedule, sweep, ordinals.clone(), &Pace::even(ranks), |rank, ordinal, share| {
                 let (chunk, offers) =
-                    (schedule.order[turn], share.len() as f64 / schedule.offers(sweep, turn).max(1) as f64);
+                    (schedule.order[ordinal], share.len() as f64 / schedule.offers(sweep, ordinal).max(1) as f64);
                 let work = schedule.work(chunk, share.len()) as f64;
                 dealt.push(Dealt { layer: schedule.chunk(chunk).layer, rank, chunk, offers, work });
             });
@@ -60,7 +60,7 @@ pub fn read_as_checkpoint(bytes: &[u8]) -> bool {
     static RUN: std::sync::LazyLock<(Job, Schedule)> = std::sync::LazyLock::new(|| {
         let options = SolveOptions { cut: Some(40), ..SolveOptions::default() };
         let job = Job::new(Arena::new(5, 7).expect("it is an arena"), &options).expect("it can be indexed");
-        let schedule = Schedule::new(&job.cut, true);
+        let schedule = Schedule::new(&job.staircase, true);
         (job, schedule)
     });
     if let [count, record @ ..] = bytes {

@@ -5,7 +5,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::{ChunkId, Cut, Head};
+use super::{ChunkId, Head, Staircase};
 use crate::game::Bite;
 
 /// Where the bite at one cell of the head leads.
@@ -22,14 +22,14 @@ pub struct Child {
 /// Parents whose tails have the same number of rows, and that reach the chunk by the same columns.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParentFamily {
-    /// Their bite in the first of those columns.
+    /// The bite in the first of the columns by which they reach the chunk.
     pub bite: Bite,
     pub tail_rows: u32,
     /// The width of the widest parent's tails.
     pub tail_width: u32,
     /// The widths to which the bites trim the parents' tails.
     pub trims: RangeInclusive<u32>,
-    /// Its places in [`Parents::chunks`].
+    /// The indices of its chunks in [`Parents::chunks`].
     pub members: Range<usize>,
 }
 
@@ -40,7 +40,7 @@ pub struct Parents {
     pub chunks: Vec<ChunkId>,
 }
 
-impl Cut {
+impl Staircase {
     /// Among tails of `rows` rows, the ranks of those whose top rows are `width` long, down to the last `free`.
     pub fn squared_off(&self, rows: u32, width: u32, free: u32) -> Range<u32> {
         let end = self.shapes.count(rows, width) as u32;
@@ -53,18 +53,18 @@ impl Cut {
         let depth = head.lengths.len() as u32;
         let whole = self.id(&head.lengths);
         // The rows that hold this column, and those of them that would still be in the head if it ended them.
-        let (mut height, mut past_cut) = (depth, 0);
+        let (mut height, mut past_staircase) = (depth, 0);
         for col in 0..head.lengths.first().copied().unwrap_or(0) {
             while head.lengths[height as usize - 1] <= col {
                 height -= 1;
             }
-            while past_cut < depth && self.step(past_cut) < col {
-                past_cut += 1;
+            while past_staircase < depth && self.step(past_staircase) < col {
+                past_staircase += 1;
             }
             let mut chunk = whole;
             for row in (0..height).rev() {
                 chunk -= self.id_part(row, head.lengths[row as usize]) - self.id_part(row, col);
-                let tail_rows = self.rows() - row.max(past_cut);
+                let tail_rows = self.rows() - row.max(past_staircase);
                 let ranks = (tail_rows > head.tail_rows).then(|| self.squared_off(tail_rows, col, head.tail_rows));
                 children.push(Child { bite: Bite { row, col }, chunk, width: col.min(head.tail_width), ranks });
             }
@@ -93,7 +93,7 @@ impl Cut {
             }
             (row, above) = (end, col);
         }
-        // Or it leaves a row in the tail that was in the head.
+        // A bite can also shorten a row of the head so much that it joins the tail.
         let regrowth = Regrowth { kept: self.id(&head.lengths), row: depth, col: 0, above };
         self.add_deeper(regrowth, depth + 1, 0..=width, parents);
     }
@@ -150,21 +150,23 @@ mod tests {
     #[test]
     fn children_lie_in_earlier_layers_and_parents_are_their_inverse() {
         for (rows, cols, limit) in [(1, 5, 1), (4, 5, 1), (6, 7, 30), (3, 20, 12), (9, 10, 500)] {
-            let cut = Cut::new(rows, cols, limit);
+            let staircase = Staircase::new(rows, cols, limit);
             let (mut down, mut up, mut next_rank) = (BTreeSet::new(), BTreeSet::new(), 0);
             let (mut children, mut parents) = (Vec::new(), Parents::default());
-            for id in 0..cut.chunks() as ChunkId {
-                let head = cut.head(id);
-                assert!(cut.id(&head.lengths) == id && cut.size(&head) <= limit);
-                assert_eq!(cut.shapes.rank(rows, head.lengths.iter().copied()), next_rank);
-                next_rank += u64::from(cut.size(&head));
-                cut.children(&head, &mut children);
-                assert!(children.iter().all(|child| cut.layer(&cut.head(child.chunk)) < cut.layer(&head)));
+            for id in 0..staircase.chunks() as ChunkId {
+                let head = staircase.head(id);
+                assert!(staircase.id(&head.lengths) == id && staircase.size(&head) <= limit);
+                assert_eq!(staircase.shapes.rank(rows, head.lengths.iter().copied()), next_rank);
+                next_rank += u64::from(staircase.size(&head));
+                staircase.children(&head, &mut children);
+                assert!(
+                    children.iter().all(|child| staircase.layer(&staircase.head(child.chunk)) < staircase.layer(&head))
+                );
                 down.extend(children.iter().map(|child| (id, child.chunk)));
-                cut.parents(&head, &mut parents);
+                staircase.parents(&head, &mut parents);
                 assert!(parents.chunks.iter().all(|&parent| up.insert((parent, id))));
             }
-            assert_eq!((down, next_rank), (up, cut.positions()));
+            assert_eq!((down, next_rank), (up, staircase.positions()));
         }
     }
 }

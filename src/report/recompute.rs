@@ -1,7 +1,7 @@
 //! Solving a table's arena again, another way.
 
 use crate::error::Result;
-use crate::index::Cut;
+use crate::index::Staircase;
 use crate::solve::{Job, SolveOptions, solve_for_digest};
 use crate::table::Table;
 
@@ -14,9 +14,9 @@ use crate::table::Table;
 pub fn recompute(table: &Table, options: &SolveOptions) -> Result<u32> {
     let info = table.info();
     let mut options = SolveOptions { kind: info.kind, ..options.clone() };
-    let usual = Job::new(info.arena, &options)?.cut;
-    let chunks = |limit| Cut::new(usual.rows(), usual.cols(), limit).chunks();
-    let mut smaller = std::iter::successors(Some(usual.limit()), |&limit| (limit > 1).then(|| limit.div_ceil(2)));
+    let usual = Job::new(info.arena, &options)?.staircase;
+    let chunks = |limit| Staircase::new(usual.rows(), usual.cols(), limit).chunks();
+    let mut smaller = std::iter::successors(Some(usual.chunk_limit()), |&limit| (limit > 1).then(|| limit.div_ceil(2)));
     let other = smaller.find(|&limit| chunks(limit) != chunks(info.cut)).unwrap_or(1);
     let cut = *options.cut.get_or_insert(other);
     // A URL is no place for a directory.

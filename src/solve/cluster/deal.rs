@@ -89,21 +89,21 @@ impl Loads {
 pub fn deal(
     schedule: &Schedule,
     sweep: u32,
-    turns: Range<usize>,
+    ordinals: Range<usize>,
     pace: &Pace,
     mut give: impl FnMut(usize, usize, Range<usize>),
 ) {
-    let work = |turn, offers| schedule.work(schedule.order[turn], offers);
-    let (whole, ranks) = (|turn| work(turn, schedule.offers(sweep, turn)), pace.lately.len());
-    let fair = turns.clone().map(whole).sum::<u64>() / ranks as u64;
+    let work = |ordinal, offers| schedule.work(schedule.order[ordinal], offers);
+    let (whole, ranks) = (|ordinal| work(ordinal, schedule.offers(sweep, ordinal)), pace.lately.len());
+    let fair = ordinals.clone().map(whole).sum::<u64>() / ranks as u64;
     let mut loads = Loads { speeds: pace.speeds(), queue: (0..ranks).map(|rank| Reverse((0, rank))).collect() };
 
-    let (mut large, small): (Vec<usize>, Vec<usize>) = turns.partition(|&turn| whole(turn) > fair / STRIPES);
-    large.sort_by_key(|&turn| Reverse(whole(turn)));
-    for turn in large {
+    let (mut large, small): (Vec<usize>, Vec<usize>) = ordinals.partition(|&ordinal| whole(ordinal) > fair / STRIPES);
+    large.sort_by_key(|&ordinal| Reverse(whole(ordinal)));
+    for ordinal in large {
         // Each share costs its rank a solve of the chunk, so offers are split only if they overfill the idlest.
-        let (solve, offers) = (work(turn, 0), schedule.offers(sweep, turn));
-        let offering = whole(turn) - solve;
+        let (solve, offers) = (work(ordinal, 0), schedule.offers(sweep, ordinal));
+        let offering = whole(ordinal) - solve;
         let most = offering.div_ceil(loads.most_room(fair).max(solve)).max(1);
         let (takers, mut from) = (loads.level(offering as f64, solve as f64, most as usize), 0);
         let (last, mut dealt) = (takers.len() - 1, 0.0);
@@ -111,8 +111,8 @@ pub fn deal(
             dealt += part;
             let to =
                 if place == last { offers } else { offers.min((dealt / offering as f64 * offers as f64) as usize) };
-            loads.put_back(taker, work(turn, to - from));
-            give(taker.1, turn, std::mem::replace(&mut from, to)..to);
+            loads.put_back(taker, work(ordinal, to - from));
+            give(taker.1, ordinal, std::mem::replace(&mut from, to)..to);
         }
     }
 
@@ -121,9 +121,9 @@ pub fn deal(
     while small.peek().is_some() {
         let (taker, mut stripe) = (loads.take_idlest(), 0);
         let most = (fair / STRIPES).min(left / (2 * ranks as u64));
-        while let Some(turn) = small.next_if(|&turn| stripe == 0 || stripe + whole(turn) <= most) {
-            stripe += whole(turn);
-            give(taker.1, turn, 0..schedule.offers(sweep, turn));
+        while let Some(ordinal) = small.next_if(|&ordinal| stripe == 0 || stripe + whole(ordinal) <= most) {
+            stripe += whole(ordinal);
+            give(taker.1, ordinal, 0..schedule.offers(sweep, ordinal));
         }
         left -= stripe;
         loads.put_back(taker, stripe);
@@ -131,38 +131,40 @@ pub fn deal(
 }
 
 /// One rank's part of the deal.
-pub fn hand(schedule: &Schedule, sweep: u32, turns: Range<usize>, pace: &Pace, rank: usize) -> Hand {
-    let (mut shares, mut work) = (vec![None; turns.len()], 0);
-    deal(schedule, sweep, turns.clone(), pace, |taker, turn, share| {
+pub fn hand(schedule: &Schedule, sweep: u32, ordinals: Range<usize>, pace: &Pace, rank: usize) -> Hand {
+    let (mut shares, mut work) = (vec![None; ordinals.len()], 0);
+    deal(schedule, sweep, ordinals.clone(), pace, |taker, ordinal, share| {
         if taker == rank {
-            work += schedule.work(schedule.order[turn], share.len());
-            shares[turn - turns.start] = Some(share);
+            work += schedule.work(schedule.order[ordinal], share.len());
+            shares[ordinal - ordinals.start] = Some(share);
         }
     });
-    Hand { turns, shares, work }
+    Hand { ordinals, shares, work }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::index::Cut;
+    use crate::index::Staircase;
 
     /// Checks the deals of a sweep, and gives the least time possible on ranks of these speeds, against theirs.
     fn efficiency(schedule: &Schedule, sweep: u32, speeds: &[u64]) -> f64 {
-        let (mut turns, mut least, mut slowest, mut pace) = (0..0, 0, 0, Pace::even(speeds.len()));
-        while turns.end < schedule.order.len() {
-            turns = schedule.layer_around(turns.end);
+        let (mut ordinals, mut least, mut slowest, mut pace) = (0..0, 0, 0, Pace::even(speeds.len()));
+        while ordinals.end < schedule.order.len() {
+            ordinals = schedule.layer_around(ordinals.end);
             let hands: Vec<Hand> =
-                (0..speeds.len()).map(|rank| hand(schedule, sweep, turns.clone(), &pace, rank)).collect();
-            for turn in turns.clone() {
-                let mut shares: Vec<_> = hands.iter().filter_map(|hand| hand.share(turn)).collect();
+                (0..speeds.len()).map(|rank| hand(schedule, sweep, ordinals.clone(), &pace, rank)).collect();
+            for ordinal in ordinals.clone() {
+                let mut shares: Vec<_> = hands.iter().filter_map(|hand| hand.share(ordinal)).collect();
                 shares.sort_by_key(|share| share.start);
-                assert!(!shares.is_empty() && shares.into_iter().flatten().eq(0..schedule.offers(sweep, turn)));
+                assert!(!shares.is_empty() && shares.into_iter().flatten().eq(0..schedule.offers(sweep, ordinal)));
             }
             // No deal beats an equal share, or the solve of the largest chunk.
-            let all: u64 =
-                turns.clone().map(|turn| schedule.work(schedule.order[turn], schedule.offers(sweep, turn))).sum();
-            let largest = turns.clone().map(|turn| schedule.work(schedule.order[turn], 0)).max().unwrap();
+            let all: u64 = ordinals
+                .clone()
+                .map(|ordinal| schedule.work(schedule.order[ordinal], schedule.offers(sweep, ordinal)))
+                .sum();
+            let largest = ordinals.clone().map(|ordinal| schedule.work(schedule.order[ordinal], 0)).max().unwrap();
             least += (all / speeds.iter().sum::<u64>()).max(largest / speeds.iter().max().unwrap());
             let round = hands.iter().zip(speeds).map(|(hand, speed)| (hand.work, hand.work / speed));
             slowest += round.clone().map(|(_, time)| time).max().unwrap();
@@ -173,7 +175,7 @@ mod tests {
 
     #[test]
     fn every_offer_is_dealt_once_and_the_ranks_finish_together() {
-        let schedule = Schedule::new(&Cut::new(13, 14, 3000), true);
+        let schedule = Schedule::new(&Staircase::new(13, 14, 3000), true);
         let few: [(u32, &[u64]); 6] =
             [(1, &[1]), (1, &[1; 3]), (2, &[1; 2]), (2, &[1; 5]), (1, &[1, 3]), (2, &[2, 1, 1])];
         for (sweep, speeds, least) in

@@ -11,11 +11,11 @@ use super::steps::Cluster;
 use crate::error::Result;
 use crate::index::ChunkId;
 use crate::solve::store::{Needs, Stage, Store};
-use crate::solve::sweep::batch::{Hand, POSITIONS_A_THREAD};
+use crate::solve::sweep::batch::{Hand, POSITIONS_PER_THREAD};
 use crate::table::gaps;
 
 /// A round is at most about this many batches, so that progress and checkpoints come promptly.
-const BATCHES_A_ROUND: u64 = 8;
+const BATCHES_PER_ROUND: u64 = 8;
 
 /// Rounds are cut to the means of the poorest rank.
 #[derive(Clone, Copy)]
@@ -34,21 +34,21 @@ impl<'a> Member<'a> {
     }
 
     /// The first of these turns, and as many more as there is room for.
-    pub fn fitting(self, turns: Range<usize>, bytes: impl Fn(usize) -> u64) -> Range<usize> {
-        leading(turns, self.room, bytes)
+    pub fn fitting(self, ordinals: Range<usize>, bytes: impl Fn(usize) -> u64) -> Range<usize> {
+        leading(ordinals, self.room, bytes)
     }
 
     /// Deals the next round: the rest of the layer, or as much of it as all can hold and soon finish.
     pub fn next_hand(self, store: &Store, pace: &Pace) -> Hand {
-        let (schedule, Stage { sweep, turn, .. }) = (store.schedule(), store.stage());
-        let most = BATCHES_A_ROUND * POSITIONS_A_THREAD * (self.threads * self.cluster.ranks()) as u64;
-        let work = |turn| schedule.work(schedule.order[turn], schedule.offers(sweep, turn));
-        let bytes = |turn| match sweep {
-            1 => store.expected_bytes(turn..turn + 1),
-            _ => store.bytes(schedule.order[turn]),
+        let (schedule, Stage { sweep, ordinal, .. }) = (store.schedule(), store.stage());
+        let most = BATCHES_PER_ROUND * POSITIONS_PER_THREAD * (self.threads * self.cluster.ranks()) as u64;
+        let work = |ordinal| schedule.work(schedule.order[ordinal], schedule.offers(sweep, ordinal));
+        let bytes = |ordinal| match sweep {
+            1 => store.expected_bytes(ordinal..ordinal + 1),
+            _ => store.bytes(schedule.order[ordinal]),
         };
-        let turns = self.fitting(leading(turn..schedule.layer_around(turn).end, most, work), bytes);
-        hand(&schedule, sweep, turns, pace, self.cluster.rank())
+        let ordinals = self.fitting(leading(ordinal..schedule.layer_around(ordinal).end, most, work), bytes);
+        hand(&schedule, sweep, ordinals, pace, self.cluster.rank())
     }
 
     /// Tells the others how long this hand took, or `None` if it met a game that is too long. Says whether none did.
@@ -61,14 +61,14 @@ impl<'a> Member<'a> {
     /// Gives the others the P-positions of the chunks in this hand, and takes those of the round that it lacks.
     pub fn share_losses(self, store: &mut Store, hand: &Hand) -> Result<()> {
         let (schedule, known) = (store.schedule(), store.solved());
-        let mine: Vec<usize> = hand.turns.clone().filter(|&turn| hand.share(turn).is_some()).collect();
+        let mine: Vec<usize> = hand.ordinals.clone().filter(|&ordinal| hand.share(ordinal).is_some()).collect();
         // Those that were solved before this round may be on the disk.
-        let chunks = mine.iter().filter(|&&turn| turn < known).map(|&turn| schedule.order[turn]).collect();
-        let fresh = store.expected_bytes(known.clamp(hand.turns.start, hand.turns.end)..hand.turns.end);
+        let chunks = mine.iter().filter(|&&ordinal| ordinal < known).map(|&ordinal| schedule.order[ordinal]).collect();
+        let fresh = store.expected_bytes(known.clamp(hand.ordinals.start, hand.ordinals.end)..hand.ordinals.end);
         store.prepare(&Needs { chunks, fresh }, &Needs::default())?;
         let store = &*store;
-        let pack = |(mut encoder, mut parcel): (gaps::Encoder, Vec<u8>), &turn: &usize| {
-            parcel::put_losses(&mut parcel, &mut encoder, turn, store.losses(schedule.order[turn]));
+        let pack = |(mut encoder, mut parcel): (gaps::Encoder, Vec<u8>), &ordinal: &usize| {
+            parcel::put_losses(&mut parcel, &mut encoder, ordinal, store.losses(schedule.order[ordinal]));
             (encoder, parcel)
         };
         let pieces = mine.par_iter().with_min_len(16).fold(|| (gaps::Encoder::new(), Vec::new()), pack);
@@ -77,9 +77,9 @@ impl<'a> Member<'a> {
         parcels.par_iter().enumerate().filter(|&(rank, _)| rank != self.cluster.rank()).try_for_each(
             |(rank, parcel)| {
                 let lists = parcel::losses(parcel).ok_or_else(|| self.cluster.out_of_step(rank))?;
-                lists.into_par_iter().filter(|list| list.turn >= known).try_for_each(|list| {
-                    let is_kept = hand.turns.contains(&list.turn)
-                        && store.insert_coded(schedule.order[list.turn], list.count, list.coded);
+                lists.into_par_iter().filter(|list| list.ordinal >= known).try_for_each(|list| {
+                    let is_kept = hand.ordinals.contains(&list.ordinal)
+                        && store.insert_coded(schedule.order[list.ordinal], list.count, list.coded);
                     is_kept.then_some(()).ok_or_else(|| self.cluster.out_of_step(rank))
                 })
             },
@@ -89,8 +89,8 @@ impl<'a> Member<'a> {
     /// Raises the maxima of these chunks, on every rank, to the largest on any.
     ///
     /// Before they are solved, that collects their offers. Afterwards it spreads their final values.
-    pub fn merge_maxima(self, store: &mut Store, turns: Range<usize>) -> Result<()> {
-        let chunks: Vec<ChunkId> = store.schedule().order[turns].to_vec();
+    pub fn merge_maxima(self, store: &mut Store, ordinals: Range<usize>) -> Result<()> {
+        let chunks: Vec<ChunkId> = store.schedule().order[ordinals].to_vec();
         let needs = Needs { chunks, fresh: 0 };
         store.prepare(&needs, &Needs::default())?;
         let (store, width) = (&*store, store.stage().width);
@@ -116,11 +116,11 @@ impl<'a> Member<'a> {
 }
 
 /// The first of these turns, and as many more as keep the sum of their sizes within a limit.
-fn leading(turns: Range<usize>, limit: u64, size: impl Fn(usize) -> u64) -> Range<usize> {
+fn leading(ordinals: Range<usize>, limit: u64, size: impl Fn(usize) -> u64) -> Range<usize> {
     let mut sum = 0;
-    let is_over = |&turn: &usize| {
-        sum += size(turn);
-        sum > limit && turn > turns.start
+    let is_over = |&ordinal: &usize| {
+        sum += size(ordinal);
+        sum > limit && ordinal > ordinals.start
     };
-    turns.start..turns.clone().find(is_over).unwrap_or(turns.end)
+    ordinals.start..ordinals.clone().find(is_over).unwrap_or(ordinals.end)
 }

@@ -5,7 +5,7 @@ use crate::table::{EncodedBlock, Fields, Totals, gaps};
 
 /// One chunk's P-positions, coded as in the store.
 pub struct Losses<'a> {
-    pub turn: usize,
+    pub ordinal: usize,
     pub count: usize,
     pub coded: &'a [u8],
 }
@@ -28,14 +28,14 @@ fn items<'a, T>(parcel: &'a [u8], item: impl Fn(&mut Fields<'a>) -> Option<T>) -
     std::iter::from_fn(|| (!fields.0.is_empty()).then(|| item(&mut fields))).collect()
 }
 
-pub fn put_losses(parcel: &mut Vec<u8>, encoder: &mut gaps::Encoder, turn: usize, losses: &[u32]) {
-    parcel.extend([turn as u32, losses.len() as u32].map(u32::to_le_bytes).as_flattened());
+pub fn put_losses(parcel: &mut Vec<u8>, encoder: &mut gaps::Encoder, ordinal: usize, losses: &[u32]) {
+    parcel.extend([ordinal as u32, losses.len() as u32].map(u32::to_le_bytes).as_flattened());
     put_sized(parcel, |parcel| encoder.encode(u64::MAX, losses.iter().map(|&loss| loss.into()), parcel));
 }
 
 pub fn losses(parcel: &[u8]) -> Option<Vec<Losses<'_>>> {
     items(parcel, |fields| {
-        Some(Losses { turn: fields.u32()? as usize, count: fields.u32()? as usize, coded: sized(fields)? })
+        Some(Losses { ordinal: fields.u32()? as usize, count: fields.u32()? as usize, coded: sized(fields)? })
     })
 }
 

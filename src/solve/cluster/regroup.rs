@@ -76,11 +76,11 @@ impl Member<'_> {
             store.take_up(checkpoint)?;
             part = if is_latest(stamp) && store.stage() == stage { stamp.rank.into() } else { part };
         }
-        let Stage { sweep, turn, width } = store.stage();
-        let mine = [part, sweep.into(), turn as u64, width as u64, store.solved() as u64, elapsed];
-        let holding = |[part, sweep, turn, width, solved, elapsed]: [u64; 6]| Holding {
+        let Stage { sweep, ordinal, width } = store.stage();
+        let mine = [part, sweep.into(), ordinal as u64, width as u64, store.solved() as u64, elapsed];
+        let holding = |[part, sweep, ordinal, width, solved, elapsed]: [u64; 6]| Holding {
             part: (part != u64::MAX).then_some(part),
-            stage: Stage { sweep: sweep as u32, turn: turn as usize, width: width as usize },
+            stage: Stage { sweep: sweep as u32, ordinal: ordinal as usize, width: width as usize },
             solved: solved as usize,
             elapsed: Duration::from_millis(elapsed),
         };
@@ -91,7 +91,7 @@ impl Member<'_> {
     fn catch_up(self, store: &mut Store, all: &[Holding], latest: Stamp) -> Result<()> {
         let schedule = store.schedule();
         let held = all.iter().find(|holding| holding.part.is_some()).map(|holding| holding.stage);
-        let has_offers = |stage: &Stage| stage.sweep == 2 && (1..schedule.order.len()).contains(&stage.turn);
+        let has_offers = |stage: &Stage| stage.sweep == 2 && (1..schedule.order.len()).contains(&stage.ordinal);
         let kept = held.filter(|stage| !has_offers(stage) || covers(all, latest));
         let is_behind = kept.is_none() || all[self.cluster.rank()].part.is_none();
         if self.cluster.rank() == 0 && kept.is_none() {
@@ -105,14 +105,17 @@ impl Member<'_> {
         }
 
         let solved = || all.iter().map(|holding| holding.solved);
-        let (mut turn, end) = (solved().min().unwrap_or(0), solved().max().unwrap_or(0));
+        let (mut ordinal, end) = (solved().min().unwrap_or(0), solved().max().unwrap_or(0));
         let is_source = solved().position(|solved| solved == end) == Some(self.cluster.rank());
-        while turn < end {
-            let turns = self.fitting(turn..end, |turn| store.expected_bytes(turn..turn + 1));
-            turn = turns.end;
-            self.share_losses(store, &Hand { shares: vec![is_source.then_some(0..0); turns.len()], turns, work: 0 })?;
-            if store.solved() < turn {
-                store.advance(turn);
+        while ordinal < end {
+            let ordinals = self.fitting(ordinal..end, |ordinal| store.expected_bytes(ordinal..ordinal + 1));
+            ordinal = ordinals.end;
+            self.share_losses(
+                store,
+                &Hand { shares: vec![is_source.then_some(0..0); ordinals.len()], ordinals, work: 0 },
+            )?;
+            if store.solved() < ordinal {
+                store.advance(ordinal);
             }
         }
 
@@ -120,13 +123,13 @@ impl Member<'_> {
         if is_behind {
             store.start_plies(stage.width);
         }
-        let mut turn = 0;
-        while turn < stage.turn {
-            let turns = self.fitting(turn..stage.turn, |turn| store.bytes(schedule.order[turn]));
-            turn = turns.end;
-            self.merge_maxima(store, turns)?;
+        let mut ordinal = 0;
+        while ordinal < stage.ordinal {
+            let ordinals = self.fitting(ordinal..stage.ordinal, |ordinal| store.bytes(schedule.order[ordinal]));
+            ordinal = ordinals.end;
+            self.merge_maxima(store, ordinals)?;
             if is_behind {
-                store.advance(turn);
+                store.advance(ordinal);
             }
         }
         Ok(())

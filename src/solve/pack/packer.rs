@@ -11,14 +11,14 @@ use crate::table::{BlockEncoder, EncodedBlock, Entry, Kind, Totals};
 pub const STRETCH_LOSSES: usize = 1 << 15;
 
 /// On a cluster, a rank packs this many a thread before it sends them.
-pub const STRETCHES_A_PARCEL: usize = 16;
+pub const STRETCHES_PER_PARCEL: usize = 16;
 
 /// Splits the chunks into stretches. They depend only on what the chunks hold, as the table's bytes must.
 pub fn stretches(job: &Job, store: &Store) -> Vec<Range<ChunkId>> {
     let (mut stretches, mut start, mut losses) = (Vec::new(), 0, 0);
-    for chunk in 0..job.cut.chunks() as ChunkId {
+    for chunk in 0..job.staircase.chunks() as ChunkId {
         losses += store.count(chunk);
-        if losses >= STRETCH_LOSSES || u64::from(chunk) + 1 == job.cut.chunks() {
+        if losses >= STRETCH_LOSSES || u64::from(chunk) + 1 == job.staircase.chunks() {
             stretches.push(start..chunk + 1);
             (start, losses) = (chunk + 1, 0);
         }
@@ -44,7 +44,7 @@ impl<'a> Packer<'a> {
     pub fn new(job: &'a Job) -> Self {
         Self {
             job,
-            cursor: job.keys.shape_cursor(job.cut.rows()),
+            cursor: job.keys.shape_cursor(job.staircase.rows()),
             entries: Vec::new(),
             encoder: BlockEncoder::new(job.kind),
         }
@@ -52,7 +52,7 @@ impl<'a> Packer<'a> {
 
     /// Packs a stretch whose chunks are in memory.
     pub fn pack(&mut self, store: &Store, chunks: Range<ChunkId>) -> Packed {
-        let Job { arena, kind, keys, cut, .. } = self.job;
+        let Job { arena, kind, keys, staircase, .. } = self.job;
         let mut totals = Totals::new(*kind, *arena);
         self.entries.clear();
         let mut add = |key, shape: &Shape, half: u32| {
@@ -68,13 +68,13 @@ impl<'a> Packer<'a> {
             }
         }
         for chunk in chunks {
-            let start = cut.first_rank(&cut.head(chunk));
+            let start = staircase.first_rank(&staircase.head(chunk));
             let halves = store.halves(chunk);
             for (place, &rank) in store.losses(chunk).iter().enumerate() {
                 let rank = start + u64::from(rank);
                 let shape = self.cursor.seek(rank);
                 if shape.width() as usize > shape.height {
-                    add(keys.of_ranked(shape, cut.rows(), rank), shape, halves(place));
+                    add(keys.of_ranked(shape, staircase.rows(), rank), shape, halves(place));
                 }
             }
         }

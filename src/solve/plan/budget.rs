@@ -7,7 +7,7 @@ use super::sizes::{self, density, table_bytes, table_in_words};
 use crate::error::{Error, Result};
 use crate::solve::kernel::geometry::scratch_cells;
 use crate::solve::options::SolveOptions;
-use crate::solve::pack::packer::{STRETCH_LOSSES, STRETCHES_A_PARCEL};
+use crate::solve::pack::packer::{STRETCH_LOSSES, STRETCHES_PER_PARCEL};
 use crate::solve::store::{self, WorkDir};
 use crate::solve::sys::machine;
 use crate::table::Kind;
@@ -32,7 +32,7 @@ fn cache_share(job: &Job) -> f64 {
 }
 
 fn losses(job: &Job) -> f64 {
-    density(job.arena) * job.cut.positions() as f64
+    density(job.arena) * job.staircase.positions() as f64
 }
 
 pub fn decoded_bytes(job: &Job) -> f64 {
@@ -45,24 +45,25 @@ fn stored_bytes(job: &Job) -> f64 {
 
 /// The memory that a job takes besides its cache.
 pub fn overhead(job: &Job, threads: usize) -> f64 {
-    let (chunks, largest) = (job.cut.chunks() as f64, f64::from(job.cut.limit()).min(job.cut.positions() as f64));
+    let (chunks, largest) =
+        (job.staircase.chunks() as f64, f64::from(job.staircase.chunk_limit()).min(job.staircase.positions() as f64));
     let list = 2.0 * largest * density(job.arena);
     // Plies are never more than cells, so only a large arena can need wide cells.
     let cell = if job.kind == Kind::Plies && job.arena.rows() * job.arena.cols() > 500 { 2.0 } else { 1.0 };
     let sweeping =
-        scratch_cells(&job.cut) as f64 * job.value_bytes.max(cell) + job.spare_bytes + 8.0 * list + 8.0 * chunks;
+        scratch_cells(&job.staircase) as f64 * job.value_bytes.max(cell) + job.spare_bytes + 8.0 * list + 8.0 * chunks;
     let packing = 40.0 * (STRETCH_LOSSES as f64 + list).min(2.0 * losses(job));
     // Rank 0 holds its own parcel of blocks, and another's before and after unpacking it.
-    let parcels = 3.0 * 2.0 * (STRETCHES_A_PARCEL as f64 * (STRETCH_LOSSES as f64 + list)).min(2.0 * losses(job));
+    let parcels = 3.0 * 2.0 * (STRETCHES_PER_PARCEL as f64 * (STRETCH_LOSSES as f64 + list)).min(2.0 * losses(job));
     let (mpi, packing) = if job.on_cluster { (CLUSTER_MEMORY.0, packing + parcels) } else { (0.0, packing) };
     let fixed = machine::code_bytes() as f64 + BASE_MEMORY + mpi;
-    fixed + chunks * store::BYTES_A_CHUNK + threads as f64 * (sweeping.max(packing) + store::BYTES_A_THREAD)
+    fixed + chunks * store::BYTES_PER_CHUNK + threads as f64 * (sweeping.max(packing) + store::BYTES_PER_THREAD)
 }
 
 /// The least cache that holds what one task reads.
 fn least_cache(job: &Job) -> f64 {
-    let children = f64::from(job.cut.layers() + job.cut.rows());
-    let list = f64::from(job.cut.limit()) * density(job.arena) * (4.0 + job.value_bytes.max(2.0));
+    let children = f64::from(job.staircase.layers() + job.staircase.rows());
+    let list = f64::from(job.staircase.chunk_limit()) * density(job.arena) * (4.0 + job.value_bytes.max(2.0));
     (children * list + 12.0 * STRETCH_LOSSES as f64).min(2.0 * decoded_bytes(job))
 }
 
@@ -92,10 +93,10 @@ impl Budget {
         let memory = options.memory.map_or_else(spare, |bytes| bytes as f64);
         // Past this, more threads would starve the cache of what they gain.
         let affordable = |&threads: &usize| least_memory(job, 2 * threads - 1) <= memory;
-        let useful = cores(options).min(job.cut.chunks().try_into().unwrap_or(usize::MAX));
+        let useful = cores(options).min(job.staircase.chunks().try_into().unwrap_or(usize::MAX));
         let threads = options.threads.or_else(|| (1..=useful).rfind(affordable)).unwrap_or(1);
         let least = least_memory(job, threads);
-        if least > memory || job.cut.chunks() > u32::MAX.into() {
+        if least > memory || job.staircase.chunks() > u32::MAX.into() {
             let with = if threads > 1 { format!(" with {threads} threads") } else { String::new() };
             let has = match options.memory {
                 Some(_) => format!("the budget is {}", Bytes(memory)),
@@ -138,7 +139,7 @@ impl Budget {
 
 /// The disk for the working store. A short run that fits its cache never writes one.
 pub fn work_bytes(job: &Job, budget: &Budget, options: &SolveOptions) -> f64 {
-    let is_long = job.cut.positions() / budget.threads as u64 > 50_000_000_000;
+    let is_long = job.staircase.positions() / budget.threads as u64 > 50_000_000_000;
     let writes = is_long || job.on_cluster || budget.spilled(job) > 0.0 || options.checkpoint_every.is_some();
     if writes { stored_bytes(job) } else { 0.0 }
 }

@@ -3,7 +3,7 @@
 use super::sizes::{self, swept};
 use crate::error::{Error, Result};
 use crate::game::Arena;
-use crate::index::{Cut, Keys, MAX_LONG_SIDE};
+use crate::index::{Keys, MAX_LONG_SIDE, Staircase};
 use crate::solve::kernel::geometry::scratch_cells;
 use crate::solve::kernel::{Cpu, Kernel};
 use crate::solve::options::SolveOptions;
@@ -17,7 +17,7 @@ pub struct Job {
     pub arena: Arena,
     pub kind: Kind,
     pub keys: Keys,
-    pub cut: Cut,
+    pub staircase: Staircase,
     pub kernel: Kernel,
     pub cpu: Cpu,
     /// The shares of the time that sweep 1, sweep 2 and what follows them take, roughly.
@@ -65,13 +65,13 @@ impl Job {
                 names.join(", ")
             ))
         })?;
-        let (kind, cut) = (options.kind, Cut::new(swept.rows(), swept.cols(), limit));
+        let (kind, staircase) = (options.kind, Staircase::new(swept.rows(), swept.cols(), limit));
         let shares = [0.28, if kind == Kind::Plies { 0.62 } else { 0.0 }, 0.10];
         Ok(Self {
             arena,
             kind,
             keys,
-            cut,
+            staircase,
             kernel,
             cpu,
             shares,
@@ -84,16 +84,16 @@ impl Job {
     /// A job that sweeps all of a box, the way round that it is, and counts winning bites too.
     pub fn survey(arena: Arena, kind: Kind, options: &SolveOptions) -> Result<Self> {
         let mut job = Self::new(arena, &SolveOptions { kind, ..options.clone() })?;
-        let usual = job.cut.limit();
-        job.cut = Cut::new(arena.rows(), arena.cols(), usual);
+        let usual = job.staircase.chunk_limit();
+        job.staircase = Staircase::new(arena.rows(), arena.cols(), usual);
         // A worker has a grid for each row of a tail, and a tall box has many.
         while options.cut.is_none()
-            && scratch_cells(&job.cut) > 8 * u64::from(usual).max(1 << 16)
-            && job.cut.limit() > 1
+            && scratch_cells(&job.staircase) > 8 * u64::from(usual).max(1 << 16)
+            && job.staircase.chunk_limit() > 1
         {
-            job.cut = Cut::new(arena.rows(), arena.cols(), job.cut.limit() / 2);
+            job.staircase = Staircase::new(arena.rows(), arena.cols(), job.staircase.chunk_limit() / 2);
         }
-        job.spare_bytes = scratch_cells(&job.cut) as f64;
+        job.spare_bytes = scratch_cells(&job.staircase) as f64;
         Ok(job)
     }
 

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::index::{ChunkId, Cut, Parents};
+use crate::index::{ChunkId, Parents, Staircase};
 
 /// Offers to this many parents cost about as much as measuring a chunk.
-pub const OFFERS_A_SOLVE: u64 = 256;
+pub const OFFERS_PER_SOLVE: u64 = 256;
 
 #[derive(Clone, Copy)]
 pub struct Chunk {
@@ -30,21 +30,25 @@ pub struct Schedule {
 
 impl Schedule {
     /// Counting parents takes time, and only sweep 2 needs it.
-    pub fn new(cut: &Cut, count_parents: bool) -> Self {
+    pub fn new(staircase: &Staircase, count_parents: bool) -> Self {
         let describe = |parents: &mut Parents, id| {
-            let head = cut.head(id);
+            let head = staircase.head(id);
             if count_parents {
-                cut.parents(&head, parents);
+                staircase.parents(&head, parents);
             }
-            Chunk { layer: cut.layer(&head), positions: cut.size(&head), parents: parents.chunks.len() as u32 }
+            Chunk {
+                layer: staircase.layer(&head),
+                positions: staircase.size(&head),
+                parents: parents.chunks.len() as u32,
+            }
         };
-        let ids = 0..cut.chunks() as ChunkId;
+        let ids = 0..staircase.chunks() as ChunkId;
         let chunks: Vec<Chunk> = ids.clone().into_par_iter().map_init(Parents::default, describe).collect();
         let mut order: Vec<ChunkId> = ids.collect();
         order.par_sort_by_key(|&id| chunks[id as usize].layer);
         let start = |layer| order.partition_point(|&id| chunks[id as usize].layer < layer);
-        let layer_starts = (0..=cut.layers()).map(start).collect();
-        Self { layer_starts, chunks, order, typical: cut.positions() / cut.chunks() }
+        let layer_starts = (0..=staircase.layers()).map(start).collect();
+        Self { layer_starts, chunks, order, typical: staircase.positions() / staircase.chunks() }
     }
 
     pub fn chunk(&self, id: ChunkId) -> Chunk {
@@ -52,28 +56,28 @@ impl Schedule {
     }
 
     /// How many parents get offers from the chunk with this turn.
-    pub fn offers(&self, sweep: u32, turn: usize) -> usize {
-        if sweep == 1 { 0 } else { self.chunk(self.order[turn]).parents as usize }
+    pub fn offers(&self, sweep: u32, ordinal: usize) -> usize {
+        if sweep == 1 { 0 } else { self.chunk(self.order[ordinal]).parents as usize }
     }
 
     /// The estimated work, in positions, of solving a chunk and offering it to this many parents.
     pub fn work(&self, id: ChunkId, offers: usize) -> u64 {
-        u64::from(self.chunk(id).positions) + offers as u64 * self.typical / OFFERS_A_SOLVE
+        u64::from(self.chunk(id).positions) + offers as u64 * self.typical / OFFERS_PER_SOLVE
     }
 
     /// How many layers are done once this many turns are.
-    pub fn layers_done(&self, turns: usize) -> u32 {
-        self.layer_starts.partition_point(|&start| start <= turns) as u32 - 1
+    pub fn layers_done(&self, ordinals: usize) -> u32 {
+        self.layer_starts.partition_point(|&start| start <= ordinals) as u32 - 1
     }
 
     /// The turns of the layer that holds this one.
-    pub fn layer_around(&self, turn: usize) -> Range<usize> {
-        let layer = self.layers_done(turn) as usize;
+    pub fn layer_around(&self, ordinal: usize) -> Range<usize> {
+        let layer = self.layers_done(ordinal) as usize;
         self.layer_starts[layer]..self.layer_starts[layer + 1]
     }
 
     /// The chunks with these turns.
-    pub fn chunks(&self, turns: Range<usize>) -> impl Iterator<Item = Chunk> {
-        self.order[turns].iter().map(|&id| self.chunk(id))
+    pub fn chunks(&self, ordinals: Range<usize>) -> impl Iterator<Item = Chunk> {
+        self.order[ordinals].iter().map(|&id| self.chunk(id))
     }
 }

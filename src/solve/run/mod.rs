@@ -74,7 +74,7 @@ impl<'a> Run<'a> {
     ) -> Result<Self> {
         let started = Instant::now();
         let schedule =
-            Trace::in_parallel(options.hooks.trace.as_deref(), || Schedule::new(&job.cut, job.sweeps() == 2));
+            Trace::in_parallel(options.hooks.trace.as_deref(), || Schedule::new(&job.staircase, job.sweeps() == 2));
         Ok(Self {
             job,
             budget,
@@ -110,8 +110,9 @@ impl<'a> Run<'a> {
 
     /// If the run is asked to stop meanwhile, this saves what it can.
     fn sweep_and<T>(&mut self, finish: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let geometry =
-            Trace::in_parallel(self.options.hooks.trace.as_deref(), || Geometry::new(&self.job.cut, self.job.cpu));
+        let geometry = Trace::in_parallel(self.options.hooks.trace.as_deref(), || {
+            Geometry::new(&self.job.staircase, self.job.cpu)
+        });
         let solved = self.together(|run| run.sweeps(&geometry, &()).and_then(|()| finish(run)));
         if !matches!(solved, Err(Error::Stopped { .. })) {
             self.store.release();
@@ -140,8 +141,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn point(&self, Stage { sweep, turn, .. }: Stage) -> Point {
-        Point { sweep, layer: self.store.schedule().layers_done(turn) }
+    fn point(&self, Stage { sweep, ordinal, .. }: Stage) -> Point {
+        Point { sweep, layer: self.store.schedule().layers_done(ordinal) }
     }
 
     fn elapsed(&self) -> Duration {
@@ -154,7 +155,7 @@ impl<'a> Run<'a> {
         let done = ((0..phase).map(share).sum::<f64>() + done * share(phase)) / (0..3).map(share).sum::<f64>();
         let progress = Progress {
             at: self.point(self.store.stage()),
-            layers: self.job.cut.layers(),
+            layers: self.job.staircase.layers(),
             done,
             elapsed: self.elapsed(),
         };
@@ -204,7 +205,7 @@ pub fn summary_of_nothing(info: Info, job: &Job, budget: &Budget, disk: &Disk) -
         elapsed: Duration::ZERO,
         threads: budget.threads,
         kernel: job.kernel,
-        resumed_from: Some(Point { sweep: job.sweeps(), layer: job.cut.layers() }),
+        resumed_from: Some(Point { sweep: job.sweeps(), layer: job.staircase.layers() }),
         chunks_solved: 0,
         peak_memory: machine::peak_memory(),
         peak_disk: info.bytes,

@@ -41,7 +41,7 @@ fn seated(cluster: &Cluster, options: &SolveOptions) -> Result<SolveOptions> {
 fn check_same(cluster: &Cluster, job: &Job) -> Result<()> {
     let plies = if job.kind == Kind::Plies { "" } else { " --no-plies" };
     let order = if cfg!(target_endian = "big") { ", big-endian" } else { "" };
-    let (arena, cut, version) = (job.arena, job.cut.limit(), env!("CARGO_PKG_VERSION"));
+    let (arena, cut, version) = (job.arena, job.staircase.chunk_limit(), env!("CARGO_PKG_VERSION"));
     let all = cluster.all_text(&format!("`solve {arena}{plies} --cut {cut}` with chomp {version}{order}"))?;
     all.iter().position(|job| *job != all[0]).map_or(Ok(()), |rank| {
         Err(cluster.blame(rank, format!("it runs {}, but rank 0 runs {}; give all the same", all[rank], all[0])))

@@ -65,7 +65,7 @@ pub(crate) fn solve_for_digest(arena: Arena, dir: &Path, options: &SolveOptions)
     }
     let job = Job::new(arena, options)?;
     let (budget, mut work) = match Budget::in_memory(&job, options) {
-        Ok(budget) if job.cut.positions() < 1 << 34 => (budget, None),
+        Ok(budget) if job.staircase.positions() < 1 << 34 => (budget, None),
         _ => (Budget::new(&job, options)?, Some(WorkDir::claim(&Disk::new(None), dir)?)),
     };
     let info = budget.pool()?.install(|| Run::new(&job, &budget, options, work.as_ref())?.solve(&mut Discard))?;

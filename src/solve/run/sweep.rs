@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::Run;
 use crate::error::{Error, Result};
-use crate::index::{ChunkId, Cut};
+use crate::index::{ChunkId, Staircase};
 use crate::solve::cluster::{Member, Pace};
 use crate::solve::kernel::Unmeasured;
 use crate::solve::kernel::geometry::Geometry;
@@ -80,7 +80,7 @@ impl Run<'_> {
         self.sweep(PliesWorker::<M>::new, |worker, store, task| {
             worker.measure(geometry, store, task.chunk, measure)?;
             if task.share.start == 0 {
-                let (cells, maxima) = worker.values(geometry.cut);
+                let (cells, maxima) = worker.values(geometry.staircase);
                 observer.measured::<M>(geometry, store, task.chunk, cells, maxima);
             }
             let measured = Instant::now();
@@ -92,33 +92,33 @@ impl Run<'_> {
     /// Takes the current sweep to its end, unless a game is too long. `work` gives the time of its offers.
     fn sweep<W: Send>(
         &mut self,
-        new_worker: fn(&Cut) -> W,
+        new_worker: fn(&Staircase) -> W,
         work: impl Fn(&mut W, &Store, &Task) -> Result<Duration, Unmeasured> + Sync,
     ) -> Result<bool> {
-        let (cut, schedule, sweep) = (&self.job.cut, self.store.schedule(), self.store.stage().sweep);
+        let (staircase, schedule, sweep) = (&self.job.staircase, self.store.schedule(), self.store.stage().sweep);
         let plan_for = self.options.hooks.trace.as_ref().and_then(|trace| trace.plan_for);
-        let mut planner = Planner::new(cut, &schedule, plan_for.unwrap_or(self.budget.threads));
+        let mut planner = Planner::new(staircase, &schedule, plan_for.unwrap_or(self.budget.threads));
         let workers: Vec<Mutex<Option<W>>> = (0..self.budget.threads).map(|_| Mutex::new(None)).collect();
         let work: &Work = &|thread, store, task| {
             let mut worker = workers[thread].lock().expect("no thread panicked");
-            work(worker.get_or_insert_with(|| new_worker(cut)), store, task)
+            work(worker.get_or_insert_with(|| new_worker(staircase)), store, task)
         };
-        let effort = |turns: std::ops::Range<usize>| -> f64 {
-            turns.map(|turn| schedule.work(schedule.order[turn], schedule.offers(sweep, turn)) as f64).sum()
+        let effort = |ordinals: std::ops::Range<usize>| -> f64 {
+            ordinals.map(|ordinal| schedule.work(schedule.order[ordinal], schedule.offers(sweep, ordinal)) as f64).sum()
         };
         let mut pace = Pace::even(self.options.seat().ranks);
-        let mut at = Place { turn: self.store.stage().turn, offered: 0 };
-        let (mut done, all) = (effort(0..at.turn), effort(0..schedule.order.len()));
-        while at.turn < schedule.order.len() {
+        let mut at = Place { ordinal: self.store.stage().ordinal, offered: 0 };
+        let (mut done, all) = (effort(0..at.ordinal), effort(0..schedule.order.len()));
+        while at.ordinal < schedule.order.len() {
             let end = match self.member {
                 Some(member) => self.solve_round(&mut planner, (member, &mut pace), work)?,
                 None => self.solve_batch(&mut planner, at, None, work)?,
             };
             let Some(end) = end else { return Ok(false) };
-            self.store.advance(end.turn);
-            self.chunks_solved += (end.turn - at.turn) as u64;
-            done += effort(at.turn..end.turn);
-            let ends_layer = end.turn == schedule.layer_around(at.turn).end;
+            self.store.advance(end.ordinal);
+            self.chunks_solved += (end.ordinal - at.ordinal) as u64;
+            done += effort(at.ordinal..end.ordinal);
+            let ends_layer = end.ordinal == schedule.layer_around(at.ordinal).end;
             at = end;
             self.report(sweep as usize - 1, done / all);
             self.checkpoint_if_due(ends_layer)?;
@@ -139,10 +139,10 @@ impl Run<'_> {
         self.store.check_stop()?;
         let (hand, sweep) = (member.next_hand(&self.store, pace), self.store.stage().sweep);
         if sweep == 2 {
-            member.merge_maxima(&mut self.store, hand.turns.clone())?;
+            member.merge_maxima(&mut self.store, hand.ordinals.clone())?;
         }
-        let (started, mut reached) = (Instant::now(), Some(Place { turn: hand.turns.start, offered: 0 }));
-        while let Some(at) = reached.filter(|at| at.turn < hand.turns.end) {
+        let (started, mut reached) = (Instant::now(), Some(Place { ordinal: hand.ordinals.start, offered: 0 }));
+        while let Some(at) = reached.filter(|at| at.ordinal < hand.ordinals.end) {
             reached = self.solve_batch(planner, at, Some(&hand), work)?;
         }
         if !member.compare(pace, &hand, reached.map(|_| started.elapsed()))? {
@@ -150,7 +150,7 @@ impl Run<'_> {
         }
         match sweep {
             1 => member.share_losses(&mut self.store, &hand)?,
-            _ => member.merge_maxima(&mut self.store, hand.turns)?,
+            _ => member.merge_maxima(&mut self.store, hand.ordinals)?,
         }
         Ok(reached)
     }
@@ -164,8 +164,8 @@ impl Run<'_> {
         work: &Work,
     ) -> Result<Option<Place>> {
         let batch = planner.plan(&self.store, at, hand);
-        let last = hand.map_or(self.job.cut.chunks() as usize, |hand| hand.turns.end);
-        let looks_ahead = !batch.needs.chunks.is_empty() && batch.end.turn < last;
+        let last = hand.map_or(self.job.staircase.chunks() as usize, |hand| hand.ordinals.end);
+        let looks_ahead = !batch.needs.chunks.is_empty() && batch.end.ordinal < last;
         let next = if looks_ahead { planner.plan(&self.store, batch.end, hand).needs } else { Needs::default() };
         self.store.prepare(&batch.needs, &next)?;
         match self.run_tasks(&batch.tasks, work) {

@@ -7,14 +7,14 @@ use super::Run;
 use crate::error::Result;
 use crate::index::ChunkId;
 use crate::solve::cluster::parcel;
-use crate::solve::pack::packer::{Packed, Packer, STRETCHES_A_PARCEL, stretches};
+use crate::solve::pack::packer::{Packed, Packer, STRETCHES_PER_PARCEL, stretches};
 use crate::solve::store::Needs;
 use crate::solve::sys::pipeline::pipeline;
 use crate::solve::sys::trace::{TaskTime, Trace};
 use crate::table::{Info, Sink, Totals, Writer};
 
 /// The most stretches a thread in a batch, on one machine.
-const STRETCHES_A_BATCH: usize = 256;
+const STRETCHES_PER_BATCH: usize = 256;
 
 type Stretch = Range<ChunkId>;
 
@@ -27,7 +27,7 @@ impl Run<'_> {
             totals.merge(&stretch.totals);
             Trace::time(writing, || stretch.blocks.iter().try_for_each(|block| writer.push(block)))
         })?;
-        writer.finish(job.arena, job.cut.limit(), &totals)
+        writer.finish(job.arena, job.staircase.chunk_limit(), &totals)
     }
 
     /// Shows `take` every stretch in order, unless this is a later rank than 0.
@@ -67,8 +67,8 @@ impl Run<'_> {
     /// Splits the stretches into as many as the cache can serve at once.
     fn batches<'s>(&self, mut stretches: &'s [Stretch]) -> Vec<&'s [Stretch]> {
         let (most, room) = match self.member {
-            Some(member) => (STRETCHES_A_PARCEL * member.threads, member.room),
-            None => (STRETCHES_A_BATCH * self.budget.threads, self.store.batch_room()),
+            Some(member) => (STRETCHES_PER_PARCEL * member.threads, member.room),
+            None => (STRETCHES_PER_BATCH * self.budget.threads, self.store.batch_room()),
         };
         let next = || {
             let mut bytes = 0;

@@ -9,7 +9,7 @@ use crate::index::ChunkId;
 use crate::solve::plan::sizes::density;
 
 /// A batch may need this share of the cache. The rest keeps what the batches around it need.
-const BATCHES_A_CACHE: u64 = 3;
+const BATCHES_PER_CACHE: u64 = 3;
 
 /// What a batch asks of the cache.
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Store<'_> {
     }
 
     pub fn batch_room(&self) -> u64 {
-        self.capacity / BATCHES_A_CACHE
+        self.capacity / BATCHES_PER_CACHE
     }
 
     /// The memory that a solved chunk takes.
@@ -35,8 +35,8 @@ impl Store<'_> {
     }
 
     /// A generous guess at the memory that the chunks with these turns take once sweep 1 has solved them.
-    pub fn expected_bytes(&self, turns: Range<usize>) -> u64 {
-        let positions: u64 = self.schedule.chunks(turns).map(|chunk| u64::from(chunk.positions)).sum();
+    pub fn expected_bytes(&self, ordinals: Range<usize>) -> u64 {
+        let positions: u64 = self.schedule.chunks(ordinals).map(|chunk| u64::from(chunk.positions)).sum();
         (2.0 * density(self.job.arena) * positions as f64) as u64 * size_of::<u32>() as u64
     }
 
@@ -79,7 +79,7 @@ impl Store<'_> {
             return Ok(());
         }
         let mut resident = std::mem::take(&mut self.resident);
-        let current = self.schedule.layers_done(self.stage.turn);
+        let current = self.schedule.layers_done(self.stage.ordinal);
         resident.sort_by_cached_key(|&chunk| {
             let (slot, layer) = (&mut self.slots[chunk as usize], self.schedule.chunk(chunk).layer);
             // What found no gap in the slab goes first, or it would pile up outside the budget.

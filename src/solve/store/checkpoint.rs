@@ -20,13 +20,13 @@ const BYTE_ORDER: [u8; 2] = 1u16.to_ne_bytes();
 pub struct Stage {
     pub sweep: u32,
     /// The chunks before this turn are done, and in sweep 2 have made all their offers.
-    pub turn: usize,
+    pub ordinal: usize,
     /// The bytes for a value in sweep 2: one or two, or four in a survey, which makes no checkpoint.
     pub width: usize,
 }
 
 impl Stage {
-    pub const START: Self = Self { sweep: 1, turn: 0, width: 1 };
+    pub const START: Self = Self { sweep: 1, ordinal: 0, width: 1 };
 
     pub fn value_bytes(self) -> usize {
         if self.sweep == 1 { 0 } else { self.width }
@@ -94,10 +94,10 @@ impl Checkpoint {
             &BYTE_ORDER,
             &(arena.rows() as u16).to_le_bytes(),
             &(arena.cols() as u16).to_le_bytes(),
-            &job.cut.limit().to_le_bytes(),
+            &job.staircase.chunk_limit().to_le_bytes(),
             &self.stage.sweep.to_le_bytes(),
             &(self.stage.width as u32 - 1).to_le_bytes(),
-            &(self.stage.turn as u64).to_le_bytes(),
+            &(self.stage.ordinal as u64).to_le_bytes(),
             &(self.elapsed.as_millis() as u64).to_le_bytes(),
             &self.stamp.run.to_le_bytes(),
             &self.stamp.number.to_le_bytes(),
@@ -140,23 +140,23 @@ impl Checkpoint {
     fn decode_progress(mut fields: Fields, job: &Job, schedule: &Schedule) -> Option<Self> {
         let sweep = fields.u32().filter(|sweep| (1..=job.sweeps()).contains(sweep))?;
         let width = fields.u32().filter(|&wide| wide < sweep)? as usize + 1;
-        let turn = fields.u64().filter(|&turn| turn <= schedule.order.len() as u64)? as usize;
+        let ordinal = fields.u64().filter(|&ordinal| ordinal <= schedule.order.len() as u64)? as usize;
         let elapsed = Duration::from_millis(fields.u64()?);
         let stamp = Stamp { run: fields.u64()?, number: fields.u64()?, rank: fields.u32()?, ranks: fields.u32()? };
         let mut records = Vec::with_capacity(fields.0.len() / RECORD_LEN);
-        for (place, chunk) in schedule.chunks(0..if sweep == 1 { turn } else { schedule.order.len() }).enumerate() {
+        for (place, chunk) in schedule.chunks(0..if sweep == 1 { ordinal } else { schedule.order.len() }).enumerate() {
             let count = fields.u32().filter(|&count| count <= chunk.positions)?;
             let losses_len = fields.u32().filter(|&len| len > 0 && u64::from(len) <= 64 + 6 * u64::from(count))?;
             let (losses_crc, crc) = (fields.u32()?, fields.u32()?);
             let maxima = match fields.u8()? {
                 side @ (0 | 1) if sweep == 2 => Some(SavedMaxima { side, crc }),
-                u8::MAX if sweep == 1 || place >= turn => None,
+                u8::MAX if sweep == 1 || place >= ordinal => None,
                 _ => return None,
             };
             records.push(Record { count, losses_len, losses_crc, maxima });
         }
         let is_whole = fields.0.is_empty() && stamp.rank < stamp.ranks && stamp.number < u64::MAX / 2;
-        is_whole.then_some(Self { stage: Stage { sweep, turn, width }, elapsed, stamp, records })
+        is_whole.then_some(Self { stage: Stage { sweep, ordinal, width }, elapsed, stamp, records })
     }
 }
 
@@ -169,7 +169,7 @@ fn difference(fields: &mut Fields, job: &Job) -> Option<Option<String>> {
         Some(format!("is of {rows}x{cols}, not {}", job.arena))
     } else if kind != job.kind {
         Some(format!("is of a run {} --no-plies", if kind == Kind::Plies { "without" } else { "with" }))
-    } else if cut != job.cut.limit() {
+    } else if cut != job.staircase.chunk_limit() {
         Some(format!("is of a run with --cut {cut}"))
     } else {
         (byte_order != BYTE_ORDER).then(|| "is from a processor with another byte order".to_owned())

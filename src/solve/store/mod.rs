@@ -33,10 +33,10 @@ use crate::solve::sys::trace::Trace;
 
 /// The memory for keeping track of a chunk: its slot, its entries in the schedule and the planner,
 /// the slab's notes on its pieces, and its record in a checkpoint being written.
-pub const BYTES_A_CHUNK: f64 = (size_of::<Slot>() + 220) as f64;
+pub const BYTES_PER_CHUNK: f64 = (size_of::<Slot>() + 220) as f64;
 
 /// The memory for one thread's reads and writes: a mapped window, zstd's contexts and buffers.
-pub const BYTES_A_THREAD: f64 = (files::WINDOW + (768 << 10)) as f64;
+pub const BYTES_PER_THREAD: f64 = (files::WINDOW + (768 << 10)) as f64;
 
 /// The share of its memory that the cache fills. The rest is for the gaps between pieces.
 pub const FILL: f64 = 0.9;
@@ -129,7 +129,7 @@ impl<'a> Store<'a> {
 
     /// How many chunks, in the order of work, have their P-positions.
     pub fn solved(&self) -> usize {
-        if self.stage.sweep == 1 { self.stage.turn } else { self.slots.len() }
+        if self.stage.sweep == 1 { self.stage.ordinal } else { self.slots.len() }
     }
 
     /// Fails if the run has been asked to stop.
@@ -241,8 +241,8 @@ impl<'a> Store<'a> {
     }
 
     /// Notes that the chunks before this turn are done.
-    pub fn advance(&mut self, turn: usize) {
-        for &chunk in &self.schedule.order[self.stage.turn..turn] {
+    pub fn advance(&mut self, ordinal: usize) {
+        for &chunk in &self.schedule.order[self.stage.ordinal..ordinal] {
             let slot = &mut self.slots[chunk as usize];
             if self.stage.sweep == 1 {
                 slot.record.count = slot.losses.get().expect("the chunk is done").get::<u32>().len() as u32;
@@ -253,12 +253,12 @@ impl<'a> Store<'a> {
                 slot.plies = Some(std::mem::take(slot.values_mut()));
             }
         }
-        self.stage.turn = turn;
+        self.stage.ordinal = ordinal;
     }
 
     /// Starts sweep 2 with values of this many bytes, or starts it again with wider ones.
     pub fn start_plies(&mut self, width: usize) {
-        self.stage = Stage { sweep: 2, turn: 0, width };
+        self.stage = Stage { sweep: 2, ordinal: 0, width };
         for slot in &mut self.slots {
             (slot.maxima, slot.plies, slot.record.maxima, slot.committed_side) = Default::default();
         }

@@ -37,13 +37,13 @@ impl Store<'_> {
     pub fn last_checkpoint(&mut self, elapsed: Duration) -> Result<Option<Stage>> {
         let stage = match self.checkpoint(elapsed) {
             Err(Error::Stopped { .. }) => {
-                Stage { turn: self.files.as_ref().map_or(0, |files| files.saved), ..Stage::START }
+                Stage { ordinal: self.files.as_ref().map_or(0, |files| files.saved), ..Stage::START }
             }
             finished => return finished,
         };
         // The P-positions that were written are a checkpoint of sweep 1, but must not replace a later one.
-        let is_progress = self.committed.is_none_or(|old| old.sweep == 1 && old.turn < stage.turn);
-        if is_progress && stage.turn > 0 { self.commit(stage, elapsed) } else { Ok(None) }
+        let is_progress = self.committed.is_none_or(|old| old.sweep == 1 && old.ordinal < stage.ordinal);
+        if is_progress && stage.ordinal > 0 { self.commit(stage, elapsed) } else { Ok(None) }
     }
 
     fn commit(&mut self, stage: Stage, elapsed: Duration) -> Result<Option<Stage>> {
@@ -123,12 +123,12 @@ impl Store<'_> {
     /// Checks every byte that a checkpoint relies on, and goes to its stage, or to before what is damaged.
     pub fn take_up(&mut self, Checkpoint { mut stage, mut records, .. }: Checkpoint) -> Result<()> {
         self.restore(stage, &records);
-        if let Some(turn) = self.first_damaged(Content::Losses)? {
-            stage = Stage { turn, ..Stage::START };
-            records.truncate(turn);
+        if let Some(ordinal) = self.first_damaged(Content::Losses)? {
+            stage = Stage { ordinal, ..Stage::START };
+            records.truncate(ordinal);
         } else if self.first_damaged(Content::Maxima)?.is_some() {
             // Any earlier layer may have made the offers that are lost.
-            stage.turn = 0;
+            stage.ordinal = 0;
         } else {
             return Ok(());
         }
@@ -141,7 +141,7 @@ impl Store<'_> {
     pub fn forget_plies(&mut self) {
         let record = |&chunk: &ChunkId| Record { maxima: None, ..self.slots[chunk as usize].record };
         let records: Vec<Record> = self.schedule.order[..self.solved()].iter().map(record).collect();
-        self.restore(Stage { turn: records.len(), ..Stage::START }, &records);
+        self.restore(Stage { ordinal: records.len(), ..Stage::START }, &records);
     }
 
     fn work(&self) -> &WorkDir {
@@ -152,11 +152,11 @@ impl Store<'_> {
         self.slots.fill_with(Default::default);
         (self.stage, self.committed) = (stage, Some(stage));
         let mut end = 0;
-        for (turn, (&chunk, &record)) in self.schedule.order.iter().zip(records).enumerate() {
+        for (ordinal, (&chunk, &record)) in self.schedule.order.iter().zip(records).enumerate() {
             let slot = &mut self.slots[chunk as usize];
             (slot.record, slot.losses_at) = (record, end);
             slot.committed_side = record.maxima.map(|saved| saved.side);
-            slot.plies = (stage.sweep == 2 && turn < stage.turn).then(Values::default);
+            slot.plies = (stage.sweep == 2 && ordinal < stage.ordinal).then(Values::default);
             end += u64::from(record.losses_len);
         }
         self.place_maxima();

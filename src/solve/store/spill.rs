@@ -14,7 +14,7 @@ use crate::solve::sys::pipeline::pipeline;
 use crate::table::{check_crc, gaps};
 
 /// How many P-positions are compressed and written at a time.
-const LOSSES_A_WRITE: usize = 1 << 16;
+const LOSSES_PER_WRITE: usize = 1 << 16;
 
 impl<'a> Store<'a> {
     pub(super) fn files(&self) -> &Files<'a> {
@@ -135,8 +135,8 @@ impl<'a> Store<'a> {
         let mut losses = 0;
         let groups: Vec<&[ChunkId]> = unsaved
             .split_inclusive(|&chunk| {
-                losses = losses % LOSSES_A_WRITE + self.count(chunk) + 1;
-                losses >= LOSSES_A_WRITE
+                losses = losses % LOSSES_PER_WRITE + self.count(chunk) + 1;
+                losses >= LOSSES_PER_WRITE
             })
             .collect();
         let compress = |encoder: &mut gaps::Encoder, group: usize| {

@@ -143,7 +143,7 @@ impl WorkDir {
         let Ok(noted) = std::fs::read_to_string(dir.join(LOCK)) else { return Ok(None) };
         let is_it = |table: &Table| {
             let info = table.info();
-            (info.arena, info.kind, info.cut) == (job.arena, job.kind, job.cut.limit())
+            (info.arena, info.kind, info.cut) == (job.arena, job.kind, job.staircase.chunk_limit())
                 && info.digest.to_string() == noted
         };
         // An older table, which the run was to replace, can have the same header and be damaged.

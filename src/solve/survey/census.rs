@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 use super::{Digesting, with_run};
 use crate::error::Result;
 use crate::game::{Arena, Position};
-use crate::index::{ChunkId, Cut};
+use crate::index::{ChunkId, Staircase};
 use crate::solve::kernel::geometry::Geometry;
 use crate::solve::kernel::{self, TallyValues};
 use crate::solve::options::SolveOptions;
@@ -90,12 +90,12 @@ struct Counts {
     most_winning: Records,
 }
 
-fn stride(cut: &Cut) -> usize {
-    (cut.rows() * cut.cols()) as usize / 2 + 1
+fn stride(staircase: &Staircase) -> usize {
+    (staircase.rows() * staircase.cols()) as usize / 2 + 1
 }
 
-fn totals_len(cut: &Cut) -> usize {
-    ((cut.rows() * cut.cols()) as usize + 1) * stride(cut)
+fn totals_len(staircase: &Staircase) -> usize {
+    ((staircase.rows() * staircase.cols()) as usize + 1) * stride(staircase)
 }
 
 struct Counting<'a> {
@@ -111,14 +111,14 @@ impl Counting<'_> {
 }
 
 impl Counts {
-    fn new(cut: &Cut) -> Self {
-        let (won, lost) = (vec![0; totals_len(cut)], vec![0; totals_len(cut)]);
+    fn new(staircase: &Staircase) -> Self {
+        let (won, lost) = (vec![0; totals_len(staircase)], vec![0; totals_len(staircase)]);
         let (longest, most_winning) = Default::default();
-        Self { worker: CountWorker::new(cut), by_winning_moves: [0; 256], won, lost, longest, most_winning }
+        Self { worker: CountWorker::new(staircase), by_winning_moves: [0; 256], won, lost, longest, most_winning }
     }
 
     fn add_winning_moves(&mut self, geometry: &Geometry, store: &Store, chunk: ChunkId) {
-        let start = geometry.cut.first_rank(&geometry.cut.head(chunk));
+        let start = geometry.staircase.first_rank(&geometry.staircase.head(chunk));
         let cells = self.worker.count(geometry, store, chunk);
         if kernel::tally_counts(geometry.cpu, cells, &mut self.by_winning_moves) >= self.most_winning.least() {
             (start..).zip(cells).for_each(|(rank, &cell)| self.most_winning.offer(kernel::counted(cell), rank));
@@ -129,8 +129,8 @@ impl Counts {
 impl Observer for Counting<'_> {
     fn solved(&self, geometry: &Geometry, store: &Store, chunk: ChunkId) {
         if self.digesting.job.kind == Kind::Outcomes {
-            let (mut own, stride) = (self.own(), stride(geometry.cut));
-            let counts = own.get_or_insert_with(|| Counts::new(geometry.cut));
+            let (mut own, stride) = (self.own(), stride(geometry.staircase));
+            let counts = own.get_or_insert_with(|| Counts::new(geometry.staircase));
             counts.add_winning_moves(geometry, store, chunk);
             self.digesting.add(chunk, store.losses(chunk), |_| 0, |_, cells| counts.lost[cells as usize * stride] += 1);
         }
@@ -144,17 +144,17 @@ impl Observer for Counting<'_> {
         values: &mut [M::Cell],
         maxima: &[M::Cell],
     ) {
-        let (&Geometry { cut, cpu, ref leaves }, mut own) = (geometry, self.own());
-        let counts = own.get_or_insert_with(|| Counts::new(cut));
+        let (&Geometry { staircase, cpu, ref leaves }, mut own) = (geometry, self.own());
+        let counts = own.get_or_insert_with(|| Counts::new(staircase));
         counts.add_winning_moves(geometry, store, chunk);
-        let (head, losses, stride) = (cut.head(chunk), store.losses(chunk), stride(cut));
-        let (start, plies) = (cut.first_rank(&head), |place: usize| 2 * M::half(maxima[place]) + 1);
+        let (head, losses, stride) = (staircase.head(chunk), store.losses(chunk), stride(staircase));
+        let (start, plies) = (staircase.first_rank(&head), |place: usize| 2 * M::half(maxima[place]) + 1);
         self.digesting.add(chunk, losses, plies, |place, cells| {
             values[losses[place] as usize] = bytemuck::Zeroable::zeroed();
             counts.lost[cells as usize * stride + M::half(maxima[place]) as usize] += 1;
             counts.longest.offer(plies(place), start + u64::from(losses[place]));
         });
-        let mut tally = TallyValues { shapes: &cut.shapes, leaves, values, totals: &mut counts.won, stride };
+        let mut tally = TallyValues { shapes: &staircase.shapes, leaves, values, totals: &mut counts.won, stride };
         tally.in_box(0, head.tail_rows, head.tail_width, head.lengths.iter().sum());
         for (start, values) in (start..).step_by(1024).zip(values.chunks(1024)) {
             if 2 * kernel::largest(cpu, values) >= counts.longest.least() {
@@ -172,7 +172,7 @@ impl Observer for Counting<'_> {
 /// Counts the positions of a box that the table covers.
 pub fn take_census(table: &Table, arena: Arena, options: &SolveOptions) -> Result<Census> {
     let mut job = Job::survey(arena.turned(), table.info().kind, options)?;
-    job.spare_bytes += (2 * size_of::<u64>() * totals_len(&job.cut)) as f64;
+    job.spare_bytes += (2 * size_of::<u64>() * totals_len(&job.staircase)) as f64;
     job.shares[2] = 0.0;
     let counts = with_run(&job, options, |run, geometry| {
         let counts = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
@@ -181,7 +181,7 @@ pub fn take_census(table: &Table, arena: Arena, options: &SolveOptions) -> Resul
         counting.digesting.check(table)?;
         Ok(counting.counts)
     })?;
-    let (mut census, cut) = (Census::new(arena), &job.cut);
+    let (mut census, staircase) = (Census::new(arena), &job.staircase);
     let (mut longest, mut most_winning) = (Records::default(), Records::default());
     for counts in counts.into_iter().filter_map(|counts| counts.into_inner().expect("no thread panicked")) {
         for (moves, count) in (0..).zip(counts.by_winning_moves).filter(|&(_, count)| count > 0) {
@@ -189,7 +189,8 @@ pub fn take_census(table: &Table, arena: Arena, options: &SolveOptions) -> Resul
         }
         for (parity, totals) in [(0, &counts.won), (1, &counts.lost)] {
             for (place, &count) in totals.iter().enumerate().filter(|&(_, &count)| count > 0) {
-                let (cells, plies) = ((place / stride(cut)) as u32, 2 * (place % stride(cut)) as u32 + parity);
+                let (cells, plies) =
+                    ((place / stride(staircase)) as u32, 2 * (place % stride(staircase)) as u32 + parity);
                 if parity == 1 {
                     *census.p_by_cells.entry(cells).or_default() += count;
                 }
@@ -205,7 +206,7 @@ pub fn take_census(table: &Table, arena: Arena, options: &SolveOptions) -> Resul
     // The empty position has no winning bite either.
     census.by_winning_moves.entry(0).and_modify(|count| *count -= 1);
     let holder = |(value, rank): (Reverse<u32>, u64)| {
-        let position = Position::from_sorted(cut.shapes.unrank(cut.rows(), rank).collect());
+        let position = Position::from_sorted(staircase.shapes.unrank(staircase.rows(), rank).collect());
         (if arena == arena.turned() { position } else { position.transposed() }, value.0)
     };
     [census.longest, census.most_winning] = [longest, most_winning].map(|all| all.0.into_iter().map(holder).collect());

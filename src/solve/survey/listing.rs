@@ -8,7 +8,7 @@ use std::ops::{Range, RangeInclusive};
 use super::{Digesting, with_run};
 use crate::error::Result;
 use crate::game::{Arena, Bite, Outcome};
-use crate::index::{ChunkId, Cut, Odometer};
+use crate::index::{ChunkId, Odometer, Staircase};
 use crate::solve::kernel::geometry::Geometry;
 use crate::solve::kernel::{Preference, counted};
 use crate::solve::options::SolveOptions;
@@ -59,12 +59,12 @@ struct Part {
     ranks: Range<u32>,
 }
 
-fn parts(cut: &Cut, ranks: Range<u64>) -> impl Iterator<Item = Part> {
-    let first = cut.id(&cut.shapes.unrank(cut.rows(), ranks.start).collect::<Vec<_>>());
-    (first..cut.chunks() as ChunkId).map_while(move |chunk| {
-        let head = cut.head(chunk);
-        let start = cut.first_rank(&head);
-        let within = |rank: u64| rank.saturating_sub(start).min(cut.size(&head).into()) as u32;
+fn parts(staircase: &Staircase, ranks: Range<u64>) -> impl Iterator<Item = Part> {
+    let first = staircase.id(&staircase.shapes.unrank(staircase.rows(), ranks.start).collect::<Vec<_>>());
+    (first..staircase.chunks() as ChunkId).map_while(move |chunk| {
+        let head = staircase.head(chunk);
+        let start = staircase.first_rank(&head);
+        let within = |rank: u64| rank.saturating_sub(start).min(staircase.size(&head).into()) as u32;
         (start < ranks.end).then(|| Part { chunk, start, ranks: within(ranks.start)..within(ranks.end) })
     })
 }
@@ -80,7 +80,8 @@ struct Lister<'a> {
 
 impl Lister<'_> {
     fn list(&mut self, listing: &Listing, part: &Part, mut show: impl FnMut(&Facts) -> Result<()>) -> Result<()> {
-        let (geometry, store, preference, cut) = (self.geometry, self.store, self.preference, self.geometry.cut);
+        let (geometry, store, preference, staircase) =
+            (self.geometry, self.store, self.preference, self.geometry.staircase);
         let (losses, maxima) = (store.losses(part.chunk), store.values::<u32>(part.chunk));
         let mut place = losses.partition_point(|&rank| rank < part.ranks.start);
         let mut show = |shape: &Odometer, winning_moves: u32, cell: Option<&u32>| {
@@ -88,7 +89,9 @@ impl Lister<'_> {
             let (plies, best) = read.unzip();
             show(&Facts { rows: shape.rows(), cells: shape.cells(), winning_moves, plies, best })
         };
-        let at = |rank: u32| Odometer::new(cut.shapes.unrank(cut.rows(), part.start + u64::from(rank)).collect());
+        let at = |rank: u32| {
+            Odometer::new(staircase.shapes.unrank(staircase.rows(), part.start + u64::from(rank)).collect())
+        };
         if listing.only_lost {
             let mut places = (place..losses.len()).take_while(|&place| losses[place] < part.ranks.end);
             return places.try_for_each(|place| show(&at(losses[place]), 0, maxima.get(place)));
@@ -107,7 +110,7 @@ impl Lister<'_> {
 }
 
 /// Takes as many parts as the cache can serve at once, and gives them with the chunks that they read.
-fn next_batch(cut: &Cut, store: &Store, parts: &mut impl Iterator<Item = Part>) -> (Vec<Part>, Needs) {
+fn next_batch(staircase: &Staircase, store: &Store, parts: &mut impl Iterator<Item = Part>) -> (Vec<Part>, Needs) {
     let (mut batch, mut needed) = (Vec::new(), std::collections::HashSet::new());
     let (mut bytes, mut children) = (0, Vec::new());
     while batch.len() < 32 * rayon::current_num_threads()
@@ -115,7 +118,7 @@ fn next_batch(cut: &Cut, store: &Store, parts: &mut impl Iterator<Item = Part>) 
         && let Some(part) = parts.next()
     {
         if !store.holds_all_and(0) {
-            cut.children(&cut.head(part.chunk), &mut children);
+            staircase.children(&staircase.head(part.chunk), &mut children);
             let chunks = children.iter().map(|child| child.chunk).chain([part.chunk]);
             bytes += chunks.filter(|&chunk| needed.insert(chunk)).map(|chunk| store.bytes(chunk)).sum::<u64>();
         }
@@ -144,7 +147,7 @@ pub fn list(
     job.spare_bytes += (3 * PIECES.0 * PIECES.1) as f64 + 2e6;
     job.shares = [0.05, if preference.is_some() { 0.2 } else { 0.0 }, if listing.only_lost { 0.03 } else { 0.75 }];
     with_run(&job, options, |run, geometry| {
-        let (cut, digesting) = (&job.cut, Digesting::new(&job));
+        let (staircase, digesting) = (&job.staircase, Digesting::new(&job));
         run.sweep_outcomes(geometry, &digesting)?;
         if let Some(preference) = preference {
             run.store.start_plies(size_of::<u32>());
@@ -152,22 +155,27 @@ pub fn list(
         }
         digesting.check(table)?;
         let is_wanted = |part: &Part| {
-            let head = cut.head(part.chunk);
+            let head = staircase.head(part.chunk);
             let least: u32 = head.lengths.iter().sum();
             least <= *listing.cells.end() && least + head.tail_rows * head.tail_width >= *listing.cells.start()
         };
         let ranks = listing.ranks.iter().filter(|ranks| !ranks.is_empty());
-        let mut parts = ranks.flat_map(|ranks| parts(cut, ranks.clone())).filter(is_wanted);
+        let mut parts = ranks.flat_map(|ranks| parts(staircase, ranks.clone())).filter(is_wanted);
         let (mut listed, mut done) = (0, 0);
         loop {
-            let (batch, needs) = next_batch(cut, &run.store, &mut parts);
+            let (batch, needs) = next_batch(staircase, &run.store, &mut parts);
             if batch.is_empty() {
                 return Ok(listed);
             }
             run.store.prepare(&needs, &Needs::default())?;
             let store = &run.store;
-            let lister =
-                || Lister { geometry, store, preference, counts: CountWorker::new(cut), plies: PliesWorker::new(cut) };
+            let lister = || Lister {
+                geometry,
+                store,
+                preference,
+                counts: CountWorker::new(staircase),
+                plies: PliesWorker::new(staircase),
+            };
             let make = |lister: &mut Lister, part: usize, send: &dyn Fn((Vec<u8>, u64)) -> Result<()>| {
                 store.check_stop()?;
                 let (mut text, mut lines) = (Vec::new(), 0);
@@ -187,7 +195,7 @@ pub fn list(
                 write(&text)
             })?;
             done += batch.iter().map(|part| part.ranks.len() as u64).sum::<u64>();
-            run.report(2, done as f64 / cut.positions() as f64);
+            run.report(2, done as f64 / staircase.positions() as f64);
         }
     })
 }

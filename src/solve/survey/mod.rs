@@ -64,7 +64,7 @@ fn with_run<T: Send>(
     let scratch = (!budget.surely_holds(job)).then(spills).transpose()?;
     let surveyed = budget.pool()?.install(|| {
         let mut run = Run::new(job, &budget, &options, scratch.as_ref().map(|scratch| &scratch.work))?;
-        body(&mut run, &Geometry::new(&job.cut, job.cpu))
+        body(&mut run, &Geometry::new(&job.staircase, job.cpu))
     });
     surveyed.map_err(|error| if matches!(error, Error::Stopped { .. }) { stopped() } else { error })
 }
@@ -87,15 +87,15 @@ impl<'a> Digesting<'a> {
 
     /// Adds a chunk's P-positions, given their plies by place, and shows `visit` each place with its cells.
     fn add(&self, chunk: ChunkId, losses: &[u32], plies: impl Fn(usize) -> u32, mut visit: impl FnMut(usize, u32)) {
-        let Job { cut, keys, kind, arena, .. } = self.job;
-        let (start, mut totals) = (cut.first_rank(&cut.head(chunk)), Totals::new(*kind, *arena));
-        let mut cursor = (cut.rows() <= cut.cols()).then(|| keys.shape_cursor(cut.rows()));
+        let Job { staircase, keys, kind, arena, .. } = self.job;
+        let (start, mut totals) = (staircase.first_rank(&staircase.head(chunk)), Totals::new(*kind, *arena));
+        let mut cursor = (staircase.rows() <= staircase.cols()).then(|| keys.shape_cursor(staircase.rows()));
         for (place, rank) in losses.iter().map(|&rank| start + u64::from(rank)).enumerate() {
             let turned;
             let shape = match &mut cursor {
                 Some(cursor) => cursor.seek(rank),
                 None => {
-                    let tall = Position::from_sorted(cut.shapes.unrank(cut.rows(), rank).collect());
+                    let tall = Position::from_sorted(staircase.shapes.unrank(staircase.rows(), rank).collect());
                     turned = Shape::new(tall.transposed().rows());
                     &turned
                 }

@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
-use crate::index::{Child, ChunkId, Cut, Parents};
-use crate::solve::plan::schedule::{OFFERS_A_SOLVE, Schedule};
+use crate::index::{Child, ChunkId, Parents, Staircase};
+use crate::solve::plan::schedule::{OFFERS_PER_SOLVE, Schedule};
 use crate::solve::store::{Needs, Store};
 
 /// A batch ends after about a second a thread, so that progress, checkpoints and stops come promptly.
-pub const POSITIONS_A_THREAD: u64 = 1 << 30;
+pub const POSITIONS_PER_THREAD: u64 = 1 << 30;
 
 /// How far a sweep has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
     /// The chunks before this turn are done.
-    pub turn: usize,
+    pub ordinal: usize,
     /// How many parents of the chunk whose turn it is have had its offers.
     pub offered: usize,
 }
@@ -27,7 +27,7 @@ pub struct Task {
 /// One rank's part of a round, in a cluster run.
 pub struct Hand {
     /// The whole round's, which are in one layer.
-    pub turns: Range<usize>,
+    pub ordinals: Range<usize>,
     /// For each of them, if the rank solves that chunk, the places of the parents that it offers it to.
     pub shares: Vec<Option<Range<usize>>>,
     /// As estimated.
@@ -35,8 +35,8 @@ pub struct Hand {
 }
 
 impl Hand {
-    pub fn share(&self, turn: usize) -> Option<Range<usize>> {
-        self.shares[turn - self.turns.start].clone()
+    pub fn share(&self, ordinal: usize) -> Option<Range<usize>> {
+        self.shares[ordinal - self.ordinals.start].clone()
     }
 }
 
@@ -47,7 +47,7 @@ pub struct Batch {
 }
 
 pub struct Planner<'a> {
-    cut: &'a Cut,
+    staircase: &'a Staircase,
     schedule: &'a Schedule,
     threads: u64,
     /// By chunk, the number of the last batch that needed it.
@@ -60,9 +60,9 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(cut: &'a Cut, schedule: &'a Schedule, threads: usize) -> Self {
+    pub fn new(staircase: &'a Staircase, schedule: &'a Schedule, threads: usize) -> Self {
         Self {
-            cut,
+            staircase,
             schedule,
             threads: threads as u64,
             needed_by: vec![0; schedule.order.len()],
@@ -83,27 +83,28 @@ impl<'a> Planner<'a> {
     /// The batch that starts here, which is not at the end. It has a task, unless the hand has none left.
     pub fn plan(&mut self, store: &Store, start: Place, hand: Option<&Hand>) -> Batch {
         let (schedule, sweep) = (self.schedule, store.stage().sweep);
-        let turns = hand.map_or_else(|| schedule.layer_around(start.turn), |hand| hand.turns.clone());
-        let mine = |turn| hand.map_or(Some(0..schedule.offers(sweep, turn)), |hand| hand.share(turn));
-        let fresh = |turns| if sweep == 1 { store.expected_bytes(turns) } else { 0 };
+        let ordinals = hand.map_or_else(|| schedule.layer_around(start.ordinal), |hand| hand.ordinals.clone());
+        let mine = |ordinal| hand.map_or(Some(0..schedule.offers(sweep, ordinal)), |hand| hand.share(ordinal));
+        let fresh = |ordinals| if sweep == 1 { store.expected_bytes(ordinals) } else { 0 };
         // What a round adds is counted as the store's only at its end, so each of its batches leaves room for all.
-        let reserved = hand.map_or(0, |hand| fresh(hand.turns.clone()));
-        let roomy = store.holds_all_and(reserved.max(fresh(start.turn..turns.end)));
+        let reserved = hand.map_or(0, |hand| fresh(hand.ordinals.clone()));
+        let roomy = store.holds_all_and(reserved.max(fresh(start.ordinal..ordinals.end)));
         // Each share may cost another thread a solve of the chunk, so they are only as small as balance needs.
-        let offers: u64 = turns.clone().filter_map(mine).map(|share| OFFERS_A_SOLVE + share.len() as u64).sum();
-        let share = (offers / (8 * self.threads)).max(OFFERS_A_SOLVE) as usize;
-        let affordable = (self.threads * POSITIONS_A_THREAD * OFFERS_A_SOLVE / u64::from(self.cut.limit())) as usize;
+        let offers: u64 = ordinals.clone().filter_map(mine).map(|share| OFFERS_PER_SOLVE + share.len() as u64).sum();
+        let share = (offers / (8 * self.threads)).max(OFFERS_PER_SOLVE) as usize;
+        let affordable =
+            (self.threads * POSITIONS_PER_THREAD * OFFERS_PER_SOLVE / u64::from(self.staircase.chunk_limit())) as usize;
         (self.batches, self.bytes) = (self.batches + 1, 0);
         let mut batch = Batch { tasks: Vec::new(), needs: Needs { chunks: Vec::new(), fresh: reserved }, end: start };
         let mut work = 0;
-        while batch.end.turn < turns.end && work < self.threads * POSITIONS_A_THREAD {
-            let (turn, id) = (batch.end.turn, schedule.order[batch.end.turn]);
-            if let Some(parents) = mine(turn) {
+        while batch.end.ordinal < ordinals.end && work < self.threads * POSITIONS_PER_THREAD {
+            let (ordinal, id) = (batch.end.ordinal, schedule.order[batch.end.ordinal]);
+            if let Some(parents) = mine(ordinal) {
                 let from = parents.start.max(batch.end.offered);
                 let mut to = parents.end.min(from + affordable);
                 if hand.is_none() {
-                    batch.needs.fresh += fresh(turn..turn + 1);
-                    self.bytes += fresh(turn..turn + 1);
+                    batch.needs.fresh += fresh(ordinal..ordinal + 1);
+                    self.bytes += fresh(ordinal..ordinal + 1);
                 }
                 if !roomy {
                     match self.admit(store, sweep, id, from..to, &mut batch) {
@@ -120,7 +121,7 @@ impl<'a> Planner<'a> {
                     break;
                 }
             }
-            batch.end = Place { turn: turn + 1, offered: 0 };
+            batch.end = Place { ordinal: ordinal + 1, offered: 0 };
         }
         if !batch.tasks.is_empty() {
             self.balance(&mut batch.tasks);
@@ -150,14 +151,14 @@ impl<'a> Planner<'a> {
         parents: Range<usize>,
         batch: &mut Batch,
     ) -> Option<usize> {
-        let (head, before, first) = (self.cut.head(id), batch.needs.chunks.len(), batch.tasks.is_empty());
-        self.cut.children(&head, &mut self.children);
+        let (head, before, first) = (self.staircase.head(id), batch.needs.chunks.len(), batch.tasks.is_empty());
+        self.staircase.children(&head, &mut self.children);
         for place in 0..self.children.len() {
             self.need(store, self.children[place].chunk, &mut batch.needs);
         }
         if sweep == 2 {
             self.need(store, id, &mut batch.needs);
-            self.cut.parents(&head, &mut self.parents);
+            self.staircase.parents(&head, &mut self.parents);
         }
         if self.bytes > store.batch_room() && !first {
             batch.needs.chunks.truncate(before);

@@ -55,13 +55,10 @@ impl<H: Half> Measure for Under<H> {
     }
 
     fn settle(self, geometry: &Geometry, chunk: Unsettled<H>) -> Result<(), Unmeasured> {
-        let (&Geometry { cut, cpu, ref leaves }, Unsettled { head, cells, losses, maxima, space }) = (geometry, chunk);
-        MeasureLosses { cpu, shapes: &cut.shapes, leaves, cells, losses, maxima, measured: 0, limit: self.0 }.in_box(
-            0,
-            head.tail_rows,
-            head.tail_width,
-            space,
-        )
+        let (&Geometry { staircase, cpu, ref leaves }, Unsettled { head, cells, losses, maxima, space }) =
+            (geometry, chunk);
+        MeasureLosses { cpu, shapes: &staircase.shapes, leaves, cells, losses, maxima, measured: 0, limit: self.0 }
+            .in_box(0, head.tail_rows, head.tail_width, space)
     }
 
     #[inline(always)]
@@ -86,8 +83,9 @@ impl Measure for Preference {
     }
 
     fn settle(self, geometry: &Geometry, chunk: Unsettled<u32>) -> Result<(), Unmeasured> {
-        let (&Geometry { cut, cpu, ref leaves }, Unsettled { head, cells, losses, maxima, space }) = (geometry, chunk);
-        let (shapes, all_rows) = (&cut.shapes, cut.rows());
+        let (&Geometry { staircase, cpu, ref leaves }, Unsettled { head, cells, losses, maxima, space }) =
+            (geometry, chunk);
+        let (shapes, all_rows) = (&staircase.shapes, staircase.rows());
         let mut find = FindBest { cpu, shapes, leaves, preference: self, all_rows, cells, losses, maxima, measured: 0 };
         find.in_box(0, head.tail_rows, head.tail_width, space);
         Ok(())

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::measure::{Measure, Unsettled};
 use crate::game::Bite;
-use crate::index::{Child, ChunkId, Cut, Head, ParentFamily, Parents};
+use crate::index::{Child, ChunkId, Head, ParentFamily, Parents, Staircase};
 use crate::solve::kernel::geometry::{Geometry, spaces};
 use crate::solve::kernel::{self, CountWins, Counted, FindLosses, Grid, Half, Space, Tally, Unmeasured};
 use crate::solve::store::Store;
@@ -27,8 +27,8 @@ impl HeadBites {
         space: &'a mut Space<T::Cell>,
         mark: impl Fn(Bite, &mut [T::Cell], &[u32], u32, &[T]),
     ) -> Grid<'a, T::Cell> {
-        let &Geometry { cut, cpu, .. } = geometry;
-        cut.children(head, &mut self.children);
+        let &Geometry { staircase, cpu, .. } = geometry;
+        staircase.children(head, &mut self.children);
         // All the searches first, so that their cache misses overlap.
         self.spans.clear();
         self.spans.extend(self.children.iter().map(|child| {
@@ -47,10 +47,10 @@ impl HeadBites {
                 kernel::prefetch(ranks);
                 kernel::prefetch(values);
             }
-            grid.widen_to(cpu, &cut.shapes, child.width);
+            grid.widen_to(cpu, &staircase.shapes, child.width);
             mark(child.bite, grid.cells_mut(), ranks, child.ranks.as_ref().map_or(0, |ranks| ranks.start), values);
         }
-        grid.widen_to(cpu, &cut.shapes, head.tail_width);
+        grid.widen_to(cpu, &staircase.shapes, head.tail_width);
         if head.lengths.is_empty() {
             // The empty position: the other player has eaten the poison.
             grid.cells_mut()[0] = bytemuck::Zeroable::zeroed();
@@ -68,20 +68,20 @@ pub struct OutcomeWorker {
 }
 
 impl OutcomeWorker {
-    pub fn new(cut: &Cut) -> Self {
-        let (chunk, rows) = spaces(cut);
+    pub fn new(staircase: &Staircase) -> Self {
+        let (chunk, rows) = spaces(staircase);
         Self { bites: HeadBites::default(), chunk: Space::new(chunk), rows: Space::new(rows), losses: Vec::new() }
     }
 
     /// Finds the ranks of a chunk's P-positions.
     pub fn solve(&mut self, geometry: &Geometry, store: &Store, chunk: ChunkId) -> &[u32] {
-        let &Geometry { cut, cpu, ref leaves } = geometry;
-        let head = cut.head(chunk);
+        let &Geometry { staircase, cpu, ref leaves } = geometry;
+        let head = staircase.head(chunk);
         let mark = |_, cells: &mut _, ranks: &_, start, values: &[()]| kernel::mark(cpu, cells, ranks, start, values);
         let mut grid = self.bites.gather_wins(geometry, store, &head, &mut self.chunk, mark);
         self.losses.clear();
         let mut find =
-            FindLosses { cpu, shapes: &cut.shapes, leaves, cells: grid.cells_mut(), losses: &mut self.losses };
+            FindLosses { cpu, shapes: &staircase.shapes, leaves, cells: grid.cells_mut(), losses: &mut self.losses };
         find.in_box(0, head.tail_rows, head.tail_width, self.rows.get());
         &self.losses
     }
@@ -95,15 +95,15 @@ pub struct CountWorker {
 }
 
 impl CountWorker {
-    pub fn new(cut: &Cut) -> Self {
-        let (chunk, rows) = spaces(cut);
+    pub fn new(staircase: &Staircase) -> Self {
+        let (chunk, rows) = spaces(staircase);
         Self { bites: HeadBites::default(), chunk: Space::new(chunk), rows: Space::new(rows) }
     }
 
     /// A cell for each position of a solved chunk, from which [`kernel::counted`] reads its winning bites.
     pub fn count(&mut self, geometry: &Geometry, store: &Store, chunk: ChunkId) -> &[u8] {
-        let &Geometry { cut, cpu, ref leaves } = geometry;
-        let head = cut.head(chunk);
+        let &Geometry { staircase, cpu, ref leaves } = geometry;
+        let head = staircase.head(chunk);
         let mark =
             |_, cells: &mut _, ranks: &_, start, values: &[Counted]| kernel::mark(cpu, cells, ranks, start, values);
         let mut grid = self.bites.gather_wins(geometry, store, &head, &mut self.chunk, mark);
@@ -111,9 +111,9 @@ impl CountWorker {
             grid.cells_mut()[0] = u8::UNMARKED;
         }
         let mut count =
-            CountWins { cpu, shapes: &cut.shapes, leaves, cells: grid.cells_mut(), losses: store.losses(chunk) };
+            CountWins { cpu, shapes: &staircase.shapes, leaves, cells: grid.cells_mut(), losses: store.losses(chunk) };
         count.in_box(0, head.tail_rows, head.tail_width, self.rows.get());
-        &self.chunk.cells()[..cut.size(&head) as usize]
+        &self.chunk.cells()[..staircase.size(&head) as usize]
     }
 }
 
@@ -130,8 +130,8 @@ pub struct PliesWorker<M: Measure> {
 }
 
 impl<M: Measure> PliesWorker<M> {
-    pub fn new(cut: &Cut) -> Self {
-        let (chunk, rows) = spaces(cut);
+    pub fn new(staircase: &Staircase) -> Self {
+        let (chunk, rows) = spaces(staircase);
         Self {
             bites: HeadBites::default(),
             chunk: Space::new(chunk),
@@ -145,7 +145,7 @@ impl<M: Measure> PliesWorker<M> {
     /// Fills in a chunk's cells, and takes `self.maxima` from the offers so far to their final values.
     fn settle(&mut self, geometry: &Geometry, store: &Store, chunk: ChunkId, measure: M) -> Result<Head, Unmeasured> {
         self.measured = None;
-        let head = geometry.cut.head(chunk);
+        let head = geometry.staircase.head(chunk);
         let mark = |bite, cells: &mut _, ranks: &_, start, values: &[M::Cell]| {
             measure.mark(geometry, bite, cells, ranks, start, values)
         };
@@ -171,15 +171,15 @@ impl<M: Measure> PliesWorker<M> {
         store.raise(chunk, |maxima| self.maxima.extend_from_slice(maxima));
         let head = self.settle(geometry, store, chunk, measure)?;
         store.raise(chunk, |maxima| maxima.copy_from_slice(&self.maxima));
-        geometry.cut.parents(&head, &mut self.parents);
+        geometry.staircase.parents(&head, &mut self.parents);
         self.measured = Some((chunk, head));
         Ok(())
     }
 
     /// The chunk just measured: a cell for each position, of which the P-positions' are free, and their values.
-    pub fn values(&mut self, cut: &Cut) -> (&mut [M::Cell], &[M::Cell]) {
+    pub fn values(&mut self, staircase: &Staircase) -> (&mut [M::Cell], &[M::Cell]) {
         let (_, head) = self.measured.as_ref().expect("a chunk is measured before it is read");
-        (&mut self.chunk.cells()[..cut.size(head) as usize], &self.maxima)
+        (&mut self.chunk.cells()[..staircase.size(head) as usize], &self.maxima)
     }
 
     /// The cells of a chunk that the sweep has left behind.
@@ -218,21 +218,21 @@ fn offers_to<'a, M: Measure>(
     cells: &'a [M::Cell],
     space: &'a mut Space<M::Cell>,
 ) -> &'a [M::Cell] {
-    let &Geometry { cut, cpu, .. } = geometry;
+    let &Geometry { staircase, cpu, .. } = geometry;
     let (first, last) = family.trims.clone().into_inner();
     if !M::KEEPS_BITES
         && (family.tail_rows, family.tail_width, first) == (head.tail_rows, head.tail_width, head.tail_width)
     {
         return cells;
     }
-    let trimmed = |width| cut.squared_off(head.tail_rows, width, family.tail_rows);
+    let trimmed = |width| staircase.squared_off(head.tail_rows, width, family.tail_rows);
     let defence =
         |width: u32| move |win| measure.defence(Bite { col: family.bite.col + width - first, ..family.bite }, win);
     let narrowest = &cells[trimmed(first).start as usize..trimmed(first).end as usize];
     let mut offers = Grid::copied(space.get(), family.tail_rows, first, narrowest, defence(first));
     for width in first + 1..=last {
-        offers.widen_and_raise(cpu, &cut.shapes, &cells[trimmed(width).start as usize..], defence(width));
+        offers.widen_and_raise(cpu, &staircase.shapes, &cells[trimmed(width).start as usize..], defence(width));
     }
-    offers.widen_to(cpu, &cut.shapes, family.tail_width);
+    offers.widen_to(cpu, &staircase.shapes, family.tail_width);
     space.cells()
 }

@@ -161,7 +161,7 @@ fn offers_that_are_lost_with_a_part_are_made_again() {
 #[test]
 fn a_part_that_is_lost_while_no_offers_are_open_costs_nothing() {
     let (summary, expected) = solved(arena(), &plain());
-    let layers = crate::solve::Job::new(summary.info.arena, &plain()).unwrap().cut.layers();
+    let layers = crate::solve::Job::new(summary.info.arena, &plain()).unwrap().staircase.layers();
     for point in [Point { sweep: 1, layer: 5 }, Point { sweep: 2, layer: layers }] {
         let dir = stopped_at(point, 3);
         [0, 1].into_iter().for_each(|rank| fs::remove_dir_all(part(&dir, rank)).unwrap());

@@ -23,7 +23,7 @@ fn resume(dir: &Path, saved: Option<Point>, expected: &[u8]) {
     let summary = solve(arena(), dir.join("t"), &options).unwrap();
     assert_eq!(fs::read(dir.join("t")).unwrap(), expected);
     assert!(summary.resumed_from >= saved, "{:?} is before {saved:?}", summary.resumed_from);
-    let schedule = Schedule::new(&Job::new(arena(), &options).unwrap().cut, false);
+    let schedule = Schedule::new(&Job::new(arena(), &options).unwrap().staircase, false);
     let (all, from) = (schedule.order.len(), summary.resumed_from.unwrap_or(Point { sweep: 1, layer: 0 }));
     let left =
         schedule.chunks(0..all).filter(|chunk| chunk.layer >= from.layer).count() + (2 - from.sweep as usize) * all;
@@ -164,7 +164,8 @@ fn elapsed_time_adds_up_across_resumes() {
     let dir = stopped_at(Point { sweep: 1, layer: 3 });
     let path = dir.path().join("t.work/chomp-store.checkpoint");
     let job = Job::new(arena(), &plain()).unwrap();
-    let mut checkpoint = Checkpoint::decode(&fs::read(&path).unwrap(), &job, &Schedule::new(&job.cut, false)).unwrap();
+    let mut checkpoint =
+        Checkpoint::decode(&fs::read(&path).unwrap(), &job, &Schedule::new(&job.staircase, false)).unwrap();
     checkpoint.elapsed = Duration::from_secs(5000);
     fs::write(&path, checkpoint.encode(&job)).unwrap();
     assert!(solve(arena(), dir.path().join("t"), &plain()).unwrap().elapsed > Duration::from_secs(5000));

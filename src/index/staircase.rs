@@ -1,4 +1,4 @@
-//! The cut: a staircase that splits every position into a head and a tail.
+//! The staircase, which splits every position into a head and a tail.
 //!
 //! The head is the top rows, as long as they reach past the staircase, and the tail is the rest. A
 //! chunk is all the positions with one head, which have consecutive ranks. Each step of the staircase
@@ -10,10 +10,10 @@ use super::Shapes;
 pub type ChunkId = u32;
 
 #[derive(Clone, Debug)]
-pub struct Cut {
+pub struct Staircase {
     rows: u32,
     cols: u32,
-    limit: u32,
+    chunk_limit: u32,
     pub shapes: Shapes,
     /// For each row, and one more, the longest that it can be and still belong to the tail.
     steps: Vec<u32>,
@@ -29,8 +29,8 @@ pub struct Head {
     pub tail_width: u32,
 }
 
-impl Cut {
-    /// The cut of a `rows` by `cols` box into chunks of at most `limit` positions.
+impl Staircase {
+    /// The staircase that splits a `rows` by `cols` box into chunks of at most `limit` positions.
     pub fn new(rows: u32, cols: u32, limit: u32) -> Self {
         let shapes = Shapes::new(rows, cols);
         let step = |row| (1..=cols).take_while(|&width| shapes.count(rows - row, width) <= limit.into()).count() as u32;
@@ -45,7 +45,7 @@ impl Cut {
             }
             earlier[row][cols as usize + 1] = count;
         }
-        Self { rows, cols, limit, shapes, steps, earlier }
+        Self { rows, cols, chunk_limit: limit, shapes, steps, earlier }
     }
 
     pub fn rows(&self) -> u32 {
@@ -56,8 +56,9 @@ impl Cut {
         self.cols
     }
 
-    pub fn limit(&self) -> u32 {
-        self.limit
+    /// The most positions that a chunk may have. Users know it as the cut.
+    pub fn chunk_limit(&self) -> u32 {
+        self.chunk_limit
     }
 
     /// The number of positions, the empty one included.
