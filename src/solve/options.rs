@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use crate::solve::kernel::Kernel;
-use crate::solve::sys::disk::Watch;
+use crate::solve::sys::disk::{Disk, Watch};
 use crate::solve::sys::trace::Trace;
 use crate::table::{Info, Kind};
 
@@ -92,6 +92,12 @@ impl Default for SolveOptions {
 impl SolveOptions {
     pub(crate) fn seat(&self) -> Seat {
         self.seat.unwrap_or(Seat::ALONE)
+    }
+
+    /// Access to the disk for a run with these options.
+    pub(crate) fn disk(&self) -> Disk {
+        let on_event = Arc::clone(&self.on_event);
+        Disk::new(self.hooks.watch.clone(), move |text| on_event(Event::Notice(text)))
     }
 
     pub(crate) fn work_dir_for(&self, output: &Path) -> PathBuf {

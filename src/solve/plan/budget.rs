@@ -9,6 +9,7 @@ use crate::solve::kernel::geometry::scratch_cells;
 use crate::solve::options::SolveOptions;
 use crate::solve::pack::packer::{STRETCH_LOSSES, STRETCHES_PER_PARCEL};
 use crate::solve::store::{self, WorkDir};
+use crate::solve::sys::disk::FileSystem;
 use crate::solve::sys::machine;
 use crate::table::Kind;
 use crate::units::Bytes;
@@ -145,11 +146,11 @@ pub fn work_bytes(job: &Job, budget: &Budget, options: &SolveOptions) -> f64 {
 }
 
 fn check_free(job: &Job, (output, table): (&Path, f64), (dir, work): (&Path, f64)) -> Result<()> {
-    let (for_table, for_work) = (machine::free_disk(output), machine::free_disk(dir));
-    let shared = for_table.map(|(id, _)| id) == for_work.map(|(id, _)| id);
+    let (for_table, for_work) = (FileSystem::of(output), FileSystem::of(dir));
+    let shared = for_table.map(|on| on.id) == for_work.map(|on| on.id);
     for (path, free, needed) in [(dir, for_work, if shared { work + table } else { work }), (output, for_table, table)]
     {
-        if let Some((_, free)) = free.filter(|&(_, free)| needed > free as f64) {
+        if let Some(free) = free.map(|on| on.free_bytes).filter(|&free| needed > free as f64) {
             let (needed, path, free) = (Bytes(needed), path.display(), Bytes(free as f64));
             let problem = format!(
                 "needs about {needed} of disk at {path}, where {free} is free; make room, or use -o and --work-dir"

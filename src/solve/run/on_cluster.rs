@@ -70,7 +70,7 @@ fn solve_in(
 ) -> Result<Option<(Summary, Vec<RankSummary>)>> {
     let job = Job::new(arena, options)?;
     check_same(cluster, &job)?;
-    let (budget, disk) = (Budget::new(&job, options)?, Disk::new(options.hooks.watch.clone()));
+    let (budget, disk) = (Budget::new(&job, options)?, options.disk());
     let is_first = cluster.rank() == 0;
     let published = is_first.then(|| WorkDir::published(&disk, &WorkDir::of_rank(dir, 0), path, &job));
     let mut summary = published.transpose()?.flatten().map(|info| summary_of_nothing(info, &job, &budget, &disk));

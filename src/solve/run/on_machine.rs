@@ -9,7 +9,6 @@ use crate::solve::options::{SolveOptions, Summary};
 use crate::solve::plan::budget::{self, Budget};
 use crate::solve::plan::job::Job;
 use crate::solve::store::WorkDir;
-use crate::solve::sys::disk::Disk;
 use crate::solve::sys::output::Output;
 use crate::table::{Digest, Sink, Table};
 
@@ -20,7 +19,7 @@ use crate::table::{Digest, Sink, Table};
 pub fn solve(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Summary> {
     let (path, job) = (output.as_ref(), Job::new(arena, options)?);
     let budget = Budget::new(&job, options)?;
-    let (disk, dir) = (Disk::new(options.hooks.watch.clone()), options.work_dir_for(path));
+    let (disk, dir) = (options.disk(), options.work_dir_for(path));
     if let Some(info) = WorkDir::published(&disk, &dir, path, &job)? {
         WorkDir::claim(&disk, &dir)?.remove();
         return Ok(summary_of_nothing(info, &job, &budget, &disk));
@@ -66,7 +65,7 @@ pub(crate) fn solve_for_digest(arena: Arena, dir: &Path, options: &SolveOptions)
     let job = Job::new(arena, options)?;
     let (budget, mut work) = match Budget::in_memory(&job, options) {
         Ok(budget) if job.staircase.positions() < 1 << 34 => (budget, None),
-        _ => (Budget::new(&job, options)?, Some(WorkDir::claim(&Disk::new(None), dir)?)),
+        _ => (Budget::new(&job, options)?, Some(WorkDir::claim(&options.disk(), dir)?)),
     };
     let info = budget.pool()?.install(|| Run::new(&job, &budget, options, work.as_ref())?.solve(&mut Discard))?;
     work.iter_mut().for_each(WorkDir::remove);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Error, Result};
 use crate::solve::plan::job::Job;
-use crate::solve::sys::disk::{Disk, DiskFile, parent};
+use crate::solve::sys::disk::{Disk, DiskFile, IfExists, parent};
 use crate::table::{Info, OpenOptions, Table};
 
 // The prefix keeps them apart from whatever else the user has in the directory.
@@ -129,7 +129,7 @@ impl WorkDir {
 
     /// Has the new checkpoint replace the old in one step.
     pub fn confirm(&self) -> Result<()> {
-        self.disk.rename(&self.dir.join(NEW_CHECKPOINT), &self.dir.join(CHECKPOINT))
+        self.disk.rename(&self.dir.join(NEW_CHECKPOINT), &self.dir.join(CHECKPOINT), IfExists::Replace)
     }
 
     /// Notes which table is about to get its name, so that a crash just after that can be recognised.

@@ -48,7 +48,7 @@ impl Scratch {
         let made = Made((!parent.exists()).then(|| parent.into()));
         std::fs::create_dir_all(parent).trying("create", parent)?;
         let dir = tempfile::Builder::new().prefix("chomp-survey-").tempdir_in(parent).trying("write in", parent)?;
-        Ok(Self { work: WorkDir::claim(&Disk::new(None), dir.path())?, _dir: dir, _made: made })
+        Ok(Self { work: WorkDir::claim(&Disk::new(None, drop), dir.path())?, _dir: dir, _made: made })
     }
 }
 

@@ -1,32 +1,104 @@
-//! Every write, sync and rename of a run: counted, named in errors, and open to a test's faults.
+//! Every write, sync, lock and rename of a run. They are counted, errors name their file, and tests can make them fail.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use rustix::fs::OFlags;
+use rustix::io::Errno;
 
 use crate::error::{Context, Error, Result};
 use crate::table::map_range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
+pub enum Operation {
     Write,
     Sync,
     SyncDir,
+    Lock,
     Rename,
 }
 
-/// Sees each step before it is taken, and can make it fail.
-pub type Watch = Arc<dyn Fn(Step, &Path) -> io::Result<()> + Send + Sync>;
+impl Operation {
+    fn verb(self) -> &'static str {
+        match self {
+            Self::Write => "write",
+            Self::Sync | Self::SyncDir => "sync",
+            Self::Lock => "lock",
+            Self::Rename => "rename a file to",
+        }
+    }
 
+    /// If the error only means that the file system lacks this operation, says what going on without it risks.
+    ///
+    /// As in SQLite and PostgreSQL, a refused sync is no failure, but one that was tried and failed is.
+    fn risk_of_skipping(self, error: &io::Error) -> Option<&'static str> {
+        let is_one_of = |codes: &[Errno]| Errno::from_io_error(error).is_some_and(|code| codes.contains(&code));
+        let (also_refusals, risk): (&[Errno], _) = match self {
+            Self::Write | Self::Rename => return None,
+            Self::Sync => (&[], "a power cut may damage what was last written there"),
+            // A directory that cannot be listed cannot be opened either.
+            Self::SyncDir => {
+                (&[Errno::ACCESS, Errno::PERM, Errno::BADF], "a power cut may undo the last renaming there")
+            }
+            Self::Lock => (&[Errno::NOLCK], "make sure that no other run uses the same files"),
+        };
+        (is_unsupported(error) || is_one_of(also_refusals)).then_some(risk)
+    }
+}
+
+/// Whether the error is one of the ways in which file systems say that they lack a feature.
+fn is_unsupported(error: &io::Error) -> bool {
+    let codes = [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOTTY];
+    Errno::from_io_error(error).is_some_and(|code| codes.contains(&code))
+}
+
+/// On macOS the standard library asks for a full sync, which SMB shares refuse. They do take a plain one.
+fn or_plain_sync(synced: io::Result<()>, file: &File) -> io::Result<()> {
+    match synced {
+        Err(error) if is_unsupported(&error) => Ok(rustix::fs::fsync(file)?),
+        other => other,
+    }
+}
+
+/// Renames in one step that fails if the new name is taken, where the file system has such a step.
+fn rename_without_replacing(from: &Path, to: &Path) -> io::Result<()> {
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        match renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE).map_err(io::Error::from) {
+            Err(error) if is_unsupported(&error) => {}
+            renamed => return renamed,
+        }
+    }
+    if to.symlink_metadata().is_ok() { Err(io::ErrorKind::AlreadyExists.into()) } else { std::fs::rename(from, to) }
+}
+
+/// What to do if a file already has the name that is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IfExists {
+    Replace,
+    Refuse,
+}
+
+/// Sees each operation before it is done, and can make it fail.
+pub type Watch = Arc<dyn Fn(Operation, &Path) -> io::Result<()> + Send + Sync>;
+
+/// One run's access to the disk. Its clones share their counts.
 #[derive(Clone)]
-pub struct Disk {
+pub struct Disk(Arc<Shared>);
+
+struct Shared {
     watch: Option<Watch>,
-    read: Arc<AtomicU64>,
-    written: Arc<AtomicU64>,
+    notify: Box<dyn Fn(String) + Send + Sync>,
+    /// The operations that a file system has refused, so that the user hears of each only once.
+    refused: Mutex<Vec<Operation>>,
+    bytes_read: AtomicU64,
+    bytes_written: AtomicU64,
 }
 
 /// The directory that holds a path.
@@ -34,57 +106,94 @@ pub fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."))
 }
 
+/// The file system that holds a path, or that would hold it.
+#[derive(Clone, Copy)]
+pub struct FileSystem {
+    pub id: u64,
+    pub free_bytes: u64,
+}
+
+impl FileSystem {
+    pub fn of(path: &Path) -> Option<Self> {
+        let existing = path.ancestors().find(|dir| dir.is_dir()).unwrap_or(Path::new("."));
+        let stats = rustix::fs::statvfs(existing).ok()?;
+        Some(Self { id: existing.metadata().ok()?.dev(), free_bytes: stats.f_bavail.saturating_mul(stats.f_frsize) })
+    }
+}
+
 impl Disk {
-    pub fn new(watch: Option<Watch>) -> Self {
-        Self { watch, read: Arc::default(), written: Arc::default() }
+    /// `notify` tells the user of a safeguard that the file system lacks.
+    pub fn new(watch: Option<Watch>, notify: impl Fn(String) + Send + Sync + 'static) -> Self {
+        let (refused, bytes_read, bytes_written) = Default::default();
+        Self(Arc::new(Shared { watch, notify: Box::new(notify), refused, bytes_read, bytes_written }))
     }
 
     pub fn bytes_read(&self) -> u64 {
-        self.read.load(Relaxed)
+        self.0.bytes_read.load(Relaxed)
     }
 
     pub fn bytes_written(&self) -> u64 {
-        self.written.load(Relaxed)
+        self.0.bytes_written.load(Relaxed)
     }
 
-    fn step(&self, step: Step, path: &Path, take: impl FnOnce() -> io::Result<()>) -> Result<()> {
-        let action = match step {
-            Step::Write => "write",
-            Step::Sync | Step::SyncDir => "sync",
-            Step::Rename => "rename a file to",
-        };
-        self.watch.as_ref().map_or(Ok(()), |watch| watch(step, path)).and_then(|()| take()).trying(action, path)
+    fn perform(&self, operation: Operation, path: &Path, call: impl FnOnce() -> io::Result<()>) -> Result<()> {
+        let watched = self.0.watch.as_ref().map_or(Ok(()), |watch| watch(operation, path));
+        let Err(error) = watched.and_then(|()| call()) else { return Ok(()) };
+        let Some(risk) = operation.risk_of_skipping(&error) else { return Err(error).trying(operation.verb(), path) };
+        let mut refused = self.0.refused.lock().expect("no thread panicked");
+        if !refused.contains(&operation) {
+            refused.push(operation);
+            let (verb, path) = (operation.verb(), path.display());
+            (self.0.notify)(format!("cannot {verb} {path}: {error}; going on without that, so {risk}"));
+        }
+        Ok(())
     }
 
-    /// Opens a file to read and write, and makes it if it is missing.
+    /// Opens a file to read and write, and creates it if it is missing.
     pub fn open(&self, path: &Path) -> Result<DiskFile> {
-        let file =
-            File::options().read(true).write(true).create(true).truncate(false).open(path).trying("create", path)?;
-        Ok(DiskFile { disk: self.clone(), path: path.into(), file })
+        self.open_with(path, OFlags::empty())
     }
 
-    /// The same, and locks it until it is closed. `guarded` is what an error says is in use.
+    fn open_with(&self, path: &Path, flags: OFlags) -> Result<DiskFile> {
+        let mut options = File::options();
+        options.read(true).write(true).create(true).truncate(false).custom_flags(flags.bits() as i32);
+        Ok(DiskFile { disk: self.clone(), path: path.into(), file: options.open(path).trying("create", path)? })
+    }
+
+    /// Opens or creates a file, and locks it until it is closed. If it is locked already, the error names `guarded`.
     pub fn lock(&self, path: &Path, guarded: &Path) -> Result<DiskFile> {
-        let opened = self.open(path)?;
+        // Its name can be guessed, so a link there could lead the run to overwrite some other file.
+        let opened = self.open_with(path, OFlags::NOFOLLOW)?;
         let busy = || Error::Busy { path: guarded.into() };
-        match opened.file.try_lock() {
-            Err(TryLockError::WouldBlock) => return Err(busy()),
-            Err(TryLockError::Error(error)) => return Err(error).trying("lock", path),
-            Ok(()) => {}
+        match self.perform(Operation::Lock, path, || Ok(opened.file.try_lock()?)) {
+            Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::WouldBlock => return Err(busy()),
+            locked => locked?,
         }
         // Its last holder may have removed or renamed it between the opening and the locking.
         let inode = |metadata: io::Result<std::fs::Metadata>| metadata.ok().map(|metadata| metadata.ino());
         if inode(path.metadata()) == inode(opened.file.metadata()) { Ok(opened) } else { Err(busy()) }
     }
 
+    /// Makes the names in a directory survive a power cut.
     pub fn sync_dir(&self, dir: &Path) -> Result<()> {
-        self.step(Step::SyncDir, dir, || File::open(dir)?.sync_all())
+        self.perform(Operation::SyncDir, dir, || {
+            let opened = File::open(dir)?;
+            or_plain_sync(opened.sync_all(), &opened)
+        })
     }
 
-    /// Renames a file within its directory, and makes that last.
-    pub fn rename(&self, from: &Path, to: &Path) -> Result<()> {
-        self.step(Step::Rename, to, || std::fs::rename(from, to))?;
-        self.sync_dir(parent(to))
+    /// Renames a file within its directory, and syncs that directory.
+    pub fn rename(&self, from: &Path, to: &Path, if_exists: IfExists) -> Result<()> {
+        let renamed = self.perform(Operation::Rename, to, || match if_exists {
+            IfExists::Replace => std::fs::rename(from, to),
+            IfExists::Refuse => rename_without_replacing(from, to),
+        });
+        match renamed {
+            Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::AlreadyExists => {
+                Err(Error::Exists { path: to.into() })
+            }
+            renamed => renamed.and_then(|()| self.sync_dir(parent(to))),
+        }
     }
 }
 
@@ -96,32 +205,41 @@ pub struct DiskFile {
 
 impl DiskFile {
     pub fn write_at(&self, offset: u64, bytes: &[u8]) -> Result<()> {
-        self.disk.written.fetch_add(bytes.len() as u64, Relaxed);
-        self.disk.step(Step::Write, &self.path, || self.file.write_all_at(bytes, offset))
+        self.disk.0.bytes_written.fetch_add(bytes.len() as u64, Relaxed);
+        self.disk.perform(Operation::Write, &self.path, || self.file.write_all_at(bytes, offset))
     }
 
-    /// The same, and the disk starts on it now, so that the next sync has little left.
+    /// Writes, and has the disk start on those bytes now, so that the next sync has little left to do.
     pub fn stream_at(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         self.write_at(offset, bytes)?;
         advise(&self.file, offset..offset + bytes.len() as u64, Advice::DontNeed);
         Ok(())
     }
 
+    /// Shortens the file to at most this length.
     pub fn truncate(&self, len: u64) -> Result<()> {
-        if self.len()? <= len { Ok(()) } else { self.disk.step(Step::Write, &self.path, || self.file.set_len(len)) }
+        if self.len()? <= len {
+            return Ok(());
+        }
+        self.disk.perform(Operation::Write, &self.path, || self.file.set_len(len))
     }
 
     pub fn sync(&self) -> Result<()> {
-        self.disk.step(Step::Sync, &self.path, || self.file.sync_data())
+        self.disk.perform(Operation::Sync, &self.path, || or_plain_sync(self.file.sync_data(), &self.file))
     }
 
     pub fn len(&self) -> Result<u64> {
         Ok(self.file.metadata().trying("read", &self.path)?.len())
     }
 
-    /// The space that it takes, which is less than its length if it has holes.
+    /// The space that the file takes, which is less than its length if it has holes.
     pub fn space(&self) -> u64 {
         self.file.metadata().map_or(0, |metadata| metadata.blocks() * 512)
+    }
+
+    /// Another handle to the same open file.
+    pub fn handle(&self) -> Result<File> {
+        self.file.try_clone().trying("open", &self.path)
     }
 
     /// Maps part of the file, or gives `None` if the file is too short. Only that part can become
@@ -130,7 +248,7 @@ impl DiskFile {
         if range.end > self.len()? {
             return Ok(None);
         }
-        self.disk.read.fetch_add(range.end - range.start, Relaxed);
+        self.disk.0.bytes_read.fetch_add(range.end - range.start, Relaxed);
         let map = map_range(&self.file, range).trying("read", &self.path)?;
         // One call instead of a fault a page, and a failing disk gives an error instead of SIGBUS.
         #[cfg(target_os = "linux")]
@@ -151,7 +269,7 @@ pub enum Advice {
     DontNeed,
 }
 
-/// Tells the system, where it listens. An empty range is the rest of the file.
+/// Advises the system on part of a file, on systems that take such advice. An empty range is the rest of the file.
 pub fn advise(file: &File, range: Range<u64>, advice: Advice) {
     #[cfg(target_os = "linux")]
     {

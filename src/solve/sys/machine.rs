@@ -78,14 +78,6 @@ pub fn core_list() -> String {
     status.lines().find(|line| line.starts_with("Cpus_allowed_list:")).unwrap_or_default().to_owned()
 }
 
-/// The file system that holds a path, or would: its id and its free bytes.
-pub fn free_disk(path: &Path) -> Option<(u64, u64)> {
-    use std::os::unix::fs::MetadataExt;
-    let existing = path.ancestors().find(|dir| dir.is_dir()).unwrap_or(Path::new("."));
-    let stats = rustix::fs::statvfs(existing).ok()?;
-    Some((existing.metadata().ok()?.dev(), stats.f_bavail.saturating_mul(stats.f_frsize)))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

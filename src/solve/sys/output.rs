@@ -1,52 +1,80 @@
-//! The table's file, which has another name until it is whole.
+//! The one way in which a table, an export or a figure appears: under its own name only once it is whole.
+//!
+//! Until then it is `.NAME.chomp-partial` in the same directory. That name is fixed, so whatever a killed run
+//! leaves behind is taken over by the next run with the same output.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::disk::{Disk, DiskFile, parent};
+use super::disk::{Disk, DiskFile, IfExists, parent};
 use crate::error::{Context, Error, Result};
 use crate::table::Sink;
+
+/// The most bytes of the output's name that go into the partial file's. File systems allow 255 in all.
+const MAX_STEM: usize = 240;
 
 pub struct Output {
     disk: Disk,
     path: PathBuf,
-    overwrite: bool,
-    /// Locked, so that two runs never write one table.
+    if_exists: IfExists,
+    /// Locked, so that two runs never write one output.
     partial: DiskFile,
-    published: bool,
+    is_published: bool,
 }
 
-fn check_vacant(path: &Path, overwrite: bool) -> Result<()> {
+fn check_vacant(path: &Path, if_exists: IfExists) -> Result<()> {
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) || path.to_string_lossy().ends_with('/') {
-        Err(Error::BadOption(format!("{} is not a regular file; give the table's own name with -o", path.display())))
-    } else if !overwrite && path.symlink_metadata().is_ok() {
+        Err(Error::BadOption(format!("{} is not a regular file; give the name of a file to write", path.display())))
+    } else if if_exists == IfExists::Refuse && path.symlink_metadata().is_ok() {
         Err(Error::Exists { path: path.into() })
     } else {
         Ok(())
     }
 }
 
+fn partial_path(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default();
+    let stem_len = match name.to_str() {
+        Some(text) => (0..=MAX_STEM).rfind(|&len| text.is_char_boundary(len)).unwrap_or(0),
+        None => name.len().min(MAX_STEM),
+    };
+    let mut partial = OsString::from(".");
+    partial.extend([OsStr::from_bytes(&name.as_bytes()[..stem_len]), ".chomp-partial".as_ref()]);
+    parent(path).join(partial)
+}
+
 impl Output {
-    /// Fails now, and not after the night's work, if the table could not be written.
+    /// Reserves the name, and tries a sync there, so that any trouble shows now and not after the night's work.
     pub fn claim(disk: &Disk, path: &Path, overwrite: bool) -> Result<Self> {
-        check_vacant(path, overwrite)?;
-        parent(path).metadata().trying("write in", parent(path))?;
-        let mut name = OsString::from(".");
-        name.extend([path.file_name().unwrap_or_default(), ".chomp-partial".as_ref()]);
-        let partial = disk.lock(&parent(path).join(name), path)?;
-        partial.truncate(0)?;
-        Ok(Self { disk: disk.clone(), path: path.into(), overwrite, partial, published: false })
+        let if_exists = if overwrite { IfExists::Replace } else { IfExists::Refuse };
+        check_vacant(path, if_exists)?;
+        // A link stays, and its target is replaced.
+        let path = path.canonicalize().ok().filter(|_| path.is_symlink()).unwrap_or_else(|| path.to_owned());
+        parent(&path).metadata().trying("write in", parent(&path))?;
+        let partial = disk.lock(&partial_path(&path), &path)?;
+        let output = Self { disk: disk.clone(), path, if_exists, partial, is_published: false };
+        output.partial.truncate(0)?;
+        output.sync()?;
+        disk.sync_dir(parent(&output.path))?;
+        Ok(output)
+    }
+
+    /// A handle for writing the file from its start to its end.
+    #[cfg(feature = "commands")]
+    pub fn writer(&self) -> Result<std::fs::File> {
+        self.partial.handle()
     }
 
     pub fn sync(&self) -> Result<()> {
         self.partial.sync()
     }
 
-    /// Gives the synced file its name.
+    /// Gives the synced file its name. A file that has appeared there meanwhile is treated like one that was there.
     pub fn publish(&mut self) -> Result<()> {
-        check_vacant(&self.path, self.overwrite)?;
-        self.disk.rename(&self.partial.path, &self.path)?;
-        self.published = true;
+        check_vacant(&self.path, self.if_exists)?;
+        self.disk.rename(&self.partial.path, &self.path, self.if_exists)?;
+        self.is_published = true;
         Ok(())
     }
 }
@@ -59,8 +87,53 @@ impl Sink for Output {
 
 impl Drop for Output {
     fn drop(&mut self) {
-        if !self.published {
+        if !self.is_published {
             let _ = std::fs::remove_file(&self.partial.path);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::solve::sys::disk::Operation;
+
+    fn write(disk: &Disk, path: &Path, overwrite: bool) -> Result<()> {
+        let mut output = Output::claim(disk, path, overwrite)?;
+        output.write_at(0, b"new")?;
+        output.sync().and_then(|()| output.publish())
+    }
+
+    #[test]
+    fn a_file_that_appears_just_before_the_renaming_is_kept() {
+        let dir = tempfile::tempdir().unwrap();
+        let intrude =
+            |operation, path: &Path| if operation == Operation::Rename { fs::write(path, "theirs") } else { Ok(()) };
+        let (disk, path) = (Disk::new(Some(Arc::new(intrude)), drop), dir.path().join("out"));
+        assert_eq!(write(&disk, &path, false).unwrap_err().code(), "exists");
+        assert_eq!((fs::read(&path).unwrap(), dir.path().read_dir().unwrap().count()), (b"theirs".into(), 1));
+    }
+
+    #[test]
+    fn links_and_the_longest_names_can_be_outputs() {
+        let (dir, disk) = (tempfile::tempdir().unwrap(), Disk::new(None, drop));
+        let (link, target) = (dir.path().join("link"), dir.path().join(format!("a{}", "é".repeat(127))));
+        fs::write(&target, "old").unwrap();
+        std::os::unix::fs::symlink(&target, &link).unwrap();
+        write(&disk, &link, true).unwrap();
+        assert!(link.is_symlink() && fs::read(&target).unwrap() == b"new");
+    }
+
+    #[test]
+    fn a_link_in_the_place_of_the_partial_file_is_not_followed() {
+        let dir = tempfile::tempdir().unwrap();
+        let (path, other) = (dir.path().join("out"), dir.path().join("other"));
+        fs::write(&other, "keep").unwrap();
+        std::os::unix::fs::symlink(&other, partial_path(&path)).unwrap();
+        write(&Disk::new(None, drop), &path, false).unwrap_err();
+        assert_eq!(fs::read(&other).unwrap(), b"keep");
     }
 }

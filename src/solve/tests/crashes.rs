@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::scratch;
-use crate::solve::sys::disk::Step;
+use crate::solve::sys::disk::Operation;
 
 /// What a disk is bound to keep when the power goes.
 #[derive(Default)]
@@ -35,14 +35,14 @@ pub fn copy(dir: &Path) -> TempDir {
 
 impl Durable {
     /// Notes a step that a run is taking.
-    pub fn take(&mut self, step: Step, path: &Path) -> io::Result<()> {
+    pub fn take(&mut self, step: Operation, path: &Path) -> io::Result<()> {
         match step {
-            Step::Sync => {
+            Operation::Sync => {
                 self.contents.insert(path.metadata()?.ino(), fs::read(path)?);
                 self.synced.push(File::open(path)?);
             }
-            Step::SyncDir => drop(self.names.insert(path.into(), listing(path))),
-            Step::Write | Step::Rename => {}
+            Operation::SyncDir => drop(self.names.insert(path.into(), listing(path))),
+            Operation::Write | Operation::Lock | Operation::Rename => {}
         }
         Ok(())
     }

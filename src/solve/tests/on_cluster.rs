@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::game::Arena;
 use crate::solve::cluster::Cluster;
 use crate::solve::cluster::loopback::Loopback;
-use crate::solve::sys::disk::Step;
+use crate::solve::sys::disk::Operation;
 use crate::solve::{Event, Point, SolveOptions, Summary, on_cluster, solve};
 use crate::table::Kind;
 
@@ -257,7 +257,7 @@ fn power_loss_on_all_ranks_loses_nothing_that_any_had_confirmed() {
     let kept = Arc::clone(&crashes);
     let watch = Arc::new(move |step, path: &Path| {
         let mut durable = durable.lock().unwrap();
-        if step != Step::Write {
+        if step != Operation::Write {
             // The other rank is not held still, so only what was synced makes an image of one moment.
             let saved = saved.iter().map(|saved| *saved.lock().unwrap()).max().flatten();
             kept.lock().unwrap().push((durable.images(&root).next().unwrap(), saved));
