@@ -19,8 +19,6 @@ pub use run::estimate::{Estimate, estimate};
 pub(crate) use run::on_cluster;
 pub use run::on_machine::{solve, solve_in_memory};
 pub(crate) use run::on_machine::{solve_for_digest, solve_in_memory as solve_on_the_spot};
-#[cfg(feature = "commands")]
-pub(crate) use sys::disk::parent;
 
 #[cfg(test)]
 mod tests;

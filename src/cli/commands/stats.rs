@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::cli::exit::Failure;
 use crate::cli::input::resources::ResourceArgs;
 use crate::cli::input::tables::TableArgs;
-use crate::cli::output::destination::{figure_file, save_figure};
+use crate::cli::output::destination::FigureFile;
 use crate::cli::output::progress::Meter;
 use crate::cli::signals::stop_on_signals;
 use crate::game::{Arena, Count, Position};
@@ -64,15 +64,15 @@ impl Args {
         self.tables.no_mmap = true;
         let (table, arena) = self.tables.one(self.path.as_slice(), self.arena)?;
         // A bad name should fail now, and not after the sweeps.
-        self.svg.as_deref().map(figure_file).transpose()?;
+        let figure_file = self.svg.as_deref().map(FigureFile::claim).transpose()?;
         let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
         options.stop = stop_on_signals();
         meter.follow_survey("counting", &mut options);
         let census = take_census(&table, arena, &options);
         meter.clear();
         let census = census?;
-        if let Some(path) = &self.svg {
-            save_figure(path, &figure::census(&census))?;
+        if let Some(file) = figure_file {
+            file.save(&figure::census(&census))?;
         }
         Ok(if self.json { writeln!(out, "{}", to_json(&census)) } else { write_text(out, &census) }?)
     }

@@ -1,15 +1,15 @@
 //! A file of results: compressed if its name says so, and under that name only when it is whole.
 
-use std::fs::{File, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use flate2::write::GzEncoder;
-use tempfile::TempPath;
 
+use crate::cli::exit::say;
 use crate::error::{Context, Error, Result};
-use crate::solve::parent;
+use crate::solve::sys::disk::Disk;
+use crate::solve::sys::output::Output;
 
 enum Encoder {
     Plain(File),
@@ -21,7 +21,7 @@ pub struct Destination {
     path: PathBuf,
     encoder: Encoder,
     /// `None` for a pipe or a device, which is written directly.
-    partial: Option<TempPath>,
+    output: Option<Output>,
 }
 
 /// A name's extension, in lower case.
@@ -31,33 +31,26 @@ pub fn extension(path: &Path) -> String {
 
 impl Destination {
     pub fn create(path: &Path, overwrite: bool) -> Result<Self> {
-        let (path, file, partial) = match path.metadata() {
-            _ if extension(path) == "chomp" => {
-                return Err(Error::BadOption(format!("{} is a table's name; choose another", path.display())));
-            }
-            Ok(found) if !found.is_file() => (path.to_owned(), File::create(path).trying("write", path)?, None),
-            Ok(_) if !overwrite => return Err(Error::Exists { path: path.into() }),
-            _ => {
-                // A link stays, and its target is replaced.
-                let path = if path.is_symlink() { path.canonicalize().trying("write", path)? } else { path.to_owned() };
-                let dir = parent(&path);
-                dir.metadata().trying("write in", dir)?;
-                let mut builder = tempfile::Builder::new();
-                let made = builder.prefix(".chomp-").permissions(Permissions::from_mode(0o666)).tempfile_in(dir);
-                let (file, partial) = made.trying("write in", dir)?.into_parts();
-                (path, file, Some(partial))
-            }
+        if extension(path) == "chomp" {
+            return Err(Error::BadOption(format!("{} is a table's name; choose another", path.display())));
+        }
+        let (file, output) = if path.metadata().is_ok_and(|found| !found.is_file()) {
+            (File::create(path).trying("write", path)?, None)
+        } else {
+            let disk = Disk::new(None, |notice| say(format_args!("chomp: {notice}")));
+            let output = Output::claim(&disk, path, overwrite)?;
+            (output.writer()?, Some(output))
         };
-        let encoder = match extension(&path).as_str() {
+        let encoder = match extension(path).as_str() {
             "zst" => {
-                let mut encoder = zstd::Encoder::new(file, 1).trying("write", &path)?;
-                encoder.include_checksum(true).trying("write", &path)?;
+                let mut encoder = zstd::Encoder::new(file, 1).trying("write", path)?;
+                encoder.include_checksum(true).trying("write", path)?;
                 Encoder::Zstd(encoder)
             }
             "gz" => Encoder::Gzip(GzEncoder::new(file, flate2::Compression::fast())),
             _ => Encoder::Plain(file),
         };
-        Ok(Self { path, encoder, partial })
+        Ok(Self { path: path.to_owned(), encoder, output })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
@@ -70,30 +63,39 @@ impl Destination {
     }
 
     pub fn finish(self) -> Result<()> {
-        let finish = || -> io::Result<()> {
-            let file = match self.encoder {
-                Encoder::Plain(file) => file,
-                Encoder::Zstd(encoder) => encoder.finish()?,
-                Encoder::Gzip(encoder) => encoder.finish()?,
-            };
-            let Some(partial) = self.partial else { return Ok(()) };
-            file.sync_all()?;
-            Ok(partial.persist(&self.path)?)
+        let finished = match self.encoder {
+            Encoder::Plain(file) => Ok(file),
+            Encoder::Zstd(encoder) => encoder.finish(),
+            Encoder::Gzip(encoder) => encoder.finish(),
         };
-        finish().trying("write", &self.path)
+        finished.trying("write", &self.path)?;
+        let Some(mut output) = self.output else { return Ok(()) };
+        output.sync()?;
+        output.publish()
     }
 }
 
-/// Claims a figure's file. An earlier figure is replaced, but no other kind of file.
-pub fn figure_file(path: &Path) -> Result<Destination> {
-    if path.is_file() && extension(path) != "svg" && path.metadata().is_ok_and(|found| found.len() > 0) {
-        return Err(Error::BadOption(format!("{} exists and is not an .svg; choose another name", path.display())));
+/// A figure's file. It replaces an earlier figure, but no other kind of file.
+pub struct FigureFile(Destination);
+
+impl FigureFile {
+    pub fn claim(path: &Path) -> Result<Self> {
+        let is_replaceable = extension(path) == "svg" || path.metadata().is_ok_and(|found| found.len() == 0);
+        Destination::create(path, is_replaceable).map(Self).map_err(Self::reword)
     }
-    Destination::create(path, true)
+
+    pub fn save(mut self, svg: &str) -> Result<()> {
+        self.0.write(svg.as_bytes())?;
+        self.0.finish().map_err(Self::reword)
+    }
+
+    /// The usual advice is `--force` or `-o`, which a figure does not have.
+    fn reword(error: Error) -> Error {
+        let Error::Exists { path } = error else { return error };
+        Error::BadOption(format!("{} exists and is not an .svg; choose another name", path.display()))
+    }
 }
 
 pub fn save_figure(path: &Path, svg: &str) -> Result<()> {
-    let mut file = figure_file(path)?;
-    file.write(svg.as_bytes())?;
-    file.finish()
+    FigureFile::claim(path)?.save(svg)
 }
