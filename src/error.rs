@@ -111,12 +111,28 @@ fn remedy(error: &io::Error) -> &'static str {
     }
 }
 
+/// What running a stopped command again will do.
+#[cfg(feature = "solve")]
+pub(crate) enum AfterStop {
+    /// This kind of run keeps no checkpoint.
+    StartsAgain,
+    /// It continues from whatever checkpoint there may be.
+    Continues,
+    ContinuesFrom {
+        sweep: u32,
+        layer: u32,
+    },
+}
+
 impl Error {
     #[cfg(feature = "solve")]
-    pub(crate) fn stopped(checkpoint: Option<String>) -> Self {
-        let saved = match checkpoint {
-            Some(at) => format!("run the same command again to continue from {at}"),
-            None => "run the same command again to continue".to_owned(),
+    pub(crate) fn stopped(after: AfterStop) -> Self {
+        let saved = match after {
+            AfterStop::StartsAgain => "run the same command to start again".to_owned(),
+            AfterStop::Continues => "run the same command again to continue".to_owned(),
+            AfterStop::ContinuesFrom { sweep, layer } => {
+                format!("run the same command again to continue from sweep {sweep}, layer {layer}")
+            }
         };
         Self::Stopped { saved }
     }

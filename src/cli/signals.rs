@@ -1,18 +1,134 @@
-//! Turning signals into requests to stop.
+//! Turning signals into a request to stop.
+//!
+//! Ctrl-C comes from a person who is waiting, so the run saves only briefly. SIGTERM and SIGHUP come from a batch
+//! system or a dropped connection, so it saves everything, unless another signal hurries it.
+#![allow(unsafe_code)]
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::ffi::c_int;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, LazyLock, Once};
+use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::low_level;
 
-/// A flag that Ctrl-C or SIGTERM sets. A second Ctrl-C ends the process at once, which is safe too.
-pub fn stop_on_signals() -> Arc<AtomicBool> {
-    let (stop, interrupted) = (Arc::default(), Arc::default());
-    // These fail only for signals that cannot be caught.
-    let _ = signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&interrupted));
-    // With SIGXFSZ caught, a file past `ulimit -f` is a write error like a full disk.
-    for (signal, flag) in [(SIGINT, &interrupted), (SIGINT, &stop), (SIGTERM, &stop), (SIGXFSZ, &Arc::default())] {
-        let _ = signal_hook::flag::register(signal, Arc::clone(flag));
+use crate::solve::SolveOptions;
+
+/// Signals this close together count as one. A closing terminal, `timeout` and systemd each send two.
+const ECHO: Duration = Duration::from_millis(200);
+
+/// What the signals so far ask for.
+#[derive(Default)]
+struct Requests {
+    stop: Arc<AtomicBool>,
+    is_unhurried: Arc<AtomicBool>,
+    has_had_ctrl_c: AtomicBool,
+    /// When the first signal came, in milliseconds since the handlers were installed.
+    first_at: AtomicU64,
+}
+
+impl Requests {
+    /// Takes note of a signal that came at time `now`. Returns false if it should end the process at once.
+    fn absorb(&self, signal: c_int, now: Duration) -> bool {
+        if signal == SIGINT {
+            self.is_unhurried.store(false, SeqCst);
+        } else if !self.stop.load(SeqCst) {
+            self.first_at.store(now.as_millis() as u64, SeqCst);
+            self.is_unhurried.store(true, SeqCst);
+        } else if now > Duration::from_millis(self.first_at.load(SeqCst)) + ECHO {
+            self.is_unhurried.store(false, SeqCst);
+        }
+        self.stop.store(true, SeqCst);
+        signal != SIGINT || !self.has_had_ctrl_c.swap(true, SeqCst)
     }
-    stop
+}
+
+static REQUESTS: LazyLock<Requests> = LazyLock::new(Requests::default);
+
+/// Whether anything is watching the requests. If not, a signal ends the process as usual.
+static IS_WATCHED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the process was started with this signal ignored, as by `nohup`.
+fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`. With no new action, the call only writes the present one to it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+fn install_handlers() {
+    let (requests, installed): (&'static Requests, _) = (&REQUESTS, Instant::now());
+    for signal in [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP)) {
+        let handler = move || {
+            if !(IS_WATCHED.load(SeqCst) && requests.absorb(signal, installed.elapsed())) {
+                let _ = low_level::emulate_default_handler(signal);
+            }
+        };
+        // SAFETY: the handler only uses atomics, reads the clock and raises a signal, which are all
+        // async-signal-safe. It does not allocate, lock or panic.
+        unsafe { low_level::register(signal, handler) }.expect("these signals can be caught");
+    }
+    // With SIGXFSZ caught, a file past `ulimit -f` is a write error like a full disk.
+    signal_hook::flag::register(SIGXFSZ, Arc::default()).expect("this signal can be caught");
+}
+
+/// A flag that Ctrl-C, SIGTERM or SIGHUP sets. A second Ctrl-C ends the process at once, which is safe too.
+pub fn stop_on_signals() -> Arc<AtomicBool> {
+    static INSTALL: Once = Once::new();
+    IS_WATCHED.store(true, SeqCst);
+    INSTALL.call_once(install_handlers);
+    Arc::clone(&REQUESTS.stop)
+}
+
+/// Has signals stop a run with these options.
+pub fn stop_run_on_signals(options: &mut SolveOptions) {
+    options.stop = stop_on_signals();
+    options.is_unhurried = Arc::clone(&REQUESTS.is_unhurried);
+}
+
+/// Has signals end the process again, because the work that follows would not see a request to stop.
+pub fn restore_default() {
+    IS_WATCHED.store(false, SeqCst);
+}
+
+/// Whether a signal has asked for a stop. It may have come too late to stop the run that was watching.
+pub fn is_stop_requested() -> bool {
+    REQUESTS.stop.load(SeqCst)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_ctrl_c_or_a_later_signal_hurries_the_saving() {
+        let cases: [(&[(c_int, u64)], bool); 7] = [
+            (&[(SIGTERM, 9000)], true),
+            (&[(SIGHUP, 9000), (SIGHUP, 9003)], true),
+            (&[(SIGTERM, 9000), (SIGHUP, 9001)], true),
+            (&[(SIGTERM, 9000), (SIGTERM, 9500)], false),
+            (&[(SIGHUP, 9000), (SIGINT, 9001)], false),
+            (&[(SIGINT, 0)], false),
+            (&[(SIGINT, 0), (SIGTERM, 1)], false),
+        ];
+        for (signals, is_unhurried) in cases {
+            let requests = Requests::default();
+            assert!(signals.iter().all(|&(signal, at)| requests.absorb(signal, Duration::from_millis(at))));
+            assert_eq!(
+                (requests.stop.load(SeqCst), requests.is_unhurried.load(SeqCst)),
+                (true, is_unhurried),
+                "{signals:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_second_ctrl_c_ends_the_process() {
+        let requests = Requests::default();
+        assert_eq!(
+            [SIGTERM, SIGINT, SIGINT].map(|signal| requests.absorb(signal, Duration::ZERO)),
+            [true, true, false]
+        );
+    }
 }

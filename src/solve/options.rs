@@ -38,6 +38,8 @@ pub struct SolveOptions {
     pub stop: Arc<AtomicBool>,
     /// Called as the run goes on, from any thread.
     pub on_event: Arc<dyn Fn(Event) + Send + Sync>,
+    /// While this is set, a run that is asked to stop saves all of its work, however long that takes.
+    pub(crate) is_unhurried: Arc<AtomicBool>,
     pub(crate) seat: Option<Seat>,
     pub(crate) hooks: Hooks,
 }
@@ -83,6 +85,7 @@ impl Default for SolveOptions {
             cut: None,
             stop: Arc::default(),
             on_event: Arc::new(|_| {}),
+            is_unhurried: Arc::default(),
             seat: None,
             hooks: Hooks::default(),
         }

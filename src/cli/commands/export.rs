@@ -12,7 +12,7 @@ use crate::cli::input::resources::ResourceArgs;
 use crate::cli::input::tables::TableArgs;
 use crate::cli::output::destination::{Destination, extension};
 use crate::cli::output::progress::Meter;
-use crate::cli::signals::stop_on_signals;
+use crate::cli::signals::stop_run_on_signals;
 use crate::error::Context;
 use crate::game::{Arena, Count, Family, Outcome, Style};
 use crate::report::export::{Export, Format, Selection};
@@ -167,7 +167,7 @@ impl Args {
             ));
         }
         let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
-        options.stop = stop_on_signals();
+        stop_run_on_signals(&mut options);
         meter.follow_survey("exporting", &mut options);
         let listed = export.run(
             &table,

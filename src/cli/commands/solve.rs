@@ -8,7 +8,7 @@ use crate::cli::exit::Failure;
 use crate::cli::input::resources::ResourceArgs;
 use crate::cli::output::progress::Meter;
 use crate::cli::output::summary::{self, Solved};
-use crate::cli::signals::stop_on_signals;
+use crate::cli::signals::stop_run_on_signals;
 use crate::game::{Arena, Style};
 use crate::solve::cluster::{self, Cluster};
 use crate::solve::{Kernel, estimate, on_cluster, solve};
@@ -119,7 +119,7 @@ impl Args {
             }
             return Ok(());
         }
-        options.stop = stop_on_signals();
+        stop_run_on_signals(&mut options);
         let meter = Meter::new(self.quiet || is_silent);
         meter.follow(arena, &mut options);
         let solved = match cluster {

@@ -11,7 +11,7 @@ use crate::cli::input::resources::ResourceArgs;
 use crate::cli::input::tables::TableArgs;
 use crate::cli::output::destination::FigureFile;
 use crate::cli::output::progress::Meter;
-use crate::cli::signals::stop_on_signals;
+use crate::cli::signals::stop_run_on_signals;
 use crate::game::{Arena, Count, Position};
 use crate::query;
 use crate::report::figure;
@@ -66,7 +66,7 @@ impl Args {
         // A bad name should fail now, and not after the sweeps.
         let figure_file = self.svg.as_deref().map(FigureFile::claim).transpose()?;
         let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
-        options.stop = stop_on_signals();
+        stop_run_on_signals(&mut options);
         meter.follow_survey("counting", &mut options);
         let census = take_census(&table, arena, &options);
         meter.clear();

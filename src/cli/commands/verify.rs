@@ -10,8 +10,8 @@ use crate::cli::input::book;
 use crate::cli::input::resources::ResourceArgs;
 use crate::cli::input::tables::{TableArgs, TableName, box_within};
 use crate::cli::output::progress::Meter;
-use crate::cli::signals::stop_on_signals;
-use crate::error::Error;
+use crate::cli::signals;
+use crate::error::{AfterStop, Error};
 use crate::game::{Arena, Count};
 use crate::report::{RulesOptions, check_rules, recompute};
 
@@ -77,6 +77,9 @@ impl Args {
             return Err(Failure::Usage("--book checks against one table; name only that one".to_owned()));
         }
         for named in tables {
+            if signals::is_stop_requested() {
+                return Err(Error::stopped(AfterStop::StartsAgain).into());
+            }
             let path = named.name();
             let mut report = json!({"path": path.to_string_lossy(), "ok": true});
             let checked = self.check(&named, &mut |name, value, words| {
@@ -150,9 +153,11 @@ impl Args {
         }
         if self.recompute {
             let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
-            (options.kind, options.stop) = (info.kind, stop_on_signals());
+            options.kind = info.kind;
+            signals::stop_run_on_signals(&mut options);
             meter.follow(info.arena, &mut options);
             let cut = recompute(&table, &options);
+            signals::restore_default();
             meter.clear();
             let cut = cut?;
             passed(

@@ -7,7 +7,7 @@ pub use format::Format;
 use format::Lines;
 pub use selection::Selection;
 
-use crate::error::{Error, Result};
+use crate::error::{AfterStop, Error, Result};
 use crate::game::{Outcome, Position, Style};
 use crate::solve::SolveOptions;
 use crate::solve::survey::{self, Facts, Listing};
@@ -92,7 +92,7 @@ impl Export {
         let (mut text, mut listed) = (Vec::new(), 0);
         table.each_entry(arena, progress, |shape, plies| {
             if options.stop.load(std::sync::atomic::Ordering::Relaxed) {
-                return Err(survey::stopped());
+                return Err(Error::stopped(AfterStop::StartsAgain));
             }
             let stored = Position::from_sorted(shape.lengths().collect());
             // An entry that is as tall as it is wide is an even L, which is its own transpose.

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::network::Network;
 use crate::error::{Error, Result};
+use crate::solve::sys::stop::StopRequested;
 
 /// What a rank answers to a roll call: the step that it has reached, or why it is leaving.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -199,7 +200,7 @@ impl Cluster {
             let problems = self.gather(&problem.as_bytes()[..lens[self.rank()]], &lens);
             self.blame(rank, String::from_utf8_lossy(&problems[rank]))
         } else if first(Answer::Stopped).is_some() {
-            Error::stopped(None)
+            StopRequested.into()
         } else if let Some(rank) = all.iter().position(|&[theirs, _]| theirs != all[0][0]) {
             self.out_of_step(rank)
         } else {

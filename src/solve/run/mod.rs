@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 pub use sweep::Observer;
 
-use crate::error::{Error, Result};
+use crate::error::{AfterStop, Error, Result};
 use crate::solve::cluster::{Cluster, Member};
 use crate::solve::kernel::geometry::Geometry;
 use crate::solve::options::{Event, Point, Progress, SolveOptions, Summary};
@@ -127,7 +127,12 @@ impl<'a> Run<'a> {
         match saved {
             Ok(()) | Err(Error::Stopped { .. }) => {
                 let saved = self.store.committed().map(|stage| self.point(stage));
-                Err(Error::stopped(saved.map(|Point { sweep, layer }| format!("sweep {sweep}, layer {layer}"))))
+                Err(Error::stopped(
+                    saved.map_or(AfterStop::Continues, |Point { sweep, layer }| AfterStop::ContinuesFrom {
+                        sweep,
+                        layer,
+                    }),
+                ))
             }
             Err(error) => Err(error),
         }

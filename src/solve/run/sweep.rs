@@ -14,6 +14,7 @@ use crate::solve::store::{Needs, Store};
 use crate::solve::sweep::batch::{Hand, Place, Planner, Task};
 use crate::solve::sweep::measure::{Measure, Under};
 use crate::solve::sweep::worker::{OutcomeWorker, PliesWorker};
+use crate::solve::sys::stop::StopRequested;
 use crate::solve::sys::trace::TaskTime;
 
 /// Sees each chunk once in each sweep, on the thread that has just solved it.
@@ -171,7 +172,7 @@ impl Run<'_> {
         match self.run_tasks(&batch.tasks, work) {
             Some(Halt::Unmeasured(Unmeasured::TooLong)) => Ok(None),
             Some(Halt::Unmeasured(Unmeasured::Contradiction)) => Err(Error::Contradiction),
-            Some(Halt::Stopped) => Err(Error::stopped(None)),
+            Some(Halt::Stopped) => Err(StopRequested.into()),
             None => Ok(Some(batch.end)),
         }
     }

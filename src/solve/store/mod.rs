@@ -12,9 +12,7 @@ mod slab;
 mod spill;
 mod work_dir;
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Instant;
 
 pub use cache::Needs;
 pub use checkpoint::Stage;
@@ -23,12 +21,13 @@ use files::{Files, decode_losses};
 use slab::{Piece, Slab};
 pub use work_dir::WorkDir;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::index::ChunkId;
 use crate::solve::kernel::{Half, Tally, prefetch};
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::job::Job;
 use crate::solve::plan::schedule::Schedule;
+use crate::solve::sys::stop::Stop;
 use crate::solve::sys::trace::Trace;
 
 /// The memory for keeping track of a chunk: its slot, its entries in the schedule and the planner,
@@ -89,8 +88,7 @@ pub struct Store<'a> {
     /// How far the last checkpoint goes.
     committed: Option<Stage>,
     stamp: Stamp,
-    /// When a run that has been asked to stop must give up saving.
-    stop_after: Option<Instant>,
+    stop: Stop,
 }
 
 impl<'a> Store<'a> {
@@ -115,7 +113,7 @@ impl<'a> Store<'a> {
             batches: 0,
             committed: None,
             stamp: Stamp::ALONE,
-            stop_after: None,
+            stop: Stop::new(&options.stop, &options.is_unhurried),
         })
     }
 
@@ -134,8 +132,7 @@ impl<'a> Store<'a> {
 
     /// Fails if the run has been asked to stop.
     pub fn check_stop(&self) -> Result<()> {
-        let stop = self.options.stop.load(Relaxed) && self.stop_after.is_none_or(|after| Instant::now() >= after);
-        if stop { Err(Error::stopped(None)) } else { Ok(()) }
+        Ok(self.stop.check()?)
     }
 
     pub fn committed(&self) -> Option<Stage> {

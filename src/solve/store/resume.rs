@@ -1,6 +1,6 @@
 //! Making checkpoints, and continuing from them.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::checkpoint::{Checkpoint, Record, Stage, Stamp, Unusable};
 use super::files::Content;
@@ -30,7 +30,7 @@ impl Store<'_> {
 
     /// Lets a run that has been asked to stop go on saving for this long.
     pub fn allow_saving(&mut self, time: Duration) {
-        self.stop_after = Some(Instant::now() + time);
+        self.stop.allow_saving(time);
     }
 
     /// A checkpoint of as much as can be saved in that time.

@@ -13,7 +13,7 @@ use std::time::Duration;
 pub use census::{Census, take_census};
 pub use listing::{Facts, Listing, list};
 
-use crate::error::{Context, Error, Result};
+use crate::error::{AfterStop, Context, Error, Result};
 use crate::game::Position;
 use crate::index::{ChunkId, Shape};
 use crate::solve::kernel::geometry::Geometry;
@@ -66,12 +66,9 @@ fn with_run<T: Send>(
         let mut run = Run::new(job, &budget, &options, scratch.as_ref().map(|scratch| &scratch.work))?;
         body(&mut run, &Geometry::new(&job.staircase, job.cpu))
     });
-    surveyed.map_err(|error| if matches!(error, Error::Stopped { .. }) { stopped() } else { error })
-}
-
-/// A survey keeps no checkpoint.
-pub fn stopped() -> Error {
-    Error::Stopped { saved: "run the same command to start again".to_owned() }
+    surveyed.map_err(|error| {
+        if matches!(error, Error::Stopped { .. }) { Error::stopped(AfterStop::StartsAgain) } else { error }
+    })
 }
 
 /// Adds up the digest of a sweep's P-positions.

@@ -4,4 +4,5 @@ pub mod disk;
 pub mod machine;
 pub mod output;
 pub mod pipeline;
+pub mod stop;
 pub mod trace;

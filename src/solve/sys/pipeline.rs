@@ -58,7 +58,7 @@ pub fn in_pieces<S, T: Send>(
             let mut own = None;
             while let Some((job, sender)) = claim() {
                 // Sending fails only if the taker has given up, and that has the error.
-                let send = |made| sender.send(Ok(made)).map_err(|_| Error::stopped(None));
+                let send = |made| sender.send(Ok(made)).map_err(|_| Error::from(super::stop::StopRequested));
                 if let Err(error) = make(own.get_or_insert_with(&state), job, &send) {
                     let _ = sender.send(Err(error));
                 }
