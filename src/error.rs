@@ -57,6 +57,11 @@ pub enum Error {
     #[non_exhaustive]
     DoesNotFit { arena: Arena, problem: String },
 
+    /// The system refused memory or a thread.
+    #[error("cannot get {resource}: {source}; close other programs, or raise the limits that `ulimit -a` shows")]
+    #[non_exhaustive]
+    Exhausted { resource: &'static str, source: io::Error },
+
     /// The output exists, and was not to be replaced.
     #[error("{} exists; replace it with --force, or choose another name with -o", .path.display())]
     #[non_exhaustive]
@@ -126,8 +131,8 @@ pub(crate) enum AfterStop {
 
 impl Error {
     #[cfg(feature = "solve")]
-    pub(crate) fn stopped(after: AfterStop) -> Self {
-        let saved = match after {
+    pub(crate) fn stopped(after: impl Into<Option<AfterStop>>) -> Self {
+        let saved = match after.into().unwrap_or(AfterStop::Continues) {
             AfterStop::StartsAgain => "run the same command to start again".to_owned(),
             AfterStop::Continues => "run the same command again to continue".to_owned(),
             AfterStop::ContinuesFrom { sweep, layer } => {
@@ -148,7 +153,7 @@ impl Error {
             Self::Damaged { .. } => "damaged_table",
             Self::Wrong { .. } => "wrong_table",
             Self::TooLarge { .. } => "too_large",
-            Self::DoesNotFit { .. } => "does_not_fit",
+            Self::DoesNotFit { .. } | Self::Exhausted { .. } => "does_not_fit",
             Self::Exists { .. } => "exists",
             Self::Busy { .. } => "busy",
             Self::Checkpoint { .. } => "checkpoint",

@@ -10,7 +10,7 @@ use crate::solve::options::SolveOptions;
 use crate::solve::pack::packer::{STRETCH_LOSSES, STRETCHES_PER_PARCEL};
 use crate::solve::store::{self, WorkDir};
 use crate::solve::sys::disk::FileSystem;
-use crate::solve::sys::machine;
+use crate::solve::sys::{memory, threads};
 use crate::table::Kind;
 use crate::units::Bytes;
 
@@ -57,7 +57,7 @@ pub fn overhead(job: &Job, threads: usize) -> f64 {
     // Rank 0 holds its own parcel of blocks, and another's before and after unpacking it.
     let parcels = 3.0 * 2.0 * (STRETCHES_PER_PARCEL as f64 * (STRETCH_LOSSES as f64 + list)).min(2.0 * losses(job));
     let (mpi, packing) = if job.on_cluster { (CLUSTER_MEMORY.0, packing + parcels) } else { (0.0, packing) };
-    let fixed = machine::code_bytes() as f64 + BASE_MEMORY + mpi;
+    let fixed = memory::code_bytes() as f64 + BASE_MEMORY + mpi;
     fixed + chunks * store::BYTES_PER_CHUNK + threads as f64 * (sweeping.max(packing) + store::BYTES_PER_THREAD)
 }
 
@@ -75,7 +75,7 @@ pub fn least_memory(job: &Job, threads: usize) -> f64 {
 
 /// The cores that the run has to itself.
 pub fn cores(options: &SolveOptions) -> usize {
-    (machine::cores() / options.seat().on_cores).max(1)
+    (threads::cores() / options.seat().on_cores).max(1)
 }
 
 /// How a run's memory is spent.
@@ -90,7 +90,7 @@ impl Budget {
         if options.threads.is_some_and(|threads| !(1..=MAX_THREADS).contains(&threads)) {
             return Err(Error::BadOption(format!("the number of threads must be from 1 to {MAX_THREADS}")));
         }
-        let spare = || machine::available_memory() as f64 * DEFAULT_SHARE / options.seat().on_machine as f64;
+        let spare = || memory::available_memory() as f64 * DEFAULT_SHARE / options.seat().on_machine as f64;
         let memory = options.memory.map_or_else(spare, |bytes| bytes as f64);
         // Past this, more threads would starve the cache of what they gain.
         let affordable = |&threads: &usize| least_memory(job, 2 * threads - 1) <= memory;
@@ -128,8 +128,7 @@ impl Budget {
     }
 
     pub fn pool(&self) -> Result<rayon::ThreadPool> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
-        pool.map_err(|error| Error::BadOption(format!("cannot start {} threads: {error}; try fewer", self.threads)))
+        threads::pool(self.threads)
     }
 
     /// The share of the store that does not fit the cache.

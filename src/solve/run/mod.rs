@@ -19,7 +19,7 @@ use crate::solve::plan::job::Job;
 use crate::solve::plan::schedule::Schedule;
 use crate::solve::store::{Stage, Store, WorkDir};
 use crate::solve::sys::disk::Disk;
-use crate::solve::sys::machine;
+use crate::solve::sys::memory;
 use crate::solve::sys::trace::Trace;
 use crate::table::{Info, Sink};
 
@@ -212,7 +212,7 @@ pub fn summary_of_nothing(info: Info, job: &Job, budget: &Budget, disk: &Disk) -
         kernel: job.kernel,
         resumed_from: Some(Point { sweep: job.sweeps(), layer: job.staircase.layers() }),
         chunks_solved: 0,
-        peak_memory: machine::peak_memory(),
+        peak_memory: memory::peak_memory(),
         peak_disk: info.bytes,
         bytes_read: disk.bytes_read(),
         bytes_written: disk.bytes_written(),

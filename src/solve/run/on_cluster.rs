@@ -13,8 +13,8 @@ use crate::solve::plan::budget::{Budget, check_disk};
 use crate::solve::plan::job::Job;
 use crate::solve::store::WorkDir;
 use crate::solve::sys::disk::Disk;
-use crate::solve::sys::machine;
 use crate::solve::sys::output::Output;
+use crate::solve::sys::{memory, threads};
 use crate::table::Kind;
 
 /// What one rank took.
@@ -31,7 +31,7 @@ pub struct RankSummary {
 
 /// The options with this rank's seat, so that ranks on one machine divide it.
 fn seated(cluster: &Cluster, options: &SolveOptions) -> Result<SolveOptions> {
-    let (rank, ranks, cores) = (cluster.rank(), cluster.ranks(), cluster.all_text(&machine::core_list())?);
+    let (rank, ranks, cores) = (cluster.rank(), cluster.ranks(), cluster.all_text(&threads::core_list())?);
     let neighbours = (0..ranks).filter(|&other| cluster.host(other) == cluster.host(rank));
     let on_cores = neighbours.clone().filter(|&other| cores[other] == cores[rank]).count();
     Ok(SolveOptions { seat: Some(Seat { rank, ranks, on_machine: neighbours.count(), on_cores }), ..options.clone() })
@@ -110,7 +110,7 @@ fn rank_summaries(cluster: &Cluster, budget: &Budget, disk: &Disk, work: &WorkDi
     let Traffic { bytes, waiting, exchanging } = cluster.traffic();
     let all = cluster.all_numbers([
         budget.threads as u64,
-        machine::peak_memory().unwrap_or(0),
+        memory::peak_memory().unwrap_or(0),
         WorkDir::space(&work.dir),
         disk.bytes_read(),
         disk.bytes_written(),

@@ -9,6 +9,7 @@ use crossbeam::channel::{Sender, bounded};
 
 use crate::error::{Context, Result};
 use crate::solve::sys::disk::{Advice, advise};
+use crate::solve::sys::threads;
 
 /// Linux reads ahead no more than its window at a time, and this is the usual least.
 const STEP: u64 = 128 << 10;
@@ -26,7 +27,7 @@ impl ReadAhead {
         // Opened again, because a failed sync is reported once for each opening, and the run must hear of it.
         let files = [File::open(paths[0]).trying("open", paths[0])?, File::open(paths[1]).trying("open", paths[1])?];
         let (sender, requests) = bounded::<Request>(1);
-        let thread = std::thread::spawn(move || {
+        let thread = threads::builder().spawn(move || {
             for request in requests {
                 for (file, extents) in files.iter().zip(request) {
                     if drop_page_cache {
@@ -40,7 +41,7 @@ impl ReadAhead {
                 }
             }
         });
-        Ok(Self { running: Some((sender, thread)) })
+        Ok(Self { running: Some((sender, thread.map_err(threads::refused)?)) })
     }
 
     pub fn request(&self, request: Request) {

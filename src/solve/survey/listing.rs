@@ -15,7 +15,7 @@ use crate::solve::options::SolveOptions;
 use crate::solve::plan::job::Job;
 use crate::solve::store::{Needs, Store};
 use crate::solve::sweep::worker::{CountWorker, PliesWorker};
-use crate::solve::sys::pipeline::in_pieces;
+use crate::solve::sys::pipeline::{Abort, Outlet, in_pieces};
 use crate::table::{Kind, Table};
 
 /// Text is passed on in pieces of about this many bytes, and this many of a chunk's can wait.
@@ -79,7 +79,12 @@ struct Lister<'a> {
 }
 
 impl Lister<'_> {
-    fn list(&mut self, listing: &Listing, part: &Part, mut show: impl FnMut(&Facts) -> Result<()>) -> Result<()> {
+    fn list(
+        &mut self,
+        listing: &Listing,
+        part: &Part,
+        mut show: impl FnMut(&Facts) -> Result<(), Abort>,
+    ) -> Result<(), Abort> {
         let (geometry, store, preference, staircase) =
             (self.geometry, self.store, self.preference, self.geometry.staircase);
         let (losses, maxima) = (store.losses(part.chunk), store.values::<u32>(part.chunk));
@@ -176,7 +181,7 @@ pub fn list(
                 counts: CountWorker::new(staircase),
                 plies: PliesWorker::new(staircase),
             };
-            let make = |lister: &mut Lister, part: usize, send: &dyn Fn((Vec<u8>, u64)) -> Result<()>| {
+            let make = |lister: &mut Lister, part: usize, outlet: &Outlet<(Vec<u8>, u64)>| {
                 store.check_stop()?;
                 let (mut text, mut lines) = (Vec::new(), 0);
                 lister.list(listing, &batch[part], |facts| {
@@ -186,14 +191,20 @@ pub fn list(
                     }
                     store.check_stop()?;
                     let room = Vec::with_capacity(text.len() + text.len() / 16);
-                    send((std::mem::replace(&mut text, room), std::mem::take(&mut lines)))
+                    outlet.send((std::mem::replace(&mut text, room), std::mem::take(&mut lines)))
                 })?;
-                send((text, lines))
+                outlet.send((text, lines))
             };
-            in_pieces(batch.len(), PIECES.1, lister, make, |(text, lines)| {
-                listed += lines;
-                write(&text)
-            })?;
+            in_pieces(
+                batch.len(),
+                PIECES.1,
+                || Ok(lister()),
+                make,
+                |(text, lines)| {
+                    listed += lines;
+                    write(&text)
+                },
+            )?;
             done += batch.iter().map(|part| part.ranks.len() as u64).sum::<u64>();
             run.report(2, done as f64 / staircase.positions() as f64);
         }

@@ -1,12 +1,16 @@
-//! What this machine has: memory, cores and disk.
+//! How much memory this process may use, and how much it has used.
 
 use std::collections::HashSet;
 use std::fs::read_to_string;
 use std::path::Path;
 use std::sync::LazyLock;
 
-/// Assumed where the system does not say, which is anywhere but Linux.
+use rustix::process::{Resource, getrlimit};
+
+/// Taken as available if the system will not say, as where `/proc` is not mounted.
 const ASSUMED_MEMORY: u64 = 4 << 30;
+
+/// Taken as the size of the program and its libraries on systems other than Linux.
 const ASSUMED_CODE: u64 = 12 << 20;
 
 /// The number that follows `name` at the start of a line.
@@ -38,9 +42,42 @@ fn left_in_container(root: &Path, groups: &str) -> Option<u64> {
     groups.lines().filter_map(left_in).min()
 }
 
+#[cfg(target_os = "linux")]
+fn available_on_machine() -> Option<u64> {
+    field_in("/proc/meminfo", "MemAvailable:").map(|kib| kib << 10)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn available_on_machine() -> Option<u64> {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    Some(system.available_memory()).filter(|&bytes| bytes > 0)
+}
+
+/// A limit that the shell's `ulimit` has put on the process's mappings, whether they are resident or not.
+#[derive(Clone, Copy)]
+pub struct MappingLimit {
+    /// The flag of `ulimit` that sets it.
+    pub flag: &'static str,
+    pub limit: u64,
+    pub used: u64,
+}
+
+impl MappingLimit {
+    /// The limit that leaves the least room, if any is set.
+    pub fn tightest() -> Option<Self> {
+        let read = |(resource, flag, usage)| {
+            let limit = getrlimit(resource).current?;
+            Some(Self { flag, limit, used: field_in("/proc/self/status", usage)? << 10 })
+        };
+        let limits = [(Resource::As, "-v", "VmSize:"), (Resource::Data, "-d", "VmData:")];
+        limits.into_iter().filter_map(read).min_by_key(|limit| limit.limit.saturating_sub(limit.used))
+    }
+}
+
 /// The memory that a new program could use without swapping.
 pub fn available_memory() -> u64 {
-    let free = field_in("/proc/meminfo", "MemAvailable:").map_or(ASSUMED_MEMORY, |kib| kib << 10);
+    let free = available_on_machine().unwrap_or(ASSUMED_MEMORY);
     let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
     left_in_container(Path::new("/sys/fs/cgroup"), &groups).map_or(free, |left| left.min(free))
 }
@@ -64,18 +101,9 @@ pub fn code_bytes() -> u64 {
     *BYTES
 }
 
+/// The most memory that the process has had resident, on systems that tell.
 pub fn peak_memory() -> Option<u64> {
     field_in("/proc/self/status", "VmHWM:").map(|kib| kib << 10)
-}
-
-pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
-/// Text that is the same for processes that may run on the same cores.
-pub fn core_list() -> String {
-    let status = read_to_string("/proc/self/status").unwrap_or_default();
-    status.lines().find(|line| line.starts_with("Cpus_allowed_list:")).unwrap_or_default().to_owned()
 }
 
 #[cfg(test)]

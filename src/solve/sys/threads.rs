@@ -1,0 +1,35 @@
+//! The machine's cores, and starting threads in a way that can fail without a panic.
+
+use std::io;
+
+use crate::error::{Error, Result};
+
+/// Each thread's stack. It is fixed, because the memory budget counts it against `ulimit -v`.
+pub const STACK_BYTES: usize = 2 << 20;
+
+/// The threads that a run has besides its pool: one reads ahead, and one writes.
+pub const HELPER_THREADS: usize = 2;
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Text that is equal for processes that may run on the same cores.
+pub fn core_list() -> String {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    status.lines().find(|line| line.starts_with("Cpus_allowed_list:")).unwrap_or_default().to_owned()
+}
+
+pub fn builder() -> std::thread::Builder {
+    std::thread::Builder::new().stack_size(STACK_BYTES)
+}
+
+pub fn pool(threads: usize) -> Result<rayon::ThreadPool> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+    pool.map_err(|error| refused(io::Error::other(error)))
+}
+
+/// The error for a thread that the system would not start.
+pub fn refused(source: io::Error) -> Error {
+    Error::Exhausted { resource: "threads", source }
+}
