@@ -1,6 +1,5 @@
 //! Progress on stderr: a bar on a terminal, and otherwise an occasional line.
 
-use std::io::IsTerminal;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -40,8 +39,9 @@ pub fn duration(seconds: f64) -> String {
 impl Meter {
     pub fn new(quiet: bool) -> Arc<Self> {
         let style = ProgressStyle::with_template("{percent:>3}% [{bar:16}] {msg}").expect("the template is valid");
-        let bar = (!quiet && std::io::stderr().is_terminal())
-            .then(|| ProgressBar::new(STEPS).with_style(style.progress_chars("=> ")));
+        // The bar hides itself off a terminal, and on one that cannot redraw a line, such as `TERM=dumb`.
+        let bar = Some(ProgressBar::new(STEPS).with_style(style.progress_chars("=> ")))
+            .filter(|bar| !quiet && !bar.is_hidden());
         Arc::new(Self { bar, quiet, started: Instant::now(), next_line: Mutex::new(LINE_SPACING.0) })
     }
 
