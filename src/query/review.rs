@@ -1,4 +1,4 @@
-//! Going over a match: which moves threw away a win.
+//! Reviewing a match, to find the moves that threw away a win.
 
 use super::Resolver;
 use crate::error::{Error, Result};
@@ -6,8 +6,8 @@ use crate::game::{Bite, Match, Outcome};
 
 /// A losing bite from a position that was won.
 pub struct Mistake {
-    /// The move's place in the match, from 0.
-    pub place: usize,
+    /// The move's index in the match, from 0.
+    pub index: usize,
     pub bite: Bite,
     /// The bites that would have won.
     pub better: Vec<Bite>,
@@ -15,9 +15,9 @@ pub struct Mistake {
 
 pub struct Review {
     pub mistakes: Vec<Mistake>,
-    /// The places of the moves from positions that nothing covers.
+    /// The indexes of the moves that were made in positions that nothing covers.
     pub unjudged: Vec<usize>,
-    /// For the player to move in a match that is not over, if it is known.
+    /// The outcome of the last position, if the match is not over and the outcome is known.
     pub outlook: Option<Outcome>,
 }
 
@@ -28,14 +28,14 @@ impl Resolver {
             analysis => analysis.map(Some),
         };
         let mut review = Review { mistakes: Vec::new(), unjudged: Vec::new(), outlook: None };
-        for (place, (position, bite, _)) in game.moves().enumerate() {
+        for (index, (position, bite, _)) in game.moves().enumerate() {
             let Some(analysis) = known(position)? else {
-                review.unjudged.push(place);
+                review.unjudged.push(index);
                 continue;
             };
             let better: Vec<Bite> = analysis.winning_moves.iter().map(|winning| winning.bite).collect();
             if !better.is_empty() && !better.contains(&bite) {
-                review.mistakes.push(Mistake { place, bite, better });
+                review.mistakes.push(Mistake { index, bite, better });
             }
         }
         if game.winner().is_none() {

@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
-use serde_json::json;
+use serde::Serialize;
 
 use crate::cli::exit::Failure;
 use crate::game::Style;
+use crate::query::json;
 use crate::report::chart::{Chart, Plane, losing_heaps};
 
 /// Chart who wins a small family of games, computed on the spot
@@ -58,6 +59,23 @@ fn takes(text: &str) -> Result<Vec<u32>, &'static str> {
     takes.filter(|takes| !takes.is_empty()).map(Vec::from_iter).ok_or("write numbers from 1 up, such as 1,3,4")
 }
 
+#[derive(Serialize)]
+struct HeapsJson<'a> {
+    chart: &'static str,
+    size: u32,
+    take: &'a [u32],
+    losing: &'a [u32],
+}
+
+#[derive(Serialize)]
+struct PlaneJson<'a> {
+    chart: &'static str,
+    size: u32,
+    losing: &'a [(u32, u32)],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    third: Option<u32>,
+}
+
 const KEY: &str = "P: the player to move loses. A dot: they win, by a move to a P.";
 
 fn joined(numbers: &[u32]) -> String {
@@ -87,11 +105,8 @@ impl Args {
         };
         let chart = plane.chart(size);
         if self.json {
-            let mut line = json!({"chart": name, "size": size, "losing": chart.losing});
-            if matches!(self.game, Game::ThreeRows { .. }) {
-                line["third"] = json!(third);
-            }
-            return Ok(writeln!(out, "{line}")?);
+            let third = matches!(self.game, Game::ThreeRows { .. }).then_some(third);
+            return Ok(json::write_line(out, &PlaneJson { chart: name, size, losing: &chart.losing, third })?);
         }
         let title = if style.poison_at_bottom { title.replace("down", "up").replace("below", "above") } else { title };
         Ok(writeln!(out, "{title}\n\n{}\n\n{KEY}", lines(plane, &chart, style).join("\n"))?)
@@ -100,7 +115,7 @@ impl Args {
     fn write_heaps(&self, out: &mut impl Write, takes: &[u32], size: u32) -> io::Result<()> {
         let losing = losing_heaps(takes, size);
         if self.json {
-            return writeln!(out, "{}", json!({"chart": "take", "size": size, "take": takes, "losing": losing}));
+            return json::write_line(out, &HeapsJson { chart: "take", size, take: takes, losing: &losing });
         }
         writeln!(out, "A heap whose last block is poison. A move takes one of: {}.\n", joined(takes))?;
         for heaps in Vec::from_iter(1..=size).chunks(20) {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::tables::TableArgs;
 use crate::cli::output::info::write_text;
-use crate::query::json;
+use crate::query::json::{self, InfoJson};
 
 /// Show a table's arena, totals and digest, from its header
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ impl Args {
     pub fn run(self, out: &mut impl Write, status: &mut Status) -> Result<(), Failure> {
         for (number, named) in self.tables.each(&self.paths)?.iter().enumerate() {
             match self.tables.open(named) {
-                Ok(table) if self.json => writeln!(out, "{}", json::info(table.path(), table.info()))?,
+                Ok(table) if self.json => json::write_line(out, &InfoJson::new(table.path(), table.info()))?,
                 Ok(table) => {
                     out.write_all(if number > 0 { b"\n" } else { b"" })?;
                     write_text(out, table.path(), table.info())?;

@@ -9,7 +9,8 @@ use crate::cli::output::describe::either;
 use crate::cli::output::destination::save_figure;
 use crate::cli::output::progress::Meter;
 use crate::game::{Bite, Style};
-use crate::query::{Opening, json};
+use crate::query::Opening;
+use crate::query::json::{self, OpeningJson};
 use crate::report::figure;
 use crate::units::in_plies;
 
@@ -66,7 +67,7 @@ impl Args {
         }
         openings.retain(|opening| !self.multiple || opening.bites.len() > 1);
         match (self.json, self.multiple) {
-            (true, _) => openings.iter().try_for_each(|opening| writeln!(out, "{}", json::opening(opening)))?,
+            (true, _) => openings.iter().try_for_each(|opening| json::write_line(out, &OpeningJson::from(opening)))?,
             (false, true) => write_list(out, &openings, style)?,
             (false, false) => write_grid(out, &openings, style)?,
         }

@@ -9,7 +9,8 @@ use crate::cli::input::tables::TableArgs;
 use crate::cli::output::describe::{self, either};
 use crate::cli::output::draw;
 use crate::game::{Bite, Match, Outcome, Player, Style};
-use crate::query::{Resolver, json};
+use crate::query::Resolver;
+use crate::query::json::{self, MatchJson};
 use crate::units::in_plies;
 
 /// Play in the terminal
@@ -98,7 +99,7 @@ impl Args {
         if self.json { session.play(&mut io::stderr()) } else { session.play(out) }?;
         let (game, review) = (&session.game, resolver.review(&session.game)?);
         match self.json {
-            true => writeln!(out, "{}", json::reviewed_match(game, &review))?,
+            true => json::write_line(out, &MatchJson::new(game, &review))?,
             false => describe::write_match(out, game, &review, names, self.sparse, style)?,
         }
         Ok(())

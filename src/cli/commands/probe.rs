@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde::Serialize;
 
 use crate::cli::exit::{Failure, Status, say};
 use crate::cli::input::notation::NotationArgs;
@@ -12,7 +12,7 @@ use crate::cli::input::tables::TableArgs;
 use crate::cli::output::describe;
 use crate::cli::output::destination::save_figure;
 use crate::game::{Notation, Position, Style};
-use crate::query::{self, Answer, Detail, Resolver};
+use crate::query::{Answer, Detail, Resolver, json};
 use crate::report::figure;
 
 /// Say who wins a position, in how many plies, and by which bites
@@ -56,6 +56,14 @@ pub struct Args {
     /// Print one line of JSON for each position
     #[arg(long)]
     json: bool,
+}
+
+/// Stands in the output for an input that has no answer.
+#[derive(Serialize)]
+struct RefusalJson<'a> {
+    input: &'a str,
+    code: &'static str,
+    error: String,
 }
 
 struct Prober<'a, W> {
@@ -136,7 +144,7 @@ impl<W: Write> Prober<'_, W> {
 
     fn probe(&mut self, text: &str, line: Option<u64>, position: Result<Position, Failure>) -> Result<(), Failure> {
         match position.and_then(|position| self.answer(position)) {
-            Ok(answer) if self.args.json => query::json::write_answer(self.out, &answer)?,
+            Ok(answer) if self.args.json => json::write_answer(self.out, &answer)?,
             Ok(answer) => {
                 if std::mem::replace(&mut self.answered, true) && !self.args.outcome_only {
                     writeln!(self.out)?;
@@ -152,7 +160,7 @@ impl<W: Write> Prober<'_, W> {
     fn refuse(&mut self, input: &str, line: Option<u64>, failure: &Failure) -> Result<(), Failure> {
         self.status.note(failure);
         if self.args.json {
-            writeln!(self.out, "{}", json!({"input": input, "code": failure.code(), "error": failure.to_string()}))?;
+            json::write_line(self.out, &RefusalJson { input, code: failure.code(), error: failure.to_string() })?;
         }
         // A script reading a batch has the message in its place. Anyone else looks on stderr.
         if !self.args.json || line.is_none() {

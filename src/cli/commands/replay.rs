@@ -7,7 +7,7 @@ use crate::cli::input::notation::NotationArgs;
 use crate::cli::input::tables::TableArgs;
 use crate::cli::output::describe;
 use crate::game::{Bite, Style};
-use crate::query::json;
+use crate::query::json::{self, MatchJson};
 
 /// Draw a match as one grid, and say who won and which moves threw away a win
 #[derive(clap::Args)]
@@ -61,7 +61,7 @@ impl Args {
         }
         let review = self.tables.resolver(&[])?.review(&game)?;
         match self.json {
-            true => writeln!(out, "{}", json::reviewed_match(&game, &review))?,
+            true => json::write_line(out, &MatchJson::new(&game, &review))?,
             false => describe::write_match(out, &game, &review, describe::PLAYERS, self.sparse, style)?,
         }
         Ok(())

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::lines::Lines;
@@ -17,20 +18,31 @@ use crate::report::book::difference;
 use crate::table::{Kind, Table};
 use crate::units::counted;
 
-/// Lines are checked this many at a time, or this many bytes of them.
-const BATCH: (usize, usize) = (1 << 15, 4 << 20);
+/// Lines are checked in parallel, in batches that end at this many lines or this many bytes.
+const LINES_PER_BATCH: usize = 1 << 15;
+const BYTES_PER_BATCH: usize = 4 << 20;
 
-/// More differences than this are only counted.
-const SHOWN: usize = 100;
+/// Differences past this many are counted, but not listed.
+const MAX_LISTED: usize = 100;
 
-#[derive(Default)]
+/// The result of checking a book. It serializes as the field `book` of `chomp verify --json`.
+#[derive(Default, Serialize)]
 pub struct Checked {
     lines: u64,
     differing: u64,
-    /// By line number.
-    differences: Vec<(u64, String)>,
-    /// The rows and columns of the smallest box that holds the lines that agree.
-    reach: (u32, u32),
+    differences: Vec<Difference>,
+    /// The rows of the smallest arena that holds every line that agrees.
+    #[serde(skip)]
+    rows: u32,
+    /// The columns of the smallest arena that holds every line that agrees.
+    #[serde(skip)]
+    cols: u32,
+}
+
+#[derive(Serialize)]
+struct Difference {
+    line: u64,
+    problem: String,
 }
 
 /// Counts the bytes that are read, before they are decompressed.
@@ -84,7 +96,7 @@ pub fn check(table: &Table, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Res
         }
         bytes += line.bytes.len();
         batch.push((line.number, text.map(str::to_owned)));
-        if batch.len() == BATCH.0 || bytes >= BATCH.1 {
+        if batch.len() == LINES_PER_BATCH || bytes >= BYTES_PER_BATCH {
             checked.add(table, &std::mem::take(&mut batch))?;
             bytes = 0;
             progress(if len > 0 { read.load(Relaxed) as f64 / len as f64 } else { 0.0 });
@@ -104,26 +116,42 @@ fn looks_like_a_line(text: &str) -> bool {
     text.split_whitespace().skip(1).any(|field| field.parse::<i64>().is_ok()) && text.contains(" P")
 }
 
+enum Verdict {
+    /// The line is right, and its position has this many rows and columns.
+    Agrees {
+        rows: u32,
+        cols: u32,
+    },
+    Differs(String),
+}
+
+fn check_line(table: &Table, text: &str) -> Result<Verdict> {
+    let problem = match book::Line::read(text) {
+        Ok(line) => match difference(table, &line)? {
+            None => return Ok(Verdict::Agrees { rows: line.position.height(), cols: line.position.width() }),
+            Some(problem) => problem,
+        },
+        Err(problem) => problem,
+    };
+    Ok(Verdict::Differs(format!("{:?}: {problem}", excerpt(text))))
+}
+
 impl Checked {
+    /// Checks a batch of numbered lines. Each is its text, or the reason that it has none.
     fn add(&mut self, table: &Table, batch: &[(u64, Result<String, String>)]) -> Result<()> {
-        let judge = |(_, text): &(u64, Result<String, String>)| -> Result<Result<(u32, u32), String>> {
-            let text = match text {
-                Ok(text) => text,
-                Err(problem) => return Ok(Err(problem.clone())),
-            };
-            let judged = match book::Line::read(text) {
-                Ok(line) => difference(table, &line)?.map_or(Ok((line.position.height(), line.position.width())), Err),
-                Err(problem) => Err(problem),
-            };
-            Ok(judged.map_err(|problem| format!("{:?}: {problem}", excerpt(text))))
-        };
-        for ((number, _), judged) in batch.iter().zip(batch.par_iter().map(judge).collect::<Result<Vec<_>>>()?) {
+        let verdicts = batch.par_iter().map(|(_, text)| match text {
+            Ok(text) => check_line(table, text),
+            Err(problem) => Ok(Verdict::Differs(problem.clone())),
+        });
+        for (&(line, _), verdict) in batch.iter().zip(verdicts.collect::<Result<Vec<_>>>()?) {
             self.lines += 1;
-            match judged {
-                Ok((rows, cols)) => self.reach = (self.reach.0.max(rows), self.reach.1.max(cols)),
-                Err(problem) => {
+            match verdict {
+                Verdict::Agrees { rows, cols } => (self.rows, self.cols) = (self.rows.max(rows), self.cols.max(cols)),
+                Verdict::Differs(problem) => {
                     self.differing += 1;
-                    self.differences.extend((self.differences.len() < SHOWN).then_some((*number, problem)));
+                    if self.differences.len() < MAX_LISTED {
+                        self.differences.push(Difference { line, problem });
+                    }
                 }
             }
         }
@@ -131,17 +159,16 @@ impl Checked {
     }
 
     pub fn to_json(&self) -> Value {
-        let differences = self.differences.iter().map(|(line, problem)| json!({"line": line, "problem": problem}));
-        json!({"lines": self.lines, "differing": self.differing, "differences": differences.collect::<Value>()})
+        json!(self)
     }
 
     pub fn in_words(&self) -> String {
         let lines = counted(Count::from(self.lines), "line");
-        if let (0, Ok(reach)) = (self.differing, Arena::new(self.reach.0, self.reach.1)) {
-            return format!("ok: the book agrees in its {lines}; a whole book of {reach} has {}", reach.positions());
+        if let (0, Ok(arena)) = (self.differing, Arena::new(self.rows, self.cols)) {
+            return format!("ok: the book agrees in its {lines}; a whole book of {arena} has {}", arena.positions());
         }
         let listed: String =
-            self.differences.iter().map(|(line, problem)| format!("\n  line {line}: {problem}")).collect();
+            self.differences.iter().map(|Difference { line, problem }| format!("\n  line {line}: {problem}")).collect();
         let more = self.differing - self.differences.len() as u64;
         format!(
             "the book differs:{listed}{}",

@@ -110,11 +110,11 @@ pub fn write_match(
     }
     for mistake in &review.mistakes {
         let (player, better) =
-            (name(Player::after(mistake.place)).to_lowercase(), either(mistake.better.iter().copied(), style));
-        writeln!(out, "  move {}: {player} bit {}, where {better} wins", mistake.place + 1, style.shown(mistake.bite))?;
+            (name(Player::after(mistake.index)).to_lowercase(), either(mistake.better.iter().copied(), style));
+        writeln!(out, "  move {}: {player} bit {}, where {better} wins", mistake.index + 1, style.shown(mistake.bite))?;
     }
     if !review.unjudged.is_empty() {
-        let numbers: Vec<String> = review.unjudged.iter().map(|place| (place + 1).to_string()).collect();
+        let numbers: Vec<String> = review.unjudged.iter().map(|index| (index + 1).to_string()).collect();
         writeln!(
             out,
             "No table covers these moves, so they are not judged: {}. Name one with -t.",
