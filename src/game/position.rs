@@ -36,7 +36,10 @@ pub struct Bite {
 }
 
 impl Bite {
-    /// The same bite in the transposed position, if `turned`.
+    /// The bite that eats the poison, and so everything.
+    pub(crate) const POISON: Self = Self { row: 0, col: 0 };
+
+    /// The bite with its row and column exchanged if `turned`, and otherwise unchanged.
     pub(crate) fn turned_if(self, turned: bool) -> Self {
         if turned { Self { row: self.col, col: self.row } } else { self }
     }
@@ -95,6 +98,7 @@ impl Position {
         ))
     }
 
+    /// The position with row lengths that are known to be valid. Trailing zeros are dropped.
     pub(crate) fn from_sorted(mut rows: Vec<u32>) -> Self {
         while rows.last() == Some(&0) {
             rows.pop();
@@ -132,13 +136,19 @@ impl Position {
         Self { rows: self.column_heights().collect() }
     }
 
-    /// As it displays, but a position of many rows has exponents: `30,2,2,1^25`.
+    /// The position as it displays, but with exponents if it has many rows: `30,2,2,1^25`.
     pub(crate) fn compact(&self) -> String {
-        if self.height() <= 24 {
-            return self.to_string();
-        }
-        let run = |run: &[u32]| if run.len() > 3 { format!("{}^{}", run[0], run.len()) } else { joined(run) };
-        self.rows.chunk_by(|a, b| a == b).map(run).collect::<Vec<_>>().join(",")
+        compact(runs(&self.rows))
+    }
+
+    /// What a bite of the position leaves, in [`compact`](Self::compact) form.
+    ///
+    /// The time grows with the text and not with the rows, so every bite of a tall position can be listed.
+    pub(crate) fn compact_after(&self, bite: Bite) -> String {
+        let (above, rest) = self.rows.split_at(bite.row as usize);
+        let (bitten, below) = rest.split_at(rest.partition_point(|&length| length >= bite.col));
+        let bitten = Some(Run { length: bite.col, rows: bitten.len() }).filter(|run| run.length > 0);
+        compact(runs(above).chain(bitten).chain(runs(below)))
     }
 
     /// Every bite, row by row, the poison first.
@@ -167,12 +177,7 @@ impl Position {
         self.rows[row as usize..].iter_mut().for_each(|length| *length = col.min(*length));
     }
 
-    /// Shows `visit` every bite, in the order of [`bites`](Self::bites), with what it leaves.
-    pub(crate) fn each_child(&self, visit: impl FnMut(Bite, &Self)) {
-        self.each_child_from(0, visit);
-    }
-
-    /// The same for the bites from this row on.
+    /// Calls `visit` with each bite from this row on, row by row, and with the position that it leaves.
     pub(crate) fn each_child_from(&self, row: u32, mut visit: impl FnMut(Bite, &Self)) {
         let mut child = self.clone();
         for bite in self.bites_from(row) {
@@ -181,6 +186,34 @@ impl Position {
             visit(bite, &child);
         }
     }
+}
+
+/// Consecutive rows of one length.
+#[derive(Clone, Copy)]
+struct Run {
+    length: u32,
+    rows: usize,
+}
+
+fn runs(mut rows: &[u32]) -> impl Iterator<Item = Run> {
+    std::iter::from_fn(move || {
+        let length = *rows.first()?;
+        let run = Run { length, rows: rows.partition_point(|&other| other == length) };
+        rows = &rows[run.rows..];
+        Some(run)
+    })
+}
+
+fn compact(runs: impl Iterator<Item = Run>) -> String {
+    const MAX_PLAIN_HEIGHT: usize = 24;
+    const MAX_PLAIN_RUN: usize = 3;
+    let runs: Vec<Run> = runs.collect();
+    let height: usize = runs.iter().map(|run| run.rows).sum();
+    let text = |&Run { length, rows }: &Run| match height > MAX_PLAIN_HEIGHT && rows > MAX_PLAIN_RUN {
+        true => format!("{length}^{rows}"),
+        false => joined(&vec![length; rows]),
+    };
+    if height == 0 { "0".to_owned() } else { runs.iter().map(text).collect::<Vec<_>>().join(",") }
 }
 
 fn joined(rows: &[u32]) -> String {
@@ -207,6 +240,17 @@ mod tests {
         assert_eq!(after(2, 2), None);
         assert_eq!(after(4, 0), None);
         assert_eq!(position.bites().count(), 12);
+    }
+
+    #[test]
+    fn a_tall_position_and_what_its_bites_leave_are_written_with_exponents() {
+        let position: Position = "9,7^3,4^20,3,2^4,1^5".parse().unwrap();
+        assert_eq!(position.compact(), "9,7,7,7,4^20,3,2^4,1^5");
+        assert_eq!(position.compact_after(Bite { row: 5, col: 0 }), "9,7,7,7,4");
+        assert_eq!(position.compact_after(Bite { row: 2, col: 2 }), "9,7,2^27,1^5");
+        for bite in position.bites() {
+            assert_eq!(position.compact_after(bite), position.after(bite).unwrap().compact());
+        }
     }
 
     #[test]

@@ -78,10 +78,13 @@ impl Match {
 
     /// For each cell of the start, the number of the move that ate it, from 1.
     pub fn grid(&self) -> Vec<Vec<Option<usize>>> {
-        let eaten_by = |row, col| Some(self.bites.iter().position(|bite| bite.row <= row && bite.col <= col)? + 1);
-        (0..)
-            .zip(self.start().rows())
-            .map(|(row, &length)| (0..length).map(|col| eaten_by(row, col)).collect())
-            .collect()
+        let mut grid: Vec<Vec<_>> = self.start().rows().iter().map(|&length| vec![None; length as usize]).collect();
+        for (number, (before, bite, _)) in (1..).zip(self.moves()) {
+            let rows = grid.iter_mut().zip(before.rows()).skip(bite.row as usize);
+            for (cells, &length) in rows.take_while(|&(_, &length)| length > bite.col) {
+                cells[bite.col as usize..length as usize].fill(Some(number));
+            }
+        }
+        grid
     }
 }

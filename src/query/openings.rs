@@ -7,12 +7,12 @@ use crate::game::{Arena, Bite};
 pub struct Opening {
     pub bar: Arena,
     pub plies: Option<u32>,
-    /// Row by row. Only 1x1 has none.
+    /// The winning first bites, row by row. Only 1x1 has none.
     pub bites: Vec<Bite>,
 }
 
 impl Resolver {
-    /// Every rectangle that fits in some table's arena, the way round that it was solved, by rows and then columns.
+    /// Every rectangle that fits in some table's arena without being transposed, by rows and then columns.
     pub fn rectangles(&self) -> Vec<Arena> {
         let arenas: Vec<Arena> = self.tables().listed().map(|(_, info)| info.arena).collect();
         let widest = |rows| arenas.iter().filter(|arena| arena.rows() >= rows).map(|arena| arena.cols()).max();
@@ -21,11 +21,8 @@ impl Resolver {
     }
 
     pub fn opening(&self, bar: Arena) -> Result<Opening> {
-        // Lookups are quicker with few rows.
-        let analysis = self.analyse(&bar.turned().full_bar())?;
-        let mut bites: Vec<Bite> =
-            analysis.winning_moves.iter().map(|m| m.bite.turned_if(bar != bar.turned())).collect();
-        bites.sort_unstable();
+        let analysis = self.analyse(&bar.full_bar())?;
+        let bites = analysis.winning_moves.iter().map(|m| m.bite).collect();
         Ok(Opening { bar, plies: analysis.plies, bites })
     }
 }

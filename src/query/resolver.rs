@@ -8,18 +8,23 @@ use crate::error::{Error, Result};
 use crate::game::{Match, Outcome, Position};
 use crate::table::{Analysis, Move, Table};
 
-/// Trying this many bites costs less than starting the solver, and the second takes about a second.
-const BITES: (f64, f64) = (1e5, 1.5e9);
+/// Trying up to this many bites with [`Subpositions`] costs less than starting the solver.
+const CHEAP_BITES: f64 = 1e5;
 
-/// The most bites that are listed.
+/// The most bites that are tried when the bounding box is too large to solve. They take about a second.
+const MAX_TRIED_BITES: f64 = 1.5e9;
+
+/// The most bites that an answer may list.
 const MAX_MOVES: u64 = 1 << 20;
 
 /// How much to find out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
+    /// Only who wins.
     Outcome,
+    /// The outcome, the plies and the winning bites.
     Analysis,
-    /// Every bite too.
+    /// The analysis, and how the game goes after every bite.
     Moves,
 }
 
@@ -45,20 +50,22 @@ pub struct Answer {
     pub position: Position,
     pub source: Source,
     pub outcome: Outcome,
-    /// These are there if they were asked for.
+    /// `None` with [`Detail::Outcome`].
     pub analysis: Option<Analysis>,
+    /// Every bite, with [`Detail::Moves`].
     pub moves: Option<Vec<Move>>,
-    /// Best play to the end.
+    /// Best play to the end, if the caller has added it from [`Resolver::line`].
     pub line: Option<Match>,
 }
 
+/// Something that can answer for a position.
 enum Oracle {
     Table(Arc<Table>),
     Subpositions(Arc<Subpositions>),
     Rule(Rule),
 }
 
-/// Answers from the tables that the user named or, if they named none, by whatever is quick.
+/// Answers from the tables that the user named or, if they named none, from a rule or a small solve.
 pub struct Resolver {
     tables: Tables,
     last_solved: Mutex<Option<Arc<Subpositions>>>,
@@ -81,26 +88,27 @@ impl Resolver {
         if let Some(rule) = rule.filter(|rule| detail < Detail::Moves || rule.knows_every_bite()) {
             return Ok(Oracle::Rule(rule));
         }
-        let mut last = self.last_solved.lock().expect("no thread panicked");
-        if let Some(solved) = last.as_ref().filter(|solved| solved.covers(position)) {
-            return Ok(Oracle::Subpositions(Arc::clone(solved)));
+        // The lock is never held during a solve, which would make quick answers on other threads wait.
+        let last_solved = || self.last_solved.lock().expect("no thread panicked");
+        if let Some(solved) = last_solved().clone().filter(|solved| solved.covers(position)) {
+            return Ok(Oracle::Subpositions(solved));
         }
         let cost = Subpositions::cost(position);
-        if cost > BITES.0 {
+        if cost > CHEAP_BITES {
             match self.tables.covering(position) {
-                Err(Error::Uncovered { .. }) if cost <= BITES.1 => {}
+                Err(Error::Uncovered { .. }) if cost <= MAX_TRIED_BITES => {}
                 Err(error @ Error::Uncovered { .. }) => return rule.map(Oracle::Rule).ok_or(error),
                 table => return table.map(Oracle::Table),
             }
         }
         let Ok(solved) = Subpositions::solve(position, |_, _| Ok::<_, Infallible>(()));
-        Ok(Oracle::Subpositions(Arc::clone(last.insert(Arc::new(solved)))))
+        Ok(Oracle::Subpositions(Arc::clone(last_solved().insert(Arc::new(solved)))))
     }
 
     pub fn answer(&self, position: Position, detail: Detail) -> Result<Answer> {
         let oracle = self.oracle(&position, detail)?;
-        let (analyses, lists) = (detail >= Detail::Analysis, detail == Detail::Moves);
-        if lists && position.cells() > MAX_MOVES {
+        let (wants_analysis, wants_moves) = (detail >= Detail::Analysis, detail == Detail::Moves);
+        if wants_moves && position.cells() > MAX_MOVES {
             return Err(Error::BadOption(format!("every bite is listed only for up to {MAX_MOVES} cells")));
         }
         let (source, outcome, analysis, moves) = match oracle {
@@ -116,13 +124,12 @@ impl Resolver {
                 (if table.is_solved_here() { Source::Solved } else { Source::Table }, outcome, analysis, moves)
             }
             Oracle::Subpositions(solved) => {
-                let moves = solved.moves(&position, lists);
-                let analysis = Analysis::of(&moves, true);
-                (Source::Solved, analysis.outcome, analyses.then_some(analysis), lists.then_some(moves))
+                let (analysis, moves) = (solved.analyse(&position), wants_moves.then(|| solved.moves(&position)));
+                (Source::Solved, analysis.outcome, wants_analysis.then_some(analysis), moves)
             }
             Oracle::Rule(rule) => {
-                let moves = lists.then(|| position.bites().map(|bite| rule.judge(bite)).collect());
-                (Source::Rule, rule.outcome(), analyses.then(|| rule.analyse(&position)), moves)
+                let moves = wants_moves.then(|| position.bites().map(|bite| rule.judge(bite)).collect());
+                (Source::Rule, rule.outcome(), wants_analysis.then(|| rule.analyse(&position)), moves)
             }
         };
         Ok(Answer { position, source, outcome, analysis, moves, line: None })
@@ -140,7 +147,8 @@ impl Resolver {
         }
     }
 
-    /// Best play from a position until the poison is eaten. Before each bite, `go_on` can end it.
+    /// Best play from a position until the poison is eaten. `go_on` is called before each bite, and its error
+    /// abandons the line.
     pub fn line(&self, position: &Position, go_on: impl Fn() -> Result<()>) -> Result<Match> {
         let mut line = Match::new(position)?;
         while line.current().cells() > 0 {

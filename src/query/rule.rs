@@ -1,17 +1,17 @@
 //! The known strategies, which answer for some positions at any size.
 
-use crate::game::{Bite, Outcome, Position};
-use crate::table::{Analysis, Move};
+use crate::game::{Bite, Outcome, Position, Style};
+use crate::table::{Analysis, Kind, Move};
 
 /// A position that a strategy covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
-    /// The cells beside the poison and below it. One row is an L with no second arm.
+    /// An L, with this many cells beside the poison and below it. One row is an L with an empty arm.
     L {
         right: u32,
         down: u32,
     },
-    /// Two rows, or if it is turned, two columns.
+    /// Two rows of these lengths or, if `turned`, two columns.
     Two {
         long: u32,
         short: u32,
@@ -22,7 +22,8 @@ pub enum Rule {
     },
 }
 
-const CORNER: Bite = Bite { row: 1, col: 1 };
+/// The bite diagonally next to the poison, which leaves an L.
+const DIAGONAL: Bite = Bite { row: 1, col: 1 };
 
 impl Rule {
     pub fn of(position: &Position) -> Option<Self> {
@@ -39,7 +40,7 @@ impl Rule {
         })
     }
 
-    /// Its name in JSON.
+    /// The rule's name in JSON.
     pub fn name(self) -> &'static str {
         match self {
             Self::L { right: 0, .. } | Self::L { down: 0, .. } => "one_row",
@@ -49,22 +50,25 @@ impl Rule {
         }
     }
 
-    /// The strategy, where the bite next to the poison's diagonal is shown as `corner`.
-    pub fn in_words(self, corner: Bite) -> String {
+    /// The strategy, as the end of a sentence.
+    pub fn in_words(self, style: Style) -> String {
         match self {
             Self::L { down: 0, .. } => "one row: leave only the poison".to_owned(),
             Self::L { right: 0, .. } => "one row, on its end: leave only the poison".to_owned(),
             Self::L { .. } => "an L: even the arms, and keep them even".to_owned(),
             Self::Two { turned: false, .. } => "two rows: keep the poison's row one longer".to_owned(),
             Self::Two { .. } => "two rows, on their end: keep the poison's column one longer".to_owned(),
-            Self::Square { .. } => format!("a square: bite {corner}, then mirror each bite in the other arm"),
+            Self::Square { .. } => {
+                format!("a square: bite {}, then mirror each bite in the other arm", style.shown(DIAGONAL))
+            }
         }
     }
 
     /// The winning bite, if there is one, and the plies.
     ///
-    /// It is the only one. In a square, any other leaves either a rectangle, which the next player
-    /// wins, or the bite (1,1). The loser can eat one cell at a time, and then so must the winner.
+    /// No such position has two winning bites. In a square, any bite but (1,1) leaves either a rectangle or
+    /// the bite (1,1), so the next player wins. The plies follow because the loser can eat one cell at a
+    /// time, and then so must the winner.
     fn value(self) -> (Option<Bite>, u32) {
         match self {
             Self::L { right, down } if right == down => (None, 2 * right + 1),
@@ -76,7 +80,7 @@ impl Rule {
                 (Some(Bite { row: 1, col: short - 1 }.turned_if(turned)), 2 * short)
             }
             Self::Two { short, turned, .. } => (Some(Bite { row: 0, col: short + 1 }.turned_if(turned)), 2 * short + 2),
-            Self::Square { side } => (Some(CORNER), 2 * side),
+            Self::Square { side } => (Some(DIAGONAL), 2 * side),
         }
     }
 
@@ -89,7 +93,7 @@ impl Rule {
                 let Bite { row, col } = bite.turned_if(turned);
                 Self::Two { long: if row == 0 { col } else { long }, short: short.min(col), turned }
             }
-            Self::Square { side } if bite == CORNER => Self::L { right: side - 1, down: side - 1 },
+            Self::Square { side } if bite == DIAGONAL => Self::L { right: side - 1, down: side - 1 },
             Self::Square { .. } => return None,
         })
     }
@@ -98,13 +102,14 @@ impl Rule {
         if self.value().0.is_some() { Outcome::N } else { Outcome::P }
     }
 
-    /// Whether it gives the plies and the reply of every bite.
+    /// Whether the rule gives the plies and the reply of every bite.
     pub fn knows_every_bite(self) -> bool {
         !matches!(self, Self::Square { .. })
     }
 
+    /// How the game goes after a bite, as far as the rule knows.
     pub fn judge(self, bite: Bite) -> Move {
-        let value = if bite == (Bite { row: 0, col: 0 }) { Some((None, 0)) } else { self.after(bite).map(Self::value) };
+        let value = if bite == Bite::POISON { Some((None, 0)) } else { self.after(bite).map(Self::value) };
         let plies = value.map(|(_, plies)| plies + 1);
         Move {
             bite,
@@ -114,13 +119,13 @@ impl Rule {
         }
     }
 
-    /// `position` is the one that the rule is of.
+    /// Analyses `position`, which must be the one that [`Rule::of`] gave this rule for.
     pub fn analyse(self, position: &Position) -> Analysis {
         let moves: Vec<Move> = match self.value().0 {
             Some(bite) => vec![self.judge(bite)],
             None => position.bites().map(|bite| self.judge(bite)).collect(),
         };
-        Analysis::of(&moves, true)
+        Analysis::of(&moves, Kind::Plies)
     }
 }
 

@@ -1,63 +1,84 @@
-//! Solving all that one position can become, by trying every bite. Nothing here is the solver's.
+//! Solving every position that fits inside a given one, by trying every bite.
+//!
+//! This shares no code with the solver, so it can check the solver's tables.
 
-use crate::game::Position;
-use crate::table::{Analysis, Move};
+use crate::game::{Bite, Position};
+use crate::table::{Analysis, Kind, Move};
 
-/// The plies of every position that fits inside one.
+/// The plies of every position that fits inside `top`.
 pub struct Subpositions {
     top: Position,
-    /// By row and length: how many shapes from that row down start with a shorter one.
-    before: Vec<Vec<usize>>,
-    /// In the dictionary order of their rows, in which every bite leads backwards.
+    ranks: Ranks,
+    /// By rank. Every bite leads to a lower rank.
     plies: Vec<u16>,
 }
 
-fn before(top: &Position) -> Vec<Vec<usize>> {
-    let mut before: Vec<Vec<usize>> = Vec::new();
-    for &most in top.rows().iter().rev() {
-        let mut counts = vec![0usize; most as usize + 2];
-        for length in 1..counts.len() {
-            let below = before.last().map_or(1, |below| below[length.min(below.len() - 1)]);
-            counts[length] = counts[length - 1].saturating_add(below);
+/// Numbers the positions inside one position, in the dictionary order of their rows.
+struct Ranks {
+    /// By row and length: how many ways there are to fill that row and those below, with that row shorter.
+    shorter: Vec<Vec<usize>>,
+}
+
+impl Ranks {
+    fn new(top: &Position) -> Self {
+        let mut shorter: Vec<Vec<usize>> = Vec::new();
+        for &longest in top.rows().iter().rev() {
+            let mut counts = vec![0usize; longest as usize + 2];
+            for length in 1..counts.len() {
+                let below = shorter.last().map_or(1, |below| below[length.min(below.len() - 1)]);
+                counts[length] = counts[length - 1].saturating_add(below);
+            }
+            shorter.push(counts);
         }
-        before.push(counts);
+        shorter.reverse();
+        Self { shorter }
     }
-    before.reverse();
-    before
+
+    fn of(&self, rows: &[u32]) -> usize {
+        rows.iter().zip(&self.shorter).map(|(&length, shorter)| shorter[length as usize]).sum()
+    }
+
+    /// Calls `visit` with each bite of the position that has these rows and this rank, and the rank that it leaves.
+    #[inline]
+    fn each_child(&self, rows: &[u32], rank: usize, mut visit: impl FnMut(Bite, usize)) {
+        let mut height = rows.len();
+        for col in 0..rows.first().copied().unwrap_or(0) {
+            while rows[height - 1] <= col {
+                height -= 1;
+            }
+            let mut child = rank;
+            for row in (0..height).rev() {
+                child -= self.shorter[row][rows[row] as usize] - self.shorter[row][col as usize];
+                visit(Bite { row: row as u32, col }, child);
+            }
+        }
+    }
 }
 
 impl Subpositions {
-    /// A bound on the bites that solving would try.
+    /// An upper bound on the number of bites that [`solve`](Self::solve) would try.
     pub fn cost(top: &Position) -> f64 {
         let cells = top.cells() as f64;
         if cells > f64::from(u16::MAX) {
             return f64::INFINITY;
         }
-        before(top).first().map_or(0.0, |counts| counts[counts.len() - 1] as f64 * cells)
+        Ranks::new(top).shorter.first().map_or(0.0, |counts| counts[counts.len() - 1] as f64 * cells)
     }
 
-    /// Solves them, and shows `visit` the row lengths and the plies of each but the empty one.
+    /// Solves every position inside `top`. Calls `visit` with the rows and the plies of each but the empty one.
     pub fn solve<E>(top: &Position, mut visit: impl FnMut(&[u32], u32) -> Result<(), E>) -> Result<Self, E> {
-        let (before, most) = (before(top), top.rows());
-        let (mut lengths, mut plies) = (Vec::new(), vec![0u16]);
-        while step(&mut lengths, most) {
-            let (mut fastest_win, mut longest, mut height) = (u16::MAX, 0, lengths.len());
-            for col in 0..lengths[0] {
-                while lengths[height - 1] <= col {
-                    height -= 1;
-                }
-                let mut child = plies.len();
-                for row in (0..height).rev() {
-                    child -= before[row][lengths[row] as usize] - before[row][col as usize];
-                    fastest_win = fastest_win.min(if plies[child] % 2 == 1 { plies[child] } else { u16::MAX });
-                    longest = longest.max(plies[child]);
-                }
-            }
+        let (ranks, mut rows, mut plies) = (Ranks::new(top), Vec::new(), vec![0u16]);
+        while advance(&mut rows, top.rows()) {
+            let (mut fastest_win, mut longest) = (u16::MAX, 0);
+            ranks.each_child(&rows, plies.len(), |_, child| {
+                fastest_win = fastest_win.min(if plies[child] % 2 == 1 { plies[child] } else { u16::MAX });
+                longest = longest.max(plies[child]);
+            });
             let own = 1 + if fastest_win < u16::MAX { fastest_win } else { longest };
             plies.push(own);
-            visit(&lengths, own.into())?;
+            visit(&rows, own.into())?;
         }
-        Ok(Self { top: top.clone(), before, plies })
+        Ok(Self { top: top.clone(), ranks, plies })
     }
 
     pub fn covers(&self, position: &Position) -> bool {
@@ -65,35 +86,48 @@ impl Subpositions {
             && position.rows().iter().zip(self.top.rows()).all(|(own, most)| own <= most)
     }
 
-    /// Odd for a P-position.
+    /// The plies of a covered position, which are odd if it is P.
     pub fn plies(&self, position: &Position) -> u32 {
-        let rank: usize =
-            position.rows().iter().zip(&self.before).map(|(&length, before)| before[length as usize]).sum();
-        self.plies[rank].into()
+        self.plies[self.ranks.of(position.rows())].into()
     }
 
-    /// Every bite of a position that it covers, with replies only if they are asked for.
-    pub fn moves(&self, position: &Position, replies: bool) -> Vec<Move> {
-        let mut moves = Vec::new();
-        position.each_child(|bite, child| {
-            let plies = self.plies(child) + 1;
-            let wins = plies.is_multiple_of(2);
-            let reply = (replies && !wins).then(|| Analysis::of(&self.moves(child, false), true).best).flatten();
-            moves.push(Move { bite, wins, plies: Some(plies), reply });
+    /// Every bite of a covered position, in no particular order and without its reply.
+    fn unordered_moves(&self, position: &Position) -> Vec<Move> {
+        let mut moves = Vec::with_capacity(position.cells() as usize);
+        self.ranks.each_child(position.rows(), self.ranks.of(position.rows()), |bite, child| {
+            let plies = u32::from(self.plies[child]) + 1;
+            moves.push(Move { bite, wins: plies.is_multiple_of(2), plies: Some(plies), reply: None });
         });
+        moves
+    }
+
+    /// Analyses a covered position.
+    pub fn analyse(&self, position: &Position) -> Analysis {
+        let mut analysis = Analysis::of(&self.unordered_moves(position), Kind::Plies);
+        analysis.winning_moves.sort_unstable_by_key(|m| m.bite);
+        analysis
+    }
+
+    /// Every bite of a covered position, row by row, with the best reply to each that loses.
+    pub fn moves(&self, position: &Position) -> Vec<Move> {
+        let mut moves = self.unordered_moves(position);
+        moves.sort_unstable_by_key(|m| m.bite);
+        for losing in moves.iter_mut().filter(|m| !m.wins) {
+            losing.reply = position.after(losing.bite).and_then(|left| self.analyse(&left).best);
+        }
         moves
     }
 }
 
-/// Steps row lengths on to the next in dictionary order that fit in `most`, if there are any.
-fn step(lengths: &mut Vec<u32>, most: &[u32]) -> bool {
-    if lengths.len() < most.len() {
-        lengths.push(1);
+/// Changes `rows` to the next position inside `top` in dictionary order. Returns false after the last.
+fn advance(rows: &mut Vec<u32>, top: &[u32]) -> bool {
+    if rows.len() < top.len() {
+        rows.push(1);
         return true;
     }
-    while let Some(length) = lengths.pop() {
-        if length < most[lengths.len()] && lengths.last().is_none_or(|&above| length < above) {
-            lengths.push(length + 1);
+    while let Some(length) = rows.pop() {
+        if length < top[rows.len()] && rows.last().is_none_or(|&above| length < above) {
+            rows.push(length + 1);
             return true;
         }
     }

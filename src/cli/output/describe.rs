@@ -16,7 +16,7 @@ pub fn either(bites: impl IntoIterator<Item = Bite>, style: Style) -> String {
 }
 
 fn left_by(position: &Position, bite: Bite) -> String {
-    position.after(bite).filter(|left| left.cells() > 0).map_or_else(|| "nothing".to_owned(), |left| left.compact())
+    if bite == Bite::POISON { "nothing".to_owned() } else { position.compact_after(bite) }
 }
 
 pub fn write_answer(out: &mut impl Write, answer: &Answer, style: Style) -> io::Result<()> {
@@ -40,7 +40,7 @@ pub fn write_answer(out: &mut impl Write, answer: &Answer, style: Style) -> io::
         in_plies(analysis.plies)
     )?;
     if let Some(rule) = Rule::of(position) {
-        writeln!(out, "The rule is that of {}.", rule.in_words(style.shown(Bite { row: 1, col: 1 })))?;
+        writeln!(out, "The rule is that of {}.", rule.in_words(style))?;
     }
     let winning: Vec<Bite> = analysis.winning_moves.iter().map(|m| m.bite).collect();
     if draw::bar(out, position, &winning, style)? {

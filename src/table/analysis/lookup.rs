@@ -1,0 +1,105 @@
+//! Looking many positions up at once, in key order, so that no block is decoded twice.
+
+use crate::error::Result;
+use crate::game::Position;
+use crate::table::reader::{BLOCK, Found};
+use crate::table::{Kind, Table};
+
+/// What a position adds to the key and to the cells of the first position in its [`Series`].
+#[derive(Clone, Copy)]
+pub struct Offset {
+    pub key: u64,
+    pub cells: u32,
+}
+
+/// Positions to look up, whose keys increase.
+pub struct Series<'a, T> {
+    /// The first position's key.
+    pub key: u64,
+    /// The first position's cells.
+    pub cells: u32,
+    /// One for each position. The first is zero.
+    pub offsets: &'a [Offset],
+    /// Tells the caller which series a result belongs to.
+    pub tag: T,
+}
+
+impl<T> Series<'_, T> {
+    fn keys_from(&self, index: usize) -> impl Iterator<Item = u64> + Clone {
+        let first = self.key;
+        self.offsets[index..].iter().map(move |offset| first + offset.key)
+    }
+}
+
+/// The keys `base + offset.key` that are among `stored`, each as its index in `offsets` and in `stored`.
+///
+/// This goes through the shorter list and searches the longer. A long row has hundreds of bites, and their
+/// keys often span only one or two stored ones.
+fn common_keys(
+    base: u64,
+    offsets: &[Offset],
+    stored: &[u64],
+    mut visit: impl FnMut(usize, usize) -> Result<()>,
+) -> Result<()> {
+    let (first, last) = (base + offsets[0].key, base + offsets[offsets.len() - 1].key);
+    let start = stored.partition_point(|&key| key < first);
+    if stored.get(start + offsets.len()).is_some_and(|&key| key <= last) {
+        for (index, offset) in offsets.iter().enumerate() {
+            if let Ok(entry) = stored[start..].binary_search(&(base + offset.key)) {
+                visit(index, start + entry)?;
+            }
+        }
+    } else {
+        for (entry, &key) in (start..).zip(&stored[start..]).take_while(|&(_, &key)| key <= last) {
+            if let Ok(index) = offsets.binary_search_by_key(&key, |offset| base + offset.key) {
+                visit(index, entry)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Table {
+    /// A series of one position, or `None` if its shape alone makes it N.
+    pub(super) fn single<T>(&self, position: &Position, tag: T) -> Option<Series<'static, T>> {
+        let (key, cells) = (self.keys.of(position)?, position.cells() as u32);
+        Some(Series { key, cells, offsets: &[Offset { key: 0, cells: 0 }], tag })
+    }
+
+    /// Calls `visit` for each P-position among `wanted`, with its series' tag, its index in the series and,
+    /// if the table has them, its plies.
+    pub(super) fn look_up<T: Copy>(
+        &self,
+        mut wanted: Vec<Series<'_, T>>,
+        mut visit: impl FnMut(T, usize, Option<u32>),
+    ) -> Result<()> {
+        wanted.sort_unstable_by_key(|series| series.key);
+        let (mut current, mut fetched_to) = (None::<Found>, 0);
+        for (number, series) in wanted.iter().enumerate() {
+            let mut done = 0;
+            while let Some(key) = series.keys_from(done).next() {
+                if key >= fetched_to {
+                    let later = wanted[number + 1..].iter().flat_map(|series| series.keys_from(0));
+                    fetched_to = self.fetch_ahead(series.keys_from(done).chain(later))?;
+                }
+                let Found { block, pointer, end } = match &current {
+                    Some(found) if (found.pointer.first_key..found.end).contains(&key) => found,
+                    _ => current.insert(self.find(key)?),
+                };
+                let rest = &series.offsets[done..];
+                let in_block = &rest[..rest.partition_point(|offset| series.key + offset.key < *end).max(1)];
+                common_keys(series.key, in_block, &block.keys, |index, entry| {
+                    let bad = || self.damaged(BLOCK, *pointer, "its plies cannot be decoded");
+                    let plies = match self.info().kind {
+                        Kind::Plies => Some(block.plies(entry, series.cells + in_block[index].cells).ok_or_else(bad)?),
+                        Kind::Outcomes => None,
+                    };
+                    visit(series.tag, done + index, plies);
+                    Ok(())
+                })?;
+                done += in_block.len();
+            }
+        }
+        Ok(())
+    }
+}

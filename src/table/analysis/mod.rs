@@ -1,0 +1,136 @@
+//! Analysing a position. A table stores only P-positions, so the rest follows from looking up what bites leave.
+
+mod bites;
+mod lookup;
+
+use self::bites::Bites;
+use super::{Kind, Table};
+use crate::error::{Error, Result};
+use crate::game::{Bite, Outcome, Position};
+
+/// Who wins a position, how soon, and how.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Analysis {
+    /// Who wins.
+    pub outcome: Outcome,
+    /// The moves left when the winner hurries and the loser delays, the poison bite included.
+    /// `None` if the table has no plies.
+    pub plies: Option<u32>,
+    /// Every bite that wins, row by row.
+    pub winning_moves: Vec<Move>,
+    /// The fastest win from an N-position, or the longest defence from a P-position. Ties go to the smallest
+    /// column, and then the smallest row. `None` if the table has no plies or the position is empty.
+    pub best: Option<Bite>,
+}
+
+/// One bite, and how the game goes after it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Move {
+    /// The bite.
+    pub bite: Bite,
+    /// Whether it wins for the player who makes it.
+    pub wins: bool,
+    /// The length of the game from here, this bite included. `None` if the table has no plies.
+    pub plies: Option<u32>,
+    /// The other player's best answer to a losing bite. If the table has no plies, it is any answer that wins.
+    /// `None` after a winning bite or the poison.
+    pub reply: Option<Bite>,
+}
+
+/// The move whose plies have the lowest `score`. Ties go to the smallest column, and then the smallest row.
+fn best_by(moves: &[Move], score: impl Fn(u32) -> i64) -> Option<Move> {
+    let order = |m: &Move| Some((score(m.plies?), m.bite.col, m.bite.row));
+    moves.iter().copied().filter(|m| m.plies.is_some()).min_by_key(order)
+}
+
+impl Analysis {
+    /// Sums up a position's bites. If some of them win, the losing ones may be left out.
+    pub(crate) fn of(moves: &[Move], kind: Kind) -> Self {
+        let winning_moves: Vec<Move> = moves.iter().copied().filter(|m| m.wins).collect();
+        let (outcome, best) = match winning_moves.is_empty() && !moves.is_empty() {
+            true => (Outcome::P, best_by(moves, |plies| -i64::from(plies))),
+            false => (Outcome::N, best_by(&winning_moves, i64::from)),
+        };
+        let plies = (kind == Kind::Plies).then(|| best.and_then(|best| best.plies).unwrap_or(0));
+        Self { outcome, plies, winning_moves, best: best.map(|best| best.bite) }
+    }
+}
+
+impl Table {
+    fn check_covers(&self, position: &Position) -> Result<()> {
+        if self.info().arena.covers(position) { Ok(()) } else { Err(Error::Uncovered { position: position.clone() }) }
+    }
+
+    /// The table's entry for a position: `None` if it is N, and otherwise its plies, if the table has them.
+    pub(crate) fn stored(&self, position: &Position) -> Result<Option<Option<u32>>> {
+        self.check_covers(position)?;
+        let mut stored = None;
+        self.look_up(self.single(position, ()).into_iter().collect(), |(), _, plies| stored = Some(plies))?;
+        Ok(stored)
+    }
+
+    /// Who wins the position. This takes one lookup.
+    pub fn outcome(&self, position: &Position) -> Result<Outcome> {
+        self.check_covers(position)?;
+        let Some(key) = self.keys.of(position) else { return Ok(Outcome::N) };
+        Ok(if self.find(key)?.block.keys.binary_search(&key).is_ok() { Outcome::P } else { Outcome::N })
+    }
+
+    /// Every bite, row by row, with whether it wins, how long the game then lasts, and the reply.
+    ///
+    /// This looks two bites ahead, which is up to a quarter of the square of the cells in lookups.
+    pub fn moves(&self, position: &Position) -> Result<Vec<Move>> {
+        self.check_covers(position)?;
+        let moves = Bites::new(self, position)?.with_replies()?;
+        match moves.iter().skip(1).find(|m| !m.wins && m.reply.is_none()) {
+            Some(m) => {
+                Err(self.wrong(format!("it says that {} loses from {position}, but has no reply to it", m.bite)))
+            }
+            None => Ok(moves),
+        }
+    }
+
+    /// Who wins the position, in how many plies, and by which bites.
+    ///
+    /// An N-position takes a lookup for each cell, and a P-position as many as [`moves`](Self::moves).
+    pub fn analyse(&self, position: &Position) -> Result<Analysis> {
+        let stored = self.stored(position)?;
+        let moves = match stored {
+            // The longest defence is known only from the replies.
+            Some(Some(_)) => self.moves(position)?,
+            _ => Bites::new(self, position)?.judged(),
+        };
+        self.checked_analysis(position, stored, &moves)
+    }
+
+    /// Both [`analyse`](Self::analyse) and [`moves`](Self::moves), with each bite looked up once.
+    pub(crate) fn analyse_with_moves(&self, position: &Position) -> Result<(Analysis, Vec<Move>)> {
+        let (stored, moves) = (self.stored(position)?, self.moves(position)?);
+        Ok((self.checked_analysis(position, stored, &moves)?, moves))
+    }
+
+    fn checked_analysis(&self, position: &Position, stored: Option<Option<u32>>, moves: &[Move]) -> Result<Analysis> {
+        let analysis = Analysis::of(moves, self.info().kind);
+        // What the bites leave has been read anyway, so it costs nothing to catch a table that contradicts itself.
+        if stored != (analysis.outcome == Outcome::P).then_some(analysis.plies) {
+            return Err(
+                self.wrong(format!("what it says of {position} does not follow from what it says of its bites"))
+            );
+        }
+        Ok(analysis)
+    }
+
+    pub(crate) fn wrong(&self, problem: String) -> Error {
+        Error::Wrong { path: self.path().into(), problem }
+    }
+
+    /// The error for a request, named by `what`, that a table without plies cannot answer.
+    pub(crate) fn needs_plies(&self, what: &str) -> Error {
+        let (path, arena) = (self.path().display(), self.info().arena);
+        Error::BadOption(format!(
+            "{what} needs plies, which {path} lacks; solve {arena} again without --no-plies, adding --force to replace a table"
+        ))
+    }
+}
