@@ -11,8 +11,8 @@ const MESSAGE_BYTES: usize = 64;
 
 pub struct Loopback {
     rank: usize,
-    /// Whether it has the fault of comparing bytes as signed numbers.
-    pub is_signed: bool,
+    /// Whether it has the fault of comparing bytes as unsigned numbers.
+    pub ignores_sign: bool,
     to: Vec<Sender<Vec<u8>>>,
     from: Vec<Receiver<Vec<u8>>>,
 }
@@ -20,7 +20,7 @@ pub struct Loopback {
 impl Loopback {
     pub fn of(ranks: usize) -> Vec<Self> {
         let mut all: Vec<Self> =
-            (0..ranks).map(|rank| Self { rank, is_signed: false, to: Vec::new(), from: Vec::new() }).collect();
+            (0..ranks).map(|rank| Self { rank, ignores_sign: false, to: Vec::new(), from: Vec::new() }).collect();
         for (from, to) in (0..ranks).flat_map(|from| (0..ranks).map(move |to| (from, to))) {
             let (sender, receiver) = unbounded();
             all[from].to.push(sender);
@@ -65,14 +65,14 @@ impl Network for Loopback {
         }
     }
 
-    fn narrow_maximum(&self, mine: &[u8], most: &mut [u8]) {
-        match self.is_signed {
-            true => self.maximum::<i8>(bytemuck::cast_slice(mine), bytemuck::cast_slice_mut(most)),
+    fn narrow_maximum(&self, mine: &[i8], most: &mut [i8]) {
+        match self.ignores_sign {
+            true => self.maximum::<u8>(bytemuck::cast_slice(mine), bytemuck::cast_slice_mut(most)),
             false => self.maximum(mine, most),
         }
     }
 
-    fn wide_maximum(&self, mine: &[u16], most: &mut [u16]) {
+    fn wide_maximum(&self, mine: &[i16], most: &mut [i16]) {
         self.maximum(mine, most);
     }
 

@@ -53,11 +53,11 @@ impl Network for Mpi {
         self.0.world().all_gather_varcount_into(mine, &mut PartitionMut::new(all, counts, starts));
     }
 
-    fn narrow_maximum(&self, mine: &[u8], most: &mut [u8]) {
+    fn narrow_maximum(&self, mine: &[i8], most: &mut [i8]) {
         self.0.world().all_reduce_into(mine, most, SystemOperation::max());
     }
 
-    fn wide_maximum(&self, mine: &[u16], most: &mut [u16]) {
+    fn wide_maximum(&self, mine: &[i16], most: &mut [i16]) {
         self.0.world().all_reduce_into(mine, most, SystemOperation::max());
     }
 

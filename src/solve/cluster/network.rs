@@ -18,10 +18,11 @@ pub trait Network: Send + Sync {
     /// Fills `all` with every rank's bytes, in order. These are their lengths.
     fn gather(&self, mine: &[u8], lens: &[usize], all: &mut [u8]);
 
-    /// Fills `most` with the largest at each place of every rank's numbers.
-    fn narrow_maximum(&self, mine: &[u8], most: &mut [u8]);
+    /// Fills `most` with the largest at each index of every rank's bytes.
+    fn narrow_maximum(&self, mine: &[i8], most: &mut [i8]);
 
-    fn wide_maximum(&self, mine: &[u16], most: &mut [u16]);
+    /// Fills `most` with the largest at each index of every rank's 16-bit numbers.
+    fn wide_maximum(&self, mine: &[i16], most: &mut [i16]);
 
     fn send(&self, to: usize, bytes: &[u8]);
 

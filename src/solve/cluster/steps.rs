@@ -53,7 +53,7 @@ impl Cluster {
         Ok(cluster)
     }
 
-    /// An MPI that took unsigned numbers for signed ones would give wrong plies, and only in the largest arenas.
+    /// An MPI that compared numbers wrongly would give wrong plies, and only in the largest arenas.
     fn check_maximum(&self) -> Result<()> {
         let numbers = |rank: usize| {
             let mut random = fastrand::Rng::with_seed(rank as u64);
@@ -69,9 +69,7 @@ impl Cluster {
             let mut found: Vec<u8> = numbers(self.rank()).flat_map(|number| bytes(number >> shift)).collect();
             self.maximum(&mut found, width)?;
             if !found.into_iter().eq(most.into_iter().flat_map(|number| bytes(number >> shift))) {
-                return Err(Error::BadOption(
-                    "MPI_MAX gives wrong results for unsigned numbers; use another MPI".to_owned(),
-                ));
+                return Err(Error::BadOption("MPI_MAX gives wrong results; use another MPI".to_owned()));
             }
         }
         Ok(())
@@ -151,12 +149,18 @@ impl Cluster {
         }
         self.exchange(numbers.len(), || {
             for piece in numbers.chunks_mut(self.network.message_bytes()) {
+                // MPICH 4.0 takes unsigned maxima wrongly. With the top bit flipped, signed order is the same order.
                 if width == 1 {
-                    self.network.narrow_maximum(&Vec::from(&*piece), piece);
+                    let mine: Vec<i8> = piece.iter().map(|&number| number as i8 ^ i8::MIN).collect();
+                    let mut most = vec![0; mine.len()];
+                    self.network.narrow_maximum(&mine, &mut most);
+                    piece.iter_mut().zip(most).for_each(|(number, most)| *number = (most ^ i8::MIN) as u8);
                 } else {
-                    let mut most = vec![0; piece.len() / 2];
-                    self.network.wide_maximum(&bytemuck::pod_collect_to_vec(piece), &mut most);
-                    piece.copy_from_slice(bytemuck::cast_slice(&most));
+                    let pairs = piece.as_chunks_mut().0;
+                    let mine: Vec<i16> = pairs.iter().map(|&pair| i16::from_ne_bytes(pair) ^ i16::MIN).collect();
+                    let mut most = vec![0; mine.len()];
+                    self.network.wide_maximum(&mine, &mut most);
+                    pairs.iter_mut().zip(most).for_each(|(pair, most)| *pair = (most ^ i16::MIN).to_ne_bytes());
                 }
             }
         });

@@ -215,7 +215,7 @@ fn ranks_with_different_jobs_or_too_little_memory_are_named() {
 #[test]
 fn a_network_whose_maximum_is_wrong_on_one_rank_is_refused_by_all() {
     let mut networks = Loopback::of(3);
-    networks[2].is_signed = true;
+    networks[2].ignores_sign = true;
     let ranks: Vec<_> =
         networks.into_iter().map(|network| std::thread::spawn(|| Cluster::new(Box::new(network)).err())).collect();
     for (rank, start) in ranks.into_iter().zip(["rank 2 on node2: MPI_MAX", "rank 2 on node2: MPI_MAX", "MPI_MAX"]) {
