@@ -15,7 +15,7 @@ fn kernels(criterion: &mut Criterion) {
             group.throughput(Throughput::Elements(arena.positions().approximate() as u64));
             group.bench_function(id("widen"), |bencher| bencher.iter(|| chunk.widen()));
             group.bench_function(id("find_losses"), |bencher| bencher.iter(|| chunk.find_losses()));
-            group.bench_function(id("measure_losses"), |bencher| bencher.iter(|| chunk.measure_losses()));
+            group.bench_function(id("find_plies"), |bencher| bencher.iter(|| chunk.find_plies()));
             group.throughput(Throughput::Elements(chunk.find_losses() as u64));
             group.bench_function(id("mark"), |bencher| bencher.iter(|| chunk.mark()));
             group.bench_function(id("offer"), |bencher| bencher.iter(|| chunk.offer()));

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::index::{Keys, Shapes};
+use crate::index::{Keys, Staircase};
 use crate::solve::Job;
 use crate::solve::cluster::deal::{Pace, deal};
-use crate::solve::kernel::{self, Cpu, FindLosses, Grid, Leaves, MeasureLosses, Space, grid_space};
+use crate::solve::kernel::{
+    self, Cpu, FindLosses, FindPlies, Geometry, Grid, Scratch, ScratchSizes, TailBox, TailKernel,
+};
 use crate::solve::plan::schedule::Schedule;
 use crate::solve::store::checkpoint::Checkpoint;
 use crate::solve::store::files::decode_losses;
@@ -72,67 +74,64 @@ pub fn read_as_checkpoint(bytes: &[u8]) -> bool {
 
 /// A box solved as one chunk, on which each kernel can be run alone.
 pub struct Chunk {
-    cpu: Cpu,
-    rows: u32,
-    cols: u32,
-    shapes: Shapes,
-    leaves: Leaves,
-    cells: Space<u8>,
-    spare: Space<u8>,
+    geometry: Geometry<'static>,
+    tails: TailBox,
+    grid: Scratch<u8>,
+    spare: Scratch<u8>,
     losses: Vec<u32>,
     maxima: Vec<u8>,
 }
 
 impl Chunk {
     pub fn new(arena: Arena, kernel: Kernel) -> Self {
-        let (rows, cols, cpu) = (arena.rows(), arena.cols(), Cpu::new(kernel).expect("the kernel is available"));
-        let shapes = Shapes::new(rows, cols);
-        let (leaves, space) = (Leaves::new(&shapes, rows, cols), grid_space(shapes.count(rows, cols)));
-        let (cells, spare) = (Space::new(space), Space::new(2 * rows as usize * space));
-        let mut chunk = Self { cpu, rows, cols, shapes, leaves, cells, spare, losses: Vec::new(), maxima: Vec::new() };
+        // Leaking it is harmless in a benchmark, and spares this type a lifetime.
+        let staircase: &Staircase = Box::leak(Box::new(Staircase::new(arena.rows(), arena.cols(), u32::MAX)));
+        let sizes = ScratchSizes::of(staircase);
+        let mut chunk = Self {
+            geometry: Geometry::new(staircase, Cpu::new(kernel).expect("the kernel is available")),
+            tails: TailBox::of(&staircase.head(0)),
+            grid: Scratch::new(sizes.chunk).expect("there is memory"),
+            spare: Scratch::new(sizes.beside_plies()).expect("there is memory"),
+            losses: Vec::new(),
+            maxima: Vec::new(),
+        };
         chunk.find_losses();
-        chunk.measure_losses();
+        chunk.find_plies();
         chunk
     }
 
     /// Widens a grid from nothing to the whole box.
     pub fn widen(&mut self) {
-        let mut grid = Grid::new(self.cells.get(), self.rows, u8::MAX);
-        grid.widen_to(self.cpu, &self.shapes, self.cols);
-        grid.cells_mut()[0] = 0;
+        let mut grid = Grid::new(self.grid.get(), self.tails.rows, u8::MAX);
+        grid.widen_to(self.geometry.cpu, &self.geometry.staircase.shapes, self.tails.width);
+        grid.values_mut()[0] = 0;
     }
 
-    /// Sweep 1, after [`widen`](Self::widen). Gives the number of P-positions.
+    /// Widens the grid and runs sweep 1 over it. Gives the number of P-positions.
     pub fn find_losses(&mut self) -> usize {
         self.widen();
         self.losses.clear();
-        let (cpu, shapes, leaves, cells) = (self.cpu, &self.shapes, &self.leaves, self.cells.cells());
-        FindLosses { cpu, shapes, leaves, cells, losses: &mut self.losses }.in_box(
-            0,
-            self.rows,
-            self.cols,
-            self.spare.get(),
-        );
+        let mut find = FindLosses { losses: &mut self.losses };
+        let Ok(()) = find.in_box(&self.geometry, self.grid.grid_values(), self.tails, self.spare.get());
         self.losses.len()
     }
 
-    /// Sweep 2, after [`widen`](Self::widen).
-    pub fn measure_losses(&mut self) {
+    /// Widens the grid and runs sweep 2 over it.
+    pub fn find_plies(&mut self) {
         self.widen();
         self.maxima = vec![0; self.losses.len()];
-        let (cpu, shapes, leaves, cells) = (self.cpu, &self.shapes, &self.leaves, self.cells.cells());
-        let (losses, maxima) = (&self.losses, &mut self.maxima);
-        let mut measure = MeasureLosses { cpu, shapes, leaves, cells, losses, maxima, measured: 0, limit: 254 };
-        measure.in_box(0, self.rows, self.cols, self.spare.get()).expect("the games are short");
+        let mut find = FindPlies { losses: &self.losses, maxima: &mut self.maxima, finished: 0, limit: u8::MAX - 1 };
+        find.in_box(&self.geometry, self.grid.grid_values(), self.tails, self.spare.get())
+            .expect("the games are short");
     }
 
     /// Marks the box's own P-positions in it.
     pub fn mark(&mut self) {
-        kernel::mark(self.cpu, self.cells.cells(), &self.losses, 0, &self.maxima);
+        kernel::mark(self.geometry.cpu, self.grid.grid_values(), &self.losses, 0, &self.maxima);
     }
 
     /// Offers the box to its own P-positions.
     pub fn offer(&mut self) {
-        kernel::offer(self.cpu, self.cells.cells(), &self.losses, &mut self.maxima);
+        kernel::offer(self.geometry.cpu, self.grid.grid_values(), &self.losses, &mut self.maxima);
     }
 }

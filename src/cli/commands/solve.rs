@@ -65,7 +65,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
-    /// The inner loops to use: avx512, avx2 or portable [default: the fastest available]
+    /// The inner loops to use: avx512, avx2, neon or portable [default: the fastest available]
     #[arg(long, value_name = "NAME", value_parser = kernel, help_heading = "For measuring and checking")]
     kernel: Option<Kernel>,
 
@@ -84,8 +84,10 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 fn kernel(text: &str) -> Result<Kernel, &'static str> {
-    let all = [Kernel::Avx512, Kernel::Avx2, Kernel::Portable];
-    all.into_iter().find(|kernel| kernel.name().eq_ignore_ascii_case(text)).ok_or("choose avx512, avx2 or portable")
+    Kernel::ALL
+        .into_iter()
+        .find(|kernel| kernel.name().eq_ignore_ascii_case(text))
+        .ok_or("choose avx512, avx2, neon or portable")
 }
 
 impl Args {

@@ -1,140 +1,139 @@
 //! Sweep 2 with each value's bite kept beside it, which gives every position's best bite.
 //!
-//! A cell is half the plies, above 16 bits for the bite's place in the order of preference. So a
-//! minimum picks the preferred of the fastest wins. A defence has those bits flipped, for a maximum.
+//! The high 16 bits of a value are half the plies, and the low 16 are the bite's index in the order of preference.
+//! So a minimum picks the preferred of the fastest wins. A defence has the low bits flipped, to suit a maximum.
 
-use super::cpu::{Cpu, vectorised};
-use super::grid::{Grid, grid_space};
-use super::half::Half;
-use super::leaves::Leaves;
-use super::lists::raise_few;
+use std::convert::Infallible;
+
+use super::cpu::vectorised;
+use super::geometry::Geometry;
 use super::portable::each_bit;
 use super::vector::{LANES, Vector};
+use super::walk::{TailBox, TailKernel, walk};
 use crate::game::{Arena, Bite};
-use crate::index::Shapes;
 
 const BITE_BITS: u32 = 0xffff;
 
 /// The order of preference among equally good bites. No arena that can be indexed has 2^16 cells.
 #[derive(Clone, Copy)]
-pub struct Preference {
+pub struct BiteOrder {
     arena: Arena,
     transposed: bool,
 }
 
-impl Preference {
-    /// The smallest column and then the smallest row, of a box that may be the transpose of the one meant.
+impl BiteOrder {
+    /// Prefers the smallest column and then the smallest row. If `transposed`, the arena's rows are the user's columns.
     pub fn new(arena: Arena, transposed: bool) -> Self {
         Self { arena, transposed }
     }
 
     #[inline(always)]
-    fn place(self, Bite { row, col }: Bite) -> u32 {
+    fn index(self, Bite { row, col }: Bite) -> u32 {
         if self.transposed { row * self.arena.cols() + col } else { col * self.arena.rows() + row }
     }
 
-    /// The cell of a position that bites down to a P-position with this cell.
+    /// The value of a position from which this bite leaves a P-position with the value `loss`.
     #[inline(always)]
     pub fn win(self, bite: Bite, loss: u32) -> u32 {
-        (loss | BITE_BITS) + 1 + self.place(bite)
+        (loss | BITE_BITS) + 1 + self.index(bite)
     }
 
-    /// The cell of a position that bites down to an N-position with this cell.
+    /// The value of a position from which this bite leaves an N-position with the value `win`.
     #[inline(always)]
     pub fn defence(self, bite: Bite, win: u32) -> u32 {
-        (win | BITE_BITS) - self.place(bite)
+        (win | BITE_BITS) - self.index(bite)
     }
 
-    /// The plies and the best bite in a final cell.
+    /// The plies and the best bite in the final value of a P-position or an N-position.
     #[inline]
-    pub fn read(self, cell: u32, lost: bool) -> (u32, Bite) {
-        let place = if lost { !cell } else { cell } & BITE_BITS;
+    pub fn read(self, value: u32, is_p: bool) -> (u32, Bite) {
+        let index = if is_p { !value } else { value } & BITE_BITS;
         let (rows, cols) = (self.arena.rows(), self.arena.cols());
         let bite = match self.transposed {
-            true => Bite { row: place / cols, col: place % cols },
-            false => Bite { row: place % rows, col: place / rows },
+            true => Bite { row: index / cols, col: index % cols },
+            false => Bite { row: index % rows, col: index / rows },
         };
-        (2 * (cell >> 16) + u32::from(lost), bite)
+        (2 * (value >> 16) + u32::from(is_p), bite)
     }
 }
 
-/// As `MeasureLosses`, whose fields it shares.
+/// Turns each N-position's value into its fastest win, with the bite that starts it.
 pub struct FindBest<'a> {
-    pub cpu: Cpu,
-    pub shapes: &'a Shapes,
-    pub leaves: &'a Leaves,
-    pub preference: Preference,
-    /// The rows of the whole arena.
-    pub all_rows: u32,
-    pub cells: &'a mut [u32],
+    pub order: BiteOrder,
+    /// The ranks of the chunk's P-positions.
     pub losses: &'a [u32],
+    /// Each P-position's longest defence so far.
     pub maxima: &'a mut [u32],
-    pub measured: usize,
+    /// How many of the maxima are final.
+    pub finished: usize,
 }
 
-impl FindBest<'_> {
-    /// Settles the box of tails that starts at rank `start`, one length of its top row at a time.
-    pub fn in_box(&mut self, start: usize, rows: u32, width: u32, space: &mut [u32]) {
-        vectorised!(self.cpu, |vector| {
-            let (shapes, preference, leaf_width) = (self.shapes, self.preference, self.leaves.with_rows(rows).width);
-            let mut marked = self.measured;
-            self.in_leaf(vector, start, rows, width.min(leaf_width));
-            if width <= leaf_width {
-                return;
-            }
-            let each = grid_space(shapes.count(rows - 1, width));
-            let (own, space) = space.split_at_mut(2 * each);
-            let (wins, defences) = own.split_at_mut(each);
-            let (mut wins, mut defences) = (Grid::new(wins, rows - 1, u32::UNMARKED), Grid::new(defences, rows - 1, 0));
-            let starts = |length: u32| start + shapes.narrower(rows)[length as usize] as usize;
-            for length in 1..=width {
-                let (shorter, block) = (starts(length - 1), starts(length));
-                let bite = Bite { row: self.all_rows - rows, col: length - 1 };
-                while marked < self.measured && (self.losses[marked] as usize) < block {
-                    wins.cells_mut()[self.losses[marked] as usize - shorter] =
-                        preference.win(bite, self.maxima[marked]);
-                    marked += 1;
-                }
-                defences.raise(shapes, &self.cells[shorter..], |win| preference.defence(bite, win));
-                wins.widen(shapes);
-                defences.widen(shapes);
-                if length > leaf_width {
-                    wins.lay_over(shapes, &mut self.cells[block..], u32::min);
-                    let ahead = &self.losses[self.measured..];
-                    let inside = ahead.iter().take_while(|&&rank| (rank as usize) < starts(length + 1)).count();
-                    let maxima = &mut self.maxima[self.measured..][..inside];
-                    raise_few(vector, defences.cells(), &ahead[..inside], block as u32, maxima);
-                    self.in_box(block, rows - 1, length, space);
-                }
-            }
-        })
+impl TailKernel for FindBest<'_> {
+    type Value = u32;
+    type Error = Infallible;
+    const FINDS_DEFENCES: bool = true;
+
+    fn in_box(
+        &mut self,
+        geometry: &Geometry,
+        values: &mut [u32],
+        tails: TailBox,
+        scratch: &mut [u32],
+    ) -> Result<(), Infallible> {
+        vectorised!(geometry.cpu, |vector| walk(self, vector, geometry, values, tails, scratch))
     }
 
     #[inline(always)]
-    fn in_leaf(&mut self, vector: impl Vector, start: usize, rows: u32, width: u32) {
-        let (shapes, leaf, top) = (self.shapes, self.leaves.with_rows(rows), self.all_rows - rows);
-        let cells = &mut self.cells[start..][..shapes.count(rows, width) as usize];
-        while let Some(rank) = self.losses.get(self.measured).map(|&rank| rank as usize - start)
-            && rank < cells.len()
+    fn in_leaf(
+        &mut self,
+        vector: impl Vector,
+        geometry: &Geometry,
+        values: &mut [u32],
+        tails: TailBox,
+    ) -> Result<(), Infallible> {
+        let ((leaf, len), order) = (geometry.leaf(tails.rows, tails.width), self.order);
+        let (values, top) = (&mut values[tails.start..][..len], geometry.staircase.rows() - tails.rows);
+        while let Some(rank) = self.losses.get(self.finished).map(|&rank| rank as usize - tails.start)
+            && rank < len
         {
-            let (lengths, longest) = (leaf.lengths(rank), &mut self.maxima[self.measured]);
-            shapes.each_child(lengths, rank as u64, |row, col, child| {
-                let defence = self.preference.defence(Bite { row: top + row, col }, cells[child as usize]);
-                *longest = defence.max(*longest);
+            let (lengths, longest) = (leaf.lengths(rank), &mut self.maxima[self.finished]);
+            geometry.staircase.shapes.each_child(lengths, rank as u64, |row, col, child| {
+                *longest = order.defence(Bite { row: top + row, col }, values[child as usize]).max(*longest);
             });
             // Later parents differ from it in an earlier row, and that row is the bite's.
             let mut row = lengths.len();
-            for word in rank / LANES..cells.len().div_ceil(LANES) {
+            for word in rank / LANES..len.div_ceil(LANES) {
                 each_bit(leaf.parents[rank].0[word], |lane| {
                     let parent = word * LANES + lane;
-                    if parent > rank && parent < cells.len() {
+                    if parent > rank && parent < len {
                         row = (0..row).find(|&row| leaf.lengths(parent)[row] != lengths[row]).unwrap_or(row);
                         let bite = Bite { row: top + row as u32, col: lengths[row] };
-                        cells[parent] = vector.min(cells[parent], self.preference.win(bite, *longest));
+                        values[parent] = vector.min(values[parent], order.win(bite, *longest));
                     }
                 });
             }
-            self.measured += 1;
+            self.finished += 1;
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn passed(&self) -> &[u32] {
+        &self.losses[..self.finished]
+    }
+
+    #[inline(always)]
+    fn win(&self, bite: Bite, index: usize) -> u32 {
+        self.order.win(bite, self.maxima[index])
+    }
+
+    #[inline(always)]
+    fn defence(&self, bite: Bite, win: u32) -> u32 {
+        self.order.defence(bite, win)
+    }
+
+    #[inline(always)]
+    fn upcoming(&mut self) -> (&[u32], &mut [u32]) {
+        (&self.losses[self.finished..], &mut self.maxima[self.finished..])
     }
 }

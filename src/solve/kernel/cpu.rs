@@ -1,5 +1,7 @@
 //! Choosing an instruction set at run time.
 
+#[cfg(target_arch = "aarch64")]
+use super::neon::Neon;
 use super::portable::Portable;
 #[cfg(target_arch = "x86_64")]
 use super::x86::{Avx2, Avx512};
@@ -14,20 +16,26 @@ pub enum Kernel {
     Avx2,
     /// AVX-512 (F, BW and VL).
     Avx512,
+    /// NEON, on 64-bit ARM.
+    Neon,
 }
 
 impl Kernel {
+    /// Every kernel. Of those that one processor can run, the fastest comes first.
+    pub(crate) const ALL: [Self; 4] = [Self::Avx512, Self::Avx2, Self::Neon, Self::Portable];
+
     /// The kernels that this processor can run, fastest first.
     pub fn available() -> Vec<Self> {
-        [Self::Avx512, Self::Avx2, Self::Portable].into_iter().filter(|&kernel| Cpu::new(kernel).is_some()).collect()
+        Self::ALL.into_iter().filter(|&kernel| Cpu::new(kernel).is_some()).collect()
     }
 
-    /// `"portable"`, `"avx2"` or `"avx512"`.
+    /// `"portable"`, `"avx2"`, `"avx512"` or `"neon"`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Portable => "portable",
             Self::Avx2 => "avx2",
             Self::Avx512 => "avx512",
+            Self::Neon => "neon",
         }
     }
 }
@@ -40,6 +48,8 @@ pub enum Cpu {
     Avx2(Avx2),
     #[cfg(target_arch = "x86_64")]
     Avx512(Avx512),
+    #[cfg(target_arch = "aarch64")]
+    Neon(Neon),
 }
 
 impl Cpu {
@@ -50,37 +60,47 @@ impl Cpu {
             Kernel::Avx2 => Avx2::detect().map(Self::Avx2),
             #[cfg(target_arch = "x86_64")]
             Kernel::Avx512 => Avx512::detect().map(Self::Avx512),
-            #[cfg(not(target_arch = "x86_64"))]
+            #[cfg(target_arch = "aarch64")]
+            Kernel::Neon => Neon::detect().map(Self::Neon),
             _ => None,
         }
     }
 }
 
-/// Runs the body as a function compiled for the instruction set, with `$vector` as its `Vector`.
+/// Runs the body in a function that is compiled for the instruction set, with `$vector` as its `Vector`.
 ///
-/// Whatever is not inlined into it loses that set, so kernels use `for` and not `for_each`.
+/// That function is declared inside the caller, so a profile shows both names, as in `mark::avx2`. Whatever is not
+/// inlined into it loses the instruction set, so kernels use `for` and not `for_each`.
 macro_rules! vectorised {
     ($cpu:expr, |$vector:ident| $body:expr) => {{
-        use $crate::solve::kernel::cpu::Cpu;
-        use $crate::solve::kernel::vector::Vector;
+        use $crate::solve::kernel::cpu::{Cpu, call_out_of_line};
         match $cpu {
-            Cpu::Portable($vector) => $vector.enter(
-                #[inline(always)]
-                move || $body,
-            ),
+            Cpu::Portable($vector) => call_out_of_line!(portable, $body),
             #[cfg(target_arch = "x86_64")]
-            Cpu::Avx2($vector) => $vector.enter(
-                #[inline(always)]
-                move || $body,
-            ),
+            Cpu::Avx2($vector) => $crate::solve::kernel::x86::call_with!(avx2, $vector, $body),
             #[cfg(target_arch = "x86_64")]
-            Cpu::Avx512($vector) => $vector.enter(
-                #[inline(always)]
-                move || $body,
-            ),
+            Cpu::Avx512($vector) => $crate::solve::kernel::x86::call_with!(avx512, $vector, $body),
+            // Every target for 64-bit ARM that has an operating system is compiled with NEON.
+            #[cfg(target_arch = "aarch64")]
+            Cpu::Neon($vector) => call_out_of_line!(neon, $body),
         }
     }};
 }
+
+/// Runs the body in a function with this name.
+macro_rules! call_out_of_line {
+    ($name:ident, $body:expr) => {{
+        #[inline(never)]
+        fn $name<R>(body: impl FnOnce() -> R) -> R {
+            body()
+        }
+        $name(
+            #[inline(always)]
+            move || $body,
+        )
+    }};
+}
+pub(super) use call_out_of_line;
 pub(super) use vectorised;
 
 /// Starts loading the cache line that is this many bytes into a list, or past its end.

@@ -1,85 +1,85 @@
-//! Dense arrays with a cell for each shape in a box, and the passes that run along them.
+//! Dense arrays with a value for each shape in a box, and the passes that run along them.
 
-use std::alloc::{Layout, handle_alloc_error};
 use std::marker::PhantomData;
 
 use memmap2::MmapMut;
 
 use super::cpu::{Cpu, vectorised};
-use super::half::Half;
+use super::value::Value;
 use super::vector::LANES;
+use crate::error::{Error, Result};
 use crate::index::Shapes;
 
-/// A cell for each shape of up to `rows` rows and `width` columns, in rank order.
-pub struct Grid<'a, H> {
-    /// The cells, between margins, so that passes need only whole vectors.
-    padded: &'a mut [H],
+/// A value for each shape of up to `rows` rows and `width` columns, in rank order.
+pub struct Grid<'a, V> {
+    /// The values, between margins, so that passes need only whole vectors.
+    padded: &'a mut [V],
     rows: u32,
     width: u32,
 }
 
-/// The space that a grid of this many cells takes.
+/// The space that a grid of this many values takes.
 #[inline(always)]
-pub fn grid_space(cells: u64) -> usize {
-    (cells as usize).next_multiple_of(LANES) + 3 * LANES
+pub fn grid_space(values: u64) -> usize {
+    (values as usize).next_multiple_of(LANES) + 3 * LANES
 }
 
-/// Space for grids. It is mapped, so that it starts on a cache line and is given back whole after a sweep.
-pub struct Space<H>(MmapMut, PhantomData<H>);
+/// Memory for grids. It is mapped, so that it starts on a cache line and is given back whole after a sweep.
+pub struct Scratch<V>(MmapMut, PhantomData<V>);
 
-impl<H: Half> Space<H> {
-    pub fn new(len: usize) -> Self {
-        let layout = Layout::array::<H>(len.max(1)).expect("a chunk has at most 2^30 cells");
-        Self(MmapMut::map_anon(layout.size()).unwrap_or_else(|_| handle_alloc_error(layout)), PhantomData)
+impl<V: Value> Scratch<V> {
+    pub fn new(len: usize) -> Result<Self> {
+        let memory = MmapMut::map_anon(len.max(1).saturating_mul(size_of::<V>()));
+        Ok(Self(memory.map_err(|source| Error::Exhausted { resource: "memory", source })?, PhantomData))
     }
 
-    pub fn get(&mut self) -> &mut [H] {
+    pub fn get(&mut self) -> &mut [V] {
         bytemuck::cast_slice_mut(&mut self.0)
     }
 
-    /// The cells of the grid that was last made at its start.
-    pub fn cells(&mut self) -> &mut [H] {
+    /// The values of the grid that was last made at the start of this memory.
+    pub fn grid_values(&mut self) -> &mut [V] {
         &mut self.get()[LANES..]
     }
 }
 
 #[inline(always)]
-fn zip_vectors<H: Half>(cells: &mut [H], others: &[H], len: usize, pick: impl Fn(H, H) -> H) {
+fn zip_vectors<V: Value>(values: &mut [V], others: &[V], len: usize, pick: impl Fn(V, V) -> V) {
     let len = len.next_multiple_of(LANES);
-    let (cells, others) = (cells[..len].as_chunks_mut::<LANES>().0, others[..len].as_chunks::<LANES>().0);
-    for (cells, others) in cells.iter_mut().zip(others) {
-        let (mut picked, others) = (*cells, *others);
+    let (values, others) = (values[..len].as_chunks_mut::<LANES>().0, others[..len].as_chunks::<LANES>().0);
+    for (values, others) in values.iter_mut().zip(others) {
+        let (mut picked, others) = (*values, *others);
         for lane in 0..LANES {
             picked[lane] = pick(picked[lane], others[lane]);
         }
-        *cells = picked;
+        *values = picked;
         // Keeps the compiler from vectorising across iterations, which would take gathers.
         std::hint::black_box(());
     }
 }
 
-impl<'a, H: Half> Grid<'a, H> {
+impl<'a, V: Value> Grid<'a, V> {
     /// The grid of a box with no width, whose one shape is empty.
     #[inline(always)]
-    pub fn new(space: &'a mut [H], rows: u32, value: H) -> Self {
+    pub fn new(space: &'a mut [V], rows: u32, value: V) -> Self {
         space[1..][..LANES].fill(value);
         Self { padded: space, rows, width: 0 }
     }
 
-    /// The cells of a box, each as `change` makes it.
-    pub fn copied(space: &'a mut [H], rows: u32, width: u32, cells: &[H], change: impl Fn(H) -> H) -> Self {
-        space[LANES..].iter_mut().zip(cells).for_each(|(copy, &cell)| *copy = change(cell));
+    /// The values of a box, each as `change` makes it.
+    pub fn copied(space: &'a mut [V], rows: u32, width: u32, values: &[V], change: impl Fn(V) -> V) -> Self {
+        space[LANES..].iter_mut().zip(values).for_each(|(copy, &value)| *copy = change(value));
         Self { padded: space, rows, width }
     }
 
-    /// The cells, and whatever follows them.
+    /// The values, and the margin after them.
     #[inline(always)]
-    pub fn cells(&self) -> &[H] {
+    pub fn values(&self) -> &[V] {
         &self.padded[LANES..]
     }
 
     #[inline(always)]
-    pub fn cells_mut(&mut self) -> &mut [H] {
+    pub fn values_mut(&mut self) -> &mut [V] {
         &mut self.padded[LANES..]
     }
 
@@ -97,7 +97,7 @@ impl<'a, H: Half> Grid<'a, H> {
         let (old_end, width) = (LANES + self.len(shapes), self.width);
         self.width += 1;
         let mut end = LANES + self.len(shapes);
-        let last: [H; LANES] = *self.padded[..old_end].last_chunk().expect("the grid is padded");
+        let last: [V; LANES] = *self.padded[..old_end].last_chunk().expect("the grid is padded");
         // From the end, so that what a vector writes before its group is overwritten in turn.
         for free in 0..self.rows {
             let group = shapes.count(free, width) as usize;
@@ -119,26 +119,26 @@ impl<'a, H: Half> Grid<'a, H> {
         })
     }
 
-    /// Combines each of the first of `cells` with the grid's. An unmarked cell must change nothing.
+    /// Combines each of the first of `values` with the grid's. An unmarked value must change nothing.
     #[inline(always)]
-    pub(super) fn lay_over(&mut self, shapes: &Shapes, cells: &mut [H], combine: impl Fn(H, H) -> H) {
+    pub(super) fn lay_over(&mut self, shapes: &Shapes, values: &mut [V], combine: impl Fn(V, V) -> V) {
         let len = self.len(shapes);
-        self.cells_mut()[len..][..LANES].fill(H::UNMARKED);
-        zip_vectors(cells, self.cells(), len, combine);
+        self.values_mut()[len..][..LANES].fill(V::UNMARKED);
+        zip_vectors(values, self.values(), len, combine);
     }
 
-    /// Raises each cell to at least the defence that the matching one of `cells` gives.
+    /// Raises each value to at least the defence that the matching one of `values` gives.
     #[inline(always)]
-    pub(super) fn raise(&mut self, shapes: &Shapes, cells: &[H], defence: impl Fn(H) -> H) {
+    pub(super) fn raise(&mut self, shapes: &Shapes, values: &[V], defence: impl Fn(V) -> V) {
         let len = self.len(shapes);
-        zip_vectors(self.cells_mut(), cells, len, |own, other| own.max(defence(other)));
+        zip_vectors(self.values_mut(), values, len, |own, other| own.max(defence(other)));
     }
 
-    /// Adds a column, and then raises each cell likewise.
-    pub fn widen_and_raise(&mut self, cpu: Cpu, shapes: &Shapes, cells: &[H], defence: impl Fn(H) -> H) {
+    /// Adds a column, and then raises each value to the defence that the matching one of `values` gives.
+    pub fn widen_and_raise(&mut self, cpu: Cpu, shapes: &Shapes, values: &[V], defence: impl Fn(V) -> V) {
         vectorised!(cpu, |_vector| {
             self.widen(shapes);
-            self.raise(shapes, cells, defence);
+            self.raise(shapes, values, defence);
         })
     }
 }

@@ -17,10 +17,11 @@ pub struct Bits(pub [u64; LEAF_VECTORS]);
 /// The widest leaf with some number of rows. Narrower ones are its first shapes.
 pub struct Leaf {
     pub width: u32,
-    /// By rank.
+    /// By rank, the shapes that each one's bites leave.
     pub children: Vec<Bits>,
-    /// These include the shape itself, so that one step closes a P-position and its parents.
+    /// By rank, the shapes with a bite to each one, and that shape itself, so that one step marks them all.
     pub parents: Vec<Bits>,
+    /// By rank, the number of cells.
     pub cells: Vec<u16>,
     /// The row lengths of each shape in turn.
     lengths: Vec<u32>,
@@ -30,11 +31,11 @@ pub struct Leaf {
 pub struct Leaves(Vec<Leaf>);
 
 /// Boxes with more rows have only the empty shape as a leaf, or a tall arena's leaves would fill its budget.
-const MOST_ROWS: u32 = 44;
+const MAX_ROWS: u32 = 44;
 
 impl Leaf {
     fn new(shapes: &Shapes, rows: u32, cols: u32) -> Self {
-        let fits = |&width: &u32| rows <= MOST_ROWS && shapes.count(rows, width) <= LEAF as u64;
+        let fits = |&width: &u32| rows <= MAX_ROWS && shapes.count(rows, width) <= LEAF as u64;
         let width = (1..=cols).take_while(fits).count() as u32;
         let mut children = vec![Bits([0; LEAF_VECTORS]); shapes.count(rows, width) as usize];
         let (mut parents, mut cells, mut lengths) = (children.clone(), Vec::new(), Vec::new());

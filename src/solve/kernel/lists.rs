@@ -1,47 +1,42 @@
 //! Between a list of P-positions and a dense grid: marks go one way, and offers the other.
 
-use bytemuck::Pod;
-
 use super::cpu::{Cpu, prefetch_at, vectorised};
-use super::half::Half;
+use super::value::Value;
 use super::vector::Vector;
 
-/// What is known of a P-position, and what that tells the positions that can bite down to it.
-pub trait Tally: Pod + Send + Sync {
-    /// One position of a dense grid.
-    type Cell: Half;
+/// What a P-position tells the positions that have a bite to it.
+pub trait Mark: Copy {
+    /// What the grid holds for each of those positions.
+    type Value: Value;
 
-    /// The values in the store's words for a chunk. There may be more than it has P-positions.
-    fn of_words(words: &[u32]) -> &[Self];
-
-    fn credit(self, vector: impl Vector, parent: &mut Self::Cell);
+    fn apply(self, vector: impl Vector, parent: &mut Self::Value);
 }
 
-/// Sweep 1 knows only that the position is P, so its parents are N.
-impl Tally for () {
-    type Cell = u8;
+/// The mark of sweep 1, which knows only that the position is P, and so that its parents are N.
+#[derive(Clone, Copy)]
+pub struct Lost;
 
-    fn of_words(_words: &[u32]) -> &[()] {
-        &[(); u32::MAX as usize]
-    }
+impl Lost {
+    /// Enough marks for the P-positions of any chunk. They take no memory.
+    pub const ALL: &[Self] = &[Self; u32::MAX as usize];
+}
+
+impl Mark for Lost {
+    type Value = u8;
 
     #[inline(always)]
-    fn credit(self, _vector: impl Vector, parent: &mut u8) {
+    fn apply(self, _vector: impl Vector, parent: &mut u8) {
         *parent = 0;
     }
 }
 
-/// Sweep 2 knows its plies, so its parents win in at most one more.
-impl<H: Half> Tally for H {
-    type Cell = H;
-
-    fn of_words(words: &[u32]) -> &[H] {
-        bytemuck::cast_slice(words)
-    }
+/// In sweep 2 the mark is the P-position's own value, and its parents win in at most one ply more.
+impl<V: Value> Mark for V {
+    type Value = V;
 
     #[inline(always)]
-    fn credit(self, vector: impl Vector, parent: &mut H) {
-        *parent = H::truncated(vector.min((*parent).into(), self.into() + 1));
+    fn apply(self, vector: impl Vector, parent: &mut V) {
+        *parent = V::truncated(vector.min((*parent).into(), self.into() + 1));
     }
 }
 
@@ -67,33 +62,33 @@ fn prefetch_ahead<T>(list: &[T]) {
     }
 }
 
-/// Each P-position credits the cell at its rank less `start`.
-pub fn mark<T: Tally>(cpu: Cpu, cells: &mut [T::Cell], ranks: &[u32], start: u32, values: &[T]) {
+/// Each P-position marks the value at its rank less `start`.
+pub fn mark<M: Mark>(cpu: Cpu, values: &mut [M::Value], ranks: &[u32], start: u32, marks: &[M]) {
     vectorised!(cpu, |vector| {
-        let ((ranks, last_ranks), (values, last_values)) = (ranks.as_chunks::<STRIDE>(), values.as_chunks::<STRIDE>());
-        for (ranks, values) in ranks.iter().zip(values) {
+        let ((ranks, last_ranks), (marks, last_marks)) = (ranks.as_chunks::<STRIDE>(), marks.as_chunks::<STRIDE>());
+        for (ranks, marks) in ranks.iter().zip(marks) {
             prefetch_ahead(ranks);
-            prefetch_ahead(values);
-            for (rank, value) in ranks.iter().zip(values) {
-                value.credit(vector, &mut cells[(rank - start) as usize]);
+            prefetch_ahead(marks);
+            for (rank, mark) in ranks.iter().zip(marks) {
+                mark.apply(vector, &mut values[(rank - start) as usize]);
             }
         }
-        for (rank, value) in last_ranks.iter().zip(last_values) {
-            value.credit(vector, &mut cells[(rank - start) as usize]);
+        for (rank, mark) in last_ranks.iter().zip(last_marks) {
+            mark.apply(vector, &mut values[(rank - start) as usize]);
         }
     })
 }
 
-/// Raises each of `maxima` to the cell at the matching rank less `start`.
+/// Raises each of `maxima` to the value at the matching rank less `start`.
 #[inline(always)]
-pub(super) fn raise_few<H: Half>(vector: impl Vector, cells: &[H], ranks: &[u32], start: u32, maxima: &mut [H]) {
+pub(super) fn raise_few<V: Value>(vector: impl Vector, values: &[V], ranks: &[u32], start: u32, maxima: &mut [V]) {
     for (longest, rank) in maxima.iter_mut().zip(ranks) {
-        *longest = H::truncated(!vector.min(!cells[(rank - start) as usize].into(), !(*longest).into()));
+        *longest = V::truncated(!vector.min(!values[(rank - start) as usize].into(), !(*longest).into()));
     }
 }
 
-/// Each P-position's longest defence is raised to the cell at its rank.
-pub fn offer<H: Half>(cpu: Cpu, cells: &[H], ranks: &[u32], maxima: &mut [H]) {
+/// Each P-position's longest defence is raised to the value at its rank.
+pub fn offer<V: Value>(cpu: Cpu, values: &[V], ranks: &[u32], maxima: &mut [V]) {
     vectorised!(cpu, |vector| {
         let ((ranks, last_ranks), (maxima, last_maxima)) =
             (ranks.as_chunks::<STRIDE>(), maxima.as_chunks_mut::<STRIDE>());
@@ -101,14 +96,14 @@ pub fn offer<H: Half>(cpu: Cpu, cells: &[H], ranks: &[u32], maxima: &mut [H]) {
             prefetch_ahead(ranks);
             prefetch_ahead(maxima);
             // Plain loads into a vector beat AVX-512's gather.
-            let mut offers = [H::zeroed(); STRIDE];
+            let mut offers = [V::ZERO; STRIDE];
             for (offer, &rank) in offers.iter_mut().zip(ranks) {
-                *offer = cells[rank as usize];
+                *offer = values[rank as usize];
             }
             for (longest, offer) in maxima.iter_mut().zip(offers) {
                 *longest = offer.max(*longest);
             }
         }
-        raise_few(vector, cells, last_ranks, 0, last_maxima);
+        raise_few(vector, values, last_ranks, 0, last_maxima);
     })
 }

@@ -5,27 +5,33 @@
 mod best;
 mod counts;
 mod cpu;
-pub mod geometry;
+mod geometry;
 mod grid;
-mod half;
 mod leaves;
 mod lists;
 mod losses;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod plies;
 mod portable;
+mod tally;
+mod value;
 mod vector;
+mod walk;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-pub use best::{FindBest, Preference};
-pub use counts::{CountWins, Counted, TallyValues, counted, largest, tally_counts};
+pub use best::{BiteOrder, FindBest};
+pub use counts::{CountWins, WinningBite, winning_bites};
 pub use cpu::{Cpu, Kernel};
-pub use grid::{Grid, Space, grid_space};
-pub use half::Half;
-pub use leaves::Leaves;
-pub use lists::{Tally, mark, offer, prefetch};
+pub use geometry::{Geometry, ScratchSizes};
+pub use grid::{Grid, Scratch};
+pub use lists::{Lost, Mark, mark, offer, prefetch};
 pub use losses::FindLosses;
-pub use plies::{MeasureLosses, Unmeasured};
+pub use plies::{FindPlies, PliesError};
+pub use tally::{TallyValues, largest, tally_winning_bites};
+pub use value::{Value, ValueType};
+pub use walk::{TailBox, TailKernel};
 
 #[cfg(test)]
 mod tests;

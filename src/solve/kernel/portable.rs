@@ -1,4 +1,4 @@
-//! The vector steps in plain Rust, for any processor and any width of cell.
+//! The vector steps in plain Rust, for any processor and any type of value.
 
 use bytemuck::Pod;
 
@@ -16,36 +16,31 @@ pub fn each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
 }
 
 #[inline(always)]
-pub fn lower_chosen<H: Pod + Ord>(cells: &mut [[H; LANES]], chosen: &[u64], value: H) {
-    for (cells, &chosen) in cells.iter_mut().zip(chosen) {
-        each_bit(chosen, |lane| cells[lane] = cells[lane].min(value));
+pub fn lower_chosen<V: Pod + Ord>(values: &mut [[V; LANES]], chosen: &[u64], bound: V) {
+    for (values, &chosen) in values.iter_mut().zip(chosen) {
+        each_bit(chosen, |lane| values[lane] = values[lane].min(bound));
     }
 }
 
 #[inline(always)]
-pub fn largest_chosen<H: Pod + Ord>(cells: &[[H; LANES]], chosen: &[u64]) -> H {
-    let mut largest = H::zeroed();
-    for (cells, &chosen) in cells.iter().zip(chosen) {
-        each_bit(chosen, |lane| largest = largest.max(cells[lane]));
+pub fn largest_chosen<V: Pod + Ord>(values: &[[V; LANES]], chosen: &[u64]) -> V {
+    let mut largest = V::zeroed();
+    for (values, &chosen) in values.iter().zip(chosen) {
+        each_bit(chosen, |lane| largest = largest.max(values[lane]));
     }
     largest
 }
 
 impl Vector for Portable {
-    #[inline(never)]
-    fn enter<R>(self, body: impl FnOnce() -> R) -> R {
-        body()
-    }
-
     #[inline(always)]
     fn min(self, a: u32, b: u32) -> u32 {
         a.min(b)
     }
 
     #[inline(always)]
-    fn unmarked(self, cells: &[u8; LANES]) -> u64 {
+    fn unmarked(self, values: &[u8; LANES]) -> u64 {
         const LOW_BITS: u64 = 0x0101_0101_0101_0101;
-        let eights = cells.as_chunks::<8>().0.iter().map(|&eight| {
+        let eights = values.as_chunks::<8>().0.iter().map(|&eight| {
             let eight = u64::from_le_bytes(eight);
             // The top bit of a byte survives only if all its bits are set. The product gathers them.
             let full = ((eight & (0x7f * LOW_BITS)) + LOW_BITS) & eight;
@@ -60,19 +55,19 @@ impl Vector for Portable {
     }
 
     #[inline(always)]
-    fn lower_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64], value: u8) {
-        lower_chosen(cells, chosen, value);
+    fn lower_chosen(self, values: &mut [[u8; LANES]], chosen: &[u64], bound: u8) {
+        lower_chosen(values, chosen, bound);
     }
 
     #[inline(always)]
-    fn count_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64]) {
-        for (cells, &chosen) in cells.iter_mut().zip(chosen) {
-            each_bit(chosen, |lane| cells[lane] = cells[lane].wrapping_sub(1));
+    fn count_chosen(self, values: &mut [[u8; LANES]], chosen: &[u64]) {
+        for (values, &chosen) in values.iter_mut().zip(chosen) {
+            each_bit(chosen, |lane| values[lane] = values[lane].wrapping_sub(1));
         }
     }
 
     #[inline(always)]
-    fn largest_chosen(self, cells: &[[u8; LANES]], chosen: &[u64]) -> u8 {
-        largest_chosen(cells, chosen)
+    fn largest_chosen(self, values: &[[u8; LANES]], chosen: &[u64]) -> u8 {
+        largest_chosen(values, chosen)
     }
 }

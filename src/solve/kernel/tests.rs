@@ -1,10 +1,12 @@
 //! Each vector step and each pass, against its portable twin or its definition.
 
 use super::cpu::vectorised;
+use super::grid::grid_space;
 use super::portable::Portable;
 use super::vector::{LANES, Vector};
 use super::*;
 use crate::index::Shapes;
+use crate::solve::{SolveOptions, solve_in_memory};
 
 fn cpus() -> impl Iterator<Item = Cpu> {
     Kernel::available().into_iter().filter_map(Cpu::new)
@@ -44,9 +46,9 @@ fn widening_gives_each_shape_the_value_of_itself_trimmed() {
         let trimmed = |rank| shapes.rank(rows, shapes.unrank(rows, rank).map(|length| length.min(from))) as u16;
         let expected: Vec<u16> = (0..shapes.count(rows, to)).map(trimmed).collect();
         for cpu in cpus() {
-            let mut space = Space::new(grid_space(expected.len() as u64));
+            let mut space = Scratch::new(grid_space(expected.len() as u64)).unwrap();
             Grid::copied(space.get(), rows, from, &narrow, |cell| cell).widen_to(cpu, &shapes, to);
-            assert_eq!(space.cells()[..expected.len()], expected);
+            assert_eq!(space.grid_values()[..expected.len()], expected);
         }
     }
 }
@@ -66,5 +68,19 @@ fn marks_take_the_least_and_offers_the_largest() {
             assert_eq!(maxima[place], cells[rank as usize].max(values[place]));
         }
         assert_eq!(marked, expected);
+    }
+}
+
+#[test]
+fn every_kernel_solves_to_the_same_digest() {
+    #[cfg(target_arch = "aarch64")]
+    assert_eq!(Kernel::available(), [Kernel::Neon, Kernel::Portable]);
+    for (arena, cut) in [("9x10", 5000), ("3x70", 1 << 20)] {
+        let digest = |kernel| {
+            let options = SolveOptions { kernel: Some(kernel), cut: Some(cut), ..SolveOptions::default() };
+            solve_in_memory(arena.parse().unwrap(), &options).unwrap().info().digest
+        };
+        let expected = digest(Kernel::Portable);
+        Kernel::available().into_iter().for_each(|kernel| assert_eq!(digest(kernel), expected, "{kernel:?}"));
     }
 }

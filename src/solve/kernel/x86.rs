@@ -9,6 +9,41 @@ use std::arch::x86_64::*;
 
 use super::vector::{LANES, Vector};
 
+/// Runs the body in a function named `avx2` or `avx512`, with those instructions enabled. `$proof` must be an
+/// [`Avx2`] or an [`Avx512`] to match, and the lists of features must be those that its `detect` looks for.
+macro_rules! call_with {
+    (avx2, $proof:ident, $body:expr) => {
+        $crate::solve::kernel::x86::call_with!(avx2, Avx2, "avx2,bmi1,bmi2,lzcnt,popcnt", $proof, $body)
+    };
+    (avx512, $proof:ident, $body:expr) => {
+        $crate::solve::kernel::x86::call_with!(
+            avx512,
+            Avx512,
+            "avx512f,avx512bw,avx512vl,avx2,bmi1,bmi2,lzcnt,popcnt",
+            $proof,
+            $body
+        )
+    };
+    ($name:ident, $Proof:ident, $features:literal, $proof:ident, $body:expr) => {{
+        #[target_feature(enable = $features)]
+        fn $name<R>(body: impl FnOnce() -> R) -> R {
+            body()
+        }
+        #[inline(always)]
+        #[allow(unsafe_code)]
+        fn enter<R>(_proof: $crate::solve::kernel::x86::$Proof, body: impl FnOnce() -> R) -> R {
+            // SAFETY: the first argument proves these features.
+            unsafe { $name(body) }
+        }
+        enter(
+            $proof,
+            #[inline(always)]
+            move || $body,
+        )
+    }};
+}
+pub(super) use call_with;
+
 /// Left to itself, the compiler turns a minimum that is stored to memory into a branch.
 #[inline(always)]
 fn min_by_cmov(mut a: u32, b: u32) -> u32 {
@@ -40,9 +75,9 @@ impl Avx2 {
     }
 
     #[inline(always)]
-    fn load(self, cells: &[u8; LANES]) -> [__m256i; 2] {
+    fn load(self, values: &[u8; LANES]) -> [__m256i; 2] {
         // SAFETY: `self` proves AVX2, and the two loads cover the array's 64 bytes.
-        unsafe { [_mm256_loadu_si256(cells.as_ptr().cast()), _mm256_loadu_si256(cells[32..].as_ptr().cast())] }
+        unsafe { [_mm256_loadu_si256(values.as_ptr().cast()), _mm256_loadu_si256(values[32..].as_ptr().cast())] }
     }
 
     /// A byte of ones for each bit that is not set.
@@ -73,23 +108,13 @@ impl Avx2 {
 
 impl Vector for Avx2 {
     #[inline(always)]
-    fn enter<R>(self, body: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-        fn with_avx2<R>(body: impl FnOnce() -> R) -> R {
-            body()
-        }
-        // SAFETY: `self` proves these features.
-        unsafe { with_avx2(body) }
-    }
-
-    #[inline(always)]
     fn min(self, a: u32, b: u32) -> u32 {
         min_by_cmov(a, b)
     }
 
     #[inline(always)]
-    fn unmarked(self, cells: &[u8; LANES]) -> u64 {
-        let [low, high] = self.load(cells);
+    fn unmarked(self, values: &[u8; LANES]) -> u64 {
+        let [low, high] = self.load(values);
         // SAFETY: `self` proves AVX2.
         unsafe {
             let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, _mm256_set1_epi8(-1)));
@@ -112,28 +137,28 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
-    fn lower_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64], value: u8) {
-        for (cells, &chosen) in cells.iter_mut().zip(chosen) {
-            let (old, unchosen) = (self.load(cells), self.unchosen(chosen));
+    fn lower_chosen(self, values: &mut [[u8; LANES]], chosen: &[u64], bound: u8) {
+        for (values, &chosen) in values.iter_mut().zip(chosen) {
+            let (old, unchosen) = (self.load(values), self.unchosen(chosen));
             for half in 0..2 {
                 // SAFETY: `self` proves AVX2, and the store covers half of the array's 64 bytes.
                 unsafe {
-                    let bound = _mm256_or_si256(_mm256_set1_epi8(value as i8), unchosen[half]);
-                    _mm256_storeu_si256(cells[32 * half..].as_mut_ptr().cast(), _mm256_min_epu8(old[half], bound));
+                    let bound = _mm256_or_si256(_mm256_set1_epi8(bound as i8), unchosen[half]);
+                    _mm256_storeu_si256(values[32 * half..].as_mut_ptr().cast(), _mm256_min_epu8(old[half], bound));
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn count_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64]) {
-        for (cells, &chosen) in cells.iter_mut().zip(chosen) {
-            let (old, minus_one) = (self.load(cells), self.unchosen(!chosen));
+    fn count_chosen(self, values: &mut [[u8; LANES]], chosen: &[u64]) {
+        for (values, &chosen) in values.iter_mut().zip(chosen) {
+            let (old, minus_one) = (self.load(values), self.unchosen(!chosen));
             for half in 0..2 {
                 // SAFETY: `self` proves AVX2, and the store covers half of the array's 64 bytes.
                 unsafe {
                     _mm256_storeu_si256(
-                        cells[32 * half..].as_mut_ptr().cast(),
+                        values[32 * half..].as_mut_ptr().cast(),
                         _mm256_add_epi8(old[half], minus_one[half]),
                     );
                 }
@@ -142,12 +167,12 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
-    fn largest_chosen(self, cells: &[[u8; LANES]], chosen: &[u64]) -> u8 {
+    fn largest_chosen(self, values: &[[u8; LANES]], chosen: &[u64]) -> u8 {
         // SAFETY: `self` proves AVX2.
         unsafe {
             let mut largest = _mm256_setzero_si256();
-            for (cells, &chosen) in cells.iter().zip(chosen) {
-                let ([low, high], unchosen) = (self.load(cells), self.unchosen(chosen));
+            for (values, &chosen) in values.iter().zip(chosen) {
+                let ([low, high], unchosen) = (self.load(values), self.unchosen(chosen));
                 let (low, high) = (_mm256_andnot_si256(unchosen[0], low), _mm256_andnot_si256(unchosen[1], high));
                 largest = _mm256_max_epu8(largest, _mm256_max_epu8(low, high));
             }
@@ -168,32 +193,22 @@ impl Avx512 {
     }
 
     #[inline(always)]
-    fn load(self, cells: &[u8; LANES]) -> __m512i {
+    fn load(self, values: &[u8; LANES]) -> __m512i {
         // SAFETY: `self` proves AVX-512, and the load covers the array's 64 bytes.
-        unsafe { _mm512_loadu_si512(cells.as_ptr().cast()) }
+        unsafe { _mm512_loadu_si512(values.as_ptr().cast()) }
     }
 }
 
 impl Vector for Avx512 {
-    #[inline(always)]
-    fn enter<R>(self, body: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx512f,avx512bw,avx512vl,avx2,bmi1,bmi2,lzcnt,popcnt")]
-        fn with_avx512<R>(body: impl FnOnce() -> R) -> R {
-            body()
-        }
-        // SAFETY: `self` proves these features.
-        unsafe { with_avx512(body) }
-    }
-
     #[inline(always)]
     fn min(self, a: u32, b: u32) -> u32 {
         min_by_cmov(a, b)
     }
 
     #[inline(always)]
-    fn unmarked(self, cells: &[u8; LANES]) -> u64 {
+    fn unmarked(self, values: &[u8; LANES]) -> u64 {
         // SAFETY: `self` proves AVX-512.
-        unsafe { _mm512_cmpeq_epi8_mask(self.load(cells), _mm512_set1_epi8(-1)) }
+        unsafe { _mm512_cmpeq_epi8_mask(self.load(values), _mm512_set1_epi8(-1)) }
     }
 
     #[inline(always)]
@@ -208,25 +223,25 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
-    fn lower_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64], value: u8) {
-        for (cells, &chosen) in cells.iter_mut().zip(chosen) {
-            let old = self.load(cells);
+    fn lower_chosen(self, values: &mut [[u8; LANES]], chosen: &[u64], bound: u8) {
+        for (values, &chosen) in values.iter_mut().zip(chosen) {
+            let old = self.load(values);
             // SAFETY: `self` proves AVX-512, and the store covers the array's 64 bytes.
             unsafe {
-                let lowered = _mm512_mask_min_epu8(old, chosen, old, _mm512_set1_epi8(value as i8));
-                _mm512_storeu_si512(cells.as_mut_ptr().cast(), lowered);
+                let lowered = _mm512_mask_min_epu8(old, chosen, old, _mm512_set1_epi8(bound as i8));
+                _mm512_storeu_si512(values.as_mut_ptr().cast(), lowered);
             }
         }
     }
 
     #[inline(always)]
-    fn count_chosen(self, cells: &mut [[u8; LANES]], chosen: &[u64]) {
-        for (cells, &chosen) in cells.iter_mut().zip(chosen) {
-            let old = self.load(cells);
+    fn count_chosen(self, values: &mut [[u8; LANES]], chosen: &[u64]) {
+        for (values, &chosen) in values.iter_mut().zip(chosen) {
+            let old = self.load(values);
             // SAFETY: `self` proves AVX-512, and the store covers the array's 64 bytes.
             unsafe {
                 _mm512_storeu_si512(
-                    cells.as_mut_ptr().cast(),
+                    values.as_mut_ptr().cast(),
                     _mm512_mask_sub_epi8(old, chosen, old, _mm512_set1_epi8(1)),
                 );
             }
@@ -234,12 +249,12 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
-    fn largest_chosen(self, cells: &[[u8; LANES]], chosen: &[u64]) -> u8 {
+    fn largest_chosen(self, values: &[[u8; LANES]], chosen: &[u64]) -> u8 {
         // SAFETY: `self` proves AVX-512.
         unsafe {
             let mut largest = _mm512_setzero_si512();
-            for (cells, &chosen) in cells.iter().zip(chosen) {
-                largest = _mm512_mask_max_epu8(largest, chosen, largest, self.load(cells));
+            for (values, &chosen) in values.iter().zip(chosen) {
+                largest = _mm512_mask_max_epu8(largest, chosen, largest, self.load(values));
             }
             self.0.largest(_mm256_max_epu8(_mm512_castsi512_si256(largest), _mm512_extracti64x4_epi64::<1>(largest)))
         }

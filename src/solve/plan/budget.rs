@@ -5,7 +5,7 @@ use std::path::Path;
 use super::job::Job;
 use super::sizes::{self, density, table_bytes, table_in_words};
 use crate::error::{Error, Result};
-use crate::solve::kernel::geometry::scratch_cells;
+use crate::solve::kernel::ScratchSizes;
 use crate::solve::options::SolveOptions;
 use crate::solve::pack::packer::{STRETCH_LOSSES, STRETCHES_PER_PARCEL};
 use crate::solve::store::{self, WorkDir};
@@ -51,8 +51,10 @@ pub fn overhead(job: &Job, threads: usize) -> f64 {
     let list = 2.0 * largest * density(job.arena);
     // Plies are never more than cells, so only a large arena can need wide cells.
     let cell = if job.kind == Kind::Plies && job.arena.rows() * job.arena.cols() > 500 { 2.0 } else { 1.0 };
-    let sweeping =
-        scratch_cells(&job.staircase) as f64 * job.value_bytes.max(cell) + job.spare_bytes + 8.0 * list + 8.0 * chunks;
+    let sweeping = ScratchSizes::of(&job.staircase).total() as f64 * job.value_bytes.max(cell)
+        + job.spare_bytes
+        + 8.0 * list
+        + 8.0 * chunks;
     let packing = 40.0 * (STRETCH_LOSSES as f64 + list).min(2.0 * losses(job));
     // Rank 0 holds its own parcel of blocks, and another's before and after unpacking it.
     let parcels = 3.0 * 2.0 * (STRETCHES_PER_PARCEL as f64 * (STRETCH_LOSSES as f64 + list)).min(2.0 * losses(job));

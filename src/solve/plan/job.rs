@@ -4,7 +4,7 @@ use super::sizes::{self, swept};
 use crate::error::{Error, Result};
 use crate::game::Arena;
 use crate::index::{Keys, MAX_LONG_SIDE, Staircase};
-use crate::solve::kernel::geometry::scratch_cells;
+use crate::solve::kernel::ScratchSizes;
 use crate::solve::kernel::{Cpu, Kernel};
 use crate::solve::options::SolveOptions;
 use crate::table::Kind;
@@ -88,12 +88,12 @@ impl Job {
         job.staircase = Staircase::new(arena.rows(), arena.cols(), usual);
         // A worker has a grid for each row of a tail, and a tall box has many.
         while options.cut.is_none()
-            && scratch_cells(&job.staircase) > 8 * u64::from(usual).max(1 << 16)
+            && ScratchSizes::of(&job.staircase).total() as u64 > 8 * u64::from(usual).max(1 << 16)
             && job.staircase.chunk_limit() > 1
         {
             job.staircase = Staircase::new(arena.rows(), arena.cols(), job.staircase.chunk_limit() / 2);
         }
-        job.spare_bytes = scratch_cells(&job.staircase) as f64;
+        job.spare_bytes = ScratchSizes::of(&job.staircase).total() as f64;
         Ok(job)
     }
 

@@ -8,11 +8,11 @@ mod table;
 
 use std::time::{Duration, Instant};
 
-pub use sweep::Observer;
+use crate::solve::sweep::observer::Unobserved;
 
 use crate::error::{AfterStop, Error, Result};
 use crate::solve::cluster::{Cluster, Member};
-use crate::solve::kernel::geometry::Geometry;
+use crate::solve::kernel::Geometry;
 use crate::solve::options::{Event, Point, Progress, SolveOptions, Summary};
 use crate::solve::plan::budget::{Budget, work_bytes};
 use crate::solve::plan::job::Job;
@@ -113,7 +113,7 @@ impl<'a> Run<'a> {
         let geometry = Trace::in_parallel(self.options.hooks.trace.as_deref(), || {
             Geometry::new(&self.job.staircase, self.job.cpu)
         });
-        let solved = self.together(|run| run.sweeps(&geometry, &()).and_then(|()| finish(run)));
+        let solved = self.together(|run| run.sweeps(&geometry, &Unobserved).and_then(|()| finish(run)));
         if !matches!(solved, Err(Error::Stopped { .. })) {
             self.store.release();
             return solved;

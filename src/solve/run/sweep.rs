@@ -6,38 +6,27 @@ use std::time::{Duration, Instant};
 
 use super::Run;
 use crate::error::{Error, Result};
-use crate::index::{ChunkId, Staircase};
+use crate::index::Staircase;
 use crate::solve::cluster::{Member, Pace};
-use crate::solve::kernel::Unmeasured;
-use crate::solve::kernel::geometry::Geometry;
-use crate::solve::store::{Needs, Store};
+use crate::solve::kernel::Geometry;
+use crate::solve::kernel::PliesError;
+use crate::solve::store::{LossesView, Needs, PliesView, Store};
 use crate::solve::sweep::batch::{Hand, Place, Planner, Task};
-use crate::solve::sweep::measure::{Measure, Under};
-use crate::solve::sweep::worker::{OutcomeWorker, PliesWorker};
+use crate::solve::sweep::observer::{Observer, SolvedChunk};
+use crate::solve::sweep::outcomes::OutcomeWorker;
+use crate::solve::sweep::plies::PliesWorker;
+use crate::solve::sweep::valuation::{PliesOnly, Valuation};
 use crate::solve::sys::stop::StopRequested;
 use crate::solve::sys::trace::TaskTime;
-
-/// Sees each chunk once in each sweep, on the thread that has just solved it.
-pub trait Observer: Sync {
-    fn solved(&self, _geometry: &Geometry, _store: &Store, _chunk: ChunkId) {}
-
-    /// The cells and the maxima are those of [`PliesWorker::values`].
-    fn measured<M: Measure>(&self, _: &Geometry, _: &Store, _: ChunkId, _cells: &mut [M::Cell], _maxima: &[M::Cell]) {}
-
-    /// Sweep 2 starts again, with wider values.
-    fn restarted(&self) {}
-}
-
-impl Observer for () {}
 
 /// Why a batch was left unfinished.
 enum Halt {
     Stopped,
-    Unmeasured(Unmeasured),
+    PliesError(PliesError),
 }
 
 /// Does a task on the thread with this number, and gives the time of its offers.
-type Work<'a> = dyn Fn(usize, &Store, &Task) -> Result<Duration, Unmeasured> + Sync + 'a;
+type Work<'a> = dyn Fn(usize, &Store, &Task) -> Result<Duration, PliesError> + Sync + 'a;
 
 impl Run<'_> {
     /// Takes the run from wherever it is to the end of its sweeps.
@@ -50,7 +39,11 @@ impl Run<'_> {
             self.store.start_plies(size_of::<u8>());
         }
         if self.store.stage().width == size_of::<u8>() {
-            if self.sweep_plies(geometry, Under(self.options.hooks.narrow_limit.unwrap_or(u8::MAX - 1)), observer)? {
+            if self.sweep_plies(
+                geometry,
+                PliesOnly { limit: self.options.hooks.narrow_limit.unwrap_or(u8::MAX - 1) },
+                observer,
+            )? {
                 return Ok(());
             }
             self.store.start_plies(size_of::<u16>());
@@ -61,48 +54,59 @@ impl Run<'_> {
             }
         }
         // No arena has cells enough for a game that passes this.
-        self.sweep_plies(geometry, Under(u16::MAX - 1), observer)?.then_some(()).ok_or(Error::Contradiction)
+        self.sweep_plies(geometry, PliesOnly { limit: u16::MAX - 1 }, observer)?
+            .then_some(())
+            .ok_or(Error::Contradiction)
     }
 
     pub fn sweep_outcomes(&mut self, geometry: &Geometry, observer: &impl Observer) -> Result<bool> {
         self.sweep(OutcomeWorker::new, |worker, store, task| {
-            store.insert(task.chunk, worker.solve(geometry, store, task.chunk));
-            observer.solved(geometry, store, task.chunk);
+            store.insert(task.chunk, worker.find_losses(geometry, LossesView::of(store), task.chunk));
+            observer.found_losses(geometry, LossesView::of(store), task.chunk);
             Ok(Duration::ZERO)
         })
     }
 
-    pub fn sweep_plies<M: Measure>(
+    pub fn sweep_plies<M: Valuation>(
         &mut self,
         geometry: &Geometry,
         measure: M,
         observer: &impl Observer,
     ) -> Result<bool> {
-        self.sweep(PliesWorker::<M>::new, |worker, store, task| {
-            worker.measure(geometry, store, task.chunk, measure)?;
-            if task.share.start == 0 {
-                let (cells, maxima) = worker.values(geometry.staircase);
-                observer.measured::<M>(geometry, store, task.chunk, cells, maxima);
-            }
-            let measured = Instant::now();
-            worker.offer(geometry, store, task.share.clone(), measure);
-            Ok(measured.elapsed())
-        })
+        self.sweep(
+            |staircase| PliesWorker::new(staircase, measure),
+            |worker, store, task| {
+                let view = PliesView::of(store).expect("the sweep keeps these values");
+                worker.solve(geometry, view, task.chunk)?;
+                if task.share.start == 0 {
+                    let (values, maxima) = worker.values(geometry.staircase);
+                    observer.found_plies::<M>(
+                        geometry,
+                        view.losses_view(),
+                        SolvedChunk { id: task.chunk, values, maxima },
+                    );
+                }
+                let measured = Instant::now();
+                worker.offer(geometry, view, task.share.clone());
+                Ok(measured.elapsed())
+            },
+        )
     }
 
     /// Takes the current sweep to its end, unless a game is too long. `work` gives the time of its offers.
     fn sweep<W: Send>(
         &mut self,
-        new_worker: fn(&Staircase) -> W,
-        work: impl Fn(&mut W, &Store, &Task) -> Result<Duration, Unmeasured> + Sync,
+        new_worker: impl Fn(&Staircase) -> Result<W>,
+        work: impl Fn(&mut W, &Store, &Task) -> Result<Duration, PliesError> + Sync,
     ) -> Result<bool> {
         let (staircase, schedule, sweep) = (&self.job.staircase, self.store.schedule(), self.store.stage().sweep);
         let plan_for = self.options.hooks.trace.as_ref().and_then(|trace| trace.plan_for);
         let mut planner = Planner::new(staircase, &schedule, plan_for.unwrap_or(self.budget.threads));
-        let workers: Vec<Mutex<Option<W>>> = (0..self.budget.threads).map(|_| Mutex::new(None)).collect();
+        let workers: Vec<Mutex<W>> =
+            (0..self.budget.threads).map(|_| new_worker(staircase).map(Mutex::new)).collect::<Result<_>>()?;
         let work: &Work = &|thread, store, task| {
             let mut worker = workers[thread].lock().expect("no thread panicked");
-            work(worker.get_or_insert_with(|| new_worker(staircase)), store, task)
+            work(&mut worker, store, task)
         };
         let effort = |ordinals: std::ops::Range<usize>| -> f64 {
             ordinals.map(|ordinal| schedule.work(schedule.order[ordinal], schedule.offers(sweep, ordinal)) as f64).sum()
@@ -170,8 +174,8 @@ impl Run<'_> {
         let next = if looks_ahead { planner.plan(&self.store, batch.end, hand).needs } else { Needs::default() };
         self.store.prepare(&batch.needs, &next)?;
         match self.run_tasks(&batch.tasks, work) {
-            Some(Halt::Unmeasured(Unmeasured::TooLong)) => Ok(None),
-            Some(Halt::Unmeasured(Unmeasured::Contradiction)) => Err(Error::Contradiction),
+            Some(Halt::PliesError(PliesError::Overflow)) => Ok(None),
+            Some(Halt::PliesError(PliesError::Contradiction)) => Err(Error::Contradiction),
             Some(Halt::Stopped) => Err(StopRequested.into()),
             None => Ok(Some(batch.end)),
         }
@@ -192,7 +196,7 @@ impl Run<'_> {
                     Ok(offer) => offer,
                     Err(failure) => {
                         next.store(tasks.len(), Relaxed);
-                        return Some(Halt::Unmeasured(failure));
+                        return Some(Halt::PliesError(failure));
                     }
                 };
                 if let Some(trace) = trace {

@@ -10,6 +10,7 @@ mod read_ahead;
 mod resume;
 mod slab;
 mod spill;
+mod view;
 mod work_dir;
 
 use std::sync::{Arc, Mutex, OnceLock};
@@ -19,11 +20,12 @@ pub use checkpoint::Stage;
 use checkpoint::{Record, Stamp};
 use files::{Files, decode_losses};
 use slab::{Piece, Slab};
+pub use view::{LossesView, PliesView};
 pub use work_dir::WorkDir;
 
 use crate::error::Result;
 use crate::index::ChunkId;
-use crate::solve::kernel::{Half, Tally, prefetch};
+use crate::solve::kernel::{Value, prefetch};
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::job::Job;
 use crate::solve::plan::schedule::Schedule;
@@ -156,8 +158,8 @@ impl<'a> Store<'a> {
 
     /// What is finally known of each of them: nothing more in sweep 1, and in sweep 2 half its plies.
     #[inline]
-    pub fn values<T: Tally>(&self, chunk: ChunkId) -> &[T] {
-        T::of_words(self.slots[chunk as usize].plies.as_ref().map_or(&[], |plies| plies.cells.get()))
+    pub fn values<T: Value>(&self, chunk: ChunkId) -> &[T] {
+        bytemuck::cast_slice::<u32, T>(self.slots[chunk as usize].plies.as_ref().map_or(&[], |plies| plies.cells.get()))
     }
 
     /// The same by place, whatever the width. It is 0 in a run without plies.
@@ -201,13 +203,13 @@ impl<'a> Store<'a> {
     }
 
     /// Lets `change` raise the maxima of a chunk that is in memory and not yet done.
-    pub fn raise<H: Half>(&self, chunk: ChunkId, change: impl FnOnce(&mut [H])) {
+    pub fn raise<V: Value>(&self, chunk: ChunkId, change: impl FnOnce(&mut [V])) {
         let (slot, count) = (&self.slots[chunk as usize], self.count(chunk));
         let waited = self.options.hooks.trace.as_ref().map(|trace| &trace.waited);
         let locked = slot.maxima.try_lock().ok().or_else(|| Trace::time(waited, || slot.maxima.lock().ok()));
         let mut maxima = locked.expect("no thread panicked");
         if maxima.cells.get::<u8>().is_empty() {
-            maxima.cells = self.piece(count * size_of::<H>());
+            maxima.cells = self.piece(count * size_of::<V>());
             maxima.cells.get_mut().fill(0u8);
         }
         maxima.changed = true;

@@ -8,14 +8,14 @@ use super::{Digesting, with_run};
 use crate::error::Result;
 use crate::game::{Arena, Position};
 use crate::index::{ChunkId, Staircase};
-use crate::solve::kernel::geometry::Geometry;
-use crate::solve::kernel::{self, TallyValues};
+use crate::solve::kernel::Geometry;
+use crate::solve::kernel::{self, TailBox, TallyValues};
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::job::Job;
-use crate::solve::run::Observer;
-use crate::solve::store::Store;
-use crate::solve::sweep::measure::Measure;
-use crate::solve::sweep::worker::CountWorker;
+use crate::solve::store::LossesView;
+use crate::solve::sweep::observer::{Observer, SolvedChunk};
+use crate::solve::sweep::outcomes::OutcomeWorker;
+use crate::solve::sweep::valuation::Valuation;
 use crate::table::{Kind, Table};
 
 /// How many record holders are kept.
@@ -81,7 +81,7 @@ impl Records {
 
 /// What one thread has counted.
 struct Counts {
-    worker: CountWorker,
+    worker: OutcomeWorker,
     by_winning_moves: [u64; 256],
     /// By cells and then half the plies. P-positions are in the first too, with no plies.
     won: Vec<u64>,
@@ -101,71 +101,77 @@ fn totals_len(staircase: &Staircase) -> usize {
 struct Counting<'a> {
     digesting: Digesting<'a>,
     /// By thread.
-    counts: Vec<Mutex<Option<Counts>>>,
+    counts: Vec<Mutex<Counts>>,
 }
 
 impl Counting<'_> {
-    fn own(&self) -> MutexGuard<'_, Option<Counts>> {
+    fn own(&self) -> MutexGuard<'_, Counts> {
         self.counts[rayon::current_thread_index().expect("tasks run in the pool")].lock().expect("no thread panicked")
     }
 }
 
 impl Counts {
-    fn new(staircase: &Staircase) -> Self {
+    fn new(staircase: &Staircase) -> Result<Self> {
         let (won, lost) = (vec![0; totals_len(staircase)], vec![0; totals_len(staircase)]);
         let (longest, most_winning) = Default::default();
-        Self { worker: CountWorker::new(staircase), by_winning_moves: [0; 256], won, lost, longest, most_winning }
+        Ok(Self {
+            worker: OutcomeWorker::new(staircase)?,
+            by_winning_moves: [0; 256],
+            won,
+            lost,
+            longest,
+            most_winning,
+        })
     }
 
-    fn add_winning_moves(&mut self, geometry: &Geometry, store: &Store, chunk: ChunkId) {
+    fn clear(&mut self) {
+        (self.won, self.lost) = (vec![0; self.won.len()], vec![0; self.lost.len()]);
+        (self.by_winning_moves, self.longest, self.most_winning) = ([0; 256], Records::default(), Records::default());
+    }
+
+    fn add_winning_moves(&mut self, geometry: &Geometry, view: LossesView, chunk: ChunkId) {
         let start = geometry.staircase.first_rank(&geometry.staircase.head(chunk));
-        let cells = self.worker.count(geometry, store, chunk);
-        if kernel::tally_counts(geometry.cpu, cells, &mut self.by_winning_moves) >= self.most_winning.least() {
-            (start..).zip(cells).for_each(|(rank, &cell)| self.most_winning.offer(kernel::counted(cell), rank));
+        let cells = self.worker.count_wins(geometry, view, chunk);
+        if kernel::tally_winning_bites(geometry.cpu, cells, &mut self.by_winning_moves) >= self.most_winning.least() {
+            (start..).zip(cells).for_each(|(rank, &cell)| self.most_winning.offer(kernel::winning_bites(cell), rank));
         }
     }
 }
 
 impl Observer for Counting<'_> {
-    fn solved(&self, geometry: &Geometry, store: &Store, chunk: ChunkId) {
+    fn found_losses(&self, geometry: &Geometry, view: LossesView, chunk: ChunkId) {
         if self.digesting.job.kind == Kind::Outcomes {
             let (mut own, stride) = (self.own(), stride(geometry.staircase));
-            let counts = own.get_or_insert_with(|| Counts::new(geometry.staircase));
-            counts.add_winning_moves(geometry, store, chunk);
-            self.digesting.add(chunk, store.losses(chunk), |_| 0, |_, cells| counts.lost[cells as usize * stride] += 1);
+            let counts = &mut *own;
+            counts.add_winning_moves(geometry, view, chunk);
+            self.digesting.add(chunk, view.losses(chunk), |_| 0, |_, cells| counts.lost[cells as usize * stride] += 1);
         }
     }
 
-    fn measured<M: Measure>(
-        &self,
-        geometry: &Geometry,
-        store: &Store,
-        chunk: ChunkId,
-        values: &mut [M::Cell],
-        maxima: &[M::Cell],
-    ) {
-        let (&Geometry { staircase, cpu, ref leaves }, mut own) = (geometry, self.own());
-        let counts = own.get_or_insert_with(|| Counts::new(staircase));
-        counts.add_winning_moves(geometry, store, chunk);
-        let (head, losses, stride) = (staircase.head(chunk), store.losses(chunk), stride(staircase));
-        let (start, plies) = (staircase.first_rank(&head), |place: usize| 2 * M::half(maxima[place]) + 1);
+    fn found_plies<M: Valuation>(&self, geometry: &Geometry, view: LossesView, solved: SolvedChunk<M::Value>) {
+        let SolvedChunk { id: chunk, values, maxima } = solved;
+        let (&Geometry { staircase, cpu, .. }, mut own) = (geometry, self.own());
+        let counts = &mut *own;
+        counts.add_winning_moves(geometry, view, chunk);
+        let (head, losses, stride) = (staircase.head(chunk), view.losses(chunk), stride(staircase));
+        let (start, plies) = (staircase.first_rank(&head), |place: usize| 2 * M::half_plies(maxima[place]) + 1);
         self.digesting.add(chunk, losses, plies, |place, cells| {
             values[losses[place] as usize] = bytemuck::Zeroable::zeroed();
-            counts.lost[cells as usize * stride + M::half(maxima[place]) as usize] += 1;
+            counts.lost[cells as usize * stride + M::half_plies(maxima[place]) as usize] += 1;
             counts.longest.offer(plies(place), start + u64::from(losses[place]));
         });
-        let mut tally = TallyValues { shapes: &staircase.shapes, leaves, values, totals: &mut counts.won, stride };
-        tally.in_box(0, head.tail_rows, head.tail_width, head.lengths.iter().sum());
+        let mut tally = TallyValues { geometry, values, totals: &mut counts.won, stride };
+        tally.add(TailBox::of(&head), head.lengths.iter().sum());
         for (start, values) in (start..).step_by(1024).zip(values.chunks(1024)) {
             if 2 * kernel::largest(cpu, values) >= counts.longest.least() {
-                (start..).zip(values).for_each(|(rank, &value)| counts.longest.offer(2 * M::half(value), rank));
+                (start..).zip(values).for_each(|(rank, &value)| counts.longest.offer(2 * M::half_plies(value), rank));
             }
         }
     }
 
     fn restarted(&self) {
         self.digesting.restarted();
-        self.counts.iter().for_each(|counts| *counts.lock().expect("no thread panicked") = None);
+        self.counts.iter().for_each(|counts| counts.lock().expect("no thread panicked").clear());
     }
 }
 
@@ -175,7 +181,9 @@ pub fn take_census(table: &Table, arena: Arena, options: &SolveOptions) -> Resul
     job.spare_bytes += (2 * size_of::<u64>() * totals_len(&job.staircase)) as f64;
     job.shares[2] = 0.0;
     let counts = with_run(&job, options, |run, geometry| {
-        let counts = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+        let counts = (0..rayon::current_num_threads())
+            .map(|_| Counts::new(&job.staircase).map(Mutex::new))
+            .collect::<Result<_>>()?;
         let counting = Counting { digesting: Digesting::new(&job), counts };
         run.sweeps(geometry, &counting)?;
         counting.digesting.check(table)?;
@@ -183,7 +191,7 @@ pub fn take_census(table: &Table, arena: Arena, options: &SolveOptions) -> Resul
     })?;
     let (mut census, staircase) = (Census::new(arena), &job.staircase);
     let (mut longest, mut most_winning) = (Records::default(), Records::default());
-    for counts in counts.into_iter().filter_map(|counts| counts.into_inner().expect("no thread panicked")) {
+    for counts in counts.into_iter().map(|counts| counts.into_inner().expect("no thread panicked")) {
         for (moves, count) in (0..).zip(counts.by_winning_moves).filter(|&(_, count)| count > 0) {
             *census.by_winning_moves.entry(moves).or_default() += count;
         }

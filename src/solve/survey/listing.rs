@@ -9,12 +9,13 @@ use super::{Digesting, with_run};
 use crate::error::Result;
 use crate::game::{Arena, Bite, Outcome};
 use crate::index::{ChunkId, Odometer, Staircase};
-use crate::solve::kernel::geometry::Geometry;
-use crate::solve::kernel::{Preference, counted};
+use crate::solve::kernel::Geometry;
+use crate::solve::kernel::{BiteOrder, winning_bites};
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::job::Job;
-use crate::solve::store::{Needs, Store};
-use crate::solve::sweep::worker::{CountWorker, PliesWorker};
+use crate::solve::store::{LossesView, Needs, PliesView, Store};
+use crate::solve::sweep::outcomes::OutcomeWorker;
+use crate::solve::sweep::plies::PliesWorker;
 use crate::solve::sys::pipeline::{Abort, Outlet, in_pieces};
 use crate::table::{Kind, Table};
 
@@ -73,9 +74,9 @@ fn parts(staircase: &Staircase, ranks: Range<u64>) -> impl Iterator<Item = Part>
 struct Lister<'a> {
     geometry: &'a Geometry<'a>,
     store: &'a Store<'a>,
-    preference: Option<Preference>,
-    counts: CountWorker,
-    plies: PliesWorker<Preference>,
+    preference: Option<BiteOrder>,
+    counts: OutcomeWorker,
+    plies: Option<PliesWorker<BiteOrder>>,
 }
 
 impl Lister<'_> {
@@ -101,11 +102,15 @@ impl Lister<'_> {
             let mut places = (place..losses.len()).take_while(|&place| losses[place] < part.ranks.end);
             return places.try_for_each(|place| show(&at(losses[place]), 0, maxima.get(place)));
         }
-        let counts = self.counts.count(geometry, store, part.chunk);
-        let values = preference.map_or(&[][..], |preference| self.plies.again(geometry, store, part.chunk, preference));
+        let counts = self.counts.count_wins(geometry, LossesView::of(store), part.chunk);
+        let values = self
+            .plies
+            .as_mut()
+            .zip(PliesView::of(store))
+            .map_or(&[][..], |(worker, view)| worker.revisit(geometry, view, part.chunk));
         let mut shape = at(part.ranks.start);
         for (rank, &count) in counts.iter().enumerate().take(part.ranks.end as usize).skip(part.ranks.start as usize) {
-            let winning_moves = counted(count);
+            let winning_moves = winning_bites(count);
             show(&shape, winning_moves, if winning_moves == 0 { maxima.get(place) } else { values.get(rank) })?;
             place += usize::from(winning_moves == 0);
             shape.step();
@@ -144,7 +149,7 @@ pub fn list(
     mut write: impl FnMut(&[u8]) -> Result<()> + Send,
 ) -> Result<u64> {
     let mut job = Job::survey(listing.arena, table.info().kind, options)?;
-    let preference = (job.kind == Kind::Plies).then(|| Preference::new(listing.arena, listing.transposed));
+    let preference = (job.kind == Kind::Plies).then(|| BiteOrder::new(listing.arena, listing.transposed));
     if preference.is_some() {
         job.value_bytes = size_of::<u32>() as f64;
     }
@@ -174,12 +179,9 @@ pub fn list(
             }
             run.store.prepare(&needs, &Needs::default())?;
             let store = &run.store;
-            let lister = || Lister {
-                geometry,
-                store,
-                preference,
-                counts: CountWorker::new(staircase),
-                plies: PliesWorker::new(staircase),
+            let lister = || {
+                let plies = preference.map(|order| PliesWorker::new(staircase, order)).transpose()?;
+                Ok(Lister { geometry, store, preference, counts: OutcomeWorker::new(staircase)?, plies })
             };
             let make = |lister: &mut Lister, part: usize, outlet: &Outlet<(Vec<u8>, u64)>| {
                 store.check_stop()?;
@@ -195,16 +197,10 @@ pub fn list(
                 })?;
                 outlet.send((text, lines))
             };
-            in_pieces(
-                batch.len(),
-                PIECES.1,
-                || Ok(lister()),
-                make,
-                |(text, lines)| {
-                    listed += lines;
-                    write(&text)
-                },
-            )?;
+            in_pieces(batch.len(), PIECES.1, lister, make, |(text, lines)| {
+                listed += lines;
+                write(&text)
+            })?;
             done += batch.iter().map(|part| part.ranks.len() as u64).sum::<u64>();
             run.report(2, done as f64 / staircase.positions() as f64);
         }

@@ -16,13 +16,14 @@ pub use listing::{Facts, Listing, list};
 use crate::error::{AfterStop, Context, Error, Result};
 use crate::game::Position;
 use crate::index::{ChunkId, Shape};
-use crate::solve::kernel::geometry::Geometry;
+use crate::solve::kernel::Geometry;
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::budget::{Budget, check_work_disk};
 use crate::solve::plan::job::Job;
-use crate::solve::run::{Observer, Run};
-use crate::solve::store::{Store, WorkDir};
-use crate::solve::sweep::measure::Measure;
+use crate::solve::run::Run;
+use crate::solve::store::{LossesView, WorkDir};
+use crate::solve::sweep::observer::{Observer, SolvedChunk};
+use crate::solve::sweep::valuation::Valuation;
 use crate::solve::sys::disk::Disk;
 use crate::table::{Kind, Table, Totals};
 
@@ -118,14 +119,14 @@ impl<'a> Digesting<'a> {
 }
 
 impl Observer for Digesting<'_> {
-    fn solved(&self, _geometry: &Geometry, store: &Store, chunk: ChunkId) {
+    fn found_losses(&self, _geometry: &Geometry, view: LossesView, chunk: ChunkId) {
         if self.job.kind == Kind::Outcomes {
-            self.add(chunk, store.losses(chunk), |_| 0, |_, _| {});
+            self.add(chunk, view.losses(chunk), |_| 0, |_, _| {});
         }
     }
 
-    fn measured<M: Measure>(&self, _: &Geometry, store: &Store, chunk: ChunkId, _: &mut [M::Cell], maxima: &[M::Cell]) {
-        self.add(chunk, store.losses(chunk), |place| 2 * M::half(maxima[place]) + 1, |_, _| {});
+    fn found_plies<M: Valuation>(&self, _geometry: &Geometry, view: LossesView, chunk: SolvedChunk<M::Value>) {
+        self.add(chunk.id, view.losses(chunk.id), |index| 2 * M::half_plies(chunk.maxima[index]) + 1, |_, _| {});
     }
 
     fn restarted(&self) {

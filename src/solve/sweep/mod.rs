@@ -1,5 +1,8 @@
 //! Solving chunks: the batches that a layer is split into, and the workers that solve them.
 
 pub mod batch;
-pub mod measure;
-pub mod worker;
+mod head_bites;
+pub mod observer;
+pub mod outcomes;
+pub mod plies;
+pub mod valuation;

@@ -1,0 +1,140 @@
+//! The walk through a chunk's tails that every kernel for bites in the tail shares.
+//!
+//! It takes a box one length of its top row at a time. The tails with one such length are a block of ranks, and
+//! form a box with one row fewer. Side grids, over the shapes below the top row, hold what a bite in that row leads to.
+
+use super::geometry::Geometry;
+use super::grid::{Grid, grid_space};
+use super::lists::raise_few;
+use super::value::Value;
+use super::vector::Vector;
+use crate::game::Bite;
+use crate::index::Head;
+
+/// Every shape of up to `rows` rows and `width` columns, below some fixed rows. Their ranks begin at `start`.
+#[derive(Clone, Copy)]
+pub struct TailBox {
+    pub start: usize,
+    pub rows: u32,
+    pub width: u32,
+}
+
+impl TailBox {
+    /// All the tails of a chunk.
+    pub fn of(head: &Head) -> Self {
+        Self { start: 0, rows: head.tail_rows, width: head.tail_width }
+    }
+}
+
+/// What a kernel does at each point of the walk. `values` has one value for each tail of the chunk.
+pub trait TailKernel {
+    type Value: Value;
+    type Error;
+
+    /// Whether it finds the longest defences of P-positions, which takes a second side grid.
+    const FINDS_DEFENCES: bool = false;
+
+    /// Takes the bites inside a box into account.
+    ///
+    /// Each kernel writes this out as a `vectorised!` call of [`walk`], so that a profile shows the kernel's name.
+    fn in_box(
+        &mut self,
+        geometry: &Geometry,
+        values: &mut [Self::Value],
+        tails: TailBox,
+        scratch: &mut [Self::Value],
+    ) -> Result<(), Self::Error>;
+
+    /// Takes the bites inside a box into account, for a box that is no wider than a leaf.
+    fn in_leaf(
+        &mut self,
+        vector: impl Vector,
+        geometry: &Geometry,
+        values: &mut [Self::Value],
+        tails: TailBox,
+    ) -> Result<(), Self::Error>;
+
+    /// The ranks of the P-positions that the walk has passed.
+    fn passed(&self) -> &[u32];
+
+    /// The value of a tail from which this bite leaves the passed P-position with this index.
+    fn win(&self, bite: Bite, index: usize) -> Self::Value;
+
+    /// The value of a tail that has the winning bites of both values.
+    #[inline(always)]
+    fn combine(own: Self::Value, other: Self::Value) -> Self::Value {
+        own.min(other)
+    }
+
+    /// What a bite that leaves an N-position with this value is worth to the loser.
+    #[inline(always)]
+    fn defence(&self, _bite: Bite, win: Self::Value) -> Self::Value {
+        win
+    }
+
+    /// The ranks of the P-positions that the walk has not passed, and their longest defences so far.
+    #[inline(always)]
+    fn upcoming(&mut self) -> (&[u32], &mut [Self::Value]) {
+        (&[], &mut [])
+    }
+}
+
+#[inline(always)]
+pub(super) fn walk<K: TailKernel>(
+    kernel: &mut K,
+    vector: impl Vector,
+    geometry: &Geometry,
+    values: &mut [K::Value],
+    tails: TailBox,
+    scratch: &mut [K::Value],
+) -> Result<(), K::Error> {
+    let (TailBox { start, rows, width }, shapes) = (tails, &geometry.staircase.shapes);
+    let leaf_width = geometry.leaves.with_rows(rows).width;
+    let mut next_loss = kernel.passed().len();
+    kernel.in_leaf(vector, geometry, values, TailBox { width: width.min(leaf_width), ..tails })?;
+    if width <= leaf_width {
+        return Ok(());
+    }
+
+    let grid_len = grid_space(shapes.count(rows - 1, width));
+    let (for_wins, scratch) = scratch.split_at_mut(grid_len);
+    let (for_defences, scratch) = scratch.split_at_mut(if K::FINDS_DEFENCES { grid_len } else { 0 });
+    let mut wins = Grid::new(for_wins, rows - 1, K::Value::UNMARKED);
+    let mut defences = if K::FINDS_DEFENCES { Some(Grid::new(for_defences, rows - 1, K::Value::ZERO)) } else { None };
+    let block_start = |length: u32| start + shapes.narrower(rows)[length as usize] as usize;
+
+    for length in 1..=width {
+        // This bite shortens the top row by one, which leads into the block before.
+        let bite = Bite { row: geometry.staircase.rows() - rows, col: length - 1 };
+        let (before, block) = (block_start(length - 1), block_start(length));
+        // A P-position has no winning bite, so its entry in the side grid is still unmarked.
+        while let Some(&rank) = kernel.passed().get(next_loss)
+            && (rank as usize) < block
+        {
+            wins.values_mut()[rank as usize - before] = kernel.win(bite, next_loss);
+            next_loss += 1;
+        }
+        wins.widen(shapes);
+        if let Some(defences) = &mut defences {
+            defences.raise(shapes, &values[before..], |win| kernel.defence(bite, win));
+            defences.widen(shapes);
+        }
+        if length <= leaf_width {
+            continue;
+        }
+
+        wins.lay_over(shapes, &mut values[block..], K::combine);
+        if let Some(defences) = &defences {
+            let ((ranks, maxima), end) = (kernel.upcoming(), block_start(length + 1));
+            let inside = ranks.iter().take_while(|&&rank| (rank as usize) < end).count();
+            raise_few(vector, defences.values(), &ranks[..inside], block as u32, &mut maxima[..inside]);
+        }
+        let below = TailBox { start: block, rows: rows - 1, width: length };
+        if length <= geometry.leaves.with_rows(rows - 1).width {
+            kernel.in_leaf(vector, geometry, values, below)?;
+        } else {
+            kernel.in_box(geometry, values, below, scratch)?;
+        }
+    }
+    Ok(())
+}
