@@ -2,17 +2,23 @@
 #![cfg(feature = "cli")]
 
 mod common;
+mod mock;
 
-use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::LazyLock;
+use std::time::Duration;
 
-use common::{Ran, chomp, command, run};
+use common::{Ran, run};
+use mock::{Asked, Host, command, part, part_stating, redirect, reply};
 
-/// Under `target`, since nothing removes what a static holds.
+fn chomp(dir: &Path, args: &str) -> Ran {
+    run(&mut command(dir, args), b"")
+}
+
+/// A directory with two tables. It is under `target`, since a static's temporary directory is never removed.
 static DIR: LazyLock<&Path> = LazyLock::new(|| {
     let dir = Path::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/remote"));
     std::fs::create_dir_all(dir).unwrap();
@@ -25,49 +31,17 @@ static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| std::fs::read(DIR.join("15x15
 
 const PROBE: &str = "probe --json 15,14,11,9,9,6,4,4,2,1";
 
-struct Asked {
-    /// From 0.
-    number: usize,
-    path: String,
-    range: Range<usize>,
-}
-
-fn reply(status: &str, headers: &str, len: usize, body: &[u8]) -> Vec<u8> {
-    [format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {len}\r\n{headers}\r\n").as_bytes(), body]
-        .concat()
-}
-
-fn part(file: &[u8], range: &Range<usize>, headers: &str) -> Vec<u8> {
-    let Some(body) = file.get(range.start..range.end.min(file.len())).filter(|body| !body.is_empty()) else {
-        return reply("416 Range Not Satisfiable", "", 0, b"");
-    };
-    let headers =
-        format!("Content-Range: bytes {}-{}/{}\r\n{headers}", range.start, range.start + body.len() - 1, file.len());
-    reply("206 Partial Content", &headers, body.len(), body)
-}
-
-/// Runs a command against a host that answers so, and gives the ranges that it was asked for.
-fn against(args: &str, host: fn(&Asked) -> Vec<u8>) -> (Ran, Vec<Range<usize>>) {
-    let (listener, log) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::new())));
-    let (url, seen) = (format!("http://{}/t.chomp?token=secret", listener.local_addr().unwrap()), Arc::clone(&log));
+/// Runs a command against a host that gives these answers. Returns the ranges that it was asked for too.
+fn against(args: &str, answer: fn(&Asked) -> Vec<u8>) -> (Ran, Vec<Range<usize>>) {
     LazyLock::force(&TABLE);
-    std::thread::spawn(move || {
-        for (number, mut stream) in listener.incoming().flatten().enumerate() {
-            let lines: Vec<String> =
-                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let Some((first, last)) = lines.iter().find_map(|line| line.strip_prefix("range: bytes=")?.split_once('-'))
-            else {
-                continue;
-            };
-            let range = first.parse().unwrap()..last.parse::<usize>().unwrap() + 1;
-            seen.lock().unwrap().push(range.clone());
-            let _ =
-                stream.write_all(&host(&Asked { number, path: lines[0].split(' ').nth(1).unwrap().to_owned(), range }));
-        }
-    });
-    let ran = chomp(&DIR, &format!("{args} -t {url}"));
+    let host = Host::new(answer);
+    let ran = chomp(&DIR, &format!("{args} -t {}?token=secret", host.url()));
     assert!(!ran.stderr.contains("secret") && !ran.stdout.contains("secret"));
-    (ran, log.lock().unwrap().clone())
+    (ran, host.requests().into_iter().map(|asked| asked.range).collect())
+}
+
+fn honest(asked: &Asked) -> Vec<u8> {
+    part(&TABLE, &asked.range, "")
 }
 
 fn local(args: &str) -> String {
@@ -76,7 +50,6 @@ fn local(args: &str) -> String {
 
 #[test]
 fn only_what_is_needed_is_fetched() {
-    let honest = |asked: &Asked| part(&TABLE, &asked.range, "");
     let (ran, ranges) = against("info --json", honest);
     assert_eq!((&ran.json()["bytes"], ranges.len()), (&TABLE.len().into(), 1));
     for (flag, requests, bytes) in
@@ -93,7 +66,16 @@ fn only_what_is_needed_is_fetched() {
 
 #[test]
 fn an_awkward_host_still_gives_the_right_answer() {
-    let hosts: [fn(&Asked) -> Vec<u8>; 4] = [
+    let hosts: [fn(&Asked) -> Vec<u8>; 9] = [
+        |asked| part_stating("*", &TABLE, &asked.range, ""),
+        |asked| if asked.number == 0 { reply("200 OK", "", 1 << 40, &TABLE) } else { honest(asked) },
+        |asked| if asked.number == 2 { reply("200 OK", "", TABLE.len(), &TABLE) } else { honest(asked) },
+        |asked| if asked.path == "/b/c?d" { honest(asked) } else { redirect("a/../b/c?d") },
+        |asked| match (&*asked.path, asked.number) {
+            ("/signed", 2) => reply("403 Expired", "", 0, b""),
+            ("/signed", _) => honest(asked),
+            _ => redirect("/signed"),
+        },
         |_| reply("200 OK", "", TABLE.len(), &TABLE),
         |asked| {
             if asked.path == "/moved" {
@@ -120,8 +102,13 @@ fn an_awkward_host_still_gives_the_right_answer() {
 
 #[test]
 fn a_bad_host_gives_a_clear_error_in_few_requests() {
-    type Host = fn(&Asked) -> Vec<u8>;
-    let hosts: [(Host, &str); 10] = [
+    type Answer = fn(&Asked) -> Vec<u8>;
+    let hosts: [(Answer, &str); 15] = [
+        (|asked| part_stating("*", &TABLE[..TABLE.len() - 1], &asked.range, ""), "that its header says"),
+        (|asked| part_stating("*", &[&TABLE[..], b"x"].concat(), &asked.range, ""), "that its header says"),
+        (|_| reply("429 Slow", "Retry-After: 3600\r\n", 0, b""), "wait 3600 s"),
+        (|_| reply("429 Slow", "Retry-After: 0\r\n", 0, b""), "or download the table"),
+        (|_| redirect("file:///t.chomp"), "no http or https URL"),
         (|_| reply("404 Not Found", "", 0, b""), "404"),
         (|_| reply("500 Oops", "", 0, b""), "in 3 tries"),
         (|_| reply("200 OK", "", 1 << 40, &TABLE), "ignores byte ranges"),
@@ -155,9 +142,58 @@ fn a_bad_host_gives_a_clear_error_in_few_requests() {
 }
 
 #[test]
+fn whole_table_work_takes_a_few_large_requests() {
+    for args in
+        ["verify --rules --sample 200", "verify --arena 4x15", "export --only p --arena 5x15", "openings --json"]
+    {
+        let (ran, ranges) = against(args, honest);
+        let last_words =
+            |text: &str| text.lines().map(|line| line.rsplit(' ').next().unwrap().to_owned()).collect::<Vec<_>>();
+        assert_eq!((ran.status, last_words(&ran.stdout)), (Some(0), last_words(&local(args))), "{}", ran.stderr);
+        // Openings are single lookups, until there have been so many that the rest is fetched at once.
+        let most = if args.starts_with("openings") { 75 } else { 4 };
+        assert!(ranges.len() <= most, "{args}: {} requests", ranges.len());
+    }
+}
+
+#[test]
+fn a_host_that_limits_the_rate_is_waited_for_and_then_asked_for_more_at_once() {
+    LazyLock::force(&TABLE);
+    let refusals = [
+        ("429 Slow", "Retry-After: 2\r\n", 2),
+        ("503 Busy", "Date: Tue, 01 Jan 2002 10:00:00 GMT\r\nRetry-After: Tue, 01 Jan 2002 10:00:02 GMT\r\n", 2),
+        ("429 Slow", "", 1),
+    ];
+    for (status, headers, seconds) in refusals {
+        let host =
+            Host::new(move |asked| if asked.number == 1 { reply(status, headers, 0, b"") } else { honest(asked) });
+        let ran = chomp(&DIR, &format!("{PROBE} --moves -t {}", host.url()));
+        assert_eq!(ran.stdout, local(&format!("{PROBE} --moves")));
+        assert_eq!(ran.stderr.matches(&format!("waiting {seconds} s")).count(), 1, "{}", ran.stderr);
+        let [_, refused, wide] = &host.requests()[..] else { panic!("{:?}", host.requests()) };
+        assert!(wide.time - refused.time >= Duration::from_secs(seconds) && wide.range.len() == TABLE.len());
+    }
+}
+
+#[test]
+fn a_password_is_decoded_and_sent_only_to_its_own_host() {
+    LazyLock::force(&TABLE);
+    let store = Host::new(honest);
+    let moved = store.url();
+    let front = Host::new(move |asked| redirect(if asked.path == "/t.chomp" { "/next" } else { &moved }));
+    let ran = chomp(&DIR, &format!("info --json http://ann:p%40ss%2F@{}/t.chomp", front.address));
+    assert_eq!(ran.json()["path"], front.url());
+    let sent = |host: &Host| host.requests().into_iter().map(|asked| asked.authorization).collect::<Vec<_>>();
+    assert_eq!((sent(&front), sent(&store)), (vec![Some("Basic YW5uOnBAc3Mv".to_owned()); 2], vec![None]));
+    let unescaped = chomp(&DIR, &format!("info http://localhost:secret#1@{}/t.chomp", front.address));
+    unescaped.fails(1, "%23");
+    assert!(!unescaped.stderr.contains("secret"));
+}
+
+#[test]
 fn a_silent_host_is_tried_again() {
     let slow = |asked: &Asked| {
-        std::thread::sleep(std::time::Duration::from_secs(if asked.number == 0 { 9 } else { 0 }));
+        std::thread::sleep(Duration::from_secs(if asked.number == 0 { 9 } else { 0 }));
         part(&TABLE, &asked.range, "")
     };
     let (ran, ranges) = against("info --json", slow);
@@ -183,9 +219,8 @@ fn nginx_serves_a_table_over_http_and_https() {
     );
     std::fs::write(dir.path().join("conf"), config).unwrap();
     let mut nginx = Command::new("nginx").args(["-e", "stderr", "-c", "conf", "-p"]).arg(dir.path()).spawn().unwrap();
-    let _ = (0..200).find(|_| {
-        TcpStream::connect(https).inspect_err(|_| std::thread::sleep(std::time::Duration::from_millis(50))).is_ok()
-    });
+    let _ = (0..200)
+        .find(|_| TcpStream::connect(https).inspect_err(|_| std::thread::sleep(Duration::from_millis(50))).is_ok());
     let probe = |url: String| {
         run(command(&DIR, &format!("{PROBE} --moves -t {url}")).env("SSL_CERT_FILE", dir.path().join("cert")), b"")
     };

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::error::{Context, Error, Result};
 #[cfg(feature = "solve")]
@@ -15,13 +15,56 @@ const MAX_OPEN: usize = 16;
 
 /// A box with up to this many positions solves in about a second.
 #[cfg(feature = "solve")]
-const ON_THE_SPOT: f64 = 6.5e8;
+const MAX_POSITIONS_ON_THE_SPOT: f64 = 6.5e8;
 
-/// A table of the set. One that is not a file stays open.
+/// Where a table of the set is opened from.
+enum Origin {
+    File,
+    /// A table in memory, which stays open.
+    #[cfg(feature = "commands")]
+    Memory(Arc<Table>),
+    /// `notify` shows the user a notice.
+    #[cfg(all(feature = "commands", feature = "http"))]
+    Url {
+        url: String,
+        notify: fn(&str),
+        current: Mutex<Arc<Table>>,
+    },
+}
+
+/// A table of the set, as it was when the set was opened.
 struct Listed {
     path: PathBuf,
     info: Info,
-    held: Option<Arc<Table>>,
+    origin: Origin,
+}
+
+/// An open table.
+struct Opened {
+    /// Its index in [`Tables::listed`], or `None` if it was solved on the spot.
+    index: Option<usize>,
+    table: Arc<Table>,
+}
+
+/// The open tables, the most recently used last.
+#[derive(Default)]
+struct OpenTables(Vec<Opened>);
+
+impl OpenTables {
+    /// The latest table that was opened for this index and covers the position.
+    fn get(&mut self, index: Option<usize>, position: &Position) -> Option<Arc<Table>> {
+        let found = self.0.iter().rposition(|open| open.index == index && open.table.info().arena.covers(position))?;
+        self.0[found..].rotate_left(1);
+        self.0.last().map(|open| Arc::clone(&open.table))
+    }
+
+    fn insert(&mut self, index: Option<usize>, table: &Arc<Table>) {
+        self.0.retain(|open| index.is_none() || open.index != index);
+        if self.0.len() == MAX_OPEN {
+            self.0.remove(0);
+        }
+        self.0.push(Opened { index, table: Arc::clone(table) });
+    }
 }
 
 /// A set of tables, which share one cache and are opened when first needed.
@@ -35,12 +78,11 @@ struct Listed {
 /// # Ok::<(), chompbase::Error>(())
 /// ```
 pub struct Tables {
-    /// Those with plies first, and then the largest, so that one table answers most positions.
-    files: Vec<Listed>,
+    /// Tables with plies come first, and then the largest, so that one table answers most positions.
+    listed: Vec<Listed>,
     /// The files in a directory that could not be opened.
     unreadable: Vec<PathBuf>,
-    /// With their places in `files`, the most recently used last.
-    open: Mutex<Vec<(Option<usize>, Arc<Table>)>>,
+    open: Mutex<OpenTables>,
     cache: Arc<Cache>,
     mmap: bool,
     #[cfg(feature = "solve")]
@@ -50,7 +92,7 @@ pub struct Tables {
 impl Tables {
     fn new(options: &OpenOptions) -> Self {
         Self {
-            files: Vec::new(),
+            listed: Vec::new(),
             unreadable: Vec::new(),
             open: Mutex::default(),
             cache: Cache::new(options.cache_bytes),
@@ -86,7 +128,7 @@ impl Tables {
         for path in paths {
             for file in Self::files_at(&path)? {
                 match tables.open_file(&file) {
-                    Ok(table) => tables.list(Listed { path: file, info: table.info().clone(), held: None }),
+                    Ok(table) => tables.list(Listed { path: file, info: table.info().clone(), origin: Origin::File }),
                     Err(error) if file == path.as_ref() => return Err(error),
                     Err(_) => tables.unreadable.push(file),
                 }
@@ -97,17 +139,42 @@ impl Tables {
 
     fn list(&mut self, listed: Listed) {
         let order = |info: &Info| (info.kind != Kind::Plies, Reverse(info.arena.positions().exact()));
-        self.files.insert(self.files.partition_point(|other| order(&other.info) <= order(&listed.info)), listed);
+        self.listed.insert(self.listed.partition_point(|other| order(&other.info) <= order(&listed.info)), listed);
     }
 
-    /// Adds a table that is already open. No table may have been asked for yet.
+    /// Adds a table that is in memory. No table may have been asked for yet.
+    #[cfg(feature = "commands")]
     pub(crate) fn add(&mut self, table: Table) {
-        self.list(Listed { path: table.path().into(), info: table.info().clone(), held: Some(Arc::new(table)) });
+        self.list(Listed {
+            path: table.path().into(),
+            info: table.info().clone(),
+            origin: Origin::Memory(table.into()),
+        });
+    }
+
+    /// Adds the table at a URL. No table may have been asked for yet. `notify` shows the user a notice.
+    #[cfg(all(feature = "commands", feature = "http"))]
+    pub(crate) fn add_url(&mut self, url: &str, notify: fn(&str)) -> Result<()> {
+        let table = Table::open_url_sharing(url, Arc::clone(&self.cache), notify)?;
+        let (path, info) = (table.path().into(), table.info().clone());
+        self.list(Listed {
+            path,
+            info,
+            origin: Origin::Url { url: url.to_owned(), notify, current: Mutex::new(table.into()) },
+        });
+        Ok(())
+    }
+
+    /// Whether the position's answers come from a host, or `None` if no listed table covers it.
+    #[cfg(feature = "server")]
+    pub(crate) fn is_by_url(&self, position: &Position) -> Option<bool> {
+        let listed = self.listed.iter().find(|listed| listed.info.arena.covers(position))?;
+        Some(matches!(listed.origin, Origin::Url { .. }))
     }
 
     /// Each table's path and header, as they were when the set was opened.
     pub(crate) fn listed(&self) -> impl Iterator<Item = (&Path, &Info)> {
-        self.files.iter().map(|listed| (listed.path.as_path(), &listed.info))
+        self.listed.iter().map(|listed| (listed.path.as_path(), &listed.info))
     }
 
     /// Why the files that are left out of the set cannot be opened.
@@ -115,9 +182,15 @@ impl Tables {
         self.unreadable.iter().filter_map(|path| self.open_file(path).err())
     }
 
-    /// Has a table's file opened anew when it is next needed, since it may have been replaced.
+    /// Closes a table in which a lookup has failed, if it may have been replaced. It is opened again when needed.
     pub(crate) fn reopen(&self, table: &Arc<Table>) {
-        self.open.lock().expect("no thread panicked").retain(|(_, open)| !Arc::ptr_eq(open, table));
+        if table.may_have_changed() {
+            self.open_tables().0.retain(|open| !Arc::ptr_eq(&open.table, table));
+        }
+    }
+
+    fn open_tables(&self) -> MutexGuard<'_, OpenTables> {
+        self.open.lock().expect("no thread panicked")
     }
 
     #[cfg(feature = "solve")]
@@ -128,11 +201,12 @@ impl Tables {
     /// Solves an arena in memory, if that takes about a second or less.
     #[cfg(feature = "solve")]
     pub(crate) fn solve_if_small(arena: Arena, options: &crate::SolveOptions) -> Option<Result<Table>> {
-        let is_small = arena.positions().approximate() <= ON_THE_SPOT && crate::index::Keys::can_index(arena);
+        let is_small =
+            arena.positions().approximate() <= MAX_POSITIONS_ON_THE_SPOT && crate::index::Keys::can_index(arena);
         is_small.then(|| crate::solve::solve_on_the_spot(arena, options))
     }
 
-    /// No files: a position's bounding box is solved when it is asked for, if that takes about a second or less.
+    /// A set without files. It solves a position's bounding box when asked, if that takes about a second or less.
     #[cfg(feature = "solve")]
     pub fn on_the_spot() -> Self {
         Self { solves: true, ..Self::new(&OpenOptions::default()) }
@@ -142,34 +216,66 @@ impl Tables {
         Table::open_sharing(path, self.mmap, Arc::clone(&self.cache))
     }
 
-    /// A table that covers the position, with plies if any has them.
-    pub fn covering(&self, position: &Position) -> Result<Arc<Table>> {
-        let place = self.files.iter().position(|listed| listed.info.arena.covers(position));
-        let mut open = self.open.lock().expect("no thread panicked");
-        let is_it = |(at, table): &(_, Arc<Table>)| *at == place && table.info().arena.covers(position);
-        let table = match (open.iter().rposition(is_it), place) {
-            (Some(recent), _) => open.remove(recent).1,
-            (None, Some(place)) => match &self.files[place] {
-                Listed { held: Some(table), .. } => Arc::clone(table),
-                Listed { path, .. } => Arc::new(self.open_file(path)?),
-            },
-            (None, None) => Arc::new(self.last_resort(position)?),
-        };
-        if open.len() == MAX_OPEN {
-            open.remove(0);
+    /// Opens a listed table as it is now, which may differ from how it was listed.
+    fn open_listed(&self, listed: &Listed) -> Result<Arc<Table>> {
+        match &listed.origin {
+            Origin::File => self.open_file(&listed.path).map(Arc::new),
+            #[cfg(feature = "commands")]
+            Origin::Memory(table) => Ok(Arc::clone(table)),
+            #[cfg(all(feature = "commands", feature = "http"))]
+            Origin::Url { url, notify, current } => {
+                let current = || current.lock().expect("no thread panicked");
+                if current().may_have_changed() {
+                    let table = Table::open_url_sharing(url, Arc::clone(&self.cache), *notify)?;
+                    *current() = table.into();
+                }
+                Ok(Arc::clone(&current()))
+            }
         }
-        open.push((place, Arc::clone(&table)));
-        Ok(table)
     }
 
-    fn last_resort(&self, position: &Position) -> Result<Table> {
+    /// A table that covers the position, with plies if any has them.
+    ///
+    /// A table that has been deleted since the set was opened, or replaced by one that does not cover the
+    /// position, is passed over.
+    pub fn covering(&self, position: &Position) -> Result<Arc<Table>> {
+        let (mut first_error, mut without_plies) = (None, None);
+        for (index, listed) in self.listed.iter().enumerate().filter(|(_, listed)| listed.info.arena.covers(position)) {
+            // The lock is not held while a table opens, so that a slow disk or host delays no other table.
+            let already_open = self.open_tables().get(Some(index), position);
+            let open = || self.open_listed(listed).inspect(|table| self.open_tables().insert(Some(index), table));
+            match already_open.map_or_else(open, Ok) {
+                Ok(table) if !table.info().arena.covers(position) => {}
+                Ok(table) if table.info().kind == listed.info.kind || table.info().kind == Kind::Plies => {
+                    return Ok(table);
+                }
+                Ok(table) => without_plies = without_plies.or(Some(table)),
+                Err(error) => first_error = first_error.or(Some(error)),
+            }
+        }
+        if let Some(table) = without_plies {
+            return Ok(table);
+        }
         #[cfg(feature = "solve")]
-        if let Some(solved) =
-            self.solves.then(|| Self::solve_if_small(position.bounding_box(), &Default::default())).flatten()
+        if self.solves
+            && let Some(table) = self.solved_covering(position)?
         {
-            return solved;
+            return Ok(table);
         }
         // A broken table is not the same as none: it may be the one that was meant.
-        Err(self.faults().next().unwrap_or_else(|| Error::Uncovered { position: position.clone() }))
+        let error = first_error.or_else(|| self.faults().next());
+        Err(error.unwrap_or_else(|| Error::Uncovered { position: position.clone() }))
+    }
+
+    /// A table that was solved on the spot and covers the position, or `None` if its box is too large for that.
+    #[cfg(feature = "solve")]
+    fn solved_covering(&self, position: &Position) -> Result<Option<Arc<Table>>> {
+        // The lock is held during the solve, so that two threads never solve the same box.
+        let mut open = self.open_tables();
+        if let Some(table) = open.get(None, position) {
+            return Ok(Some(table));
+        }
+        let solved = Self::solve_if_small(position.bounding_box(), &Default::default()).transpose()?;
+        Ok(solved.map(Arc::new).inspect(|table| open.insert(None, table)))
     }
 }

@@ -5,8 +5,9 @@ use super::{Digest, Fields, Kind, check_crc};
 use crate::game::Arena;
 
 pub const HEADER_LEN: usize = 128;
-/// With the header, the longest root is one read of 32,000 bytes.
-pub const MAX_PAGE_LEN: u32 = 32_000 - HEADER_LEN as u32;
+/// The header and the root of the index lie within this many bytes of the start, so one read gets both.
+pub const START_LEN: u32 = 32_000;
+pub const MAX_PAGE_LEN: u32 = START_LEN - HEADER_LEN as u32;
 const MAGIC: &[u8; 8] = b"CHOMPTBL";
 pub const FORMAT_VERSION: u32 = 1;
 /// The ranking of `index::Keys`.
@@ -51,6 +52,7 @@ pub struct Header {
 
 /// Why bytes are not a header that this release can read.
 pub enum Refusal {
+    NotATable,
     Unsupported(String),
     Damaged(String),
 }
@@ -88,7 +90,7 @@ impl Header {
     /// Reads the header at the start of these bytes.
     pub fn decode(bytes: &[u8]) -> Result<Self, Refusal> {
         if bytes.is_empty() || !bytes.iter().zip(MAGIC).all(|(byte, magic)| byte == magic) {
-            return Err(Refusal::Unsupported("not a chomp table; `chomp solve` writes one".to_owned()));
+            return Err(Refusal::NotATable);
         }
         let short = || Refusal::Damaged(format!("the file ends after {} bytes", bytes.len()));
         let (body, crc) = bytes.get(..HEADER_LEN).and_then(<[u8]>::split_last_chunk).ok_or_else(short)?;

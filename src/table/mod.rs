@@ -8,6 +8,7 @@ mod fields;
 pub(crate) mod gaps;
 mod header;
 mod kind;
+mod lookalike;
 mod mapping;
 mod page;
 mod reader;
@@ -16,6 +17,8 @@ mod remote;
 #[cfg(any(all(test, feature = "solve"), feature = "internals"))]
 pub(crate) mod reseal;
 mod source;
+#[cfg(any(feature = "http", feature = "commands"))]
+mod url;
 mod verify;
 #[cfg(feature = "solve")]
 mod writer;
@@ -32,8 +35,10 @@ pub use kind::Kind;
 #[cfg(feature = "solve")]
 pub(crate) use mapping::map_range;
 pub use reader::{OpenOptions, Table};
-#[cfg(feature = "cli")]
-pub(crate) use remote::name as url_name;
+#[cfg(feature = "server")]
+pub(crate) use remote::Cancellation;
+#[cfg(feature = "commands")]
+pub(crate) use url::{is_url, url_name};
 #[cfg(feature = "solve")]
 pub(crate) use writer::{Sink, Writer};
 

@@ -1,26 +1,26 @@
 //! Opening a table, and finding keys in it.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::io::ErrorKind;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::block::{Block, MAX_BLOCK_LEN};
 use super::cache::{Cache, Part};
-use super::header::{HEADER_LEN, Header, MAX_PAGE_LEN, Refusal, too_new};
+use super::header::{HEADER_LEN, Header, MAX_PAGE_LEN, Refusal, START_LEN, too_new};
 use super::page::{Page, Pointer};
 use super::source::Source;
-use super::{Info, check_crc};
+use super::{Info, check_crc, lookalike};
 use crate::error::{Context, Error, Result};
 use crate::index::Keys;
 
-/// The header and the root lie within this many bytes of the start.
-const START_LEN: u32 = HEADER_LEN as u32 + MAX_PAGE_LEN;
-
-/// The most blocks that are fetched at once. Decoded, they take a seventh of the default cache.
-const FETCHED: usize = 256;
+/// The most blocks that are fetched from a host for one batch of lookups. Decoded, they take about a fifth of
+/// the default cache.
+const MAX_FETCHED_PARTS: usize = 256;
 
 /// How to read a table.
 #[derive(Clone, Debug)]
@@ -45,7 +45,7 @@ impl Default for OpenOptions {
 /// Opening reads only the header and the root of the index. Each lookup checks what it touches.
 pub struct Table {
     path: PathBuf,
-    source: Source,
+    pub(super) source: Source,
     pub(super) header: Header,
     pub(super) keys: Keys,
     root: Vec<u8>,
@@ -81,12 +81,13 @@ impl Table {
     }
 
     pub(crate) fn open_sharing(path: &Path, mmap: bool, cache: Arc<Cache>) -> Result<Self> {
-        Self::new(path, Source::open(path, mmap).trying("open", path)?, cache)
+        Self::new(path, Source::open(path, mmap).trying("open", path)?, cache, false)
     }
 
     /// Opens a table whose bytes are already in memory.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
-        Self::new(Path::new("(in memory)"), Source::Memory(bytes), Cache::new(OpenOptions::default().cache_bytes))
+        let cache = Cache::new(OpenOptions::default().cache_bytes);
+        Self::new(Path::new("(in memory)"), Source::Memory(bytes), cache, false)
     }
 
     /// The same for a table that this process has just solved. It goes by its arena's name.
@@ -101,23 +102,33 @@ impl Table {
 
     /// Opens a table on a web server, of which it reads only the byte ranges that it needs.
     ///
-    /// `options.mmap` is ignored.
+    /// `options.mmap` is ignored. If the host limits the rate of requests, a read may wait for up to three minutes.
     #[cfg(feature = "http")]
     pub fn open_url(url: &str, options: &OpenOptions) -> Result<Self> {
-        let name = PathBuf::from(super::remote::name(url));
-        Self::new(&name, Source::open_url(url, START_LEN).trying("fetch", &name)?, Cache::new(options.cache_bytes))
+        Self::open_url_sharing(url, Cache::new(options.cache_bytes), |_| {})
     }
 
-    fn new(path: &Path, source: Source, cache: Arc<Cache>) -> Result<Self> {
+    /// Opens a URL with a cache that other tables may share. `notify` tells the user of waits and proxies.
+    #[cfg(feature = "http")]
+    pub(crate) fn open_url_sharing(url: &str, cache: Arc<Cache>, notify: fn(&str)) -> Result<Self> {
+        let name = super::url::url_name(url);
+        let path = PathBuf::from(&name);
+        let source = Source::open_url(url, Box::new(move |notice| notify(&format!("{name}: {notice}"))));
+        Self::new(&path, source.trying("fetch", &path)?, cache, true)
+    }
+
+    fn new(path: &Path, source: Source, cache: Arc<Cache>, is_by_url: bool) -> Result<Self> {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         let damaged =
             |part: &str, offset, problem| Error::Damaged { path: path.into(), part: part.into(), offset, problem };
-        let refused = |refusal| match refusal {
-            Refusal::Unsupported(problem) => Error::Unsupported { path: path.into(), problem },
-            Refusal::Damaged(problem) => damaged("the header", 0, problem),
-        };
         let start_len = source.len().min(START_LEN.into());
         let start = source.read(0, start_len as u32).trying("read", path)?;
+        let unsupported = |problem| Error::Unsupported { path: path.into(), problem };
+        let refused = |refusal| match refusal {
+            Refusal::NotATable => unsupported(lookalike::explain(&start, is_by_url)),
+            Refusal::Unsupported(problem) => unsupported(problem),
+            Refusal::Damaged(problem) => damaged("the header", 0, problem),
+        };
         let header = Header::decode(&start).map_err(refused)?;
         let Info { arena, bytes, .. } = header.info;
         let keys = Keys::new(arena)
@@ -146,6 +157,11 @@ impl Table {
         &self.path
     }
 
+    /// Whether opening the table again may mend a lookup that failed.
+    pub(crate) fn may_have_changed(&self) -> bool {
+        self.source.may_have_changed()
+    }
+
     pub(super) fn damaged(&self, part: &str, pointer: Pointer, problem: impl Into<String>) -> Error {
         Error::Damaged { path: self.path.clone(), part: part.into(), offset: pointer.offset, problem: problem.into() }
     }
@@ -163,7 +179,10 @@ impl Table {
 
     fn check(&self, part: &str, pointer: Pointer, bytes: &[u8]) -> Result<()> {
         let doubt = if self.source.is_remote() { ", unless the host has just replaced the file" } else { "" };
-        check_crc(bytes, pointer.crc).map_err(|problem| self.damaged(part, pointer, problem + doubt))
+        check_crc(bytes, pointer.crc).map_err(|problem| {
+            self.source.note_mismatch();
+            self.damaged(part, pointer, problem + doubt)
+        })
     }
 
     fn check_page(&self, pointer: Pointer, end: u64, bytes: &[u8]) -> Result<()> {
@@ -228,35 +247,48 @@ impl Table {
         Ok(Found { block, pointer, end })
     }
 
-    /// Caches what the first of these increasing keys need from a host, a level at a time, and gives
-    /// the key where that ends. One lookup after another would wait for each request.
+    /// Fetches what lookups of these keys will need from a host into the cache, since one lookup after another
+    /// would wait for each request. The keys should roughly increase. Returns the first key that was left out.
     pub(super) fn fetch_ahead(&self, keys: impl Iterator<Item = u64> + Clone) -> Result<u64> {
         let mut end = u64::MAX;
-        for steps in (1..=self.header.levels).filter(|_| self.source.is_remote()) {
-            let (mut parts, is_block) = (Vec::<Part>::new(), steps == self.header.levels);
-            for key in keys.clone().take_while(|&key| key < end) {
-                if parts.len() < FETCHED && parts.last().is_none_or(|last| key >= last.end) {
-                    parts.push(self.part_holding(key, steps)?);
+        if !self.source.is_remote() {
+            return Ok(end);
+        }
+        for depth in 1..=self.header.levels {
+            let mut by_first_key = BTreeMap::<u64, Part>::new();
+            for key in keys.clone() {
+                if by_first_key.range(..=key).next_back().is_some_and(|(_, part)| key < part.end) {
+                    continue;
+                } else if key >= end || by_first_key.len() == MAX_FETCHED_PARTS {
+                    end = end.min(key);
+                    break;
                 }
+                let part = self.part_holding(key, depth)?;
+                by_first_key.insert(part.pointer.first_key, part);
             }
-            end = parts.last().map_or(end, |last| last.end);
-            // What is out of bounds is left for the lookup to report.
-            parts.retain(|part| match is_block {
-                true => part.pointer.len <= MAX_BLOCK_LEN && !self.cache.blocks.contains_key(part),
-                false => part.pointer.len <= MAX_PAGE_LEN && !self.cache.pages.contains_key(part),
-            });
-            parts.retain(|part| part.pointer.offset.saturating_add(part.pointer.len.into()) <= self.source.len());
-            let ranges: Vec<_> = parts.iter().map(|part| (part.pointer.offset, part.pointer.len)).collect();
-            for (part, bytes) in parts.into_iter().zip(self.source.read_all(&ranges).trying("read", &self.path)?) {
-                if is_block {
-                    self.cache.blocks.insert(part, Arc::new(self.decode_block(BLOCK, part.pointer, part.end, &bytes)?));
-                } else {
-                    self.check_page(part.pointer, part.end, &bytes)?;
-                    self.cache.pages.insert(part, Some(bytes.into()));
-                }
-            }
+            self.fetch_parts(by_first_key.into_values(), depth == self.header.levels)?;
         }
         Ok(end)
+    }
+
+    /// Reads and checks those of the pages, or the blocks, that the cache lacks, and adds them to it.
+    fn fetch_parts(&self, parts: impl Iterator<Item = Part>, are_blocks: bool) -> Result<()> {
+        // A pointer that is out of bounds is left for the lookup to report.
+        let is_wanted = |part: &Part| match are_blocks {
+            true => part.pointer.len <= MAX_BLOCK_LEN && !self.cache.blocks.contains_key(part),
+            false => part.pointer.len <= MAX_PAGE_LEN && !self.cache.pages.contains_key(part),
+        };
+        let with_range = |part: Part| Some((part, self.source.range(part.pointer.offset, part.pointer.len)?));
+        let (parts, ranges): (Vec<Part>, Vec<Range<u64>>) = parts.filter(is_wanted).filter_map(with_range).unzip();
+        for (part, bytes) in parts.into_iter().zip(self.source.read_all(&ranges).trying("read", &self.path)?) {
+            if are_blocks {
+                self.cache.blocks.insert(part, Arc::new(self.decode_block(BLOCK, part.pointer, part.end, &bytes)?));
+            } else {
+                self.check_page(part.pointer, part.end, &bytes)?;
+                self.cache.pages.insert(part, Some(bytes.into()));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
+use std::ops::Range;
 use std::path::Path;
 
 use super::mapping::map_range;
+#[cfg(feature = "http")]
+use super::remote::{self, Notify, Opened, Remote};
 
 pub enum Source {
     Mapped(memmap2::Mmap),
@@ -17,26 +19,37 @@ pub enum Source {
     },
     Memory(Vec<u8>),
     #[cfg(feature = "http")]
-    Remote(Box<super::remote::Remote>),
+    Remote(Box<Remote>),
+}
+
+#[cfg(unix)]
+fn read_at(file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset)
+}
+
+/// WebAssembly has no files, and reads tables from memory.
+#[cfg(not(unix))]
+fn read_at(_file: &File, _offset: u64, _bytes: &mut [u8]) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 impl Source {
     pub fn open(path: &Path, mmap: bool) -> io::Result<Self> {
-        // Before opening, which would wait for ever on a named pipe.
+        // This is checked first, since opening a named pipe would wait for ever.
         if !path.metadata()?.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
         let file = File::open(path)?;
         let len = file.metadata()?.len();
-        Ok(if mmap && len > 0 { Self::Mapped(map_range(&file, 0..len)?) } else { Self::Read { file, len } })
+        let can_map = len > 0 && isize::try_from(len).is_ok();
+        Ok(if mmap && can_map { Self::Mapped(map_range(&file, 0..len)?) } else { Self::Read { file, len } })
     }
 
-    /// The first request is for this many bytes.
     #[cfg(feature = "http")]
-    pub fn open_url(url: &str, start_len: u32) -> io::Result<Self> {
-        Ok(match super::remote::open(url, start_len)? {
-            super::remote::Opened::Remote(remote) => Self::Remote(remote),
-            super::remote::Opened::Whole(bytes) => Self::Memory(bytes),
+    pub fn open_url(url: &str, notify: Notify) -> io::Result<Self> {
+        Ok(match remote::open(url, notify)? {
+            Opened::Remote(remote) => Self::Remote(remote),
+            Opened::Whole(bytes) => Self::Memory(bytes),
         })
     }
 
@@ -55,27 +68,61 @@ impl Source {
         !matches!(self, Self::Mapped(_) | Self::Read { .. } | Self::Memory(_))
     }
 
-    /// The bytes at each offset and length.
-    pub fn read_all(&self, ranges: &[(u64, u32)]) -> io::Result<Vec<Vec<u8>>> {
-        match self {
-            #[cfg(feature = "http")]
-            Self::Remote(remote) => remote.read_all(ranges),
-            _ => ranges.iter().map(|&(offset, len)| Ok(self.read(offset, len)?.into_owned())).collect(),
+    /// Records that bytes failed their checksum, as those of a file that a host has replaced do.
+    pub fn note_mismatch(&self) {
+        #[cfg(feature = "http")]
+        if let Self::Remote(remote) = self {
+            remote.note_change();
         }
     }
 
-    /// The bytes, without a copy if they are mapped. A range past the end is `UnexpectedEof`.
-    pub fn read(&self, offset: u64, len: u32) -> io::Result<Cow<'_, [u8]>> {
-        let end =
-            offset.checked_add(len.into()).filter(|&end| end <= self.len()).ok_or(io::ErrorKind::UnexpectedEof)?;
+    /// Whether opening the source again may mend a failed read.
+    pub fn may_have_changed(&self) -> bool {
         match self {
-            Self::Mapped(bytes) => Ok(bytes[offset as usize..end as usize].into()),
-            Self::Memory(bytes) => Ok(bytes[offset as usize..end as usize].into()),
+            Self::Mapped(_) | Self::Read { .. } => true,
+            Self::Memory(_) => false,
             #[cfg(feature = "http")]
-            Self::Remote(remote) => Ok(remote.read(offset..end)?.into()),
+            Self::Remote(remote) => remote.has_changed(),
+        }
+    }
+
+    /// The range of the bytes at this offset, if they all lie in the file.
+    pub fn range(&self, offset: u64, len: u32) -> Option<Range<u64>> {
+        offset.checked_add(len.into()).filter(|&end| end <= self.len()).map(|end| offset..end)
+    }
+
+    /// Prepares for reads all over a range, which must lie in the file. Only a host needs that.
+    #[cfg_attr(not(feature = "http"), allow(unused_variables))]
+    pub fn read_ahead(&self, range: Range<u64>) -> io::Result<()> {
+        match self {
+            #[cfg(feature = "http")]
+            Self::Remote(remote) => remote.read_ahead(range),
+            _ => Ok(()),
+        }
+    }
+
+    /// The bytes in each range. The ranges must come from [`range`](Self::range).
+    pub fn read_all(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
+        let read = |range: &Range<u64>| Ok(self.read(range.start, (range.end - range.start) as u32)?.into_owned());
+        match self {
+            #[cfg(feature = "http")]
+            Self::Remote(remote) => remote.read_all(ranges),
+            _ => ranges.iter().map(read).collect(),
+        }
+    }
+
+    /// The bytes at this offset, without a copy if they are in memory. Bytes past the end are `UnexpectedEof`.
+    pub fn read(&self, offset: u64, len: u32) -> io::Result<Cow<'_, [u8]>> {
+        let Range { start, end } = self.range(offset, len).ok_or(io::ErrorKind::UnexpectedEof)?;
+        match self {
+            // The range lies within a slice, so its ends fit a `usize` on any target.
+            Self::Mapped(bytes) => Ok(bytes[start as usize..end as usize].into()),
+            Self::Memory(bytes) => Ok(bytes[start as usize..end as usize].into()),
+            #[cfg(feature = "http")]
+            Self::Remote(remote) => Ok(remote.read(start..end)?.into()),
             Self::Read { file, .. } => {
                 let mut bytes = vec![0; len as usize];
-                file.read_exact_at(&mut bytes, offset)?;
+                read_at(file, offset, &mut bytes)?;
                 Ok(bytes.into())
             }
         }

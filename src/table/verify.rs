@@ -1,11 +1,19 @@
 //! Reading a whole table: its entries, their digest, and whether these are the bytes that were written.
 
+use std::ops::Range;
+
 use super::header::HEADER_LEN;
 use super::page::{Page, Pointer};
 use super::{Digest, Kind, Table, Totals};
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::game::Arena;
 use crate::index::Shape;
+
+/// The most bytes that a walk asks a host for at once. The blocks under one page usually fit.
+const MAX_READ_AHEAD: u64 = 8 << 20;
+
+/// A walk fetches up to this many bytes that it has no use for, to save a request.
+const MAX_SKIPPED: u64 = 1 << 20;
 
 /// A walk over the blocks in key order.
 struct Walk<'a> {
@@ -24,18 +32,45 @@ type Visit<'a> = &'a mut dyn FnMut(&Shape, u32) -> Result<()>;
 
 impl Walk<'_> {
     fn page(&mut self, pointer: Pointer, end: u64, levels: u32) -> Result<()> {
+        // Reading ahead keeps the page, so lookups that follow the walk need not fetch it again.
+        self.read_ahead(self.first_run([pointer].into_iter()).1)?;
         let bytes = self.table.read_page(pointer, end)?;
         let page = Page::new(&bytes).expect("the page was checked");
         self.count(pointer)?;
-        for (pointer, end) in (0..page.len()).map(|place| page.get(place, end)) {
-            match levels {
-                _ if pointer.first_key >= self.end => break,
-                _ if self.is_too_tall(pointer.first_key, end) => {}
-                1 => self.block(pointer, end)?,
-                _ => self.page(pointer, end, levels - 1)?,
-            }
+        let children = (0..page.len()).map(|index| page.get(index, end));
+        let in_box =
+            |&(child, end): &(Pointer, u64)| child.first_key < self.end && !self.is_too_tall(child.first_key, end);
+        let children: Vec<(Pointer, u64)> = children.filter(in_box).collect();
+        if levels > 1 {
+            return children.into_iter().try_for_each(|(child, end)| self.page(child, end, levels - 1));
+        }
+        let mut rest = &children[..];
+        while !rest.is_empty() {
+            let (count, range) = self.first_run(rest.iter().map(|&(block, _)| block));
+            self.read_ahead(range)?;
+            rest[..count].iter().try_for_each(|&(block, end)| self.block(block, end))?;
+            rest = &rest[count..];
         }
         Ok(())
+    }
+
+    fn read_ahead(&self, range: Range<u64>) -> Result<()> {
+        self.table.source.read_ahead(range).trying("read", self.table.path())
+    }
+
+    /// How many of the first parts are worth fetching in one request, which is at least one, and their range.
+    fn first_run(&self, parts: impl Iterator<Item = Pointer>) -> (usize, Range<u64>) {
+        let (mut count, mut run) = (0, 0..0);
+        for part in parts.map_while(|part| self.table.source.range(part.offset, part.len)) {
+            let start = if count == 0 { part.start } else { run.start };
+            let is_near = count == 0 || part.start.checked_sub(run.end).is_some_and(|gap| gap <= MAX_SKIPPED);
+            if !is_near || part.end - start > MAX_READ_AHEAD {
+                break;
+            }
+            (count, run) = (count + 1, start..part.end);
+        }
+        // A first part that is out of bounds is not fetched, and reading it reports the damage.
+        (count.max(1), run)
     }
 
     /// Whether all the positions with these keys have more rows than the box, under the same top rows.

@@ -1,13 +1,14 @@
 //! The tables that a command line names: files, directories, URLs, and small arenas to solve on the spot.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::cli::exit::Failure;
+use crate::cli::exit::{Failure, say};
 use crate::error::how_to_solve;
 use crate::game::Arena;
 use crate::query::{Resolver, Tables};
 use crate::solve::SolveOptions;
-use crate::table::{OpenOptions, Table, url_name};
+use crate::table::{OpenOptions, Table, is_url, url_name};
 
 #[derive(clap::Args)]
 pub struct TableArgs {
@@ -15,24 +16,52 @@ pub struct TableArgs {
     #[arg(short, long = "table", value_name = "TABLE")]
     tables: Vec<PathBuf>,
 
-    /// Read without mapping the file: for network drives, and files that may be truncated meanwhile
+    /// Read tables without mapping them into memory, which is safer on network drives and for files that may change
     #[arg(long)]
     pub no_mmap: bool,
 
-    /// What solving a named arena may use.
+    /// The options for solving an arena that is named instead of a table.
     #[arg(skip)]
     pub solve_options: SolveOptions,
 }
 
+/// A table as the user named it.
 pub enum TableName {
     Path(PathBuf),
     Url(String),
     Arena(Arena),
 }
 
-fn is_url(text: &str) -> bool {
-    let scheme = text.trim_start().split_once("://").map_or("", |(scheme, _)| scheme);
-    scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https")
+fn notify(notice: &str) {
+    say(format_args!("chomp: {notice}"));
+}
+
+/// Whether a colon between the start of a URL and the text `next` is part of the URL.
+fn continues_url(url: &str, next: &str) -> bool {
+    let has_path = url.split_once("://").is_some_and(|(_, rest)| rest.contains('/'));
+    let starts_a_name = next.starts_with('/')
+        || ["", "http", "https"].contains(&next.to_ascii_lowercase().as_str())
+        || Path::new(next).exists()
+        || next.parse::<Arena>().is_ok();
+    !(has_path && starts_a_name)
+}
+
+/// Splits a list of tables at its colons, except for those in a URL's scheme, password, port, path or query.
+fn split_list(list: &OsStr) -> Vec<PathBuf> {
+    let mut names: Vec<PathBuf> = Vec::new();
+    for piece in std::env::split_paths(list) {
+        let joined = names.last().and_then(|last| {
+            let (last, next) = (last.to_str()?, piece.to_str()?);
+            let joined = format!("{last}:{next}");
+            (if is_url(last) { continues_url(last, next) } else { is_url(&joined) }).then_some(joined)
+        });
+        match (joined, names.last_mut()) {
+            (Some(joined), Some(last)) => *last = joined.into(),
+            _ => names.push(piece),
+        }
+    }
+    names.retain(|name| !name.as_os_str().is_empty());
+    names
 }
 
 impl TableName {
@@ -43,6 +72,7 @@ impl TableName {
         }
     }
 
+    /// The name that messages use.
     pub fn name(&self) -> PathBuf {
         match self {
             Self::Path(path) => path.clone(),
@@ -62,18 +92,18 @@ pub fn box_within(table: &Table, arena: Option<Arena>) -> Result<Arena, Failure>
 }
 
 impl TableArgs {
-    /// What is named here or in `more`, or else by the environment.
+    /// The tables that `more` and `--table` name or, if they name none, those in `CHOMP_TABLES`.
     pub fn named(&self, more: &[PathBuf]) -> Vec<TableName> {
         let given = [more, &self.tables].concat();
         let paths = match std::env::var_os("CHOMP_TABLES").map(PathBuf::from).filter(|_| given.is_empty()) {
-            Some(path) if path.exists() || path.to_str().is_some_and(is_url) => vec![path],
-            Some(list) => std::env::split_paths(&list).filter(|path| *path != PathBuf::new()).collect(),
+            Some(path) if path.exists() => vec![path],
+            Some(list) => split_list(list.as_os_str()),
             None => given,
         };
         paths.into_iter().map(TableName::new).collect()
     }
 
-    /// The same with each directory's files in its place. There must be some.
+    /// The named tables, with each directory replaced by its files. It is an error if there are none.
     pub fn each(&self, more: &[PathBuf]) -> Result<Vec<TableName>, Failure> {
         let mut each = Vec::new();
         for named in self.named(more) {
@@ -88,7 +118,7 @@ impl TableArgs {
         }
     }
 
-    /// The one table to work on, and the box in it. Among several, `arena` chooses.
+    /// The one table to work on, and the box to use in it. If several are named, one that holds `arena` is chosen.
     pub fn one(&self, more: &[PathBuf], arena: Option<Arena>) -> Result<(Table, Arena), Failure> {
         let table = match (&self.each(more)?[..], arena) {
             ([named], _) => self.open(named)?,
@@ -113,7 +143,17 @@ impl TableArgs {
     pub fn open(&self, named: &TableName) -> Result<Table, Failure> {
         Ok(match named {
             TableName::Path(path) => Table::open_with(path, &self.open_options())?,
-            TableName::Url(url) => Table::open_url(url, &self.open_options())?,
+            #[cfg(feature = "http")]
+            TableName::Url(url) => {
+                Table::open_url_sharing(url, crate::table::Cache::new(self.open_options().cache_bytes), notify)?
+            }
+            #[cfg(not(feature = "http"))]
+            TableName::Url(url) => {
+                return Err(Failure::Usage(format!(
+                    "{} is a URL, which this build cannot read; download the table, or build with `--features http`",
+                    url_name(url)
+                )));
+            }
             TableName::Arena(arena) => Tables::solve_if_small(*arena, &self.solve_options).ok_or_else(|| {
                 Failure::Usage(format!("{arena} is too large to solve on the spot; {}", how_to_solve(*arena)))
             })??,
@@ -127,18 +167,30 @@ impl TableArgs {
             return Ok(Resolver::new(Tables::on_the_spot()));
         }
         let paths = named.iter().filter(|named| matches!(named, TableName::Path(_))).map(TableName::name);
+        let mut empty_directories: Vec<Failure> = paths.clone().filter_map(|path| files_at(&path).err()).collect();
+        if empty_directories.len() == named.len() {
+            return Err(empty_directories.remove(0));
+        }
         let mut tables = Tables::open(paths, &self.open_options())?;
-        for other in named.iter().filter(|named| !matches!(named, TableName::Path(_))) {
-            tables.add(self.open(other)?);
+        empty_directories.iter().for_each(|failure| notify(&failure.to_string()));
+        for name in &named {
+            match name {
+                TableName::Path(_) => {}
+                #[cfg(feature = "http")]
+                TableName::Url(url) => tables.add_url(url, notify)?,
+                _ => tables.add(self.open(name)?),
+            }
         }
         Ok(Resolver::new(tables))
     }
 }
 
+/// The tables that a path names. It is an error if the path is a directory that has none.
 fn files_at(path: &Path) -> Result<Vec<PathBuf>, Failure> {
     let files = Tables::files_at(path)?;
-    match files.is_empty() {
-        true => Err(Failure::Usage(format!("{} holds no .chomp file; `chomp solve` writes one", path.display()))),
-        false => Ok(files),
+    if files.is_empty() {
+        let remedy = "name another directory, or run a solve such as `chomp solve 12x12` in that one";
+        return Err(Failure::Usage(format!("the directory {} holds no .chomp file; {remedy}", path.display())));
     }
+    Ok(files)
 }
