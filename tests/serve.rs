@@ -2,14 +2,18 @@
 #![cfg(feature = "cli")]
 
 mod common;
+mod mock;
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
+use std::net::{Shutdown, TcpStream};
 use std::path::Path;
 use std::process::{Child, Command};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use common::{chomp, command, names_in, with_tables};
+use common::{chomp, names_in, undisturbed, wait_until, with_tables};
+use mock::{Host, command, part, reply};
 use serde_json::{Value, json};
 
 struct Server {
@@ -27,14 +31,28 @@ impl Server {
         Self { child, address, first_table }
     }
 
-    /// The status, the headers and the body.
+    /// The status, the headers and the body of the reply to a method and a path.
     fn send(&self, request: &str) -> (u16, String, String) {
+        self.send_from("http://elsewhere.test", request)
+    }
+
+    /// Sends a request as a browser does for a page from `origin`.
+    fn send_from(&self, origin: &str, request: &str) -> (u16, String, String) {
         let (mut stream, mut reply) = (TcpStream::connect(&self.address).unwrap(), Vec::new());
         // A request that is too long may be cut off while it is written.
-        let _ = stream.write_all(format!("{request} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n").as_bytes());
+        let _ = stream.write_all(
+            format!("{request} HTTP/1.1\r\nHost: test\r\nOrigin: {origin}\r\nConnection: close\r\n\r\n").as_bytes(),
+        );
         let _ = stream.read_to_end(&mut reply);
         let (head, body) = std::str::from_utf8(&reply).unwrap().split_once("\r\n\r\n").unwrap();
         (head[9..12].parse().unwrap(), head.to_owned(), body.to_owned())
+    }
+
+    /// Sends a request, and leaves its reply unread.
+    fn ask(&self, path: &str) -> TcpStream {
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        stream.write_all(format!("GET {path} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n").as_bytes()).unwrap();
+        stream
     }
 
     fn get(&self, path: &str) -> (u16, Value) {
@@ -89,13 +107,15 @@ fn routes_give_what_the_commands_print() {
         assert_eq!((found, &body["code"]), (status, &json!(code)), "{route}");
     }
     assert_eq!(server.send("POST /api/probe").0, 405);
+    let [get, head] = ["GET", "HEAD"].map(|method| server.send(&format!("{method} /api/tables")));
+    assert!(head.2.is_empty() && head.1.contains(&format!("content-length: {}\r", get.2.len())));
     assert_eq!(server.send(&format!("GET /api/probe?position={}1", "1,".repeat(20_000))).0, 431);
 }
 
 /// Whether a value has the schema's types, all its required fields, and none that it leaves out.
 fn conforms(value: &Value, schema: &Value, spec: &Value) -> bool {
-    if let Some(place) = schema["$ref"].as_str() {
-        return conforms(value, spec.pointer(&place[1..]).unwrap(), spec);
+    if let Some(reference) = schema["$ref"].as_str() {
+        return conforms(value, spec.pointer(&reference[1..]).unwrap(), spec);
     } else if let Some(choices) = schema["anyOf"].as_array() {
         return choices.iter().any(|choice| conforms(value, choice, spec));
     } else if let Some(values) = schema["enum"].as_array() {
@@ -134,17 +154,17 @@ fn the_server_does_what_its_openapi_file_says() {
         for (server, query) in servers.iter().flat_map(|server| queries.map(|query| (server, query))) {
             let (status, body) = server.get(&format!("{path}?{query}"));
             let response = &responses[&status.to_string()];
-            let response = response["$ref"].as_str().map_or(response, |place| spec.pointer(&place[1..]).unwrap());
+            let response =
+                response["$ref"].as_str().map_or(response, |reference| spec.pointer(&reference[1..]).unwrap());
             assert!(
                 conforms(&body, &response["content"]["application/json"]["schema"], &spec),
                 "{path}?{query}: {body}"
             );
             seen.insert(status.to_string());
         }
-        assert!(responses.keys().filter(|&status| status != "503").eq(&seen), "{path}: {seen:?}");
+        assert!(responses.keys().filter(|&status| status != "503" && status != "422").eq(&seen), "{path}: {seen:?}");
     }
-    let routes =
-        include_str!("../src/serve/api.rs").split(".route(\"").skip(1).map(|rest| rest.split('"').next().unwrap());
+    let routes = include_str!("../src/serve/question.rs").split('"').filter(|text| text.starts_with("/api/"));
     assert!(routes.eq(spec["paths"].as_object().unwrap().keys()));
 }
 
@@ -199,4 +219,96 @@ fn the_bare_command_serves_the_page_to_many_and_stops_on_ctrl_c() {
     chomp(dir.path(), "serve --bind 0 -t .").fails(2, "no .chomp file");
     assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", server.child.id())]).status().unwrap().success());
     assert_eq!(server.child.wait().unwrap().code(), Some(0));
+}
+
+fn read_reply(mut stream: &TcpStream) -> String {
+    let mut reply = String::new();
+    stream.read_to_string(&mut reply).unwrap();
+    reply
+}
+
+fn is_unanswered(stream: &TcpStream) -> bool {
+    stream.set_nonblocking(true).unwrap();
+    let is_unanswered = stream.peek(&mut [0]).is_err();
+    stream.set_nonblocking(false).unwrap();
+    is_unanswered
+}
+
+#[test]
+fn a_burst_of_costly_requests_is_cut_short_and_holds_up_no_cheap_one() {
+    let dir = with_tables(&["3x1000"]);
+    let server = Server::new(dir.path(), "-t .");
+    let costly: Vec<TcpStream> = (0..300).map(|_| server.ask("/api/line?position=3x1000")).collect();
+    for route in ["probe?position=3x1000&moves=true", "line?position=3x9", "tables"] {
+        assert_eq!(server.get(&format!("/api/{route}")).0, 200, "{route}");
+    }
+    let (waiting, answered): (Vec<_>, Vec<_>) = costly.iter().partition(|stream| is_unanswered(stream));
+    let refused = answered.into_iter().map(read_reply).filter(|reply| reply.contains(r#""code":"busy""#)).count();
+    assert!((1..=64).contains(&waiting.len()) && refused > 0, "{} wait, and {refused} were refused", waiting.len());
+}
+
+#[test]
+fn work_stops_when_its_client_leaves() {
+    let (table, is_refusing) = (undisturbed("15x15"), Arc::new(AtomicBool::new(false)));
+    let refuses = Arc::clone(&is_refusing);
+    // Refusals keep one request at work for as long as the test needs.
+    let host = Host::new(move |asked| match refuses.load(Relaxed) {
+        true => reply("429 Slow", "Retry-After: 170\r\n", 0, b""),
+        false => part(&table, &asked.range, ""),
+    });
+    let dir = with_tables(&["3x1000"]);
+    let server = Server::new(dir.path(), &format!("-t . -t {}", host.url()));
+    is_refusing.store(true, Relaxed);
+    let stuck: Vec<TcpStream> = (0..20).map(|_| server.ask("/api/line?position=15x15")).collect();
+    wait_until(|| host.requests().len() > 1);
+    assert_eq!(server.get("/api/probe?position=4,2,2").0, 200);
+    assert!(stuck.iter().all(is_unanswered));
+    stuck.iter().for_each(|stream| stream.shutdown(Shutdown::Write).unwrap());
+    assert!(stuck.iter().all(|stream| read_reply(stream).contains(r#""code":"abandoned""#)));
+    // This needs one of the threads that the abandoned requests had, or were waiting for.
+    assert_eq!(server.get("/api/line?position=3x1000").0, 200);
+}
+
+#[test]
+fn a_client_that_closes_only_its_sending_side_gets_a_cheap_answer() {
+    let server = Server::new(Path::new("."), "-t 3x4");
+    let stream = server.ask("/api/probe?position=4,2,2");
+    stream.shutdown(Shutdown::Write).unwrap();
+    assert!(read_reply(&stream).contains(r#""outcome":"P""#));
+}
+
+#[test]
+fn a_table_that_its_host_replaces_is_opened_again() {
+    let file = Arc::new(Mutex::new(undisturbed("15x15")));
+    let served = Arc::clone(&file);
+    let host = Host::new(move |asked| part(&served.lock().unwrap(), &asked.range, ""));
+    let server = Server::new(Path::new("."), &format!("-t {}", host.url()));
+    *file.lock().unwrap() = undisturbed("15x16");
+    let [(first, error), (second, _)] = [0; 2].map(|_| server.get("/api/probe?position=15x14"));
+    assert!((first, second) == (500, 200) && error["error"].as_str().unwrap().ends_with("try again"), "{error}");
+}
+
+#[test]
+fn only_pages_from_allowed_origins_may_read_answers() {
+    let listed = "--allow-origin HTTPS://One.test:443/ --allow-origin http://localhost:3000";
+    let cases = [
+        ("", "https://one.test", None),
+        (listed, "https://one.test", Some("https://one.test")),
+        (listed, "http://localhost:3000", Some("http://localhost:3000")),
+        (listed, "https://one.test.two.test", None),
+        ("--allow-origin *", "null", Some("*")),
+    ];
+    for (args, origin, allowed) in cases {
+        let server = Server::new(Path::new("."), &format!("-t 3x4 {args}"));
+        let preflight = if allowed.is_some() { 204 } else { 405 };
+        for (request, status) in [("GET /api/tables", 200), ("GET /api/probe", 400), ("OPTIONS /api/probe", preflight)]
+        {
+            let (found, head, _) = server.send_from(origin, request);
+            let header = head.lines().find_map(|line| line.strip_prefix("access-control-allow-origin: "));
+            assert_eq!((found, header, head.contains("vary: Origin")), (status, allowed, !args.is_empty()), "{args}");
+        }
+    }
+    for bad in ["one.test", "https://one.test/page", "https://*.test", "https://ann@one.test"] {
+        chomp(Path::new("."), &format!("serve --bind 0 --allow-origin {bad}")).fails(2, "such as https://example.org");
+    }
 }

@@ -1,192 +1,154 @@
-//! The routes under `/api`. `openapi.json` describes them.
+//! Answering the API's questions, each in the lane that suits its cost.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::io;
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use axum::Router;
-use axum::extract::{Query, State};
-use axum::http::{StatusCode, Uri, header};
-use axum::response::{IntoResponse, Response};
-use axum::routing::{MethodRouter, get};
-use serde_json::{Value, json};
-use tokio::sync::Semaphore;
+use hyper::StatusCode;
 
-use crate::error::Error;
-use crate::game::Position;
-use crate::query::{Detail, Opening, Resolver, json};
+use super::lanes::{Cost, Lanes, TIME_LIMIT, Unfinished};
+use super::question::Question;
+use super::reply::{Refusal, json_line};
+use crate::error::{Context, Result};
+use crate::game::{Arena, Position};
+use crate::query::json::{self, InfoJson, OpeningJson};
+use crate::query::{Answer, Detail, Opening, Resolver};
+use crate::table::Cancellation;
 
-/// The time for an answer, with its wait for a thread.
-const ANSWER_TIME: Duration = Duration::from_secs(10);
-
-/// Requests past this many, at work or waiting, are turned away.
-const MAX_PENDING: usize = 256;
-
-/// The threads that read tables: more than the cores, since a disk or a host makes them wait.
-pub fn workers() -> usize {
-    2 * std::thread::available_parallelism().map_or(1, usize::from)
-}
-
-struct Api {
+pub struct Api {
     resolver: Resolver,
-    pending: Arc<Semaphore>,
-    /// Those found so far, so that work that ran out of time is not lost.
-    openings: Mutex<Vec<Opening>>,
+    lanes: Lanes,
+    /// The bars that `/api/openings` lists, and the cost of finding all their openings.
+    bars: Vec<Arena>,
+    openings_cost: Cost,
+    /// The openings found so far, which are kept so that a later request goes on where one was cancelled.
+    first_openings: Mutex<Vec<Opening>>,
+    all_openings: OnceLock<Vec<Opening>>,
 }
 
-struct Refusal {
-    status: StatusCode,
-    code: &'static str,
-    message: String,
+/// Roughly the most lookups in an analysis, which may look two bites ahead. In a thin position, one lookup
+/// serves all the second bites in a row.
+fn analysis_lookups(position: &Position) -> u64 {
+    let short_side = u64::from(position.width().min(position.height()));
+    position.cells() * (position.cells() / 4).min(short_side * short_side)
 }
 
-impl Refusal {
-    fn busy() -> Self {
-        Self {
-            status: StatusCode::SERVICE_UNAVAILABLE,
-            code: "busy",
-            message: "the server has too much to do; try again".to_owned(),
-        }
-    }
+/// Roughly the most lookups in a line of best play. It has about half as many moves as cells, and the
+/// positions shrink as it goes.
+fn line_lookups(position: &Position) -> u64 {
+    analysis_lookups(position) * (position.cells() / 4)
 }
 
-impl From<Error> for Refusal {
-    fn from(error: Error) -> Self {
-        let status = match error {
-            Error::Parse(_) | Error::BadOption(_) => StatusCode::BAD_REQUEST,
-            Error::Uncovered { .. } => StatusCode::NOT_FOUND,
-            Error::Stopped { .. } => return Self::busy(),
-            _ => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        Self { status, code: error.code(), message: error.to_string() }
-    }
+/// Ends work that has been cancelled. Nobody reads the error.
+fn check(cancellation: &Cancellation) -> Result<()> {
+    cancellation.check().trying("answer", Path::new("a request"))
 }
 
-fn reply(status: StatusCode, body: impl IntoResponse) -> Response {
-    let headers = [
-        (header::CONTENT_TYPE, "application/json"),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (header::CACHE_CONTROL, "no-cache"),
-    ];
-    (status, headers, body).into_response()
+fn answer_json(answer: &Answer) -> String {
+    let mut bytes = Vec::new();
+    json::write_answer(&mut bytes, answer).expect("memory takes any write");
+    String::from_utf8(bytes).expect("JSON is text")
 }
-
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
-        reply(self.status, format!("{}\n", json!({"code": self.code, "error": self.message})))
-    }
-}
-
-struct Request {
-    parameters: HashMap<String, String>,
-    deadline: Instant,
-}
-
-impl Request {
-    /// `known` are the parameters that the route takes.
-    fn new(uri: &Uri, known: &[&str]) -> Result<Self, Error> {
-        let Query(pairs) =
-            Query::<Vec<(String, String)>>::try_from_uri(uri).map_err(|error| Error::BadOption(error.body_text()))?;
-        let mut parameters = HashMap::new();
-        for (name, value) in pairs.into_iter().filter(|(name, _)| known.contains(&name.as_str())) {
-            if parameters.insert(name.clone(), value).is_some() {
-                return Err(Error::BadOption(format!("{name} is given twice; give it once")));
-            }
-        }
-        Ok(Self { parameters, deadline: Instant::now() + ANSWER_TIME })
-    }
-
-    fn position(&self) -> Result<Position, Error> {
-        let missing = || crate::game::ParseError::new("position", "", "it is missing; add ?position=4,2,2");
-        Ok(self.parameters.get("position").ok_or_else(missing)?.parse()?)
-    }
-
-    fn flag(&self, name: &str) -> Result<bool, Error> {
-        match self.parameters.get(name).map(|value| value.to_ascii_lowercase()).as_deref() {
-            Some("true" | "1" | "") => Ok(true),
-            Some("false" | "0") | None => Ok(false),
-            Some(_) => Err(Error::BadOption(format!("{name} must be true or false"))),
-        }
-    }
-
-    /// A thread cannot be stopped from outside, so long work asks this between its steps.
-    fn go_on(&self) -> Result<(), Error> {
-        if Instant::now() < self.deadline { Ok(()) } else { Err(Error::stopped(None)) }
-    }
-}
-
-type Handler = fn(&Api, &Request) -> Result<Vec<u8>, Error>;
 
 impl Api {
-    fn answer(&self, request: &Request, detail: Detail, has_line: bool) -> Result<Vec<u8>, Error> {
-        let (mut answer, mut body) = (self.resolver.answer(request.position()?, detail)?, Vec::new());
-        answer.line = has_line.then(|| self.resolver.line(&answer.position, || request.go_on())).transpose()?;
-        json::write_answer(&mut body, &answer).expect("memory takes any write");
-        Ok(body)
+    pub fn new(resolver: Resolver) -> io::Result<Arc<Self>> {
+        let bars = resolver.rectangles();
+        let openings_cost = Cost {
+            // The bites of a bar lie far apart in a table, so most of them need a block of their own decoded.
+            lookups: bars.iter().map(|bar| 16 * u64::from(bar.rows() * bar.cols())).sum(),
+            is_by_url: bars.iter().any(|bar| resolver.tables().is_by_url(&bar.full_bar()) == Some(true)),
+        };
+        let (first_openings, all_openings) = Default::default();
+        Ok(Arc::new(Self { resolver, lanes: Lanes::new()?, bars, openings_cost, first_openings, all_openings }))
     }
 
-    fn probe(&self, request: &Request) -> Result<Vec<u8>, Error> {
-        self.answer(request, if request.flag("moves")? { Detail::Moves } else { Detail::Analysis }, false)
-    }
-
-    fn line(&self, request: &Request) -> Result<Vec<u8>, Error> {
-        self.answer(request, Detail::Analysis, true)
-    }
-
-    fn tables(&self, _: &Request) -> Result<Vec<u8>, Error> {
-        Ok(list(self.resolver.tables().listed().map(|(path, info)| json::info(path, info))))
-    }
-
-    fn openings(&self, request: &Request) -> Result<Vec<u8>, Error> {
-        let (multiple, mut found) = (request.flag("multiple")?, self.openings.lock().expect("no thread panicked"));
-        for &bar in &self.resolver.rectangles()[found.len()..] {
-            request.go_on()?;
-            found.push(self.resolver.opening(bar)?);
+    /// The JSON that answers a question. The work stops if this future is dropped.
+    pub async fn answer(self: &Arc<Self>, question: Question) -> Result<String, Refusal> {
+        let (api, cost) = (Arc::clone(self), self.cost(&question));
+        let keeps_progress = cost.is_by_url || matches!(question, Question::Openings { .. });
+        match self.lanes.choose(cost).run(move |cancellation| api.work_out(question, cancellation)).await {
+            Ok(json) => Ok(json?),
+            Err(unfinished) => Err(refusal(&unfinished, keeps_progress)),
         }
-        Ok(list(found.iter().filter(|opening| !multiple || opening.bites.len() > 1).map(json::opening)))
+    }
+
+    fn cost(&self, question: &Question) -> Cost {
+        // A position that no table covers is refused at no cost.
+        let of = |position, lookups: fn(&Position) -> u64| match self.resolver.tables().is_by_url(position) {
+            Some(is_by_url) => Cost { lookups: lookups(position), is_by_url },
+            None => Cost::default(),
+        };
+        match question {
+            Question::Probe { position, .. } => of(position, analysis_lookups),
+            Question::Line { position } => of(position, line_lookups),
+            Question::Openings { .. } if self.all_openings.get().is_none() => self.openings_cost,
+            _ => Cost::default(),
+        }
+    }
+
+    fn work_out(&self, question: Question, cancellation: &Cancellation) -> Result<String> {
+        Ok(match question {
+            Question::Probe { position, detail } => answer_json(&self.resolver.answer(position, detail)?),
+            Question::Line { position } => {
+                let mut answer = self.resolver.answer(position, Detail::Analysis)?;
+                answer.line = Some(self.resolver.line(&answer.position, || check(cancellation))?);
+                answer_json(&answer)
+            }
+            Question::Tables => {
+                let tables = self.resolver.tables().listed().map(|(path, info)| InfoJson::new(path, info));
+                json_line(&tables.collect::<Vec<_>>())
+            }
+            Question::Openings { only_multiple } => {
+                let wanted = self.openings(cancellation)?.iter().filter(|one| !only_multiple || one.bites.len() > 1);
+                json_line(&wanted.map(OpeningJson::from).collect::<Vec<_>>())
+            }
+            Question::Description => include_str!("openapi.json").to_owned(),
+        })
+    }
+
+    fn openings(&self, cancellation: &Cancellation) -> Result<&[Opening]> {
+        let mut found = self.first_openings.lock().expect("no thread panicked");
+        if self.all_openings.get().is_none() {
+            for &bar in &self.bars[found.len()..] {
+                check(cancellation)?;
+                found.push(self.resolver.opening(bar)?);
+            }
+        }
+        Ok(self.all_openings.get_or_init(|| std::mem::take(&mut found)))
     }
 }
 
-fn list(items: impl Iterator<Item = Value>) -> Vec<u8> {
-    format!("{}\n", items.collect::<Value>()).into_bytes()
-}
-
-/// A route whose handler runs off the async thread.
-fn blocking(known: &'static [&str], handler: Handler) -> MethodRouter<Arc<Api>> {
-    get(move |State(api): State<Arc<Api>>, uri: Uri| async move {
-        let request = Request::new(&uri, known)?;
-        let place = Arc::clone(&api.pending).try_acquire_owned().map_err(|_| Refusal::busy())?;
-        let work = tokio::task::spawn_blocking(move || {
-            let _place = place;
-            request.go_on().and_then(|()| handler(&api, &request))
-        });
-        match tokio::time::timeout(ANSWER_TIME, work).await {
-            Ok(Ok(body)) => Ok(reply(StatusCode::OK, body?)),
-            Ok(Err(failed)) => Err(Refusal {
-                status: StatusCode::INTERNAL_SERVER_ERROR,
-                code: "internal",
-                message: failed.to_string(),
-            }),
-            Err(_) => Err(Refusal::busy()),
+/// Explains unfinished work. Asking again after a timeout helps only if the work done so far is kept, as the
+/// openings found and the blocks fetched from a host are.
+fn refusal(unfinished: &Unfinished, keeps_progress: bool) -> Refusal {
+    let too_slow = format!("the answer takes over {} seconds", TIME_LIMIT.as_secs());
+    match unfinished {
+        Unfinished::Crowded => Refusal::busy("the server has too much to do"),
+        Unfinished::TooSlow if keeps_progress => Refusal::busy(&format!("{too_slow}, but the work so far is kept")),
+        Unfinished::TooSlow => {
+            let error = format!("{too_slow}, which is the server's limit; `chomp probe` has no such limit");
+            Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, "too_costly", error)
         }
-    })
+        Unfinished::Panicked => {
+            Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "the server has a bug; please report it")
+        }
+    }
 }
 
-pub fn routes(resolver: Resolver) -> Router {
-    let refuse = |status, code, message: &'static str| {
-        move || async move { Refusal { status, code, message: message.to_owned() } }
-    };
-    Router::new()
-        .route("/api/probe", blocking(&["position", "moves"], Api::probe))
-        .route("/api/line", blocking(&["position"], Api::line))
-        .route("/api/tables", blocking(&[], Api::tables))
-        .route("/api/openings", blocking(&["multiple"], Api::openings))
-        .route("/api/openapi.json", get(|| async { reply(StatusCode::OK, include_str!("openapi.json")) }))
-        .fallback(refuse(StatusCode::NOT_FOUND, "no_route", "there is no such route; /api/openapi.json lists them"))
-        .method_not_allowed_fallback(refuse(StatusCode::METHOD_NOT_ALLOWED, "no_route", "use GET"))
-        .with_state(Arc::new(Api {
-            resolver,
-            pending: Arc::new(Semaphore::new(MAX_PENDING)),
-            openings: Mutex::default(),
-        }))
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::serve::reply::Reply;
+
+    #[test]
+    fn a_refusal_says_to_try_again_only_where_that_can_help() {
+        let cases =
+            [(Unfinished::Crowded, false, 503), (Unfinished::TooSlow, true, 503), (Unfinished::TooSlow, false, 422)];
+        for (unfinished, keeps_progress, status) in cases {
+            let reply = Reply::from(refusal(&unfinished, keeps_progress));
+            assert_eq!(reply.status(), status);
+            assert_eq!(reply.body().contains("try again"), status == 503);
+            assert_eq!(reply.headers().contains_key("Retry-After"), status == 503);
+        }
+    }
 }

@@ -1,9 +1,10 @@
 //! The explorer's files, which are built into the binary.
 
-use axum::Router;
-use axum::http::header;
-use axum::routing::get;
+use hyper::header::{self, HeaderValue};
 
+use super::reply::{Reply, reply};
+
+/// Pairs each name with the text of that file.
 macro_rules! files {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("page/", $name)))),*] };
 }
@@ -20,7 +21,8 @@ fn content_type(name: &str) -> &'static str {
     }
 }
 
-pub fn routes() -> Router {
+/// The file at this path of the site, if there is one.
+pub fn get(path: &str) -> Option<Reply> {
     let files: &[(&str, &str)] = &files![
         "address.js",
         "api.js",
@@ -43,15 +45,9 @@ pub fn routes() -> Router {
         "tables.js",
         "words.js"
     ];
-    files.iter().fold(Router::new(), |routes, &(name, text)| {
-        let headers = [
-            (header::CONTENT_TYPE, content_type(name)),
-            (header::CONTENT_SECURITY_POLICY, POLICY),
-            (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-            (header::CACHE_CONTROL, "no-cache"),
-        ];
-        let file = get(move || async move { (headers, text) });
-        let routes = if name == "index.html" { routes.route("/", file.clone()) } else { routes };
-        routes.route(&format!("/{name}"), file)
-    })
+    let wanted = if path == "/" { "index.html" } else { path.strip_prefix('/')? };
+    let &(name, text) = files.iter().find(|&&(name, _)| name == wanted)?;
+    let mut reply = reply(content_type(name), text.to_owned());
+    reply.headers_mut().insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
+    Some(reply)
 }

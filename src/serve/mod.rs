@@ -1,80 +1,139 @@
-//! The web server: the explorer's page, and the JSON API under it.
+//! The web server: the explorer's page, and the JSON API that it uses.
 
 mod api;
 mod assets;
+mod lanes;
+mod origins;
+mod question;
+mod reply;
+mod socket;
 
+use std::convert::Infallible;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use axum::http::{HeaderValue, header};
-use axum::response::Response;
+use hyper::header::{self, HeaderValue};
+use hyper::http::request::Parts;
 use hyper::server::conn::http1;
-use hyper::service::{Service, service_fn};
+use hyper::service::service_fn;
+use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::server::graceful::GracefulShutdown;
-use hyper_util::service::TowerToHyperService;
-use tokio::net::TcpListener;
+use hyper_util::server::graceful::{GracefulShutdown, Watcher};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
+use self::api::Api;
+use self::origins::AllowedOrigins;
+pub use self::origins::Origin;
+use self::question::Question;
+use self::reply::{JSON, Refusal, Reply, reply};
+use self::socket::Socket;
 use crate::query::Resolver;
 
-/// Further clients wait in the system's queue. This leaves room under the usual limit of 1,024 files.
+/// Further clients wait in the system's queue. This leaves room under the usual limit of 1,024 open files.
 const MAX_CONNECTIONS: usize = 512;
 
 /// The most bytes in a request's line and headers. No route reads a body.
-const MAX_REQUEST: usize = 16 << 10;
+const MAX_REQUEST_LEN: usize = 16 << 10;
 
 /// How long a client may take to send a request, or stay idle.
 const REQUEST_TIME: Duration = Duration::from_secs(10);
 
-/// A connection this old is closed after its next answer. One whose client has stopped reading is cut off later.
-const CONNECTION_TIME: (Duration, Duration) = (Duration::from_secs(540), Duration::from_secs(600));
+/// A connection this old is closed after its next reply.
+const RETIREMENT_AGE: Duration = Duration::from_secs(540);
 
-/// How long answers that are under way may take after Ctrl-C, and how often that is looked for.
-const STOPPING: (Duration, Duration) = (Duration::from_secs(2), Duration::from_millis(100));
+/// A connection this old is cut off, since its client must have stopped reading.
+const MAX_CONNECTION_AGE: Duration = Duration::from_secs(600);
 
-/// Waits for a reply, and has it end a connection that is old.
-async fn answer<E>(reply: impl Future<Output = Result<Response, E>>, opened: Instant) -> Result<Response, E> {
-    let mut reply = reply.await?;
-    if opened.elapsed() > CONNECTION_TIME.0 {
-        reply.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
-    }
-    Ok(reply)
+/// How long answers that are under way may take after Ctrl-C.
+const SHUTDOWN_TIME: Duration = Duration::from_secs(2);
+
+/// How often the server looks whether it should stop.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+
+struct Site {
+    api: Arc<Api>,
+    origins: AllowedOrigins,
 }
 
-/// Serves until `stop` is set. It is axum's router on hyper's connections, since `axum::serve` bounds none of the above.
-pub fn run(listener: std::net::TcpListener, resolver: Resolver, stop: &AtomicBool) -> io::Result<()> {
+impl Site {
+    async fn route(&self, request: &Parts, socket: &Socket) -> Result<Reply, Refusal> {
+        if request.method == Method::OPTIONS
+            && let Some(reply) = self.origins.preflight(&request.headers)
+        {
+            return Ok(reply);
+        }
+        let path = request.uri.path();
+        let (asset, question) = (assets::get(path), Question::parse(path, request.uri.query().unwrap_or_default()));
+        match (asset, question.transpose()) {
+            (None, None) => {
+                let error = "there is no such route; /api/openapi.json lists them";
+                Err(Refusal::new(StatusCode::NOT_FOUND, "no_route", error))
+            }
+            _ if ![Method::GET, Method::HEAD].contains(&request.method) => {
+                Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "no_route", "use GET"))
+            }
+            (Some(asset), _) => Ok(asset),
+            (None, Some(question)) => {
+                let error = "the client closed its side of the connection; keep it open until the answer comes";
+                let answer = socket.unless_abandoned(self.api.answer(question?)).await;
+                Ok(reply(JSON, answer.ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "abandoned", error))??))
+            }
+        }
+    }
+
+    /// Answers one client's requests until it leaves, it passes a limit, or the server stops.
+    async fn serve_client(&self, stream: TcpStream, shutdown: Watcher) {
+        let _ = stream.set_nodelay(true);
+        let (socket, opened) = (&Socket::new(stream), Instant::now());
+        let service = service_fn(|request: Request<_>| async move {
+            let (request, _body) = request.into_parts();
+            let mut reply = self.route(&request, socket).await.unwrap_or_else(Reply::from);
+            self.origins.permit(&request.headers, reply.headers_mut());
+            if opened.elapsed() > RETIREMENT_AGE {
+                reply.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+            }
+            Ok::<_, Infallible>(reply)
+        });
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new()).header_read_timeout(REQUEST_TIME).max_buf_size(MAX_REQUEST_LEN).half_close(true);
+        let connection = http.serve_connection(TokioIo::new(socket.clone()), service);
+        let _ = timeout(MAX_CONNECTION_AGE, shutdown.watch(connection)).await;
+    }
+}
+
+/// Serves until `stop` is set. Pages from `origins` may read the answers, besides the server's own page.
+pub fn run(
+    listener: std::net::TcpListener,
+    resolver: Resolver,
+    origins: Vec<Origin>,
+    stop: &AtomicBool,
+) -> io::Result<()> {
     listener.set_nonblocking(true)?;
-    let mut runtime = tokio::runtime::Builder::new_current_thread();
-    let runtime = runtime.max_blocking_threads(api::workers()).enable_all().build()?;
-    let served = runtime.block_on(async {
-        let (listener, routes) = (TcpListener::from_std(listener)?, api::routes(resolver).merge(assets::routes()));
-        let (places, graceful, mut http) =
-            (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new(), http1::Builder::new());
-        http.timer(TokioTimer::new()).header_read_timeout(REQUEST_TIME).max_buf_size(MAX_REQUEST).half_close(true);
+    let site = Arc::new(Site { api: Api::new(resolver)?, origins: AllowedOrigins(origins) });
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let listener = TcpListener::from_std(listener)?;
+        let (connections, shutdown) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new());
         while !stop.load(Relaxed) {
-            let accept = async { (Arc::clone(&places).acquire_owned().await, listener.accept().await) };
-            match timeout(STOPPING.1, accept).await {
-                Ok((place, Ok((stream, _)))) => {
-                    let _ = stream.set_nodelay(true);
-                    let (routes, opened) = (TowerToHyperService::new(routes.clone()), Instant::now());
-                    let service = service_fn(move |request| answer(routes.call(request), opened));
-                    let connection = http.serve_connection(TokioIo::new(stream), service);
-                    let connection = timeout(CONNECTION_TIME.1, graceful.watch(connection));
-                    tokio::spawn(async move { drop((connection.await, place)) });
+            let accept = async { (Arc::clone(&connections).acquire_owned().await, listener.accept().await) };
+            match timeout(POLL_INTERVAL, accept).await {
+                Ok((permit, Ok((stream, _)))) => {
+                    let (site, shutdown) = (Arc::clone(&site), shutdown.watcher());
+                    tokio::spawn(async move {
+                        site.serve_client(stream, shutdown).await;
+                        drop(permit);
+                    });
                 }
-                // Such as running out of files, which passes.
-                Ok((_, Err(_))) => sleep(STOPPING.1).await,
+                // Accepting fails when the process is out of file descriptors, and that passes.
+                Ok((_, Err(_))) => sleep(POLL_INTERVAL).await,
                 Err(_) => {}
             }
         }
         drop(listener);
-        let _ = timeout(STOPPING.0, graceful.shutdown()).await;
+        let _ = timeout(SHUTDOWN_TIME, shutdown.shutdown()).await;
         Ok(())
-    });
-    runtime.shutdown_background();
-    served
+    })
 }

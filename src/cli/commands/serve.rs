@@ -8,6 +8,7 @@ use crate::cli::exit::{Failure, say};
 use crate::cli::input::tables::TableArgs;
 use crate::cli::signals::stop_on_signals;
 use crate::error::Context;
+use crate::serve::Origin;
 use crate::units::Bytes;
 
 /// Serve the web explorer and a JSON API
@@ -17,17 +18,21 @@ use crate::units::Bytes;
 #[command(after_help = "\
 Examples:
   chomp serve
-  chomp serve -t tables/ --bind 0.0.0.0:8080      for other machines too")]
+  chomp serve -t tables/ --bind 0.0.0.0:8080      let other machines connect")]
 pub struct Args {
     #[command(flatten)]
     tables: TableArgs,
 
-    /// The address and port to listen on; a port alone is on 127.0.0.1, and port 0 takes a free one
+    /// The address and port to listen on; a port alone means 127.0.0.1, and port 0 picks a free port
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
     bind: String,
+
+    /// Let pages from this site, such as https://example.org, read the API; '*' is every site; may be repeated
+    #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
+    allow_origin: Vec<Origin>,
 }
 
-/// It is solved in a blink, and has rectangles with two openings.
+/// The arena that is served when no table is named. It solves at once, and has bars with two winning first bites.
 const DEFAULT_ARENA: &str = "14x14";
 
 impl Args {
@@ -59,6 +64,7 @@ impl Args {
             writeln!(out, "  {} ({}, {}, {})", path.display(), info.arena, info.kind.name(), Bytes(info.bytes as f64))?;
         }
         out.flush()?;
-        Ok(crate::serve::run(listener, resolver, &stop).trying("serve on", Path::new(&address.to_string()))?)
+        let served = crate::serve::run(listener, resolver, self.allow_origin, &stop);
+        Ok(served.trying("serve on", Path::new(&address.to_string()))?)
     }
 }

@@ -6,7 +6,12 @@ import { byId, icon } from "./dom.js";
 const SLOW_MS = 800;
 
 /** @type {Record<string, string | undefined>} */
-const LASTING_FAILURES = { bad_position: "That is not a position", uncovered: "No table covers this position" };
+const LASTING_FAILURES = {
+  bad_option: "These tables cannot answer that",
+  bad_position: "That is not a position",
+  too_costly: "That is too much work for the server",
+  uncovered: "No table covers this position",
+};
 
 const banner = byId("banner");
 const retry = byId("retry");

@@ -1,0 +1,72 @@
+//! The server's replies: their headers, and the JSON of a refusal.
+
+use hyper::header::{self, HeaderValue};
+use hyper::{Response, StatusCode};
+use serde::Serialize;
+
+use crate::error::Error;
+
+pub type Reply = Response<String>;
+
+pub const JSON: &str = "application/json";
+
+pub fn reply(content_type: &'static str, body: String) -> Reply {
+    let mut reply = Response::new(body);
+    let headers = [
+        (header::CONTENT_TYPE, content_type),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::CACHE_CONTROL, "no-cache"),
+    ];
+    reply.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    reply
+}
+
+/// A value as one line of JSON.
+pub fn json_line(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("the server's types have only string keys") + "\n"
+}
+
+/// Why a request gets no answer.
+#[derive(Serialize)]
+pub struct Refusal {
+    #[serde(skip)]
+    status: StatusCode,
+    code: &'static str,
+    error: String,
+}
+
+impl Refusal {
+    pub fn new(status: StatusCode, code: &'static str, error: impl Into<String>) -> Self {
+        Self { status, code, error: error.into() }
+    }
+
+    /// A refusal that asking again can overcome.
+    pub fn busy(reason: &str) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "busy", format!("{reason}; try again"))
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        let status = match error {
+            Error::Parse(_) | Error::BadOption(_) => StatusCode::BAD_REQUEST,
+            Error::Uncovered { .. } => StatusCode::NOT_FOUND,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self::new(status, error.code(), error.to_string())
+    }
+}
+
+impl From<Refusal> for Reply {
+    fn from(refusal: Refusal) -> Self {
+        let mut reply = reply(JSON, json_line(&refusal));
+        *reply.status_mut() = refusal.status;
+        let (name, value) = match refusal.status {
+            StatusCode::SERVICE_UNAVAILABLE => (header::RETRY_AFTER, "1"),
+            StatusCode::METHOD_NOT_ALLOWED => (header::ALLOW, "GET,HEAD"),
+            _ => return reply,
+        };
+        reply.headers_mut().insert(name, HeaderValue::from_static(value));
+        reply
+    }
+}
