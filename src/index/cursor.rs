@@ -67,6 +67,12 @@ impl LastRows {
         }
         Self(tables)
     }
+
+    /// The shape with this rank among those of up to `rows` rows, if it is in the table.
+    #[inline]
+    fn get(&self, rows: usize, rank: u64) -> Option<&Rows> {
+        self.0.get(rows)?.get(usize::try_from(rank).ok()?)
+    }
 }
 
 /// The shapes that share some top rows: their ranks, and what those rows hold.
@@ -102,7 +108,7 @@ impl<'a> Cursor<'a> {
         loop {
             let row = self.settled.len() - 1;
             let (top, left) = (self.settled[row], self.rows - row);
-            if let Some(last) = self.last_rows.0.get(left).and_then(|table| table.get((rank - top.start) as usize)) {
+            if let Some(last) = self.last_rows.get(left, rank - top.start) {
                 self.shape.room[row..][..COPIED].copy_from_slice(&last.lengths);
                 self.shape.height = top.height + usize::from(last.height);
                 self.shape.cells = top.cells + u32::from(last.cells);
@@ -139,6 +145,18 @@ mod tests {
                 assert_eq!((shape.cells, shape.lengths().collect::<Vec<_>>()), (expected.iter().sum(), expected));
                 rank = (rank + random.u64(..if rank % 50 == 0 { count } else { 300 })) % count;
             }
+        }
+    }
+
+    /// Cut to 32 bits, each of these ranks would be an index in the table of last rows.
+    #[test]
+    fn ranks_past_32_bits_are_not_truncated() {
+        let (rows, cols) = (7, 1000);
+        let shapes = Shapes::new(rows, cols);
+        let last_rows = LastRows::new(&shapes, rows, cols);
+        for rank in [1 << 32, (1 << 32) + 5, 9 << 40] {
+            let mut cursor = Cursor::new(&shapes, &last_rows, rows);
+            assert_eq!(shapes.rank(rows, cursor.seek(rank).lengths()), rank);
         }
     }
 }

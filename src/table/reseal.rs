@@ -14,7 +14,7 @@ fn seal(bytes: &mut [u8], offset: usize, len: usize, levels: usize, crc_at: usiz
         // A pointer that leads nowhere is the reader's to refuse.
         let _ = seal(bytes, number(bytes, at + 8)?, number(bytes, at + 16)?, levels - 1, at + 20);
     }
-    let crc = crc32fast::hash(bytes.get(offset..offset + len)?);
+    let crc = crc32fast::hash(bytes.get(offset..)?.get(..len)?);
     bytes.get_mut(crc_at..crc_at + 4)?.copy_from_slice(&crc.to_le_bytes());
     Some(())
 }
