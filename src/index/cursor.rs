@@ -1,29 +1,29 @@
-//! Unranking increasing ranks, which mostly differ only in their last rows.
+//! Turning a series of ranks into shapes quickly. Shapes with near ranks differ only in their last rows.
 
 use super::Shapes;
 
-/// The last rows come from a table while they have at most this many shapes.
-const TABLED: u64 = 4096;
+/// The most shapes that [`LastRows`] holds for each number of rows.
+const MAX_TABLED_SHAPES: u64 = 4096;
 
-/// A row is copied from the table with this many others, which keeps the copy's length fixed.
-const COPIED: usize = 8;
+/// The most rows in a shape of [`LastRows`]. This many are always copied, since a fixed length copies fastest.
+const TABLED_ROWS: usize = 8;
 
-/// Room for the rows of any arena that can be indexed, which are at most 33, and for a copy to overhang.
+/// The length of a [`Shape`]'s array. An arena that can be indexed has at most 33 rows, and a copy may run past them.
 pub const ROOM: usize = 48;
 
 /// A shape in an array of fixed length, so that work on it has no loop to mispredict.
 #[derive(Clone, Debug)]
 pub struct Shape {
-    /// The row lengths. What follows the first `height` is of no meaning.
-    pub room: [u16; ROOM],
+    /// The row lengths. Only the first `height` of them mean anything.
+    pub rows: [u16; ROOM],
     pub height: usize,
     pub cells: u32,
 }
 
 impl Shape {
     pub fn new(lengths: &[u32]) -> Self {
-        let room = std::array::from_fn(|row| lengths.get(row).map_or(0, |&length| length as u16));
-        Self { room, height: lengths.len(), cells: lengths.iter().sum() }
+        let rows = std::array::from_fn(|row| lengths.get(row).map_or(0, |&length| length as u16));
+        Self { rows, height: lengths.len(), cells: lengths.iter().sum() }
     }
 
     /// The L with this many cells in each arm, not counting the corner.
@@ -32,34 +32,35 @@ impl Shape {
     }
 
     pub fn width(&self) -> u32 {
-        self.room[0].into()
+        self.rows[0].into()
     }
 
     pub fn lengths(&self) -> impl Iterator<Item = u32> {
-        self.room[..self.height].iter().map(|&length| length.into())
+        self.rows[..self.height].iter().map(|&length| length.into())
     }
 }
 
+/// One shape of [`LastRows`].
 #[derive(Clone, Copy, Debug, Default)]
 struct Rows {
-    lengths: [u16; COPIED],
+    lengths: [u16; TABLED_ROWS],
     height: u16,
     cells: u16,
 }
 
-/// The first shapes with each number of rows up to [`COPIED`].
+/// A table of small shapes, by number of rows and then by rank, which gives the last rows of a shape in one step.
 #[derive(Clone, Debug)]
 pub struct LastRows(Vec<Vec<Rows>>);
 
 impl LastRows {
     pub fn new(shapes: &Shapes, rows: u32, cols: u32) -> Self {
         let mut tables = vec![vec![Rows::default()]];
-        for rows in 1..=rows.min(COPIED as u32) {
+        for rows in 1..=rows.min(TABLED_ROWS as u32) {
             let (shorter, mut table) = (&tables[rows as usize - 1], Vec::new());
-            for top in (0..=cols).take_while(|&top| shapes.count(rows, top) <= TABLED) {
+            for top in (0..=cols).take_while(|&top| shapes.count(rows, top) <= MAX_TABLED_SHAPES) {
                 table.extend(shorter[..shapes.count(rows - 1, top) as usize].iter().map(|below| {
-                    let mut lengths = [top as u16; COPIED];
-                    lengths[1..].copy_from_slice(&below.lengths[..COPIED - 1]);
+                    let mut lengths = [top as u16; TABLED_ROWS];
+                    lengths[1..].copy_from_slice(&below.lengths[..TABLED_ROWS - 1]);
                     Rows { lengths, height: below.height + u16::from(top > 0), cells: below.cells + top as u16 }
                 }));
             }
@@ -75,49 +76,49 @@ impl LastRows {
     }
 }
 
-/// The shapes that share some top rows: their ranks, and what those rows hold.
+/// The top rows of a shape. The shapes that start with them have the `len` ranks from `start` on.
 #[derive(Clone, Copy)]
-struct Settled {
+struct Prefix {
     start: u64,
     len: u64,
     height: usize,
     cells: u32,
 }
 
-/// One shape after another.
+/// Finds the shapes of ranks, and reuses the top rows of each for the next.
 pub struct Cursor<'a> {
     shapes: &'a Shapes,
     last_rows: &'a LastRows,
     shape: Shape,
     rows: usize,
-    /// For no top row, one, and so on, as far as the last shape needed.
-    settled: Vec<Settled>,
+    /// The latest shape's prefixes of no rows, one row and so on, down to where [`LastRows`] took over.
+    prefixes: Vec<Prefix>,
 }
 
 impl<'a> Cursor<'a> {
     /// A cursor over the shapes with up to `rows` rows.
     pub fn new(shapes: &'a Shapes, last_rows: &'a LastRows, rows: u32) -> Self {
-        let settled = vec![Settled { start: 0, len: u64::MAX, height: 0, cells: 0 }];
-        Self { shapes, last_rows, shape: Shape::new(&[]), rows: rows as usize, settled }
+        let prefixes = vec![Prefix { start: 0, len: u64::MAX, height: 0, cells: 0 }];
+        Self { shapes, last_rows, shape: Shape::new(&[]), rows: rows as usize, prefixes }
     }
 
     /// The shape with this rank. It is fast if the rank is near the one before.
     #[inline]
     pub fn seek(&mut self, rank: u64) -> &Shape {
-        while self.settled.pop_if(|top| rank.wrapping_sub(top.start) >= top.len).is_some() {}
+        while self.prefixes.pop_if(|top| rank.wrapping_sub(top.start) >= top.len).is_some() {}
         loop {
-            let row = self.settled.len() - 1;
-            let (top, left) = (self.settled[row], self.rows - row);
-            if let Some(last) = self.last_rows.get(left, rank - top.start) {
-                self.shape.room[row..][..COPIED].copy_from_slice(&last.lengths);
+            let row = self.prefixes.len() - 1;
+            let (top, rows_left) = (self.prefixes[row], self.rows - row);
+            if let Some(last) = self.last_rows.get(rows_left, rank - top.start) {
+                self.shape.rows[row..][..TABLED_ROWS].copy_from_slice(&last.lengths);
                 self.shape.height = top.height + usize::from(last.height);
                 self.shape.cells = top.cells + u32::from(last.cells);
                 return &self.shape;
             }
-            let narrower = self.shapes.narrower(left as u32);
+            let narrower = self.shapes.narrower(rows_left as u32);
             let length = narrower.partition_point(|&count| count <= rank - top.start) - 1;
-            self.shape.room[row] = length as u16;
-            self.settled.push(Settled {
+            self.shape.rows[row] = length as u16;
+            self.prefixes.push(Prefix {
                 start: top.start + narrower[length],
                 len: narrower[length + 1] - narrower[length],
                 height: top.height + usize::from(length > 0),

@@ -1,7 +1,8 @@
-//! A table's keys: a rank for each position that a table might have to store.
+//! A table's keys: a number for each position that a table might have to store.
 //!
-//! A position and its transpose have one value, so only those wider than tall are ranked. One that
-//! is as wide as tall is N, by the bite (1,1), unless it is an L; the Ls get the first keys.
+//! A position and its transpose have the same value, so a position that is taller than wide uses its
+//! transpose's key. A position that is as wide as tall is won by the bite (1,1) and needs no key, unless it is
+//! an L with equal arms. Those Ls get the first keys.
 
 use std::sync::OnceLock;
 
@@ -11,18 +12,19 @@ use crate::game::{Arena, Position};
 /// The longest side that an arena may have.
 pub const MAX_LONG_SIDE: u32 = 1000;
 
+/// The keys of one arena.
 #[derive(Clone, Debug)]
 pub struct Keys {
     arena: Arena,
     shapes: Shapes,
-    /// For each width, and one more, the first key of the positions that wide and less tall.
-    firsts: Vec<u64>,
-    /// Made when first needed, since a lookup does not.
+    /// By width, the first key of the positions that have that width and are wider than tall. The last is the end.
+    first_keys: Vec<u64>,
+    /// Only cursors need this, so it is made for the first of them.
     last_rows: OnceLock<LastRows>,
 }
 
 impl Keys {
-    /// Whether the arena is short enough, and has fewer than 2^64 positions.
+    /// Whether the arena has no side past [`MAX_LONG_SIDE`], and has fewer than 2^64 positions.
     pub fn can_index(arena: Arena) -> bool {
         arena.turned().cols() <= MAX_LONG_SIDE && arena.positions().exact().is_some_and(|count| count < u64::MAX.into())
     }
@@ -31,14 +33,14 @@ impl Keys {
     pub fn new(arena: Arena) -> Option<Self> {
         let arena = Some(arena.turned()).filter(|&arena| Self::can_index(arena))?;
         let shapes = Shapes::new(arena.rows(), arena.cols());
-        let mut keys = Self { arena, shapes, firsts: vec![arena.rows().into(); 3], last_rows: OnceLock::new() };
+        let mut keys = Self { arena, shapes, first_keys: vec![arena.rows().into(); 3], last_rows: OnceLock::new() };
         for width in 2..=arena.cols() {
-            keys.firsts.push(keys.end() + keys.shapes.count(keys.lower_rows(width), width));
+            keys.first_keys.push(keys.end() + keys.shapes.count(keys.lower_rows(width), width));
         }
         Some(keys)
     }
 
-    /// The arena, at least as wide as tall.
+    /// The arena, turned to be at least as wide as tall.
     #[cfg(any(test, feature = "solve"))]
     pub fn arena(&self) -> Arena {
         self.arena
@@ -46,12 +48,12 @@ impl Keys {
 
     /// One more than the last key.
     pub fn end(&self) -> u64 {
-        self.firsts[self.firsts.len() - 1]
+        self.first_keys[self.first_keys.len() - 1]
     }
 
     /// One more than the last key of any position up to this wide.
     pub fn end_of_width(&self, width: u32) -> u64 {
-        self.firsts[width as usize + 1]
+        self.first_keys[width as usize + 1]
     }
 
     /// How many rows can follow a first row of this length in a position that is wider than tall.
@@ -60,11 +62,11 @@ impl Keys {
         self.arena.rows().min(width - 1) - 1
     }
 
-    /// The key of row lengths, with no empty row, that fit the arena and are wider than tall.
+    /// The key of a position that fits the arena and is wider than tall, from its rows. None of them may be empty.
     #[inline]
     fn of_wide(&self, mut lengths: impl Iterator<Item = u32>) -> u64 {
         let width = lengths.next().expect("a wide position has a row");
-        self.firsts[width as usize] + self.shapes.rank(self.lower_rows(width), lengths)
+        self.first_keys[width as usize] + self.shapes.rank(self.lower_rows(width), lengths)
     }
 
     /// The key of a shape that is wider than tall, and has this rank among those with up to `rows` rows.
@@ -73,7 +75,7 @@ impl Keys {
     pub fn of_ranked(&self, shape: &Shape, rows: u32, rank: u64) -> u64 {
         let width = shape.width();
         if self.lower_rows(width) + 1 == rows {
-            self.firsts[width as usize] + (rank - self.shapes.narrower(rows)[width as usize])
+            self.first_keys[width as usize] + (rank - self.shapes.narrower(rows)[width as usize])
         } else {
             self.of_wide(shape.lengths())
         }
@@ -104,34 +106,37 @@ impl Keys {
         Cursor::new(&self.shapes, last_rows, rows)
     }
 
+    /// A cursor that finds the positions of keys.
     pub fn cursor(&self) -> KeyCursor<'_> {
-        KeyCursor { keys: self, width: 0, shapes: self.shape_cursor(0), l: Shape::new(&[]) }
+        KeyCursor { keys: self, width: 0, shapes: self.shape_cursor(0), even_l: Shape::new(&[]) }
     }
 }
 
-/// The positions of one key after another.
+/// Finds the positions of keys, quickly if each key is near the one before.
 pub struct KeyCursor<'a> {
     keys: &'a Keys,
-    /// The width of the position before, and the shapes that are less tall than that.
+    /// The width of the latest position that was wider than tall.
     width: usize,
+    /// A cursor over the shapes that have fewer than `width` rows.
     shapes: Cursor<'a>,
-    l: Shape,
+    /// Holds the result when it is an L with equal arms.
+    even_l: Shape,
 }
 
 impl KeyCursor<'_> {
     /// The position for a key that is less than [`Keys::end`].
     pub fn seek(&mut self, key: u64) -> &Shape {
-        let Keys { arena, shapes, firsts, .. } = self.keys;
+        let Keys { arena, shapes, first_keys, .. } = self.keys;
         if key < arena.rows().into() {
-            self.l = Shape::even_l(key as u32);
-            return &self.l;
+            self.even_l = Shape::even_l(key as u32);
+            return &self.even_l;
         }
-        if !(firsts[self.width]..firsts[self.width + 1]).contains(&key) {
-            self.width = firsts.partition_point(|&first| first <= key) - 1;
+        if !(first_keys[self.width]..first_keys[self.width + 1]).contains(&key) {
+            self.width = first_keys.partition_point(|&first| first <= key) - 1;
             self.shapes = self.keys.shape_cursor(self.keys.lower_rows(self.width as u32) + 1);
         }
         let narrower = shapes.narrower(self.keys.lower_rows(self.width as u32) + 1)[self.width];
-        self.shapes.seek(narrower + (key - firsts[self.width]))
+        self.shapes.seek(narrower + (key - first_keys[self.width]))
     }
 }
 

@@ -120,7 +120,7 @@ impl Tables {
         Ok(files)
     }
 
-    /// The tables in these files and directories.
+    /// Opens the set of tables in these files and directories.
     ///
     /// A bad file in a directory is an error only for a position that no other table covers.
     pub fn open(paths: impl IntoIterator<Item = impl AsRef<Path>>, options: &OpenOptions) -> Result<Self> {
@@ -177,7 +177,7 @@ impl Tables {
         self.listed.iter().map(|listed| (listed.path.as_path(), &listed.info))
     }
 
-    /// Why the files that are left out of the set cannot be opened.
+    /// The error for each file of a directory that was left out of the set because it cannot be opened.
     pub(crate) fn faults(&self) -> impl Iterator<Item = Error> {
         self.unreadable.iter().filter_map(|path| self.open_file(path).err())
     }
@@ -193,6 +193,7 @@ impl Tables {
         self.open.lock().expect("no thread panicked")
     }
 
+    /// Whether the set solves positions on the spot.
     #[cfg(feature = "solve")]
     pub(crate) fn solves(&self) -> bool {
         self.solves

@@ -1,25 +1,25 @@
 //! Blocks: a few thousand consecutive entries, compressed on their own.
 //!
-//! Plies grow steadily with cells, so a block stores one line through them, and for each entry its
-//! distance from that line, nearly always in four bits.
+//! A position's plies grow steadily with its cells. So a block stores a straight line that predicts the plies
+//! from the cells, and each entry's distance from that line, which nearly always fits in four bits.
 
 use std::sync::OnceLock;
 
 use super::{Fields, Kind, gaps};
 
 /// The most entries in a block. Larger blocks are hardly smaller, and slower to look up.
-pub const BLOCK_ENTRIES: usize = 4096;
+pub const ENTRIES_PER_BLOCK: usize = 4096;
 
-/// No block is longer: every entry at its longest, with room for headers.
+/// The most bytes in a block. It allows for every entry at its longest, and for the block's own fields.
 pub const MAX_BLOCK_LEN: u32 = 1 << 16;
 
-/// In place of a distance that does not fit four bits.
+/// Stands for a distance that does not fit in four bits, and is stored whole after the others.
 const ESCAPE: u8 = 15;
 
-/// Half the plies, as the line gives them.
+/// A straight line that predicts half a position's plies from its cells.
 #[derive(Clone, Copy, Default)]
 struct Line {
-    /// In 64ths.
+    /// The rise for every 64 cells.
     slope: u8,
     base: i32,
 }
@@ -34,6 +34,7 @@ impl Line {
 pub struct Block {
     pub keys: Vec<u64>,
     line: Line,
+    /// The distances from the line, still compressed.
     frame: Vec<u8>,
     distances: OnceLock<Option<Vec<i32>>>,
 }
@@ -42,7 +43,7 @@ impl Block {
     /// Gives `None` unless the bytes are a block whose keys start at `first` and are less than `end`.
     pub fn decode(bytes: &[u8], kind: Kind, first: u64, end: u64) -> Option<Self> {
         let mut fields = Fields(bytes);
-        let count = fields.u16().map(usize::from).filter(|count| (1..=BLOCK_ENTRIES).contains(count))?;
+        let count = fields.u16().map(usize::from).filter(|count| (1..=ENTRIES_PER_BLOCK).contains(count))?;
         let mut keys = vec![first; count];
         gaps::decode(&mut fields, first, &mut keys[1..], |key| key).filter(|&last| first <= last && last < end)?;
         let line = match kind {
@@ -52,7 +53,7 @@ impl Block {
         Some(Self { keys, line, frame: fields.0.to_vec(), distances: OnceLock::new() })
     }
 
-    /// The memory that it takes, at most.
+    /// The most memory that the block takes, which is once its plies are decoded.
     pub fn weight(&self) -> usize {
         size_of::<Self>() + self.frame.len() + self.keys.len() * (size_of::<u64>() + size_of::<i32>())
     }
@@ -70,10 +71,10 @@ impl Block {
         escaped.0.is_empty().then_some(distances)
     }
 
-    /// The plies of the entry at this place, which has this many cells, or `None` if the block is bad.
-    pub fn plies(&self, place: usize, cells: u32) -> Option<u32> {
+    /// The plies of the entry at this index, which has this many cells, or `None` if the block is bad.
+    pub fn plies(&self, index: usize, cells: u32) -> Option<u32> {
         let distances = self.distances.get_or_init(|| self.decode_distances()).as_ref()?;
-        let plies = 2 * (self.line.at(cells) + i64::from(distances[place])) + 1;
+        let plies = 2 * (self.line.at(cells) + i64::from(distances[index])) + 1;
         u32::try_from(plies).ok().filter(|&plies| plies <= cells)
     }
 }
@@ -109,8 +110,8 @@ impl BlockEncoder {
 
     /// Splits entries, which are in key order, evenly into as few blocks as hold them.
     pub fn encode_all(&mut self, entries: &[Entry]) -> Vec<EncodedBlock> {
-        let each = entries.len().div_ceil(entries.len().div_ceil(BLOCK_ENTRIES).max(1));
-        entries.chunks(each.max(1)).map(|entries| self.encode(entries)).collect()
+        let per_block = entries.len().div_ceil(entries.len().div_ceil(ENTRIES_PER_BLOCK).max(1));
+        entries.chunks(per_block.max(1)).map(|entries| self.encode(entries)).collect()
     }
 
     fn encode(&mut self, entries: &[Entry]) -> EncodedBlock {
@@ -137,8 +138,8 @@ impl BlockEncoder {
     }
 }
 
-/// The least-squares line, lowered to put the mean distance mid-range. In integers, so that every
-/// machine writes the same bytes.
+/// The least-squares line, lowered so that the mean distance is near the middle of what four bits hold. It is
+/// computed in integers, so that every machine writes the same bytes.
 #[cfg(feature = "solve")]
 fn fit(entries: &[Entry]) -> Line {
     let n = entries.len() as i128;

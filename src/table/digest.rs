@@ -8,7 +8,7 @@ use super::Kind;
 use crate::game::Arena;
 use crate::index::{ROOM, Shape};
 
-/// A hash of what a table says, whatever the bytes that say it.
+/// A hash of a table's positions and plies. It does not depend on how the file stores them.
 ///
 /// It displays as `sha256-sum-xxh128:` and 64 hexadecimal digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,11 +21,11 @@ impl fmt::Display for Digest {
     }
 }
 
-/// Sums over stored entries, in any order.
+/// Sums over stored entries, which may be added in any order.
 #[derive(Clone, Debug)]
 pub struct Totals {
     pub kind: Kind,
-    /// At least as wide as tall.
+    /// The arena, turned to be at least as wide as tall.
     pub arena: Arena,
     pub entries: u64,
     pub p_positions: u64,
@@ -45,7 +45,7 @@ impl Totals {
     pub fn add(&mut self, shape: &Shape, plies: u32) {
         let mut bytes = [0; 4 + 2 * ROOM];
         bytes[..4].copy_from_slice(&plies.to_le_bytes());
-        for (pair, length) in bytes[4..].as_chunks_mut().0.iter_mut().zip(&shape.room) {
+        for (pair, length) in bytes[4..].as_chunks_mut().0.iter_mut().zip(&shape.rows) {
             *pair = length.to_le_bytes();
         }
         self.hash_sum = self.hash_sum.wrapping_add(xxhash_rust::xxh3::xxh3_128(&bytes[..4 + 2 * shape.height]));
@@ -65,7 +65,7 @@ impl Totals {
         self.hash_sum = self.hash_sum.wrapping_add(other.hash_sum);
     }
 
-    /// Adds the sums to a message.
+    /// Appends the sums to a message for another process.
     #[cfg(feature = "solve")]
     pub fn put(&self, bytes: &mut Vec<u8>) {
         bytes.extend([self.entries, self.p_positions, self.plies_sum].map(u64::to_le_bytes).as_flattened());
@@ -73,7 +73,7 @@ impl Totals {
         bytes.extend(self.hash_sum.to_le_bytes());
     }
 
-    /// Takes sums of the same kind and arena from a message.
+    /// Reads sums that [`put`](Self::put) wrote. They get the kind and the arena of `self`.
     #[cfg(feature = "solve")]
     pub fn read_like(&self, fields: &mut super::Fields) -> Option<Self> {
         let (entries, p_positions, plies_sum, plies_max) = (fields.u64()?, fields.u64()?, fields.u64()?, fields.u32()?);

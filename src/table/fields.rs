@@ -1,6 +1,6 @@
 //! Reading and checking the bytes of a file or a message.
 
-/// Reads little-endian numbers from the front of a slice. Each gives `None` at the end.
+/// Reads little-endian numbers from the front of a slice. Each method gives `None` if too few bytes are left.
 pub struct Fields<'a>(pub &'a [u8]);
 
 impl<'a> Fields<'a> {
@@ -29,7 +29,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// Says how the bytes differ from their checksum, if they do.
+/// Fails, with both checksums in the message, unless the bytes have the expected one.
 pub fn check_crc(bytes: &[u8], expected: u32) -> Result<(), String> {
     match crc32fast::hash(bytes) {
         found if found == expected => Ok(()),

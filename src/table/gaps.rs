@@ -1,7 +1,7 @@
-//! Increasing numbers as the gaps between them: the coding of a table's keys and of the working store.
+//! Compressing increasing numbers by the gaps between them. A table's keys and the working store both use this.
 //!
-//! A gap's top two bits and its length make a class, and the classes go through zstd. Its other bits
-//! are close to random, and are stored as they are.
+//! A gap's class is its number of bits together with its top two bits. The classes are compressed by zstd.
+//! A gap's other bits, its low bits, are close to random, and are stored as they are.
 
 use std::cell::RefCell;
 
@@ -32,14 +32,14 @@ impl Encoder {
     pub fn new() -> Self {
         use zstd::zstd_safe::CParameter::{HashLog, MinMatch};
         let mut compressor = zstd::bulk::Compressor::new(1).expect("level 1 exists");
-        // The gain is in the entropy coder. Short chance matches cost bytes and time.
+        // Only zstd's entropy coder helps here. The short matches that it finds by chance cost bytes and time.
         for parameter in [MinMatch(7), HashLog(6)] {
             compressor.set_parameter(parameter).expect("the parameter is in zstd's range");
         }
         Self { compressor, classes: Vec::new(), low_bits: Vec::new(), frame: Vec::new() }
     }
 
-    /// The bytes as one zstd frame.
+    /// Compresses the bytes into one zstd frame.
     pub fn compress(&mut self, bytes: &[u8]) -> &[u8] {
         self.frame.clear();
         self.frame.reserve(zstd::zstd_safe::compress_bound(bytes.len()));
@@ -47,8 +47,8 @@ impl Encoder {
         &self.frame
     }
 
-    /// Adds the numbers to `out`. Each must be larger than the one before, and the first than `before`,
-    /// which wraps: `u64::MAX` comes just before 0.
+    /// Appends the coding of increasing numbers to `out`. The first must be larger than `before`, where
+    /// `u64::MAX` counts as -1.
     pub fn encode(&mut self, mut before: u64, numbers: impl ExactSizeIterator<Item = u64>, out: &mut Vec<u8>) {
         let mut classes = std::mem::take(&mut self.classes);
         classes.clear();
@@ -80,8 +80,9 @@ impl Encoder {
     }
 }
 
-/// Takes the coding of as many numbers as fill `numbers` from `fields`, and stores them through `narrow`.
-/// Gives the last, or `None` unless the bytes are exactly the coding of that many increasing numbers.
+/// Fills `numbers` from the coding at the front of `fields`, and converts each with `narrow`.
+///
+/// Returns the last number, or `None` unless the bytes are exactly the coding of that many increasing numbers.
 #[inline]
 pub fn decode<T>(fields: &mut Fields, before: u64, numbers: &mut [T], narrow: impl Fn(u64) -> T) -> Option<u64> {
     let (frame_len, low_len) = (fields.u32()? as usize, fields.u32()? as usize);
@@ -93,7 +94,7 @@ pub fn decode<T>(fields: &mut Fields, before: u64, numbers: &mut [T], narrow: im
     }
     let (mut at, mut total) = (0, 0u64);
     if CLASSES[usize::from(most)].low_bits < 28 {
-        // No sum of such gaps overflows, and one load holds the bits of two.
+        // Gaps this small cannot overflow their sum, and the low bits of two of them fit in one 64-bit load.
         let (pairs, last) = numbers.as_chunks_mut::<2>();
         for (pair, classes) in pairs.iter_mut().zip(classes.as_chunks::<2>().0) {
             let mut bits = u64::from_le_bytes(*low_bits.get(at / 8..)?.first_chunk()?) >> (at % 8);
@@ -132,7 +133,7 @@ fn decode_slowly<T>(
     Some(())
 }
 
-/// What the gaps of a class share.
+/// What the gaps of a class share. A gap is `top` plus its next `low_bits` bits, which `mask` selects.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
 struct Class {

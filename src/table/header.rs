@@ -10,9 +10,9 @@ pub const START_LEN: u32 = 32_000;
 pub const MAX_PAGE_LEN: u32 = START_LEN - HEADER_LEN as u32;
 const MAGIC: &[u8; 8] = b"CHOMPTBL";
 pub const FORMAT_VERSION: u32 = 1;
-/// The ranking of `index::Keys`.
-const INDEX: u16 = 1;
-/// Even with two pointers a page, no real table is deeper.
+/// The header's code for the numbering of positions that `index::Keys` implements.
+const KEY_ORDER: u16 = 1;
+/// The most levels in an index. No real table comes near it, and it bounds the work for a crafted one.
 const MAX_LEVELS: u32 = 16;
 
 /// What a table's header says about it.
@@ -23,19 +23,19 @@ pub struct Info {
     pub arena: Arena,
     /// Whether the table has plies.
     pub kind: Kind,
-    /// The P-positions in the arena. A position and its transpose both count, where both fit.
+    /// The number of P-positions in the arena. A position and its transpose both count, where both fit.
     pub p_positions: u64,
-    /// The sum of their plies, if the table has plies.
+    /// The sum of the P-positions' plies, if the table has plies.
     pub p_plies_sum: Option<u64>,
-    /// The largest of their plies, if the table has plies.
+    /// The most plies of any P-position, if the table has plies.
     pub p_plies_max: Option<u32>,
-    /// The P-positions stored: those at least as wide as tall.
+    /// The number of P-positions stored, which are those at least as wide as tall.
     pub entries: u64,
     /// The number of compressed blocks.
     pub blocks: u64,
-    /// The length of the file.
+    /// The length of the file, in bytes.
     pub bytes: u64,
-    /// The cut that it was solved with: the most positions in one chunk.
+    /// The cut that the table was solved with: the most positions that the solver took as one chunk of work.
     pub cut: u32,
     /// The content digest, as recorded. [`Table::verify`](super::Table::verify) recomputes it.
     pub digest: Digest,
@@ -45,7 +45,7 @@ pub struct Info {
 
 pub struct Header {
     pub info: Info,
-    /// The pages on the way from the root to a block, the root included.
+    /// The number of pages on the way from the root to a block, the root included.
     pub levels: u32,
     pub root: Pointer,
 }
@@ -66,7 +66,7 @@ impl Header {
             &info.format_version.to_le_bytes(),
             &[0; 8], // the flags that a reader must know, and those that it may ignore
             &info.kind.code().to_le_bytes(),
-            &INDEX.to_le_bytes(),
+            &KEY_ORDER.to_le_bytes(),
             &(info.arena.rows() as u16).to_le_bytes(),
             &(info.arena.cols() as u16).to_le_bytes(),
             &info.cut.to_le_bytes(),
@@ -109,7 +109,7 @@ impl Header {
     fn decode_fields(fields: &mut Fields) -> Option<Result<Self, Refusal>> {
         let (required_flags, _optional_flags) = (fields.u32()?, fields.u32()?);
         let (kind_code, index) = (fields.u16()?, fields.u16()?);
-        let (Some(kind), INDEX, 0) = (Kind::from_code(kind_code), index, required_flags) else {
+        let (Some(kind), KEY_ORDER, 0) = (Kind::from_code(kind_code), index, required_flags) else {
             let what = format!(
                 "needs a feature that this build lacks (kind {kind_code}, index {index}, flags {required_flags:#x})"
             );
@@ -138,6 +138,7 @@ impl Header {
     }
 }
 
+/// Refuses a table from a later release. `what` completes the sentence "this table ...".
 pub fn too_new(what: &str) -> Refusal {
     Refusal::Unsupported(format!("this table {what}; upgrade chomp"))
 }

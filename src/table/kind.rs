@@ -4,9 +4,9 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kind {
-    /// Its plies, which give every position's game length.
+    /// The table has each P-position's plies, from which every position's game length follows.
     Plies,
-    /// Only that it is one.
+    /// The table only lists the P-positions, so it says who wins but not how soon.
     Outcomes,
 }
 

@@ -1,12 +1,12 @@
-//! Index pages: sorted pointers to blocks, or to other pages, searched where they lie.
+//! Index pages: sorted pointers to blocks or to other pages. A page is searched in its bytes, without decoding.
 
 use super::Fields;
 
 const POINTER_LEN: usize = 24;
 #[cfg(feature = "solve")]
-pub const PAGE_POINTERS: usize = 1024;
+pub const POINTERS_PER_PAGE: usize = 1024;
 
-/// Where a block or a page is. It holds the checksum, so bytes from another place or file do not pass.
+/// Where a block or a page is. It holds that part's checksum, so bytes from another offset or file are refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Pointer {
     pub first_key: u64,
@@ -17,12 +17,12 @@ pub struct Pointer {
 
 /// The length of a page with room for this many pointers.
 #[cfg(feature = "solve")]
-pub fn page_len(room: usize) -> usize {
-    4 + room * POINTER_LEN
+pub fn page_len(capacity: usize) -> usize {
+    4 + capacity * POINTER_LEN
 }
 
 #[cfg(feature = "solve")]
-pub fn encode(pointers: &[Pointer], room: usize) -> Vec<u8> {
+pub fn encode(pointers: &[Pointer], capacity: usize) -> Vec<u8> {
     let mut bytes = (pointers.len() as u32).to_le_bytes().to_vec();
     for pointer in pointers {
         bytes.extend(pointer.first_key.to_le_bytes());
@@ -30,7 +30,7 @@ pub fn encode(pointers: &[Pointer], room: usize) -> Vec<u8> {
         bytes.extend(pointer.len.to_le_bytes());
         bytes.extend(pointer.crc.to_le_bytes());
     }
-    bytes.resize(page_len(room), 0);
+    bytes.resize(page_len(capacity), 0);
     bytes
 }
 
@@ -49,7 +49,7 @@ impl<'a> Page<'a> {
         fields.0.as_chunks().0.get(..count as usize).map(Self)
     }
 
-    /// Whether its keys start at `first`, increase, and are less than `end`.
+    /// Whether the page's keys start at `first`, increase, and are less than `end`.
     pub fn is_ordered(self, first: u64, end: u64) -> bool {
         first_key(&self.0[0]) == first && self.0.iter().map(first_key).chain([end]).is_sorted_by(|a, b| a < b)
     }
@@ -58,16 +58,16 @@ impl<'a> Page<'a> {
         self.0.len()
     }
 
-    /// The pointer at this place, and the key that ends its range, given the one that ends the page's.
-    pub fn get(self, place: usize, end: u64) -> (Pointer, u64) {
-        let mut fields = Fields(&self.0[place]);
+    /// The pointer at this index, and the key that ends its range. `end` is the key that ends the page's range.
+    pub fn get(self, index: usize, end: u64) -> (Pointer, u64) {
+        let mut fields = Fields(&self.0[index]);
         let mut read = || {
             Some(Pointer { first_key: fields.u64()?, offset: fields.u64()?, len: fields.u32()?, crc: fields.u32()? })
         };
-        (read().expect("a pointer has four fields"), self.0.get(place + 1).map_or(end, first_key))
+        (read().expect("a pointer has four fields"), self.0.get(index + 1).map_or(end, first_key))
     }
 
-    /// The place of the pointer whose range holds the key.
+    /// The index of the pointer whose range holds the key.
     pub fn find(self, key: u64) -> usize {
         self.0.partition_point(|pointer| first_key(pointer) <= key).saturating_sub(1)
     }

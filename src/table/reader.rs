@@ -50,7 +50,7 @@ pub struct Table {
     pub(super) keys: Keys,
     root: Vec<u8>,
     cache: Arc<Cache>,
-    /// Tells this table's parts from others' in the cache.
+    /// Tells this table's pages and blocks from those of other tables in the cache.
     id: u64,
     is_solved_here: bool,
 }
@@ -65,7 +65,7 @@ impl fmt::Debug for Table {
 pub(super) struct Found {
     pub block: Arc<Block>,
     pub pointer: Pointer,
-    /// The key that ends its range.
+    /// All the block's keys are less than this.
     pub end: u64,
 }
 
@@ -80,6 +80,7 @@ impl Table {
         Self::open_sharing(path.as_ref(), options.mmap, Cache::new(options.cache_bytes))
     }
 
+    /// Opens a file with a cache that other tables may share.
     pub(crate) fn open_sharing(path: &Path, mmap: bool, cache: Arc<Cache>) -> Result<Self> {
         Self::new(path, Source::open(path, mmap).trying("open", path)?, cache, false)
     }
@@ -90,7 +91,7 @@ impl Table {
         Self::new(Path::new("(in memory)"), Source::Memory(bytes), cache, false)
     }
 
-    /// The same for a table that this process has just solved. It goes by its arena's name.
+    /// Opens the bytes of a table that this process has just solved. Messages call it by its arena.
     #[cfg(feature = "solve")]
     pub(crate) fn solved_here(arena: crate::game::Arena, bytes: Vec<u8>) -> Result<Self> {
         Ok(Self { path: arena.to_string().into(), is_solved_here: true, ..Self::from_bytes(bytes)? })
@@ -206,7 +207,7 @@ impl Table {
         self.decode_block(name, pointer, end, &self.read(name, pointer, MAX_BLOCK_LEN)?)
     }
 
-    /// One step down the index, from a page that is not the root.
+    /// The child of a page whose range holds the key. The page must not be the root.
     fn descend(&self, part: Part, key: u64) -> Result<Part> {
         let Part { pointer, end, .. } = part;
         let copy = self.cache.pages.get(&part).map_or_else(
@@ -229,11 +230,11 @@ impl Table {
         Ok(Part { pointer, end, ..part })
     }
 
-    /// The page or block, this many steps below the root, whose range holds the key.
-    fn part_holding(&self, key: u64, steps: u32) -> Result<Part> {
+    /// The page or block, `depth` levels below the root, whose range holds the key.
+    fn part_holding(&self, key: u64, depth: u32) -> Result<Part> {
         let root = Page::new(&self.root).expect("the root was checked on opening");
         let (pointer, end) = root.get(root.find(key), self.keys.end());
-        (1..steps).try_fold(Part { table: self.id, pointer, end }, |part, _| self.descend(part, key))
+        (1..depth).try_fold(Part { table: self.id, pointer, end }, |part, _| self.descend(part, key))
     }
 
     /// The block whose range holds the key.
@@ -292,6 +293,7 @@ impl Table {
     }
 }
 
+/// What an error calls a block whose number is not known.
 pub(super) const BLOCK: &str = "the block";
 const PAGE: &str = "the index page";
 const PAST_END: &str = "it runs past the end of the file";

@@ -3,15 +3,16 @@
 use super::Fields;
 use super::header::HEADER_LEN;
 
+/// The 4-byte number at this offset.
 fn number(bytes: &[u8], at: usize) -> Option<usize> {
     Fields(bytes.get(at..)?).u32().map(|number| number as usize)
 }
 
-/// Seals the part at `offset`, and what it points to, and stores its checksum at `crc_at`.
+/// Recomputes the checksums in the `levels` of pages from `offset` down, and stores that of the part at `crc_at`.
 fn seal(bytes: &mut [u8], offset: usize, len: usize, levels: usize, crc_at: usize) -> Option<()> {
     let pointers = if levels > 0 { number(bytes, offset)?.min(16) } else { 0 };
-    for at in (0..pointers).map(|place| offset + 4 + 24 * place) {
-        // A pointer that leads nowhere is the reader's to refuse.
+    for at in (0..pointers).map(|index| offset + 4 + 24 * index) {
+        // A pointer that leads nowhere is left as it is, for the reader to refuse.
         let _ = seal(bytes, number(bytes, at + 8)?, number(bytes, at + 16)?, levels - 1, at + 20);
     }
     let crc = crc32fast::hash(bytes.get(offset..)?.get(..len)?);

@@ -23,7 +23,7 @@ pub fn entries(arena: Arena) -> Vec<(Position, u32)> {
     positions.filter_map(|position| table.stored(&position).unwrap().map(|plies| (position, plies.unwrap()))).collect()
 }
 
-/// A table that says this, in blocks of `each` entries, with every checksum and total valid.
+/// A table with these entries, in blocks of `each`, with every checksum and total valid.
 pub fn forged(arena: Arena, entries: &[(Position, u32)], each: usize) -> Vec<u8> {
     let (keys, mut totals, mut bytes) = (Keys::new(arena).unwrap(), Totals::new(Kind::Plies, arena), Vec::new());
     let entry = |(position, plies): &(Position, u32)| {
@@ -97,8 +97,8 @@ fn plies_far_from_the_line_round_trip() {
     let entries: Vec<Entry> = (0..4095).map(entry).collect();
     let encoded = BlockEncoder::new(Kind::Plies).encode_all(&entries).remove(0);
     let block = block::Block::decode(&encoded.bytes, Kind::Plies, 0, u64::MAX).unwrap();
-    for (place, entry) in entries.iter().enumerate() {
-        assert_eq!((block.keys[place], block.plies(place, entry.cells)), (entry.key, Some(entry.plies)));
+    for (index, entry) in entries.iter().enumerate() {
+        assert_eq!((block.keys[index], block.plies(index, entry.cells)), (entry.key, Some(entry.plies)));
     }
 }
 

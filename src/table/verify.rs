@@ -19,7 +19,7 @@ const MAX_SKIPPED: u64 = 1 << 20;
 struct Walk<'a> {
     table: &'a Table,
     totals: Totals,
-    /// No position in the totals has a key this large.
+    /// Every position in the box has a key less than this.
     end: u64,
     blocks: u64,
     bytes: u64,
@@ -27,7 +27,7 @@ struct Walk<'a> {
     visit: Visit<'a>,
 }
 
-/// Sees each entry that lies in the box, with its plies, which are 0 in a table of outcomes.
+/// Is called for each entry that lies in the box, with its plies, which are 0 in a table of outcomes.
 type Visit<'a> = &'a mut dyn FnMut(&Shape, u32) -> Result<()>;
 
 impl Walk<'_> {
@@ -73,16 +73,18 @@ impl Walk<'_> {
         (count.max(1), run)
     }
 
-    /// Whether all the positions with these keys have more rows than the box, under the same top rows.
+    /// Whether the keys from `first` to `end` can be skipped, because their positions all start with the same rows
+    /// and have more rows than the box.
     fn is_too_tall(&self, first: u64, end: u64) -> bool {
         let (rows, mut cursor) = (self.totals.arena.rows() as usize, self.table.keys.cursor());
         let (first, last) = (cursor.seek(first).clone(), cursor.seek(end - 1));
         first.height.min(last.height) > rows
             && first.width() as usize > first.height
-            && first.room[..rows] == last.room[..rows]
+            && first.rows[..rows] == last.rows[..rows]
     }
 
-    /// Parts never overlap, so this also bounds the work that a crafted index can ask for.
+    /// Adds a part's length to the bytes seen. Parts never overlap, so the file's length bounds the work that a
+    /// crafted index can cause.
     fn count(&mut self, pointer: Pointer) -> Result<()> {
         self.bytes += u64::from(pointer.len);
         if self.bytes > self.table.info().bytes {
@@ -96,10 +98,10 @@ impl Walk<'_> {
         let block = table.read_block(&name, pointer, end)?;
         self.count(pointer)?;
         let mut cursor = table.keys.cursor();
-        for (place, &key) in block.keys.iter().enumerate() {
+        for (index, &key) in block.keys.iter().enumerate() {
             let shape = cursor.seek(key);
             let plies = match self.totals.kind {
-                Kind::Plies => block.plies(place, shape.cells),
+                Kind::Plies => block.plies(index, shape.cells),
                 Kind::Outcomes => Some(0),
             };
             let plies = plies.ok_or_else(|| table.damaged(&name, pointer, "its plies cannot be decoded"))?;
@@ -129,7 +131,8 @@ impl Table {
         self.each_entry(self.info().arena, progress, |_, _| Ok(()))
     }
 
-    /// Shows `visit` the entries that lie in a box, reading each block once. If that is all, it verifies the table too.
+    /// Calls `visit` for each entry that lies in a box, and reads each block once. If the box is the whole arena,
+    /// this verifies the table too.
     pub(crate) fn each_entry(
         &self,
         arena: Arena,
@@ -167,7 +170,7 @@ impl Table {
         Ok(self.walk(arena, &mut progress, &mut |_, _| Ok(()))?.totals.digest())
     }
 
-    /// A stored P-position from the block that holds `key`, chosen by `pick` from that many.
+    /// A stored P-position from the block that holds `key`. `pick` chooses its index, given the number of entries.
     #[cfg(feature = "solve")]
     pub(crate) fn stored_near(&self, key: u64, pick: impl FnOnce(usize) -> usize) -> Result<crate::game::Position> {
         let found = self.find(key)?;

@@ -1,8 +1,8 @@
 //! Writing a table, block by block, in memory that does not grow with it.
 
-use super::block::{BLOCK_ENTRIES, EncodedBlock};
+use super::block::{ENTRIES_PER_BLOCK, EncodedBlock};
 use super::header::{FORMAT_VERSION, HEADER_LEN, Header};
-use super::page::{self, PAGE_POINTERS, Pointer, page_len};
+use super::page::{self, POINTERS_PER_PAGE, Pointer, page_len};
 use super::{Info, Kind, Totals};
 use crate::error::Result;
 use crate::game::Arena;
@@ -21,27 +21,28 @@ impl Sink for Vec<u8> {
     }
 }
 
-const BUFFER: usize = 1 << 18;
+const BUFFER_LEN: usize = 1 << 18;
 
 pub struct Writer<'a> {
     sink: &'a mut dyn Sink,
-    /// What has not reached the sink, and where it will go.
+    /// The bytes that have not reached the sink.
     buffer: Vec<u8>,
+    /// Where in the file the buffer starts.
     offset: u64,
     /// The unfinished page of each level of the index, the lowest first.
     levels: Vec<Vec<Pointer>>,
     /// How many pointers the space after the header can take.
-    root_room: usize,
+    root_capacity: usize,
     blocks: u64,
 }
 
 impl<'a> Writer<'a> {
-    /// `entries`, a rough count, decides only how much room the root gets.
+    /// Starts a table. `entries` may be a rough count, since it only decides how much space the root gets.
     pub fn new(sink: &'a mut dyn Sink, entries: u64) -> Self {
-        let pages = entries / (BLOCK_ENTRIES * PAGE_POINTERS) as u64;
-        let root_room = (pages + pages / 4 + 8).min(PAGE_POINTERS as u64) as usize;
-        let offset = (HEADER_LEN + page_len(root_room)) as u64;
-        Self { sink, buffer: Vec::new(), offset, levels: vec![Vec::new()], root_room, blocks: 0 }
+        let pages = entries / (ENTRIES_PER_BLOCK * POINTERS_PER_PAGE) as u64;
+        let root_capacity = (pages + pages / 4 + 8).min(POINTERS_PER_PAGE as u64) as usize;
+        let offset = (HEADER_LEN + page_len(root_capacity)) as u64;
+        Self { sink, buffer: Vec::new(), offset, levels: vec![Vec::new()], root_capacity, blocks: 0 }
     }
 
     /// Adds a block, whose keys must all be larger than those before.
@@ -53,13 +54,13 @@ impl<'a> Writer<'a> {
     fn append(&mut self, level: usize, first_key: u64, bytes: &[u8], crc: u32) -> Result<()> {
         if level == self.levels.len() {
             self.levels.push(Vec::new());
-        } else if self.levels[level].len() == PAGE_POINTERS {
+        } else if self.levels[level].len() == POINTERS_PER_PAGE {
             self.close_page(level)?;
         }
         let offset = self.offset + self.buffer.len() as u64;
         self.levels[level].push(Pointer { first_key, offset, len: bytes.len() as u32, crc });
         self.buffer.extend_from_slice(bytes);
-        if self.buffer.len() >= BUFFER { self.flush() } else { Ok(()) }
+        if self.buffer.len() >= BUFFER_LEN { self.flush() } else { Ok(()) }
     }
 
     fn close_page(&mut self, level: usize) -> Result<()> {
@@ -86,7 +87,7 @@ impl<'a> Writer<'a> {
     /// Writes the rest of the index, and then the header. At least one block must have been added.
     pub fn finish(mut self, arena: Arena, cut: u32, totals: &Totals) -> Result<Info> {
         let mut top = 0;
-        while top + 1 < self.levels.len() || self.levels[top].len() > self.root_room {
+        while top + 1 < self.levels.len() || self.levels[top].len() > self.root_capacity {
             self.close_page(top)?;
             top += 1;
         }
@@ -105,7 +106,7 @@ impl<'a> Writer<'a> {
             digest: totals.digest(),
             format_version: FORMAT_VERSION,
         };
-        let page = page::encode(&self.levels[top], self.root_room);
+        let page = page::encode(&self.levels[top], self.root_capacity);
         let root =
             Pointer { first_key: 0, offset: HEADER_LEN as u64, len: page.len() as u32, crc: crc32fast::hash(&page) };
         let header = Header { info, levels: top as u32 + 1, root };

@@ -45,7 +45,7 @@ export function refill(list, items) {
 }
 
 /**
- * Scrolls a box, and not the page, until an element in it shows.
+ * Scrolls a container, and not the whole page, until an element in it shows.
  * @param {HTMLElement} box
  * @param {Element} element
  */

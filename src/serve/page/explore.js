@@ -50,7 +50,7 @@ export async function explore(route, game, signal) {
   const { at, moves, flip } = route;
   const position = game.positions[at];
   const jump = (/** @type {number} */ to) => go({ ...route, at: to });
-  // Playing the move that comes next anyway keeps those after it.
+  // If the bite is the next move of the game on show, the later moves are kept for redo.
   const onBite = (/** @type {Bite} */ bite) => (same(moves[at], bite) ? jump(at + 1) : go(withMove(route, bite)));
 
   listMoves(moves, at, jump);

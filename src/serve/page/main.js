@@ -18,7 +18,7 @@ import { positionName } from "./words.js";
 
 const TITLES = { explore: "Explore", play: "Play", openings: "Openings" };
 
-/** Aborted when the URL changes, which is what keeps a late answer off a newer position. */
+/** Cancels the current questions when the URL changes, so that a late answer is never shown for a newer position. */
 let visit = new AbortController();
 
 /** The last game shown, which the tabs carry from view to view. */
@@ -104,5 +104,5 @@ function show() {
 
 addEventListener("popstate", show);
 show();
-// The header can do without this line, and the banner reports a server that is down.
+// A failure here is ignored: the header can do without the list of tables, and the banner reports a dead server.
 api.tables(new AbortController().signal).then(showTables, () => {});

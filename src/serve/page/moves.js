@@ -18,7 +18,7 @@ export function listMoves(moves, at, jump) {
     const chip = make(jump ? "button" : "span", { class: n > at ? "chip ahead" : "chip" }, ...label);
     if (n === at) chip.setAttribute("aria-current", "step");
     if (jump) {
-      // A long line would be a long way for Tab, and undo and redo reach every move.
+      // Tab stops only at the current move and its neighbours, since there can be hundreds. Undo and redo reach all.
       chip.tabIndex = Math.abs(n - at) <= 1 ? 0 : -1;
       chip.addEventListener("click", () => jump(n));
     }

@@ -15,7 +15,7 @@ import { biteName, count, listed, positionName, result } from "./words.js";
 /** @import { Game } from "./game.js" */
 /** @import { Route } from "./address.js" */
 
-/** Long enough to see your own bite before the reply. */
+/** The pause before the table replies, which lets the user see their own bite. */
 const PAUSE_MS = 350;
 
 /** Whether the move after `at` moves is the user's. @type {(route: Route, at: number) => boolean} */
