@@ -3,12 +3,12 @@
 //!     cargo bench --features internals --bench scaling -- 18x18 10x42
 //!
 //! For each thread count, one thread runs the tasks that so many would be given, and times each.
-//! The tasks are then dealt out on paper as the solver deals them. The result is a projection: it
+//! The tasks are then given to the threads on paper, as the solver would give them. The result is a projection: it
 //! leaves out memory bandwidth and clock speed.
 
 use std::time::Instant;
 
-use chompbase::internals::{TaskTime, trace};
+use chompbase::internals::{Phase, TaskTime, trace};
 use chompbase::{Arena, SolveOptions};
 
 struct Measured {
@@ -58,14 +58,14 @@ fn main() -> chompbase::Result<()> {
             let Measured { wall, preparing, writing, batches, .. } = measure(arena, 1, Some(threads))?;
             let in_tasks: f64 = batches.iter().flatten().map(|task| (task.solve + task.offer).as_secs_f64()).sum();
             let longest: f64 = batches.iter().map(|batch| makespan(batch, batch.len().max(1))).sum();
-            let dealt: f64 = batches.iter().map(|batch| makespan(batch, threads)).sum();
+            let shared: f64 = batches.iter().map(|batch| makespan(batch, threads)).sum();
             // A thread waits in proportion to the number of others that might hold what it wants.
             let waiting = waiting_for_one * (threads - 1) as f64;
             let serial = wall - in_tasks - preparing;
             // The table's batches cannot be faster than the thread that writes them.
-            let packing = batches.iter().filter(|batch| batch.iter().all(|task| task.sweep.is_none()));
+            let packing = batches.iter().filter(|batch| batch.iter().all(|task| task.phase == Phase::Output));
             let held_back = (writing - packing.map(|batch| makespan(batch, threads)).sum::<f64>()).max(0.0);
-            let bound = wall / (serial + preparing / threads as f64 + dealt * (1.0 + waiting) + held_back);
+            let bound = wall / (serial + preparing / threads as f64 + shared * (1.0 + waiting) + held_back);
             let [serial, longest, writing, waiting] =
                 [serial / wall, longest / wall, writing / wall, waiting].map(|share| 100.0 * share);
             println!(

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use crate::index::{Keys, Staircase};
-use crate::solve::Job;
-use crate::solve::cluster::deal::{Pace, deal};
+use crate::solve::cluster::assign::{Pace, divide};
 use crate::solve::kernel::{
-    self, Cpu, FindLosses, FindPlies, Geometry, Grid, Scratch, ScratchSizes, TailBox, TailKernel,
+    self, Cpu, FindLosses, FindPlies, Geometry, Grid, Scratch, ScratchSizes, TailBox, TailKernel, ValueType,
 };
+use crate::solve::plan::job::Job;
 use crate::solve::plan::schedule::Schedule;
-use crate::solve::store::checkpoint::Checkpoint;
-use crate::solve::store::files::decode_losses;
-pub use crate::solve::sys::trace::{TaskTime, Trace};
+use crate::solve::plan::sweep::Sweep;
+use crate::solve::store::checkpoint_format::Checkpoint;
+use crate::solve::store::coding::decode_losses;
+pub use crate::solve::sys::trace::{Phase, TaskTime, Trace};
 pub use crate::table::reseal::reseal;
 use crate::{Arena, Kernel, Position, SolveOptions};
 
@@ -20,10 +21,11 @@ pub fn trace(options: &mut SolveOptions, plan_for: Option<usize>) -> Arc<Trace> 
     Arc::clone(options.hooks.trace.insert(Arc::new(Trace { plan_for, ..Trace::default() })))
 }
 
-/// What one rank is dealt of one chunk.
-pub struct Dealt {
+/// One process's part of one chunk, on a cluster.
+pub struct Assigned {
+    pub phase: Phase,
     pub layer: u32,
-    pub rank: usize,
+    pub process: usize,
     pub chunk: u32,
     /// Its share of the chunk's offers, from 0 to 1.
     pub offers: f64,
@@ -31,22 +33,25 @@ pub struct Dealt {
     pub work: f64,
 }
 
-/// The function that deals a sweep of an arena among a number of ranks, with a round for each layer.
-pub fn dealer(arena: Arena) -> impl Fn(u32, usize) -> Vec<Dealt> {
-    let job = Job::new(arena, &SolveOptions::default()).expect("the arena can be indexed");
+/// The function that divides both sweeps of an arena among a number of processes, with a round for each layer.
+pub fn divider(arena: Arena) -> impl Fn(usize) -> Vec<Assigned> {
+    let job = Job::table(arena, &SolveOptions::default()).expect("the arena can be indexed");
     let schedule = Schedule::new(&job.staircase, true);
-    move |sweep, ranks| {
-        let (mut dealt, mut ordinals) = (Vec::new(), 0..0);
-        while ordinals.end < schedule.order.len() {
-            ordinals = schedule.layer_around(ordinals.end);
-            deal(&schedule, sweep, ordinals.clone(), &Pace::even(ranks), |rank, ordinal, share| {
-                let (chunk, offers) =
-                    (schedule.order[ordinal], share.len() as f64 / schedule.offers(sweep, ordinal).max(1) as f64);
-                let work = schedule.work(chunk, share.len()) as f64;
-                dealt.push(Dealt { layer: schedule.chunk(chunk).layer, rank, chunk, offers, work });
-            });
+    move |processes| {
+        let mut all = Vec::new();
+        for sweep in [Sweep::Outcomes, Sweep::Plies(ValueType::Narrow)] {
+            let mut ordinals = 0..0;
+            while ordinals.end < schedule.order.len() {
+                ordinals = schedule.layer_around(ordinals.end);
+                divide(&schedule, sweep, ordinals.clone(), &Pace::even(processes), |process, ordinal, share| {
+                    let chunk = schedule.order[ordinal];
+                    let offers = share.len() as f64 / schedule.offers(sweep, ordinal).max(1) as f64;
+                    let (layer, work) = (schedule.chunk(chunk).layer, schedule.work(chunk, share.len()) as f64);
+                    all.push(Assigned { phase: sweep.phase(), layer, process, chunk, offers, work });
+                });
+            }
         }
-        dealt
+        all
     }
 }
 
@@ -57,11 +62,11 @@ pub fn ranking(arena: Arena) -> (impl Fn(&Position) -> Option<u64>, impl Fn(u64)
     (move |position: &Position| keys.of(position), move |key| other.position(key), end)
 }
 
-/// Reads bytes as a checkpoint of a small run, and as one chunk of its store. Says whether they were the former.
+/// Reads bytes as a checkpoint of a small run, and as one chunk of its store. Says whether they were a checkpoint.
 pub fn read_as_checkpoint(bytes: &[u8]) -> bool {
     static RUN: std::sync::LazyLock<(Job, Schedule)> = std::sync::LazyLock::new(|| {
         let options = SolveOptions { cut: Some(40), ..SolveOptions::default() };
-        let job = Job::new(Arena::new(5, 7).expect("it is an arena"), &options).expect("it can be indexed");
+        let job = Job::table(Arena::new(5, 7).expect("it is an arena"), &options).expect("it can be indexed");
         let schedule = Schedule::new(&job.staircase, true);
         (job, schedule)
     });

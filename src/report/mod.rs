@@ -12,4 +12,6 @@ mod recompute;
 mod rules;
 
 pub use recompute::recompute;
+#[cfg(feature = "commands")]
+pub(crate) use recompute::recompute_job;
 pub use rules::{RulesChecked, RulesOptions, check_rules};

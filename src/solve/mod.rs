@@ -1,24 +1,26 @@
 //! The solver: two sweeps over an arena's layers, and then the table. `docs/solver.md` explains it.
 
 pub(crate) mod cluster;
+pub(crate) mod coordinator;
+mod events;
 pub(crate) mod kernel;
 mod options;
 mod pack;
 pub(crate) mod plan;
-pub(crate) mod run;
+mod run;
 pub(crate) mod store;
 #[cfg(feature = "commands")]
 pub(crate) mod survey;
 mod sweep;
 pub(crate) mod sys;
 
+pub use events::{Event, Point, Progress, Summary};
 pub use kernel::Kernel;
-pub use options::{Event, Point, Progress, SolveOptions, Summary};
-pub(crate) use plan::job::Job;
-pub use run::estimate::{Estimate, estimate};
-pub(crate) use run::on_cluster;
-pub use run::on_machine::{solve, solve_in_memory};
-pub(crate) use run::on_machine::{solve_for_digest, solve_in_memory as solve_on_the_spot};
+pub use options::SolveOptions;
+pub use run::{Estimate, estimate, solve, solve_in_memory};
+pub(crate) use run::{
+    Solved, estimate_with, held_arena, refusal_of_both, solve_for_digest, solve_on_the_spot, solve_with,
+};
 
 #[cfg(test)]
 mod tests;

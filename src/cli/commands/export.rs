@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use serde_json::json;
+use serde::Serialize;
 
 use crate::cli::exit::{Failure, say};
 use crate::cli::input::resources::ResourceArgs;
@@ -15,10 +15,12 @@ use crate::cli::output::progress::Meter;
 use crate::cli::signals::stop_run_on_signals;
 use crate::error::Context;
 use crate::game::{Arena, Count, Family, Outcome, Style};
+use crate::query::json::write_line;
 use crate::report::export::{Export, Format, Selection};
+use crate::solve::survey::listing_job;
 use crate::units::counted;
 
-/// Write out positions with their plies, their best bite and their number of winning bites
+/// Write out positions with their game length, their best bite and their number of winning bites
 ///
 /// This solves the arena again, and checks that against the table's digest before it writes anything.
 /// Only `--only p --no-best` without `--sorted` comes straight from the table.
@@ -49,7 +51,7 @@ pub struct Args {
     #[arg(short, long)]
     force: bool,
 
-    /// In the order of `LC_ALL=C sort` for a book, and otherwise by row lengths
+    /// Sort the lines: a book as `LC_ALL=C sort` would, and other formats by row lengths
     #[arg(long)]
     sorted: bool,
 
@@ -64,7 +66,7 @@ pub struct Args {
     #[arg(short, long)]
     quiet: bool,
 
-    /// With -o, print a summary as JSON; without, the same as --format jsonl
+    /// With -o, print a summary as JSON; without -o, it means --format jsonl
     #[arg(long)]
     json: bool,
 
@@ -101,6 +103,15 @@ struct Filters {
     /// Only this family, with a letter, a number or a sum for each row: a,a,b or a+1,a,2
     #[arg(long, value_name = "ROWS")]
     shape: Option<Family>,
+}
+
+#[derive(Serialize)]
+struct SummaryJson<'a> {
+    path: &'a str,
+    format: Option<String>,
+    rows: u32,
+    cols: u32,
+    positions: u64,
 }
 
 /// With its header, a longer file does not fit a spreadsheet.
@@ -143,16 +154,34 @@ impl Args {
         }
     }
 
+    fn export(&self, arena: Arena, format: Format, style: Style) -> Export {
+        let filters = &self.filters;
+        let or_any = |range: &Option<RangeInclusive<u32>>| range.clone().unwrap_or(0..=u32::MAX);
+        let selection = Selection {
+            arena,
+            only: filters.only,
+            up_to_transpose: filters.up_to_transpose,
+            cells: or_any(&filters.cells),
+            plies: filters.plies.clone(),
+            winning_moves: or_any(&filters.winning_moves),
+            family: filters.shape.clone(),
+        };
+        Export { selection, format, style, has_best: !self.no_best, sorted: self.sorted }
+    }
+
     pub fn run(mut self, out: &mut (impl Write + Send), style: Style) -> Result<(), Failure> {
         // Mapped pages would count against --memory.
         self.tables.no_mmap = true;
         self.output.take_if(|path| *path == Path::new("-"));
         let format = self.format()?;
-        let (table, arena) = self.tables.one(self.path.as_slice(), self.filters.arena)?;
-        let Filters { only, up_to_transpose, cells, plies, winning_moves, shape: family, .. } = self.filters;
-        let [cells, winning_moves] = [cells, winning_moves].map(|range| range.unwrap_or(0..=u32::MAX));
-        let selection = Selection { arena, only, up_to_transpose, cells, plies, winning_moves, family };
-        let export = Export { selection, format, style, has_best: !self.no_best, sorted: self.sorted };
+        self.tables.solve_options = self.resources.solve_options();
+        let (table, arena) = self.tables.one(self.path.as_slice(), self.filters.arena).map_err(|failure| {
+            self.resources.advise_for_both(failure, |solved, options| {
+                let listing = self.export(self.filters.arena.unwrap_or(solved), format, style).listing()?;
+                listing_job(&listing, options.kind, Some(solved), options).ok()
+            })
+        })?;
+        let export = self.export(arena, format, style);
         export.check(&table)?;
         if self.output.as_ref().is_some_and(|path| {
             path.canonicalize().is_ok_and(|path| table.path().canonicalize().is_ok_and(|own| own == path))
@@ -187,8 +216,8 @@ impl Args {
         }
         if self.json {
             let format = format.to_possible_value().map(|value| value.get_name().to_owned());
-            let summary = json!({"path": path.to_string_lossy(), "format": format, "rows": arena.rows(), "cols": arena.cols(), "positions": listed});
-            writeln!(out, "{summary}")?;
+            let (path, rows, cols) = (path.to_string_lossy(), arena.rows(), arena.cols());
+            write_line(out, &SummaryJson { path: &path, format, rows, cols, positions: listed })?;
         } else if !self.quiet {
             say(format_args!("chomp: wrote {} to {}", counted(Count::from(listed), "position"), path.display()));
         }

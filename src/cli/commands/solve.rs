@@ -6,12 +6,14 @@ use std::time::Duration;
 
 use crate::cli::exit::Failure;
 use crate::cli::input::resources::ResourceArgs;
+use crate::cli::output::estimate::Plan;
 use crate::cli::output::progress::Meter;
-use crate::cli::output::summary::{self, Solved};
+use crate::cli::output::summary::Report;
 use crate::cli::signals::stop_run_on_signals;
 use crate::game::{Arena, Style};
-use crate::solve::cluster::{self, Cluster};
-use crate::solve::{Kernel, estimate, on_cluster, solve};
+use crate::solve::cluster;
+use crate::solve::coordinator::{Coordinator, Local};
+use crate::solve::{Kernel, SolveOptions, Solved, estimate_with, solve_with};
 use crate::table::{Kind, OpenOptions, Table};
 
 /// Solve every position of an arena, and write its table
@@ -38,7 +40,7 @@ pub struct Args {
     #[arg(short, long)]
     force: bool,
 
-    /// Find only who wins, and not in how many plies: faster, and a smaller table
+    /// Find only who wins, and not how long each game lasts; this is faster, and the table is smaller
     #[arg(long)]
     no_plies: bool,
 
@@ -49,7 +51,7 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     checkpoint_every: Option<Duration>,
 
-    /// Share the work among the ranks of an MPI job; --threads and --memory are then each rank's
+    /// Share the work among the processes of an MPI job; --threads and --memory are then for each process
     #[arg(long)]
     cluster: bool,
 
@@ -69,7 +71,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", value_parser = kernel, help_heading = "For measuring and checking")]
     kernel: Option<Kernel>,
 
-    /// The most positions in a chunk [default: chosen from the arena]
+    /// The most positions that are solved as one piece [default: chosen from the arena]
     #[arg(long, value_name = "POSITIONS", help_heading = "For measuring and checking")]
     cut: Option<u32>,
 
@@ -92,48 +94,48 @@ fn kernel(text: &str) -> Result<Kernel, &'static str> {
 
 impl Args {
     pub fn run(self, out: &mut impl Write, style: Style) -> Result<(), Failure> {
-        if !self.cluster {
-            return self.run_on(None, out, style);
-        }
-        let cluster = cluster::join()?;
-        let ran = self.run_on(Some(&cluster), out, style);
-        // Rank 0 reports any rank's failure. If another exited with one, the launcher might kill it first.
-        if cluster.rank() == 0 { ran } else { Ok(()) }
+        let coordinator: Box<dyn Coordinator> = if self.cluster { Box::new(cluster::join()?) } else { Box::new(Local) };
+        let ran = self.run_with(&*coordinator, out, style);
+        // The leader reports any process's failure. If another exited with one, the launcher might kill it first.
+        if coordinator.is_leader() { ran } else { Ok(()) }
     }
 
-    fn run_on(self, cluster: Option<&Cluster>, out: &mut impl Write, style: Style) -> Result<(), Failure> {
-        let parse = || Ok(self.arena.parse::<Arena>()?);
-        let arena = cluster.map_or_else(parse, |cluster| cluster.together(parse))?;
-        let path = &self.output.unwrap_or_else(|| format!("{arena}.chomp").into());
-        let mut options = self.resources.solve_options();
-        options.kind = if self.no_plies { Kind::Outcomes } else { Kind::Plies };
-        options.overwrite = self.force;
-        options.checkpoint_every = self.checkpoint_every;
-        (options.kernel, options.cut, options.drop_page_cache) = (self.kernel, self.cut, self.drop_page_cache);
-        let is_silent = cluster.is_some_and(|cluster| cluster.rank() > 0);
-        if self.dry_run {
-            let estimate = match cluster {
-                Some(cluster) => on_cluster::estimate(cluster, arena, path, &options)?,
-                None => estimate(arena, path, &options)?,
-            };
-            if !is_silent {
-                summary::write_estimate(out, arena, &estimate, cluster.map(Cluster::ranks), self.json)?;
-            }
-            return Ok(());
+    fn solve_options(&self) -> SolveOptions {
+        SolveOptions {
+            kind: if self.no_plies { Kind::Outcomes } else { Kind::Plies },
+            overwrite: self.force,
+            checkpoint_every: self.checkpoint_every,
+            kernel: self.kernel,
+            cut: self.cut,
+            drop_page_cache: self.drop_page_cache,
+            ..self.resources.solve_options()
         }
+    }
+
+    fn run_with(&self, coordinator: &dyn Coordinator, out: &mut impl Write, style: Style) -> Result<(), Failure> {
+        let arena: Arena = coordinator.together(|| Ok(self.arena.parse()?))?;
+        let path = &self.output.clone().unwrap_or_else(|| format!("{arena}.chomp").into());
+        let mut options = self.solve_options();
+        if self.dry_run {
+            let estimate = estimate_with(coordinator, arena, path, &options)?;
+            let plan = Plan { arena, estimate, cluster_processes: self.cluster.then(|| coordinator.processes()) };
+            return match (coordinator.is_leader(), self.json) {
+                (false, _) => Ok(()),
+                (true, true) => Ok(plan.write_json(out)?),
+                (true, false) => Ok(plan.write_text(out)?),
+            };
+        }
+
         stop_run_on_signals(&mut options);
-        let meter = Meter::new(self.quiet || is_silent);
-        meter.follow(arena, &mut options);
-        let solved = match cluster {
-            Some(cluster) => on_cluster::solve(cluster, arena, path, &options),
-            None => solve(arena, path, &options).map(|summary| Some((summary, Vec::new()))),
-        };
+        let meter = Meter::new(self.quiet || !coordinator.is_leader());
+        meter.follow_solve(arena, &mut options);
+        let solved = solve_with(coordinator, arena, path, &options);
         meter.clear();
-        let Some((summary, ranks)) = solved? else { return Ok(()) };
+        let Some(Solved { summary, usage }) = solved? else { return Ok(()) };
         // The memory budget still holds.
         let frugal = OpenOptions { mmap: false, cache_bytes: 0 };
         let openings = Table::open_with(path, &frugal)?.analyse(&arena.full_bar())?.winning_moves;
-        let solved = Solved { path, summary, ranks, openings };
-        Ok(if self.json { summary::write_json(out, &solved) } else { summary::write_text(out, &solved, style) }?)
+        let report = Report { path, summary, cluster: self.cluster.then_some(usage), openings };
+        Ok(if self.json { report.write_json(out) } else { report.write_text(out, style) }?)
     }
 }

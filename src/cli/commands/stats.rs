@@ -15,7 +15,7 @@ use crate::cli::signals::stop_run_on_signals;
 use crate::game::{Arena, Count, Position};
 use crate::query;
 use crate::report::figure;
-use crate::solve::survey::{Census, take_census};
+use crate::solve::survey::{Census, census_job, take_census};
 use crate::units::counted;
 
 /// Count an arena's positions by winning bites, cells and plies, and find its record holders
@@ -62,7 +62,12 @@ impl Args {
     pub fn run(mut self, out: &mut impl Write) -> Result<(), Failure> {
         // Mapped pages would count against --memory.
         self.tables.no_mmap = true;
-        let (table, arena) = self.tables.one(self.path.as_slice(), self.arena)?;
+        self.tables.solve_options = self.resources.solve_options();
+        let (table, arena) = self.tables.one(self.path.as_slice(), self.arena).map_err(|failure| {
+            self.resources.advise_for_both(failure, |solved, options| {
+                census_job(self.arena.unwrap_or(solved), options.kind, Some(solved), options).ok()
+            })
+        })?;
         // A bad name should fail now, and not after the sweeps.
         let figure_file = self.svg.as_deref().map(FigureFile::claim).transpose()?;
         let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
@@ -89,7 +94,7 @@ fn to_json(census: &Census) -> Value {
     json!({
         "rows": census.arena.rows(),
         "cols": census.arena.cols(),
-        "positions": query::json::count(census.arena.positions()),
+        "positions": query::json::CountJson::from(census.arena.positions()),
         "p_positions": census.p_by_cells.values().sum::<u64>(),
         "by_winning_moves": census.by_winning_moves,
         "p_by_cells": census.p_by_cells,

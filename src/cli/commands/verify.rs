@@ -1,9 +1,9 @@
 //! `chomp verify`.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::book;
@@ -13,7 +13,9 @@ use crate::cli::output::progress::Meter;
 use crate::cli::signals;
 use crate::error::{AfterStop, Error};
 use crate::game::{Arena, Count};
-use crate::report::{RulesOptions, check_rules, recompute};
+use crate::query::json::write_line;
+use crate::report::{RulesChecked, RulesOptions, check_rules, recompute, recompute_job};
+use crate::table::Table;
 
 /// Check a table: its checksums and digest, and on request its answers
 #[derive(clap::Args)]
@@ -40,7 +42,7 @@ pub struct Args {
     #[arg(long, value_name = "N", requires = "rules", value_parser = clap::value_parser!(u64).range(1..))]
     sample: Option<u64>,
 
-    /// Chooses the sample
+    /// The seed from which the sample is drawn
     #[arg(long, value_name = "N", requires = "rules", default_value_t = 0)]
     seed: u64,
 
@@ -48,7 +50,7 @@ pub struct Args {
     #[arg(long, value_name = "ROWSxCOLS")]
     arena: Option<Arena>,
 
-    /// Solve the arena again with another cut, and compare digests
+    /// Solve the arena again, divided into other pieces, and compare digests
     #[arg(long)]
     recompute: bool,
 
@@ -68,38 +70,91 @@ pub struct Args {
     resources: ResourceArgs,
 }
 
+/// What is known of one table. A check that did not run to its end is left out.
+#[derive(Default, Serialize)]
+struct Findings {
+    path: String,
+    ok: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    digest: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    arena: Option<BoxDigest>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rules: Option<RulesFinding>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    book: Option<book::Checked>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recomputed: Option<Recomputed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+#[derive(Serialize)]
+struct BoxDigest {
+    rows: u32,
+    cols: u32,
+    digest: String,
+}
+
+#[derive(Serialize)]
+struct RulesFinding {
+    all: bool,
+    p_positions: u64,
+    n_positions: u64,
+    seed: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct Recomputed {
+    cut: u32,
+}
+
+impl RulesFinding {
+    fn in_words(&self) -> String {
+        let [p, n, both] = [self.p_positions, self.n_positions, self.p_positions + self.n_positions].map(Count::from);
+        let which = match self.seed {
+            Some(seed) => format!("a sample of {both} positions with seed {seed}"),
+            None => format!("all {both} positions"),
+        };
+        format!("ok: the rules hold for {which} ({p} P, {n} N)")
+    }
+}
+
 impl Args {
     pub fn run(mut self, out: &mut impl Write, status: &mut Status) -> Result<(), Failure> {
         // Mapped pages would count against --memory.
         self.tables.no_mmap |= self.recompute;
-        let tables = self.tables.each(&self.paths)?;
-        if self.book.is_some() && tables.len() > 1 {
+        self.tables.solve_options = self.resources.solve_options();
+        let names = self.tables.each(&self.paths)?;
+        if self.book.is_some() && names.len() > 1 {
             return Err(Failure::Usage("--book checks against one table; name only that one".to_owned()));
         }
-        for named in tables {
+        for name in names {
             if signals::is_stop_requested() {
                 return Err(Error::stopped(AfterStop::StartsAgain).into());
             }
-            let path = named.name();
-            let mut report = json!({"path": path.to_string_lossy(), "ok": true});
-            let checked = self.check(&named, &mut |name, value, words| {
-                report[name] = value;
+            let path = name.name();
+            let mut findings = Findings { path: path.to_string_lossy().into_owned(), ..Findings::default() };
+            let checked = self.check(&name, &mut findings, &mut |words| {
                 if !self.json {
                     writeln!(out, "{}: {words}", path.display())?;
                 }
-                Ok(out.flush()?)
+                out.flush()
             });
             match checked {
+                Ok(()) => findings.ok = true,
                 Err(failure @ (Failure::Output(_) | Failure::Library(Error::Stopped { .. }))) => return Err(failure),
                 Err(failure) => {
                     status.report(&failure);
-                    (report["ok"], report["code"], report["error"]) =
-                        (json!(false), json!(failure.code()), json!(failure.to_string()));
+                    (findings.code, findings.error) = (Some(failure.code()), Some(failure.to_string()));
                 }
-                Ok(()) => {}
             }
             if self.json {
-                writeln!(out, "{report}")?;
+                write_line(out, &findings)?;
+                // A signal may end the process during the next table.
+                out.flush()?;
             }
         }
         Ok(())
@@ -113,59 +168,60 @@ impl Args {
         result
     }
 
-    /// Runs each check that was asked for, and shows `passed` its JSON field and its words.
+    /// Runs each check that was asked for. As each ends, it is added to `findings` and told to `say` in words.
     fn check(
         &self,
-        named: &TableName,
-        passed: &mut dyn FnMut(&str, Value, String) -> Result<(), Failure>,
+        name: &TableName,
+        findings: &mut Findings,
+        say: &mut dyn FnMut(String) -> io::Result<()>,
     ) -> Result<(), Failure> {
-        let table = self.tables.open(named)?;
+        let table = self.tables.open(name).map_err(|failure| {
+            self.resources.advise_for_both(failure, |solved, options| {
+                recompute_job(solved, options.kind, None, Some(solved), options).ok().filter(|_| self.recompute)
+            })
+        })?;
         let info = table.info();
         box_within(&table, self.arena)?;
         self.metered("checksums and digest", |progress| table.verify(progress))?;
+        findings.digest = Some(info.digest.to_string());
         // With --arena, the one digest in the text is the one that was asked for.
         let digest = if self.arena.is_none() { format!(", {}", info.digest) } else { String::new() };
-        passed("digest", json!(info.digest.to_string()), format!("ok: every checksum, and the digest{digest}"))?;
+        say(format!("ok: every checksum, and the digest{digest}"))?;
         if let Some(arena) = self.arena {
             let digest = self.metered("the smaller box", |progress| table.digest_of(arena, progress))?;
-            let value = json!({"rows": arena.rows(), "cols": arena.cols(), "digest": digest.to_string()});
-            passed("arena", value, format!("its {arena} box has the digest {digest}"))?;
+            findings.arena = Some(BoxDigest { rows: arena.rows(), cols: arena.cols(), digest: digest.to_string() });
+            say(format!("its {arena} box has the digest {digest}"))?;
         }
         if self.rules {
             let mut options = RulesOptions::default();
             (options.sample, options.seed) = (self.sample, self.seed);
-            let checked = self.metered("the rules", |progress| check_rules(&table, &options, progress))?;
-            let [p, n, both] =
-                [checked.p_positions, checked.n_positions, checked.p_positions + checked.n_positions].map(Count::from);
-            let which = if checked.all {
-                format!("all {both} positions")
-            } else {
-                format!("a sample of {both} positions with seed {}", self.seed)
-            };
-            let seed = (!checked.all).then_some(self.seed);
-            let value = json!({"all": checked.all, "p_positions": checked.p_positions, "n_positions": checked.n_positions, "seed": seed});
-            passed("rules", value, format!("ok: the rules hold for {which} ({p} P, {n} N)"))?;
+            let RulesChecked { all, p_positions, n_positions, .. } =
+                self.metered("the rules", |progress| check_rules(&table, &options, progress))?;
+            let found = RulesFinding { all, p_positions, n_positions, seed: (!all).then_some(self.seed) };
+            say(findings.rules.insert(found).in_words())?;
         }
         if let Some(book) = &self.book {
-            let checked = self.metered("the book", |progress| book::check(&table, book, progress))?;
-            passed("book", checked.to_json(), checked.in_words())?;
+            let checked =
+                findings.book.insert(self.metered("the book", |progress| book::check(&table, book, progress))?);
+            say(checked.in_words())?;
             checked.verdict()?;
         }
         if self.recompute {
-            let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
-            options.kind = info.kind;
-            signals::stop_run_on_signals(&mut options);
-            meter.follow(info.arena, &mut options);
-            let cut = recompute(&table, &options);
-            signals::restore_default();
-            meter.clear();
-            let cut = cut?;
-            passed(
-                "recomputed",
-                json!({"cut": cut}),
-                format!("ok: a solve with cut {cut}, not {}, gives the same digest", info.cut),
-            )?;
+            let cut = self.solve_again(&table)?;
+            findings.recomputed = Some(Recomputed { cut });
+            say(format!("ok: a solve with cut {cut}, not {}, gives the same digest", info.cut))?;
         }
         Ok(())
+    }
+
+    fn solve_again(&self, table: &Table) -> Result<u32, Error> {
+        let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
+        options.kind = table.info().kind;
+        meter.follow_solve(table.info().arena, &mut options);
+        signals::stop_run_on_signals(&mut options);
+        let cut = recompute(table, &options);
+        signals::restore_default();
+        meter.clear();
+        cut
     }
 }

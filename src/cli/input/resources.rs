@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::solve::SolveOptions;
+use crate::cli::exit::Failure;
+use crate::game::Arena;
+use crate::solve::plan::job::Job;
+use crate::solve::{SolveOptions, refusal_of_both};
 
 /// What a solve may use.
 #[derive(clap::Args)]
@@ -15,7 +18,7 @@ pub struct ResourceArgs {
     #[arg(long, value_name = "SIZE", value_parser = size)]
     memory: Option<u64>,
 
-    /// Where to keep the working store [default: beside the table; for export and stats, here]
+    /// Where to keep temporary files [default: beside the table; for export and stats, here]
     #[arg(long, value_name = "DIR")]
     work_dir: Option<PathBuf>,
 }
@@ -29,9 +32,23 @@ fn size(text: &str) -> Result<u64, String> {
 
 impl ResourceArgs {
     pub fn solve_options(&self) -> SolveOptions {
-        let mut options = SolveOptions::default();
-        (options.threads, options.memory, options.work_dir) = (self.threads, self.memory, self.work_dir.clone());
-        options
+        SolveOptions {
+            threads: self.threads,
+            memory: self.memory,
+            work_dir: self.work_dir.clone(),
+            ..SolveOptions::default()
+        }
+    }
+
+    /// If a table could not be solved on the spot within the budget, makes the advice cover the job that follows too.
+    pub fn advise_for_both(
+        &self,
+        failure: Failure,
+        next_job: impl FnOnce(Arena, &SolveOptions) -> Option<Job>,
+    ) -> Failure {
+        let Failure::Library(error) = failure else { return failure };
+        let options = self.solve_options();
+        refusal_of_both(error, &options, |solved| next_job(solved, &options)).into()
     }
 }
 

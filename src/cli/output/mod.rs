@@ -3,6 +3,7 @@
 pub mod describe;
 pub mod destination;
 pub mod draw;
+pub mod estimate;
 pub mod info;
 pub mod progress;
 pub mod summary;

@@ -12,8 +12,9 @@ use crate::table::Kind;
 
 const STEPS: u64 = 1000;
 
-/// Lines start this far apart and slow down, so that a night's log stays short.
-const LINE_SPACING: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(60));
+/// Lines of progress start soon and then come ever more slowly, so that a night's log stays short.
+const FIRST_LINE_AFTER: Duration = Duration::from_secs(2);
+const LONGEST_GAP: Duration = Duration::from_secs(60);
 
 pub struct Meter {
     bar: Option<ProgressBar>,
@@ -42,7 +43,7 @@ impl Meter {
         // The bar hides itself off a terminal, and on one that cannot redraw a line, such as `TERM=dumb`.
         let bar = Some(ProgressBar::new(STEPS).with_style(style.progress_chars("=> ")))
             .filter(|bar| !quiet && !bar.is_hidden());
-        Arc::new(Self { bar, quiet, started: Instant::now(), next_line: Mutex::new(LINE_SPACING.0) })
+        Arc::new(Self { bar, quiet, started: Instant::now(), next_line: Mutex::new(FIRST_LINE_AFTER) })
     }
 
     /// Shows that this share of the work is done.
@@ -53,7 +54,7 @@ impl Meter {
         }
         let (now, mut next) = (self.started.elapsed(), self.next_line.lock().expect("no thread panicked"));
         if !self.quiet && now >= *next {
-            *next = now + now.min(LINE_SPACING.1);
+            *next = now + now.min(LONGEST_GAP);
             say(format_args!("{:.0}%: {}", (done * 100.0).floor(), message()));
         }
     }
@@ -63,12 +64,12 @@ impl Meter {
     }
 
     /// Has a solve with these options show its progress here.
-    pub fn follow(self: &Arc<Self>, arena: Arena, options: &mut SolveOptions) {
+    pub fn follow_solve(self: &Arc<Self>, arena: Arena, options: &mut SolveOptions) {
         let sweeps = if options.kind == Kind::Plies { 2 } else { 1 };
         self.follow_with(options, move |progress| solve_message(arena, sweeps, progress));
     }
 
-    /// The same for a survey, which goes by this name.
+    /// Has a survey with these options show its progress here, under this name.
     pub fn follow_survey(self: &Arc<Self>, name: &'static str, options: &mut SolveOptions) {
         self.follow_with(options, move |Progress { done, elapsed, .. }| match done {
             ..0.005 => name.to_owned(),
@@ -95,15 +96,15 @@ impl Meter {
 
 fn solve_message(arena: Arena, sweeps: u32, progress: Progress) -> String {
     let Progress { at, layers, done, elapsed, .. } = progress;
-    let place = if (at.sweep, at.layer) == (sweeps, layers) {
+    let activity = if (at.sweep, at.layer) == (sweeps, layers) {
         "writing the table".to_owned()
     } else {
         format!("sweep {}/{sweeps}, layer {}/{layers}", at.sweep, at.layer)
     };
     if done < 0.005 {
-        return place;
+        return activity;
     }
     let whole = elapsed.as_secs_f64() / done;
     let rate = arena.positions().approximate() / whole / 1e6;
-    format!("{place}, {rate:.0}M pos/s, {} left", duration(whole * (1.0 - done)))
+    format!("{activity}, {rate:.0}M pos/s, {} left", duration(whole * (1.0 - done)))
 }

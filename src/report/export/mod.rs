@@ -8,7 +8,7 @@ use format::Lines;
 pub use selection::Selection;
 
 use crate::error::{AfterStop, Error, Result};
-use crate::game::{Outcome, Position, Style};
+use crate::game::{Position, Style};
 use crate::solve::SolveOptions;
 use crate::solve::survey::{self, Facts, Listing};
 use crate::table::{Kind, Table};
@@ -22,7 +22,7 @@ pub struct Export {
 }
 
 /// Text from the stored entries is passed on in pieces of about this many bytes.
-const PIECE: usize = 128 << 10;
+const PIECE_BYTES: usize = 128 << 10;
 
 impl Export {
     /// Fails if the table or the format cannot give what is asked for.
@@ -33,6 +33,20 @@ impl Export {
             Kind::Outcomes if self.selection.plies.is_some() => Err(table.needs_plies("--plies")),
             _ => Ok(()),
         }
+    }
+
+    /// What must be swept again for this export, or `None` if the table's own entries are enough.
+    pub fn listing(&self) -> Option<Listing> {
+        let (only_lost, transposed) = (self.selection.is_only_lost(), self.format.lists_columns());
+        let arena = if transposed { self.selection.reach().transposed() } else { self.selection.reach() };
+        (!only_lost || self.has_best || self.sorted).then(|| Listing {
+            arena,
+            transposed,
+            ranks: self.format.order(arena),
+            only_lost,
+            cells: self.selection.cells.clone(),
+            is_sparse: self.selection.is_sparse(),
+        })
     }
 
     /// Gives `write` the text, and says how many positions it has. `progress` serves an export that needs no sweep.
@@ -49,31 +63,16 @@ impl Export {
             base: self.style.base(),
             has_best: self.has_best,
         };
-        let transposed = self.format.lists_columns();
-        let describe = |facts: &Facts, text: &mut Vec<u8>| {
-            let is_selected = self.selection.has(facts, transposed);
-            if is_selected {
-                lines.add(facts, text);
-            }
-            is_selected
-        };
         // The header waits for the first line, so that a refused export writes nothing.
         let mut header = Some(lines.header());
         let mut write =
             |text: &[u8]| header.take().map_or(Ok(()), |header| write(header.as_bytes())).and_then(|()| write(text));
-        let only_lost = self.selection.only == Some(Outcome::P) || *self.selection.winning_moves.end() == 0;
-        let listed = if only_lost && !self.has_best && !self.sorted {
-            self.list_stored(table, options, progress, describe, &mut write)?
-        } else {
-            let arena = if transposed { self.selection.reach().transposed() } else { self.selection.reach() };
-            let listing = Listing {
-                arena,
-                transposed,
-                ranks: self.format.order(arena),
-                only_lost,
-                cells: self.selection.cells.clone(),
-            };
-            survey::list(table, &listing, options, describe, &mut write)?
+        let is_selected = |facts: &Facts, transposed| self.selection.has(facts, transposed);
+        let listed = match self.listing() {
+            Some(listing) => {
+                survey::list(table, &listing, options, is_selected, |facts, text| lines.add(facts, text), &mut write)?
+            }
+            None => self.list_stored(table, options, progress, &lines, &mut write)?,
         };
         write(&[]).map(|()| listed)
     }
@@ -84,7 +83,7 @@ impl Export {
         table: &Table,
         options: &SolveOptions,
         progress: impl FnMut(f64),
-        describe: impl Fn(&Facts, &mut Vec<u8>) -> bool,
+        lines: &Lines,
         mut write: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<u64> {
         let (reach, has_plies) = (self.selection.reach(), table.info().kind == Kind::Plies);
@@ -105,9 +104,12 @@ impl Export {
                     plies: has_plies.then_some(plies),
                     best: None,
                 };
-                listed += u64::from(describe(&facts, &mut text));
+                if self.selection.has(&facts, self.format.lists_columns()) {
+                    lines.add(&facts, &mut text);
+                    listed += 1;
+                }
             }
-            if text.len() >= PIECE {
+            if text.len() >= PIECE_BYTES {
                 write(&text)?;
                 text.clear();
             }

@@ -17,12 +17,27 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// A box that holds all of it. The smaller that is, the quicker the sweeps.
+    /// A box that holds every selected position. The smaller that is, the quicker the sweeps.
     pub fn reach(&self) -> Arena {
         let (arena, most) =
             (self.family.as_ref().map_or(self.arena, |family| family.within(self.arena)), self.cells.end());
         Arena::new(arena.rows().min(*most).max(1), arena.cols().min(*most).max(1))
             .expect("it is no larger than the box")
+    }
+
+    /// Whether it has P-positions only.
+    pub fn is_only_lost(&self) -> bool {
+        self.only == Some(Outcome::P) || *self.winning_moves.end() == 0
+    }
+
+    /// Whether it has a filter that usually leaves out most positions.
+    pub fn is_sparse(&self) -> bool {
+        let is_filter = |range: &RangeInclusive<u32>| *range != (0..=u32::MAX);
+        self.is_only_lost()
+            || is_filter(&self.cells)
+            || is_filter(&self.winning_moves)
+            || self.plies.is_some()
+            || self.family.is_some()
     }
 
     /// Whether a position of the box is selected. If `transposed`, its rows are the user's columns.

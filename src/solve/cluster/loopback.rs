@@ -10,7 +10,7 @@ use super::network::Network;
 const MESSAGE_BYTES: usize = 64;
 
 pub struct Loopback {
-    rank: usize,
+    process: usize,
     /// Whether it has the fault of comparing bytes as unsigned numbers.
     pub ignores_sign: bool,
     to: Vec<Sender<Vec<u8>>>,
@@ -18,10 +18,11 @@ pub struct Loopback {
 }
 
 impl Loopback {
-    pub fn of(ranks: usize) -> Vec<Self> {
-        let mut all: Vec<Self> =
-            (0..ranks).map(|rank| Self { rank, ignores_sign: false, to: Vec::new(), from: Vec::new() }).collect();
-        for (from, to) in (0..ranks).flat_map(|from| (0..ranks).map(move |to| (from, to))) {
+    pub fn of(processes: usize) -> Vec<Self> {
+        let mut all: Vec<Self> = (0..processes)
+            .map(|process| Self { process, ignores_sign: false, to: Vec::new(), from: Vec::new() })
+            .collect();
+        for (from, to) in (0..processes).flat_map(|from| (0..processes).map(move |to| (from, to))) {
             let (sender, receiver) = unbounded();
             all[from].to.push(sender);
             all[to].from.push(receiver);
@@ -32,8 +33,8 @@ impl Loopback {
     fn maximum<T: bytemuck::Pod + Ord>(&self, mine: &[T], most: &mut [T]) {
         let mut theirs = mine.to_vec();
         most.copy_from_slice(mine);
-        (0..self.ranks()).for_each(|to| self.send(to, bytemuck::cast_slice(mine)));
-        for from in 0..self.ranks() {
+        (0..self.processes()).for_each(|to| self.send(to, bytemuck::cast_slice(mine)));
+        for from in 0..self.processes() {
             self.receive(from, bytemuck::cast_slice_mut(&mut theirs));
             most.iter_mut().zip(&theirs).for_each(|(most, &theirs)| *most = theirs.max(*most));
         }
@@ -41,16 +42,16 @@ impl Loopback {
 }
 
 impl Network for Loopback {
-    fn rank(&self) -> usize {
-        self.rank
+    fn process(&self) -> usize {
+        self.process
     }
 
-    fn ranks(&self) -> usize {
+    fn processes(&self) -> usize {
         self.to.len()
     }
 
     fn host(&self) -> String {
-        format!("node{}", self.rank)
+        format!("node{}", self.process)
     }
 
     fn message_bytes(&self) -> usize {
@@ -58,8 +59,8 @@ impl Network for Loopback {
     }
 
     fn gather(&self, mine: &[u8], lens: &[usize], mut all: &mut [u8]) {
-        assert!(all.len() <= MESSAGE_BYTES.max(16 * self.ranks()));
-        (0..self.ranks()).for_each(|to| self.send(to, mine));
+        assert!(all.len() <= MESSAGE_BYTES.max(16 * self.processes()));
+        (0..self.processes()).for_each(|to| self.send(to, mine));
         for (from, &len) in lens.iter().enumerate() {
             self.receive(from, all.split_off_mut(..len).unwrap());
         }
@@ -78,7 +79,7 @@ impl Network for Loopback {
 
     fn send(&self, to: usize, bytes: &[u8]) {
         assert!(bytes.len() <= MESSAGE_BYTES);
-        self.to[to].send(bytes.to_vec()).expect("that rank has left, so a real job would hang");
+        self.to[to].send(bytes.to_vec()).expect("that process has left, so a real job would hang");
     }
 
     fn receive(&self, from: usize, bytes: &mut [u8]) {

@@ -1,25 +1,24 @@
-//! What the ranks of a cluster run do together. `docs/cluster.md` explains it.
+//! Several processes solving one arena over MPI. `docs/cluster.md` explains it.
 //!
-//! In this folder a rank is one process of the job, as in MPI, and never a position's number.
+//! MPI calls a process's number its rank, and so do messages to the user. In the code a rank is always a position's.
 
-pub(crate) mod deal;
+pub(crate) mod assign;
+mod collective;
+mod coordinator;
 #[cfg(test)]
 pub(super) mod loopback;
-mod member;
 #[cfg(feature = "cluster")]
 mod mpi;
 mod network;
-pub(super) mod parcel;
-mod regroup;
-mod steps;
+mod parcel;
+mod resume;
+mod rounds;
 
-pub use deal::Pace;
-pub use member::Member;
-pub use steps::{Cluster, Traffic};
+pub use coordinator::Cluster;
 
 use crate::error::Result;
 
-/// Joins the job that started this process. Without one, it is a cluster of one rank.
+/// Joins the job that started this process. Without one, it is a cluster of one process.
 pub fn join() -> Result<Cluster> {
     Cluster::new(connect()?)
 }
@@ -33,7 +32,7 @@ fn connect() -> Result<Box<dyn network::Network>> {
 fn connect() -> Result<Box<dyn network::Network>> {
     Err(crate::error::Error::BadOption(
         "this build has no MPI. For --cluster, install an MPI and libclang (on Debian: libopenmpi-dev and \
-         libclang-dev), and then, in the source, run `cargo install --path . --features mpi`"
+         libclang-dev), and then, in the source, run `cargo install --path . --features mpi --locked`"
             .to_owned(),
     ))
 }

@@ -21,7 +21,7 @@ impl Mpi {
 }
 
 impl Drop for Mpi {
-    /// Ending MPI waits for the other ranks, which would be waiting for this one.
+    /// Ending MPI waits for the other processes, which would be waiting for this one.
     fn drop(&mut self) {
         if std::thread::panicking() {
             self.0.world().abort(101);
@@ -30,15 +30,15 @@ impl Drop for Mpi {
 }
 
 fn count(number: usize) -> i32 {
-    number.try_into().expect("messages are short, and MPI has numbered the ranks")
+    number.try_into().expect("messages are short, and MPI has numbered the processes")
 }
 
 impl Network for Mpi {
-    fn rank(&self) -> usize {
+    fn process(&self) -> usize {
         self.0.world().rank() as usize
     }
 
-    fn ranks(&self) -> usize {
+    fn processes(&self) -> usize {
         self.0.world().size() as usize
     }
 

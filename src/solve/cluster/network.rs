@@ -2,11 +2,12 @@
 
 /// The processes of a job, seen from one of them. Apart from `send` and `receive`, all call each step together.
 ///
-/// No call moves more than [`message_bytes`](Self::message_bytes), or a few bytes a rank.
+/// No call moves more than [`message_bytes`](Self::message_bytes), or a few bytes a process.
 pub trait Network: Send + Sync {
-    fn rank(&self) -> usize;
+    /// This process's number, which MPI calls its rank.
+    fn process(&self) -> usize;
 
-    fn ranks(&self) -> usize;
+    fn processes(&self) -> usize;
 
     fn host(&self) -> String;
 
@@ -15,13 +16,13 @@ pub trait Network: Send + Sync {
         1 << 20
     }
 
-    /// Fills `all` with every rank's bytes, in order. These are their lengths.
+    /// Fills `all` with every process's bytes, in order. These are their lengths.
     fn gather(&self, mine: &[u8], lens: &[usize], all: &mut [u8]);
 
-    /// Fills `most` with the largest at each index of every rank's bytes.
+    /// Fills `most` with the largest at each index of every process's bytes.
     fn narrow_maximum(&self, mine: &[i8], most: &mut [i8]);
 
-    /// Fills `most` with the largest at each index of every rank's 16-bit numbers.
+    /// Fills `most` with the largest at each index of every process's 16-bit numbers.
     fn wide_maximum(&self, mine: &[i16], most: &mut [i16]);
 
     fn send(&self, to: usize, bytes: &[u8]);

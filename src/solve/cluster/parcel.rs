@@ -1,6 +1,7 @@
-//! How P-positions and the table's blocks are written for another rank. No parcel outlives its run.
+//! How P-positions and the table's blocks are written for another process. No parcel outlives its run.
 
-use crate::solve::pack::packer::Packed;
+use crate::solve::pack::Packed;
+use crate::solve::store::coding::encode_losses;
 use crate::table::{EncodedBlock, Fields, Totals, gaps};
 
 /// One chunk's P-positions, coded as in the store.
@@ -30,7 +31,7 @@ fn items<'a, T>(parcel: &'a [u8], item: impl Fn(&mut Fields<'a>) -> Option<T>) -
 
 pub fn put_losses(parcel: &mut Vec<u8>, encoder: &mut gaps::Encoder, ordinal: usize, losses: &[u32]) {
     parcel.extend([ordinal as u32, losses.len() as u32].map(u32::to_le_bytes).as_flattened());
-    put_sized(parcel, |parcel| encoder.encode(u64::MAX, losses.iter().map(|&loss| loss.into()), parcel));
+    put_sized(parcel, |parcel| encode_losses(encoder, losses, parcel));
 }
 
 pub fn losses(parcel: &[u8]) -> Option<Vec<Losses<'_>>> {
@@ -50,7 +51,7 @@ pub fn put_stretch(parcel: &mut Vec<u8>, stretch: &Packed) {
     });
 }
 
-/// `empty` gives the table's kind and arena.
+/// Reads packed stretches. The totals `empty` give the table's kind and arena.
 pub fn stretches(parcel: &[u8], empty: &Totals) -> Option<Vec<Packed>> {
     let block = |fields: &mut Fields| {
         Some(EncodedBlock { first_key: fields.u64()?, crc: fields.u32()?, bytes: sized(fields)?.to_vec() })

@@ -1,3 +1,5 @@
 //! Turning the solved chunks into the blocks of a table.
 
-pub mod packer;
+mod packer;
+
+pub use packer::{Packed, Packer, Stretch, stretches};

@@ -1,103 +1,180 @@
-//! What a run is to do, checked: the arena, the box that the sweeps cover, and its cut.
+//! What a run is to do. Each kind of run states its needs as a `JobSpec`, and a `Job` is that once it is checked.
 
-use super::sizes::{self, swept};
+use super::domain::Domain;
+use super::sizes;
 use crate::error::{Error, Result};
 use crate::game::Arena;
 use crate::index::{Keys, MAX_LONG_SIDE, Staircase};
-use crate::solve::kernel::ScratchSizes;
-use crate::solve::kernel::{Cpu, Kernel};
+use crate::solve::kernel::{Cpu, Kernel, ScratchSizes};
 use crate::solve::options::SolveOptions;
+use crate::solve::sys::trace::Phase;
 use crate::table::Kind;
 
 /// Ranks within a chunk must fit a signed 32-bit number, with room to spare.
-const MAX_CUT: u32 = 1 << 30;
+const MAX_CHUNK_LIMIT: u32 = 1 << 30;
+
+/// Roughly how a run's time is divided, for showing progress. Only the proportions matter.
+#[derive(Clone, Copy)]
+pub struct TimeShares {
+    pub outcomes: f64,
+    pub plies: f64,
+    pub output: f64,
+}
+
+impl TimeShares {
+    /// The share of the whole run that is done when this share of one phase is.
+    pub fn overall(self, phase: Phase, done: f64) -> f64 {
+        let (before, own) = match phase {
+            Phase::Outcomes => (0.0, self.outcomes),
+            Phase::Plies => (self.outcomes, self.plies),
+            Phase::Output => (self.outcomes + self.plies, self.output),
+        };
+        (before + done * own) / (self.outcomes + self.plies + self.output)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct JobSpec {
+    pub domain: Domain,
+    pub kind: Kind,
+    pub time_shares: TimeShares,
+    /// What sweep 2 is expected to keep for each P-position.
+    pub bytes_per_value: usize,
+    /// Whether each thread also counts winning bites, which takes a second worker.
+    pub counts_wins: bool,
+    /// Whether chunks may be smaller than usual to save memory. A table's bytes depend on their size.
+    pub may_shrink_chunks: bool,
+    /// Memory that the run holds besides the solver's: in all, and on each thread.
+    pub extra_bytes: f64,
+    pub extra_bytes_per_thread: f64,
+}
+
+impl JobSpec {
+    /// A solve that makes an arena's table.
+    pub fn table(arena: Arena, kind: Kind) -> Self {
+        Self {
+            domain: Domain::for_table(arena),
+            kind,
+            time_shares: TimeShares {
+                outcomes: 0.28,
+                plies: if kind == Kind::Plies { 0.62 } else { 0.0 },
+                output: 0.1,
+            },
+            bytes_per_value: sizes::bytes_per_value(arena, kind),
+            counts_wins: false,
+            may_shrink_chunks: false,
+            extra_bytes: 0.0,
+            extra_bytes_per_thread: 0.0,
+        }
+    }
+
+    /// A run that sweeps all of a box, the way round that it is, and counts every position's winning bites.
+    #[cfg(feature = "commands")]
+    pub fn survey(arena: Arena, kind: Kind) -> Self {
+        let table = Self::table(arena, kind);
+        Self {
+            domain: Domain::whole(arena),
+            time_shares: TimeShares { output: 0.0, ..table.time_shares },
+            counts_wins: true,
+            may_shrink_chunks: true,
+            ..table
+        }
+    }
+
+    /// Adds the memory for holding a table of this arena, if any. Making one can leave twice its size allocated.
+    pub fn holding(self, table: Option<Arena>) -> Self {
+        let table_bytes = table.map_or(0.0, |arena| 2.0 * sizes::table_bytes(arena, self.kind));
+        Self { extra_bytes: self.extra_bytes + table_bytes, ..self }
+    }
+
+    /// The expected size of the whole store in memory.
+    pub fn decoded_bytes(&self) -> f64 {
+        sizes::decoded_bytes(self.domain, self.bytes_per_value)
+    }
+
+    /// The expected size of the whole store on the disk.
+    pub fn stored_bytes(&self) -> f64 {
+        sizes::stored_bytes(self.domain, self.bytes_per_value)
+    }
+}
 
 pub struct Job {
-    /// As it was asked for.
-    pub arena: Arena,
-    pub kind: Kind,
+    pub spec: JobSpec,
     pub keys: Keys,
     pub staircase: Staircase,
     pub kernel: Kernel,
     pub cpu: Cpu,
-    /// The shares of the time that sweep 1, sweep 2 and what follows them take, roughly.
-    pub shares: [f64; 3],
-    /// The bytes that sweep 2 is expected to keep for a P-position.
-    pub value_bytes: f64,
-    /// The memory that each thread takes besides the sweeps'.
-    pub spare_bytes: f64,
-    /// Whether it is one rank's part of a cluster run.
-    pub on_cluster: bool,
+}
+
+impl Job {
+    pub fn new(spec: JobSpec, options: &SolveOptions) -> Result<Self> {
+        let arena = spec.domain.arena;
+        let keys = Keys::new(arena).ok_or_else(|| {
+            let limit = match arena.turned().cols() {
+                ..=MAX_LONG_SIDE => "the limit is 2^64 positions".to_owned(),
+                _ => format!("a side may be at most {MAX_LONG_SIDE}"),
+            };
+            Error::TooLarge { arena, problem: format!("{limit}, and {}", sizes::table_in_words(arena, spec.kind)) }
+        })?;
+        let staircase = choose_staircase(&spec, options.cut)?;
+        let (kernel, cpu) = choose_kernel(options.kernel)?;
+        Ok(Self { spec, keys, staircase, kernel, cpu })
+    }
+
+    /// The job of solving an arena into a table.
+    pub fn table(arena: Arena, options: &SolveOptions) -> Result<Self> {
+        Self::new(JobSpec::table(arena, options.kind), options)
+    }
+
+    /// The arena as it was asked for.
+    pub fn arena(&self) -> Arena {
+        self.spec.domain.arena
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.spec.kind
+    }
+
+    pub fn has_plies(&self) -> bool {
+        self.kind() == Kind::Plies
+    }
 }
 
 /// The most positions in a chunk, by default.
-fn default_cut(swept: Arena) -> u32 {
+fn default_chunk_limit(arena: Arena) -> u32 {
+    let swept = Domain::for_table(arena).swept;
     let positions = swept.positions().approximate();
     // Each cell of a head costs a lookup, which a chunk must be large enough to pay for.
     let worthwhile = 1024.0 * f64::from(swept.rows() * swept.cols());
     // Layers need many chunks to share among threads. Past 4 MB a chunk gains nothing but a longer read,
     // until there would be too many to keep track of.
     let shareable = (positions / 2f64.powi(14)).min(2f64.powi(22)).max(positions / 2f64.powi(22));
-    worthwhile.max(shareable).min(MAX_CUT.into()) as u32
+    worthwhile.max(shareable).min(MAX_CHUNK_LIMIT.into()) as u32
 }
 
-impl Job {
-    pub fn new(arena: Arena, options: &SolveOptions) -> Result<Self> {
-        let keys = Keys::new(arena).ok_or_else(|| {
-            let limit = match arena.turned().cols() {
-                ..=MAX_LONG_SIDE => "the limit is 2^64 positions".to_owned(),
-                _ => format!("a side may be at most {MAX_LONG_SIDE}"),
-            };
-            Error::TooLarge { arena, problem: format!("{limit}, and {}", sizes::table_in_words(arena, options.kind)) }
-        })?;
-        let swept = swept(arena);
-        let limit = options.cut.unwrap_or_else(|| default_cut(swept));
-        if !(1..=MAX_CUT).contains(&limit) {
-            return Err(Error::BadOption(format!("the cut is {limit}, but must be from 1 to {MAX_CUT}")));
+fn choose_staircase(spec: &JobSpec, asked: Option<u32>) -> Result<Staircase> {
+    let Domain { arena, swept } = spec.domain;
+    let limit = asked.unwrap_or_else(|| default_chunk_limit(arena));
+    if !(1..=MAX_CHUNK_LIMIT).contains(&limit) {
+        return Err(Error::BadOption(format!("the cut is {limit}, but must be from 1 to {MAX_CHUNK_LIMIT}")));
+    }
+    let mut staircase = Staircase::new(swept.rows(), swept.cols(), limit);
+    if spec.may_shrink_chunks && asked.is_none() {
+        // A worker has a side grid for each row of a tail, and a tall box has many rows.
+        let most_scratch = 8 * u64::from(limit).max(1 << 16);
+        while ScratchSizes::of(&staircase).total() as u64 > most_scratch && staircase.chunk_limit() > 1 {
+            staircase = Staircase::new(swept.rows(), swept.cols(), staircase.chunk_limit() / 2);
         }
-        let available = Kernel::available();
-        let kernel = options.kernel.unwrap_or(available[0]);
-        let cpu = Cpu::new(kernel).ok_or_else(|| {
-            let names: Vec<_> = available.iter().map(|kernel| kernel.name()).collect();
-            Error::BadOption(format!(
-                "this processor cannot run the {} kernel; choose from {}",
-                kernel.name(),
-                names.join(", ")
-            ))
-        })?;
-        let (kind, staircase) = (options.kind, Staircase::new(swept.rows(), swept.cols(), limit));
-        let shares = [0.28, if kind == Kind::Plies { 0.62 } else { 0.0 }, 0.10];
-        Ok(Self {
-            arena,
-            kind,
-            keys,
-            staircase,
-            kernel,
-            cpu,
-            shares,
-            value_bytes: sizes::value_bytes(arena, kind),
-            spare_bytes: 0.0,
-            on_cluster: options.seat.is_some(),
-        })
     }
+    Ok(staircase)
+}
 
-    /// A job that sweeps all of a box, the way round that it is, and counts winning bites too.
-    pub fn survey(arena: Arena, kind: Kind, options: &SolveOptions) -> Result<Self> {
-        let mut job = Self::new(arena, &SolveOptions { kind, ..options.clone() })?;
-        let usual = job.staircase.chunk_limit();
-        job.staircase = Staircase::new(arena.rows(), arena.cols(), usual);
-        // A worker has a grid for each row of a tail, and a tall box has many.
-        while options.cut.is_none()
-            && ScratchSizes::of(&job.staircase).total() as u64 > 8 * u64::from(usual).max(1 << 16)
-            && job.staircase.chunk_limit() > 1
-        {
-            job.staircase = Staircase::new(arena.rows(), arena.cols(), job.staircase.chunk_limit() / 2);
-        }
-        job.spare_bytes = ScratchSizes::of(&job.staircase).total() as f64;
-        Ok(job)
-    }
-
-    pub fn sweeps(&self) -> u32 {
-        if self.kind == Kind::Plies { 2 } else { 1 }
-    }
+fn choose_kernel(asked: Option<Kernel>) -> Result<(Kernel, Cpu)> {
+    let available = Kernel::available();
+    let kernel = asked.unwrap_or(available[0]);
+    Cpu::new(kernel).map(|cpu| (kernel, cpu)).ok_or_else(|| {
+        let names: Vec<_> = available.iter().map(|kernel| kernel.name()).collect();
+        let (name, names) = (kernel.name(), names.join(", "));
+        Error::BadOption(format!("this processor cannot run the {name} kernel; choose from {names}"))
+    })
 }

@@ -3,16 +3,25 @@
 use std::path::Path;
 use std::time::Instant;
 
-use super::on_machine::solve_in_memory;
+use super::solve::{check_disk_for_table, solve_in_memory};
 use crate::error::{Error, Result};
 use crate::game::{Arena, Count};
+use crate::solve::coordinator::{Coordinator, Local};
 use crate::solve::options::SolveOptions;
-use crate::solve::plan::budget::{Budget, check_disk, cores, decoded_bytes, least_memory, overhead, work_bytes};
-use crate::solve::plan::job::Job;
-use crate::solve::plan::sizes::{self, swept, table_bytes};
+use crate::solve::plan::budget::{Budget, threads_asked};
+use crate::solve::plan::domain::Domain;
+use crate::solve::plan::footprint::Footprint;
+use crate::solve::plan::job::{Job, JobSpec};
+use crate::solve::plan::sizes::{self, table_bytes};
 
-/// Every rank of a cluster spends on each P-position the time of solving this many positions. See `docs/cluster.md`.
-const REPEATED: f64 = 17.0;
+/// Every process of a cluster spends on each P-position the time of solving this many positions. See `docs/cluster.md`.
+const REPEATED_POSITIONS_PER_LOSS: f64 = 17.0;
+
+/// The most positions that are solved to time this machine.
+const SAMPLE_POSITIONS: f64 = 4e8;
+
+/// Taken as the time for a position where there is no memory to time even a tiny arena. The run is then refused too.
+const USUAL_SECONDS_PER_POSITION: f64 = 2e-9;
 
 /// What a run is expected to take. Sizes are in bytes.
 #[derive(Debug)]
@@ -36,53 +45,89 @@ pub struct Estimate {
     pub refusal: Option<Error>,
 }
 
-/// The time a position on one thread, from solving a small arena of about the same shape.
-fn seconds_a_position(arena: Arena, options: &SolveOptions) -> Result<f64> {
-    let (mut rows, mut cols) = (arena.turned().rows().min(64), arena.turned().cols().min(1000));
-    while swept(Arena::new(rows, cols)?).positions().approximate() > 4e8 {
-        if cols > 4 * rows { cols = cols * 9 / 10 } else { (rows, cols) = (rows - 1, cols - 1) }
-    }
-    let sample = Arena::new(rows, cols)?;
+fn swept_positions(arena: Arena) -> f64 {
+    Domain::for_table(arena).swept.positions().approximate()
+}
+
+/// The time for a position on one thread, from solving a small arena of about the same shape.
+fn seconds_per_position(arena: Arena, options: &SolveOptions) -> Result<f64> {
     let options =
         SolveOptions { kind: options.kind, kernel: options.kernel, threads: Some(1), ..SolveOptions::default() };
-    let started = Instant::now();
-    solve_in_memory(sample, &options)?;
-    Ok(started.elapsed().as_secs_f64() / swept(sample).positions().approximate())
+    let (mut rows, mut cols) = (arena.turned().rows().min(64), arena.turned().cols().min(1000));
+    // Under a tight limit on memory, only a smaller sample fits.
+    for most_positions in [1.0, 0.1, 0.01].map(|share| share * SAMPLE_POSITIONS) {
+        while swept_positions(Arena::new(rows, cols)?) > most_positions {
+            if cols > 4 * rows { cols = cols * 9 / 10 } else { (rows, cols) = (rows - 1, cols - 1) }
+        }
+        let (sample, started) = (Arena::new(rows, cols)?, Instant::now());
+        match solve_in_memory(sample, &options) {
+            Err(Error::DoesNotFit { .. }) => {}
+            solved => return solved.map(|_| started.elapsed().as_secs_f64() / swept_positions(sample)),
+        }
+    }
+    Ok(USUAL_SECONDS_PER_POSITION)
 }
 
 /// Says what [`solve`](crate::solve()) would take, without writing anything. It takes about a second.
 pub fn estimate(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Estimate> {
-    let (table, threads) = (table_bytes(arena, options.kind), options.threads.unwrap_or_else(|| cores(options)));
-    let (losses, value_bytes) = (sizes::losses(arena), sizes::value_bytes(arena, options.kind));
+    estimate_with(&Local, arena, output.as_ref(), options)
+}
+
+/// One process's estimate for its part in a solve, with the refusal of any process.
+pub fn estimate_with(
+    coordinator: &dyn Coordinator,
+    arena: Arena,
+    path: &Path,
+    options: &SolveOptions,
+) -> Result<Estimate> {
+    coordinator.together(|| {
+        let own = estimate_own_part(coordinator, arena, path, options)?;
+        Ok(Estimate { refusal: coordinator.any_refusal(own.refusal)?, ..own })
+    })
+}
+
+fn estimate_own_part(
+    coordinator: &dyn Coordinator,
+    arena: Arena,
+    path: &Path,
+    options: &SolveOptions,
+) -> Result<Estimate> {
+    let (spec, allotment, asked) =
+        (JobSpec::table(arena, options.kind), coordinator.allotment(), threads_asked(options)?);
+    let table = table_bytes(arena, options.kind);
+    // Planning refines these figures, as far as it gets before any refusal.
     let mut estimate = Estimate {
         positions: arena.positions(),
         table_bytes: table,
-        disk_bytes: table + sizes::stored_bytes(arena, losses, value_bytes),
-        memory_bytes: sizes::decoded_bytes(losses, value_bytes),
+        disk_bytes: table + spec.stored_bytes(),
+        memory_bytes: spec.decoded_bytes(),
         least_memory_bytes: None,
-        threads,
-        seconds: 1.0,
+        threads: asked.unwrap_or(allotment.cores()),
+        seconds: 0.0,
         refusal: None,
     };
-    let planned = Job::new(arena, options).and_then(|job| {
-        let least = least_memory(&job, options.threads.unwrap_or(1));
+    let mut slowdown = 1.0;
+    let planned = Job::new(spec, options).and_then(|job| {
+        let footprint = Footprint::new(&job, &allotment);
+        let least = footprint.least_memory(asked.unwrap_or(1));
         (estimate.least_memory_bytes, estimate.memory_bytes) = (Some(least), least);
-        let budget = Budget::new(&job, options)?;
-        let cached = decoded_bytes(&job).min(budget.cache as f64);
+        let budget = Budget::new(&job, options, &allotment)?;
         estimate.threads = budget.threads;
-        estimate.memory_bytes = overhead(&job, budget.threads) + cached;
-        estimate.disk_bytes = table + work_bytes(&job, &budget, options);
-        estimate.seconds += 1.5 * budget.spilled(&job).powi(2);
-        check_disk(&job, &budget, options, output.as_ref())
+        estimate.memory_bytes = footprint.overhead(budget.threads) + spec.decoded_bytes().min(budget.cache as f64);
+        estimate.disk_bytes = table + if budget.needs_disk { spec.stored_bytes() } else { 0.0 };
+        slowdown += 1.5 * budget.spilled(&job).powi(2);
+        check_disk_for_table(coordinator, &job, &budget, options, path)
     });
     match planned {
         Err(refusal @ (Error::TooLarge { .. } | Error::DoesNotFit { .. })) => estimate.refusal = Some(refusal),
         other => other?,
     }
-    let (cores, ranks) = (estimate.threads.min(cores(options)) as f64, options.seat().ranks as f64);
-    if ranks > 1.0 {
-        estimate.seconds *= 1.0 / ranks + (REPEATED * sizes::density(arena)).min(0.5);
-    }
-    estimate.seconds *= seconds_a_position(arena, options)? * swept(arena).positions().approximate() / cores.powf(0.95);
+
+    let own_share = match coordinator.processes() {
+        1 => 1.0,
+        processes => 1.0 / processes as f64 + (REPEATED_POSITIONS_PER_LOSS * sizes::density(arena)).min(0.5),
+    };
+    let speedup = (estimate.threads.min(allotment.cores()) as f64).powf(0.95);
+    estimate.seconds = seconds_per_position(arena, options)? * swept_positions(arena) * own_share * slowdown / speedup;
     Ok(estimate)
 }

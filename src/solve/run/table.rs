@@ -1,98 +1,98 @@
-//! The last pass, which makes the table. On a cluster all ranks pack it, and rank 0 writes it.
+//! The last pass, which makes the table. All processes pack it, and the leader writes it.
 
-use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use super::Run;
+use super::driver::{Run, Setup};
 use crate::error::Result;
-use crate::index::ChunkId;
-use crate::solve::cluster::parcel;
-use crate::solve::pack::packer::{Packed, Packer, STRETCHES_PER_PARCEL, stretches};
-use crate::solve::store::Needs;
+use crate::solve::coordinator::{PackingLimits, StretchSink};
+use crate::solve::pack::{Packer, Stretch, stretches};
+use crate::solve::store::{ChunkCache, Needs};
+use crate::solve::sweep::observer::Unobserved;
 use crate::solve::sys::pipeline::pipeline;
-use crate::solve::sys::trace::{TaskTime, Trace};
-use crate::table::{Info, Sink, Totals, Writer};
-
-/// The most stretches a thread in a batch, on one machine.
-const STRETCHES_PER_BATCH: usize = 256;
-
-type Stretch = Range<ChunkId>;
+use crate::solve::sys::trace::{Phase, TaskTime, Trace};
+use crate::table::{Info, Sink, Table, Totals, Writer};
 
 impl Run<'_> {
-    pub(super) fn write_table(&mut self, sink: &mut dyn Sink) -> Result<Info> {
-        let (job, writing) = (self.job, self.options.hooks.trace.as_ref().map(|trace| &trace.writing));
-        let mut writer = Writer::new(sink, self.store.total_losses());
-        let mut totals = Totals::new(job.kind, job.arena);
-        self.pack_table(|stretch| {
+    /// Takes the leader from wherever it is to a whole table.
+    pub(super) fn solve_into(&mut self, sink: &mut dyn Sink) -> Result<Info> {
+        self.sweep_all(&Unobserved)?;
+        let (job, cache, writing) = (self.setup.job, &self.store.cache, self.trace().map(|trace| &trace.writing));
+        let losses = cache.schedule.order.iter().map(|&chunk| cache.count(chunk) as u64).sum();
+        let (mut writer, mut totals) = (Writer::new(sink, losses), Totals::new(job.kind(), job.arena()));
+        self.pack_table(&mut |stretch| {
             totals.merge(&stretch.totals);
             Trace::time(writing, || stretch.blocks.iter().try_for_each(|block| writer.push(block)))
         })?;
-        writer.finish(job.arena, job.staircase.chunk_limit(), &totals)
+        writer.finish(job.arena(), job.staircase.chunk_limit(), &totals)
     }
 
-    /// Shows `take` every stretch in order, unless this is a later rank than 0.
-    pub(super) fn pack_table(&mut self, mut take: impl FnMut(Packed) -> Result<()> + Send) -> Result<()> {
-        if self.store.committed().is_some_and(|saved| saved != self.store.stage()) {
+    /// Takes a lone process from wherever it is to a table in memory.
+    pub(super) fn solve_into_memory(&mut self) -> Result<Table> {
+        let mut bytes = Vec::new();
+        self.solve_into(&mut bytes)?;
+        bytes.shrink_to_fit();
+        Table::solved_here(self.job().arena(), bytes)
+    }
+
+    /// Does the part of any other process in making the leader's table.
+    pub(super) fn assist(&mut self) -> Result<()> {
+        self.sweep_all(&Unobserved)?;
+        self.pack_table(&mut |_| unreachable!("only the leader is given stretches"))
+    }
+
+    /// Gives the leader's `sink` every stretch of the table, in order.
+    fn pack_table(&mut self, sink: &mut StretchSink) -> Result<()> {
+        if self.checkpointed().is_some_and(|saved| saved != self.store.cache.completed()) {
             // A run that is long enough to have checkpoints does not risk its sweeps on a full disk.
             self.checkpoint()?;
         }
-        let (all, empty) = (stretches(self.job, &self.store), Totals::new(self.job.kind, self.job.arena));
-        let batches = self.batches(&all);
-        let (rank, ranks) = self.member.map_or((0, 1), |member| (member.cluster.rank(), member.cluster.ranks()));
-        // In each lap, every rank packs one batch.
-        let (laps, mine) = (batches.len().div_ceil(ranks), |lap| *batches.get(lap * ranks + rank).unwrap_or(&&[][..]));
-        for lap in 0..laps {
-            self.store.check_stop()?;
-            let needs = |lap| Needs { chunks: mine(lap).iter().cloned().flatten().collect(), fresh: 0 };
-            self.store.prepare(&needs(lap), &needs(lap + 1))?;
-            if let Some(member) = self.member {
-                let mut parcel = Vec::new();
-                self.pack(mine(lap), |stretch| {
-                    parcel::put_stretch(&mut parcel, &stretch);
-                    Ok(())
-                })?;
-                member.cluster.to_first(&parcel, |rank, parcel| {
-                    let stretches =
-                        parcel::stretches(parcel, &empty).ok_or_else(|| member.cluster.out_of_step(rank))?;
-                    stretches.into_iter().try_for_each(&mut take)
-                })?;
-            } else {
-                self.pack(mine(lap), &mut take)?;
-            }
-            self.report(2, (lap + 1) as f64 / laps as f64);
+        let Setup { job, budget, coordinator, .. } = self.setup;
+        let all = stretches(&self.store.cache);
+        let batches =
+            in_batches(&self.store.cache, &all, coordinator.packing_limits(&self.store.cache, budget.threads));
+        // In each round, every process packs one batch.
+        let rounds = batches.len().div_ceil(coordinator.processes());
+        let own = |round| *batches.get(round * coordinator.processes() + coordinator.process()).unwrap_or(&&[][..]);
+        let needs = |round| Needs::of(own(round).iter().cloned().flatten().collect());
+        for round in 0..rounds {
+            self.stop.check()?;
+            self.store.prepare(&needs(round), &needs(round + 1))?;
+            coordinator.collect_stretches(job, &|sink| self.pack(own(round), sink), sink)?;
+            self.report(Phase::Output, (round + 1) as f64 / rounds as f64);
         }
         Ok(())
     }
 
-    /// Splits the stretches into as many as the cache can serve at once.
-    fn batches<'s>(&self, mut stretches: &'s [Stretch]) -> Vec<&'s [Stretch]> {
-        let (most, room) = match self.member {
-            Some(member) => (STRETCHES_PER_PARCEL * member.threads, member.room),
-            None => (STRETCHES_PER_BATCH * self.budget.threads, self.store.batch_room()),
-        };
-        let next = || {
-            let mut bytes = 0;
-            let fitting = stretches.iter().take(most).take_while(|&stretch| {
-                bytes += stretch.clone().map(|chunk| self.store.bytes(chunk)).sum::<u64>();
-                bytes <= room
-            });
-            stretches.split_off(..fitting.count().max(1))
-        };
-        std::iter::from_fn(next).collect()
-    }
-
     /// Packs stretches that are in memory, on all threads.
-    fn pack(&self, stretches: &[Stretch], take: impl FnMut(Packed) -> Result<()> + Send) -> Result<()> {
-        let trace = self.options.hooks.trace.as_deref();
+    fn pack(&self, stretches: &[Stretch], sink: &mut StretchSink) -> Result<()> {
+        let (job, cache, stop, trace) = (self.setup.job, &self.store.cache, self.stop, self.trace());
         trace.inspect(|trace| trace.start_batch());
-        let pack = |packer: &mut Packer, place: usize| {
-            self.store.check_stop()?;
-            let (started, stretch) = (Instant::now(), &stretches[place]);
-            let packed = packer.pack(&self.store, stretch.clone());
-            let time = TaskTime { sweep: None, chunk: stretch.start, solve: started.elapsed(), offer: Duration::ZERO };
+        let pack = |packer: &mut Packer, index: usize| {
+            stop.check()?;
+            let (started, stretch) = (Instant::now(), &stretches[index]);
+            let packed = packer.pack(cache, stretch.clone());
+            let time = TaskTime {
+                phase: Phase::Output,
+                chunk: stretch.start,
+                solve: started.elapsed(),
+                offer: Duration::ZERO,
+            };
             trace.inspect(|trace| trace.add(time));
             Ok(packed)
         };
-        pipeline(stretches.len(), || Packer::new(self.job), pack, take)
+        pipeline(stretches.len(), || Packer::new(job), pack, sink)
     }
+}
+
+/// Splits the stretches into batches that keep within the limits, though each has at least one stretch.
+fn in_batches<'s>(cache: &ChunkCache, mut stretches: &'s [Stretch], limits: PackingLimits) -> Vec<&'s [Stretch]> {
+    let next = || {
+        let mut bytes = 0;
+        let fitting = stretches.iter().take(limits.stretches).take_while(|&stretch| {
+            bytes += stretch.clone().map(|chunk| cache.bytes(chunk)).sum::<u64>();
+            bytes <= limits.bytes
+        });
+        stretches.split_off(..fitting.count().max(1))
+    };
+    std::iter::from_fn(next).collect()
 }

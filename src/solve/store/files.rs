@@ -1,76 +1,81 @@
-//! The store's two files, and where things are in them.
-//!
-//! The P-positions never change, so they are compressed and appended in the order of work. The maxima
-//! do, so each chunk has two places for them, and the one that the checkpoint relies on is never written.
+//! The two open files behind a store.
 
-use std::ops::Range;
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::read_ahead::ReadAhead;
-use super::work_dir::WorkDir;
-use crate::error::Result;
-use crate::index::ChunkId;
-use crate::table::{Fields, gaps};
+use crate::error::{Context, Result};
+use crate::solve::sys::disk::{Disk, DiskFile};
 
-/// The most that one thread maps at a time, unless a single record is longer.
-pub const WINDOW: u64 = 512 << 10;
-
-/// Records this close are read together, since a read costs more than the bytes between them.
-const GAP: u64 = 16 << 10;
-
-/// Writing part of a disk block means reading it first, so maxima take whole blocks unless they are few.
-pub const BLOCK: u64 = 4096;
-
-pub struct Files<'a> {
-    pub work: &'a WorkDir,
-    /// How many chunks, in the order of work, have their P-positions on the disk, and where they end.
-    pub saved: usize,
-    pub losses_end: u64,
-    /// The distance between a chunk's two places for maxima.
-    pub side_len: u64,
-    pub ahead: ReadAhead,
-}
-
-impl<'a> Files<'a> {
-    pub fn new(work: &'a WorkDir, drop_page_cache: bool) -> Result<Self> {
-        let ahead = ReadAhead::start([&work.losses.path, &work.maxima.path], drop_page_cache)?;
-        Ok(Self { work, saved: 0, losses_end: 0, side_len: 0, ahead })
-    }
-}
-
-/// Which of the two files.
+/// What each of the files holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Content {
     Losses,
     Maxima,
 }
 
-/// Where a file has its record of a chunk, and the checksum of that.
-pub struct Located {
-    pub chunk: ChunkId,
-    pub bytes: Range<u64>,
-    pub crc: u32,
+pub struct StoreFiles {
+    losses: DiskFile,
+    maxima: DiskFile,
+    /// Both files, opened again for reading ahead. A failed sync is reported once for each opening, so the thread that
+    /// reads ahead must not share the run's.
+    pub(super) reopened: Arc<[File; 2]>,
 }
 
-/// Splits records, which are in file order, into those that are read together.
-pub fn extents(records: &[Located]) -> Vec<(Range<u64>, &[Located])> {
-    let (mut extents, mut rest) = (Vec::new(), records);
-    while let Some(first) = rest.first() {
-        let joins = |pair: &[Located]| {
-            pair[1].bytes.start <= pair[0].bytes.end + GAP && pair[1].bytes.end <= first.bytes.start + WINDOW
-        };
-        let together;
-        (together, rest) = rest.split_at(1 + rest.windows(2).take_while(|pair| joins(pair)).count());
-        extents.push((first.bytes.start..together[together.len() - 1].bytes.end, together));
+impl StoreFiles {
+    pub(super) fn open(disk: &Disk, losses: &Path, maxima: &Path) -> Result<Self> {
+        let reopen = |path: &Path| File::open(path).trying("open", path);
+        Ok(Self {
+            losses: disk.open(losses)?,
+            maxima: disk.open(maxima)?,
+            reopened: Arc::new([reopen(losses)?, reopen(maxima)?]),
+        })
     }
-    extents
+
+    pub(super) fn get(&self, content: Content) -> &DiskFile {
+        match content {
+            Content::Losses => &self.losses,
+            Content::Maxima => &self.maxima,
+        }
+    }
+
+    pub(super) fn sync(&self) -> Result<()> {
+        self.losses.sync()?;
+        self.maxima.sync()
+    }
+
+    /// The disk space that the files take.
+    pub fn space(&self) -> u64 {
+        self.losses.space() + self.maxima.space()
+    }
 }
 
-pub fn padded(len: u64) -> u64 {
-    if len < BLOCK / 4 { len } else { len.next_multiple_of(BLOCK) }
+/// The files of a run that keeps no checkpoint. They have no names, so the system frees them however the run ends.
+pub struct ScratchFiles {
+    pub files: StoreFiles,
+    _made: Option<MadeDir>,
 }
 
-/// Fills `ranks`, and says whether the bytes are that many of a chunk's `positions`.
-pub fn decode_losses(bytes: &[u8], positions: u32, ranks: &mut [u32]) -> bool {
-    let last = gaps::decode(&mut Fields(bytes), u64::MAX, ranks, |rank| rank as u32);
-    last.is_some_and(|last| ranks.is_empty() || last < positions.into())
+/// A directory that did not exist before. Dropping this removes it, if it is empty.
+struct MadeDir(PathBuf);
+
+impl Drop for MadeDir {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir(&self.0);
+    }
+}
+
+impl ScratchFiles {
+    pub fn inside(disk: &Disk, dir: &Path) -> Result<Self> {
+        let made = (!dir.exists()).then(|| MadeDir(dir.into()));
+        std::fs::create_dir_all(dir).trying("create", dir)?;
+        let unique = RandomState::new().hash_one(std::process::id());
+        let paths = ["losses", "maxima"].map(|content| dir.join(format!("chomp-scratch-{unique:016x}.{content}")));
+        let files = StoreFiles::open(disk, &paths[0], &paths[1]);
+        for path in paths {
+            let _ = std::fs::remove_file(path);
+        }
+        Ok(Self { files: files?, _made: made })
+    }
 }

@@ -1,20 +1,20 @@
 //! A thread that has the system read the next batch's chunks while this batch is solved.
 
-use std::fs::File;
 use std::ops::Range;
-use std::path::Path;
+use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use crossbeam::channel::{Sender, bounded};
 
-use crate::error::{Context, Result};
+use super::files::StoreFiles;
+use crate::error::Result;
 use crate::solve::sys::disk::{Advice, advise};
 use crate::solve::sys::threads;
 
 /// Linux reads ahead no more than its window at a time, and this is the usual least.
 const STEP: u64 = 128 << 10;
 
-/// The parts to read of each of the two files.
+/// The parts to read of the file of P-positions, and of the file of maxima.
 type Request = [Vec<Range<u64>>; 2];
 
 pub struct ReadAhead {
@@ -23,9 +23,8 @@ pub struct ReadAhead {
 
 impl ReadAhead {
     /// With `drop_page_cache`, all that the system holds of the files is dropped before each request.
-    pub fn start(paths: [&Path; 2], drop_page_cache: bool) -> Result<Self> {
-        // Opened again, because a failed sync is reported once for each opening, and the run must hear of it.
-        let files = [File::open(paths[0]).trying("open", paths[0])?, File::open(paths[1]).trying("open", paths[1])?];
+    pub fn start(files: &StoreFiles, drop_page_cache: bool) -> Result<Self> {
+        let files = Arc::clone(&files.reopened);
         let (sender, requests) = bounded::<Request>(1);
         let thread = threads::builder().spawn(move || {
             for request in requests {

@@ -1,7 +1,7 @@
 //! The cache's memory: one mapping, handed out in pieces.
 //!
-//! Chunks of every size come and go on every thread. Under that, a general allocator's gaps grew past
-//! a fifth of the budget. A slab cannot grow.
+//! Chunks of every size come and go on every thread. A general allocator's gaps would then take over
+//! a fifth of the budget, but a slab cannot grow.
 #![allow(unsafe_code)]
 
 use std::ptr::NonNull;
@@ -39,7 +39,7 @@ impl Slab {
 }
 
 impl Drop for Slab {
-    /// Giving the pages back on one thread was a third of a run's serial time.
+    /// Giving the pages back on one thread would be a third of a run's serial time.
     fn drop(&mut self) {
         const STEP: usize = 4 << 20;
         let starts = (0..(*self.reached.get_mut()).min(self.memory.len())).into_par_iter().step_by(STEP);
@@ -84,6 +84,10 @@ impl Piece {
             Some(Home::Slab { slab: Arc::clone(slab), allocation, start, words })
         };
         Self(slab.and_then(in_slab).unwrap_or_else(|| Home::Heap(bytemuck::zeroed_slice_box(words))))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.get::<u32>().is_empty()
     }
 
     /// Whether it takes memory outside the slab.

@@ -1,78 +1,56 @@
-//! Moving chunks to and from the disk.
+//! Writing chunks to the disk, and reading them back.
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Store;
-use super::checkpoint::SavedMaxima;
-use super::files::{BLOCK, Content, Files, Located, extents, padded};
+use super::cache::ChunkCache;
+use super::checkpoint_format::{Record, SavedMaxima};
+use super::coding::encode_losses;
+use super::files::{Content, StoreFiles};
+use super::layout::{Layout, Located, extents, padded};
+use super::read_ahead::ReadAhead;
 use crate::error::{Error, Result};
 use crate::index::ChunkId;
-use crate::solve::sys::disk::DiskFile;
 use crate::solve::sys::pipeline::pipeline;
+use crate::solve::sys::stop::Stop;
 use crate::table::{check_crc, gaps};
 
 /// How many P-positions are compressed and written at a time.
 const LOSSES_PER_WRITE: usize = 1 << 16;
 
-impl<'a> Store<'a> {
-    pub(super) fn files(&self) -> &Files<'a> {
-        self.files.as_ref().expect("a store without files never fills")
+pub struct SpillFiles<'a> {
+    pub(super) files: &'a StoreFiles,
+    pub(super) layout: Layout,
+    read_ahead: ReadAhead,
+    stop: &'a Stop,
+}
+
+impl<'a> SpillFiles<'a> {
+    /// Takes the files to be empty.
+    pub fn new(files: &'a StoreFiles, cache: &ChunkCache, stop: &'a Stop, drop_page_cache: bool) -> Result<Self> {
+        Ok(Self { files, layout: Layout::new(cache, &[]), read_ahead: ReadAhead::start(files, drop_page_cache)?, stop })
     }
 
-    pub(super) fn file(&self, content: Content) -> &'a DiskFile {
-        if content == Content::Losses { &self.files().work.losses } else { &self.files().work.maxima }
+    /// Those of these chunks that are on the disk and not in memory.
+    pub(super) fn missing(&self, cache: &ChunkCache, chunks: &[ChunkId]) -> Vec<ChunkId> {
+        chunks.iter().copied().filter(|&chunk| !cache.has(chunk) && self.layout.record(chunk).losses_len > 0).collect()
     }
 
-    fn maxima_len(&self, chunk: ChunkId) -> u64 {
-        (self.count(chunk) * self.stage.value_bytes()) as u64
-    }
-
-    /// Gives each chunk's maxima their places, in the order of work.
-    pub(super) fn place_maxima(&mut self) {
-        let mut end: u64 = 0;
-        for &chunk in &self.schedule.order {
-            let len = padded(self.maxima_len(chunk));
-            let start = if len >= BLOCK { end.next_multiple_of(BLOCK) } else { end };
-            (self.slots[chunk as usize].maxima_at, end) = (start, start + len);
-        }
-        if let Some(files) = &mut self.files {
-            files.side_len = end.next_multiple_of(BLOCK);
-        }
-    }
-
-    /// The records that a file has of these chunks, in file order.
-    pub(super) fn locate(&self, content: Content, chunks: &[ChunkId]) -> Vec<Located> {
-        let locate = |&chunk: &ChunkId| {
-            let slot = &self.slots[chunk as usize];
-            let (start, len, crc) = match content {
-                Content::Losses => (slot.losses_at, slot.record.losses_len.into(), slot.record.losses_crc),
-                Content::Maxima => {
-                    let SavedMaxima { side, crc } = slot.record.maxima?;
-                    (slot.maxima_at + u64::from(side) * self.files().side_len, self.maxima_len(chunk), crc)
-                }
-            };
-            (len > 0).then_some(Located { chunk, bytes: start..start + len, crc })
-        };
-        let mut records: Vec<Located> = chunks.iter().filter_map(locate).collect();
-        records.sort_unstable_by_key(|record| record.bytes.start);
-        records
-    }
-
-    /// Reads and checks records on all threads, and gives what `decode` makes of each, or `None` if it is damaged.
-    pub(super) fn read<T: Send>(
+    /// Reads and checks records on all threads. Gives what `decode` makes of each, or `None` for one that is damaged.
+    fn read<T: Send>(
         &self,
         content: Content,
         records: &[Located],
         decode: impl Fn(ChunkId, &[u8]) -> Option<T> + Sync,
     ) -> Result<Vec<Option<T>>> {
         let read = |(extent, records): (Range<u64>, &[Located])| {
-            self.check_stop()?;
-            let map = self.file(content).map(extent.clone())?;
+            self.stop.check()?;
+            let map = self.files.get(content).map(extent.clone())?;
             let decode = |record: &Located| {
-                let bytes = &map.as_ref()?
-                    [(record.bytes.start - extent.start) as usize..(record.bytes.end - extent.start) as usize];
+                let [start, end] =
+                    [record.bytes.start, record.bytes.end].map(|offset| (offset - extent.start) as usize);
+                let bytes = &map.as_ref()?[start..end];
                 check_crc(bytes, record.crc).ok().and_then(|()| decode(record.chunk, bytes))
             };
             Ok(records.iter().map(decode).collect::<Vec<_>>())
@@ -81,112 +59,103 @@ impl<'a> Store<'a> {
         Ok(decoded?.into_iter().flatten().collect())
     }
 
-    /// The same, where damage ends the run.
+    /// Reads and decodes what one file has of these chunks. Damage is an error.
     fn read_intact<T: Send>(
         &self,
+        cache: &ChunkCache,
         content: Content,
         chunks: &[ChunkId],
         decode: impl Fn(ChunkId, &[u8]) -> Option<T> + Sync,
     ) -> Result<Vec<(ChunkId, T)>> {
-        let records = self.locate(content, chunks);
-        let damaged = |record: &Located| Error::Checkpoint {
-            path: self.file(content).path.clone(),
-            problem: format!(
-                "damaged at byte {}; run the same command again to recompute what was lost",
-                record.bytes.start
-            ),
+        let records = self.layout.locate(cache, content, chunks);
+        let damaged = |offset: u64| Error::Checkpoint {
+            path: self.files.get(content).path.clone(),
+            problem: format!("damaged at byte {offset}; run the same command again to recompute what was lost"),
         };
-        let decoded = self.read(content, &records, decode)?;
-        records
-            .iter()
-            .zip(decoded)
-            .map(|(record, decoded)| Ok((record.chunk, decoded.ok_or_else(|| damaged(record))?)))
-            .collect()
+        let decoded = records.iter().zip(self.read(content, &records, decode)?);
+        decoded.map(|(record, found)| Ok((record.chunk, found.ok_or_else(|| damaged(record.bytes.start))?))).collect()
     }
 
-    pub(super) fn load(&mut self, chunks: &[ChunkId]) -> Result<()> {
-        let losses =
-            self.read_intact(Content::Losses, chunks, |chunk, bytes| self.decode(chunk, self.count(chunk), bytes))?;
-        let maxima = self.read_intact(Content::Maxima, chunks, |_, bytes| {
-            let mut cells = self.piece(bytes.len());
-            cells.get_mut()[..bytes.len()].copy_from_slice(bytes);
-            Some(cells)
-        })?;
-        losses.into_iter().for_each(|(chunk, losses)| self.slots[chunk as usize].losses = losses.into());
-        maxima.into_iter().for_each(|(chunk, cells)| self.slots[chunk as usize].values_mut().cells = cells);
+    /// Checks all that one file has of the solved chunks, and gives the first record that is damaged.
+    pub(super) fn first_damaged(&self, cache: &ChunkCache, content: Content) -> Result<Option<Located>> {
+        let records = self.layout.locate(cache, content, &cache.schedule.order[..cache.chunks_with_losses()]);
+        let intact = self.read(content, &records, |_, _| Some(()))?;
+        Ok(records.into_iter().zip(intact).find(|(_, intact)| intact.is_none()).map(|(record, _)| record))
+    }
+
+    /// Brings chunks that are missing from the cache into it.
+    pub(super) fn load(&self, cache: &mut ChunkCache, chunks: &[ChunkId]) -> Result<()> {
+        let decode = |chunk, bytes: &[u8]| cache.decode(chunk, cache.count(chunk), bytes);
+        let losses = self.read_intact(cache, Content::Losses, chunks, decode)?;
+        let maxima = self.read_intact(cache, Content::Maxima, chunks, |_, bytes| Some(cache.copy_of(bytes)))?;
+        losses.into_iter().for_each(|(chunk, piece)| cache.admit(chunk, piece));
+        maxima.into_iter().for_each(|(chunk, piece)| cache.values_mut(chunk).piece = piece);
         Ok(())
     }
 
-    pub(super) fn read_ahead(&self, chunks: &[ChunkId]) {
-        if let Some(files) = self.files.as_ref().filter(|files| files.saved > 0) {
-            let extents =
-                |content| extents(&self.locate(content, chunks)).into_iter().map(|(extent, _)| extent).collect();
-            files.ahead.request([extents(Content::Losses), extents(Content::Maxima)]);
+    /// Has the system start reading these chunks.
+    pub(super) fn read_ahead(&self, cache: &ChunkCache, chunks: &[ChunkId]) {
+        let spans = |content| {
+            let records = self.layout.locate(cache, content, chunks);
+            extents(&records).into_iter().map(|(extent, _)| extent).collect()
+        };
+        if self.layout.saved_chunks > 0 {
+            self.read_ahead.request([Content::Losses, Content::Maxima].map(spans));
         }
     }
 
-    /// Appends the P-positions of the solved chunks that the disk lacks.
-    pub(super) fn save_losses(&mut self) -> Result<()> {
-        let (schedule, file) = (self.schedule(), self.file(Content::Losses));
-        let unsaved = &schedule.order[self.files().saved..self.solved()];
+    /// Writes the P-positions of every solved chunk that the disk lacks, and the changed maxima of these chunks.
+    pub(super) fn save(&mut self, cache: &mut ChunkCache, chunks: &[ChunkId]) -> Result<()> {
+        self.save_losses(cache)?;
+        self.save_maxima(cache, chunks)
+    }
+
+    fn save_losses(&mut self, cache: &ChunkCache) -> Result<()> {
+        let unsaved = &cache.schedule.order[self.layout.saved_chunks..cache.chunks_with_losses()];
         if unsaved.is_empty() {
             return Ok(());
         }
         let mut losses = 0;
-        let groups: Vec<&[ChunkId]> = unsaved
-            .split_inclusive(|&chunk| {
-                losses = losses % LOSSES_PER_WRITE + self.count(chunk) + 1;
-                losses >= LOSSES_PER_WRITE
-            })
-            .collect();
+        let ends_group = |&chunk: &ChunkId| {
+            losses = losses % LOSSES_PER_WRITE + cache.count(chunk) + 1;
+            losses >= LOSSES_PER_WRITE
+        };
+        let groups: Vec<&[ChunkId]> = unsaved.split_inclusive(ends_group).collect();
         let compress = |encoder: &mut gaps::Encoder, group: usize| {
-            self.check_stop()?;
+            self.stop.check()?;
             let (mut bytes, mut records) = (Vec::new(), Vec::new());
             for &chunk in groups[group] {
-                let start = bytes.len();
-                encoder.encode(u64::MAX, self.losses(chunk).iter().map(|&rank| rank.into()), &mut bytes);
-                records.push(((bytes.len() - start) as u32, crc32fast::hash(&bytes[start..])));
+                let (start, count) = (bytes.len(), cache.count(chunk) as u32);
+                encode_losses(encoder, cache.losses_view().losses(chunk), &mut bytes);
+                let (losses_len, losses_crc) = ((bytes.len() - start) as u32, crc32fast::hash(&bytes[start..]));
+                records.push((chunk, Record { count, losses_len, losses_crc, maxima: None }));
             }
             Ok((bytes, records))
         };
-        let (mut end, mut written) = (self.files().losses_end, Vec::with_capacity(unsaved.len()));
-        let result = pipeline(groups.len(), gaps::Encoder::new, compress, |(bytes, records)| {
-            file.stream_at(end, &bytes)?;
-            end += bytes.len() as u64;
-            written.extend(records);
+        pipeline(groups.len(), gaps::Encoder::new, compress, |(bytes, records)| {
+            self.files.get(Content::Losses).stream_at(self.layout.losses_end, &bytes)?;
+            records.into_iter().for_each(|(chunk, record)| self.layout.append_losses(chunk, record));
             Ok(())
-        });
-        let files = self.files.as_mut().expect("it has just written to them");
-        for (&chunk, (len, crc)) in unsaved.iter().zip(written) {
-            let slot = &mut self.slots[chunk as usize];
-            (slot.losses_at, slot.record.losses_len, slot.record.losses_crc) = (files.losses_end, len, crc);
-            (files.saved, files.losses_end) = (files.saved + 1, files.losses_end + u64::from(len));
-        }
-        result
+        })
     }
 
-    /// Writes the maxima of those of these chunks whose maxima have changed.
-    pub(super) fn save_maxima(&mut self, chunks: &[ChunkId]) -> Result<()> {
-        let mut changed: Vec<ChunkId> =
-            chunks.iter().copied().filter(|&chunk| self.slots[chunk as usize].values_mut().changed).collect();
-        changed.sort_unstable_by_key(|&chunk| self.slots[chunk as usize].maxima_at);
+    fn save_maxima(&mut self, cache: &mut ChunkCache, chunks: &[ChunkId]) -> Result<()> {
+        let mut unsaved: Vec<ChunkId> =
+            chunks.iter().copied().filter(|&chunk| cache.values_mut(chunk).is_unsaved).collect();
+        unsaved.sort_unstable_by_key(|&chunk| self.layout.maxima_offset(chunk, 0));
         let save = |bytes: &mut Vec<u8>, &chunk: &ChunkId| {
-            self.check_stop()?;
-            let (slot, len) = (&self.slots[chunk as usize], self.maxima_len(chunk));
-            let maxima = slot.maxima.lock().expect("no thread panicked");
-            bytes.clear();
-            bytes.extend_from_slice(&slot.plies.as_ref().unwrap_or(&maxima).cells.get()[..len as usize]);
-            let saved =
-                SavedMaxima { side: slot.committed_side.map_or(0, |side| 1 - side), crc: crc32fast::hash(bytes) };
-            bytes.resize(padded(len) as usize, 0);
-            self.file(Content::Maxima)
-                .write_at(slot.maxima_at + u64::from(saved.side) * self.files().side_len, bytes)?;
-            Ok(saved)
+            self.stop.check()?;
+            let (len, side) = (cache.value_bytes(chunk), self.layout.free_side(chunk));
+            bytes.resize(padded(len), 0);
+            cache.read_values(chunk, &mut bytes[..len]);
+            bytes[len..].fill(0);
+            self.files.get(Content::Maxima).write_at(self.layout.maxima_offset(chunk, side), bytes)?;
+            Ok(SavedMaxima { side, crc: crc32fast::hash(&bytes[..len]) })
         };
-        let saved: Result<Vec<SavedMaxima>> = changed.par_iter().map_init(Vec::new, save).collect();
-        for (chunk, saved) in changed.into_iter().zip(saved?) {
-            let slot = &mut self.slots[chunk as usize];
-            (slot.record.maxima, slot.values_mut().changed) = (Some(saved), false);
+        let saved: Result<Vec<SavedMaxima>> = unsaved.par_iter().map_init(Vec::new, save).collect();
+        for (chunk, saved) in unsaved.into_iter().zip(saved?) {
+            self.layout.set_maxima(chunk, saved);
+            cache.values_mut(chunk).is_unsaved = false;
         }
         Ok(())
     }

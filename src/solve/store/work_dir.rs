@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use super::files::StoreFiles;
 use crate::error::{Context, Error, Result};
 use crate::solve::plan::job::Job;
 use crate::solve::sys::disk::{Disk, DiskFile, IfExists, parent};
@@ -20,86 +21,103 @@ const LOCK: &str = "chomp-store.lock";
 /// All that a run makes, in the order of removal: a crash midway leaves nothing that misleads.
 const FILES: [&str; 5] = [CHECKPOINT, NEW_CHECKPOINT, LOSSES, MAXIMA, LOCK];
 
-/// The ranks of a cluster run have a directory each inside the work directory, named by this and their number.
-const PART: &str = "rank-";
+/// Processes that work together have a part each: a directory inside the work directory, named by this and their number.
+const PART_PREFIX: &str = "rank-";
 
 /// The refusal of a checkpoint that may be of use to another run.
-pub fn foreign(dir: &Path, difference: &str) -> Error {
+fn refusal(dir: &Path, difference: &str) -> Error {
     let problem = format!(
         "its checkpoint {difference}; finish that run, delete the directory, or choose another with --work-dir"
     );
     Error::Checkpoint { path: dir.into(), problem }
 }
 
-/// A rank's directory inside this one that holds a checkpoint.
+/// A part inside this directory that holds a checkpoint.
 fn some_part(dir: &Path) -> Option<PathBuf> {
-    let parts = dir.read_dir().ok()?.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(PART));
+    let entries = dir.read_dir().ok()?.flatten();
+    let parts = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PART_PREFIX));
     parts.map(|entry| entry.path()).filter(|part| part.join(CHECKPOINT).exists()).min()
 }
 
-/// A work directory that this run has to itself. If it is dropped with no checkpoint, it is removed.
+/// A work directory that this process has to itself. If it is dropped with no checkpoint, it is removed.
 pub struct WorkDir {
+    pub path: PathBuf,
+    pub files: StoreFiles,
     disk: Disk,
-    pub dir: PathBuf,
     lock: DiskFile,
-    pub losses: DiskFile,
-    pub maxima: DiskFile,
-    /// Whether it is one rank's.
+    /// Whether it is one process's part. Another process may then rely on a checkpoint that is only proposed here.
     is_part: bool,
-    finished: bool,
+    delete_on_drop: bool,
 }
 
 impl WorkDir {
     pub fn claim(disk: &Disk, dir: &Path) -> Result<Self> {
         match some_part(dir) {
-            Some(_) => Err(foreign(dir, "is of a run with --cluster")),
+            Some(_) => Err(refusal(dir, "is of a run with --cluster")),
             None => Self::open(disk, dir, false),
         }
     }
 
-    pub fn of_rank(dir: &Path, rank: usize) -> PathBuf {
-        dir.join(format!("{PART}{rank}"))
+    /// The path of one process's part of a work directory.
+    pub fn part_path(dir: &Path, process: usize) -> PathBuf {
+        dir.join(format!("{PART_PREFIX}{process}"))
     }
 
-    /// Claims a rank's directory inside this one.
-    pub fn claim_part(disk: &Disk, dir: &Path, rank: usize) -> Result<Self> {
+    pub fn claim_part(disk: &Disk, dir: &Path, process: usize) -> Result<Self> {
         if dir.join(CHECKPOINT).exists() {
             let problem = format!(
                 "its checkpoint is of a run without --cluster; to continue that here, move its files into {}",
-                Self::of_rank(dir, 0).display()
+                Self::part_path(dir, 0).display()
             );
             return Err(Error::Checkpoint { path: dir.into(), problem });
         }
-        Self::open(disk, &Self::of_rank(dir, rank), true)
+        Self::open(disk, &Self::part_path(dir, process), true)
     }
 
     fn open(disk: &Disk, dir: &Path, is_part: bool) -> Result<Self> {
         std::fs::create_dir_all(dir).trying("create", dir)?;
         let lock = disk.lock(&dir.join(LOCK), dir)?;
-        let (losses, maxima) = (disk.open(&dir.join(LOSSES))?, disk.open(&dir.join(MAXIMA))?);
-        Ok(Self { disk: disk.clone(), dir: dir.into(), lock, losses, maxima, is_part, finished: false })
+        let files = StoreFiles::open(disk, &dir.join(LOSSES), &dir.join(MAXIMA))?;
+        Ok(Self { path: dir.into(), files, disk: disk.clone(), lock, is_part, delete_on_drop: false })
     }
 
-    /// Another rank's directory beside this one that holds a checkpoint, if this one holds none.
+    /// The refusal of this directory's checkpoint, which differs from what the run needs in this way.
+    pub fn refusal(&self, difference: &str) -> Error {
+        refusal(&self.path, difference)
+    }
+
+    /// Tries every kind of sync that a checkpoint will need, so that any trouble shows at the start of a run.
+    pub fn try_syncs(&self) -> Result<()> {
+        self.lock.sync()?;
+        self.sync_names()
+    }
+
+    /// Makes the names of the directory and its files survive a power cut.
+    fn sync_names(&self) -> Result<()> {
+        let outwards = std::iter::successors(Some(self.path.as_path()), |&dir| Some(parent(dir)));
+        outwards.take(2 + usize::from(self.is_part)).try_for_each(|dir| self.disk.sync_dir(dir))
+    }
+
+    /// Another process's part beside this one that holds a checkpoint, if this one holds none.
     pub fn other_part(&self) -> Option<PathBuf> {
-        some_part(parent(&self.dir)).filter(|_| !self.has(CHECKPOINT))
+        some_part(parent(&self.path)).filter(|_| !self.has(CHECKPOINT))
     }
 
-    /// The disk that the files of an earlier run take.
+    /// The disk space that the files of an earlier run take.
     pub fn space(dir: &Path) -> u64 {
         FILES.iter().filter_map(|name| dir.join(name).metadata().ok()).map(|metadata| metadata.blocks() * 512).sum()
     }
 
     fn has(&self, name: &str) -> bool {
-        self.dir.join(name).try_exists().unwrap_or(true)
+        self.path.join(name).try_exists().unwrap_or(true)
     }
 
     fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        let path = self.dir.join(name);
+        let path = self.path.join(name);
         match std::fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             // Its run may have been killed before its name was synced, and the one before is about to be lost.
-            read => read.trying("read", &path).and_then(|bytes| self.disk.sync_dir(&self.dir).map(|()| Some(bytes))),
+            read => read.trying("read", &path).and_then(|bytes| self.disk.sync_dir(&self.path).map(|()| Some(bytes))),
         }
     }
 
@@ -113,37 +131,35 @@ impl WorkDir {
 
     /// Syncs the store, and then a new checkpoint beside the old one.
     pub fn propose(&self, checkpoint: &[u8]) -> Result<()> {
-        self.losses.sync()?;
-        self.maxima.sync()?;
+        self.files.sync()?;
         if !self.has(CHECKPOINT) {
-            let dirs = std::iter::successors(Some(self.dir.as_path()), |&dir| Some(parent(dir)));
-            dirs.take(2 + usize::from(self.is_part)).try_for_each(|dir| self.disk.sync_dir(dir))?;
+            self.sync_names()?;
         }
-        let new = self.disk.open(&self.dir.join(NEW_CHECKPOINT))?;
+        let new = self.disk.open(&self.path.join(NEW_CHECKPOINT))?;
         new.truncate(0)?;
         new.write_at(0, checkpoint)?;
         new.sync()?;
-        // Other ranks are about to give up their old parts on the strength of this one.
-        if self.is_part { self.disk.sync_dir(&self.dir) } else { Ok(()) }
+        // Other processes are about to give up their old parts on the strength of this one.
+        if self.is_part { self.disk.sync_dir(&self.path) } else { Ok(()) }
     }
 
     /// Has the new checkpoint replace the old in one step.
     pub fn confirm(&self) -> Result<()> {
-        self.disk.rename(&self.dir.join(NEW_CHECKPOINT), &self.dir.join(CHECKPOINT), IfExists::Replace)
+        self.disk.rename(&self.path.join(NEW_CHECKPOINT), &self.path.join(CHECKPOINT), IfExists::Replace)
     }
 
     /// Notes which table is about to get its name, so that a crash just after that can be recognised.
     pub fn note_publishing(&self, info: &Info) -> Result<()> {
-        self.lock.write_at(0, info.digest.to_string().as_bytes())?;
+        self.lock.write_uncounted(info.digest.to_string().as_bytes())?;
         if self.has(CHECKPOINT) { self.lock.sync() } else { Ok(()) }
     }
 
-    /// If a run of this job got as far as naming its table, makes that last and gives the table's header.
+    /// If a run of this job got as far as naming its table, syncs that name and gives the table's header.
     pub fn published(disk: &Disk, dir: &Path, output: &Path, job: &Job) -> Result<Option<Info>> {
         let Ok(noted) = std::fs::read_to_string(dir.join(LOCK)) else { return Ok(None) };
         let is_it = |table: &Table| {
             let info = table.info();
-            (info.arena, info.kind, info.cut) == (job.arena, job.kind, job.staircase.chunk_limit())
+            (info.arena, info.kind, info.cut) == (job.arena(), job.kind(), job.staircase.chunk_limit())
                 && info.digest.to_string() == noted
         };
         // An older table, which the run was to replace, can have the same header and be damaged.
@@ -155,20 +171,19 @@ impl WorkDir {
         Ok(Some(table.info().clone()))
     }
 
-    /// Has everything go when this is dropped.
-    pub fn remove(&mut self) {
-        self.finished = true;
+    pub fn delete_on_drop(&mut self) {
+        self.delete_on_drop = true;
     }
 }
 
 impl Drop for WorkDir {
     fn drop(&mut self) {
-        if self.finished || !(self.has(CHECKPOINT) || self.is_part && self.has(NEW_CHECKPOINT)) {
+        if self.delete_on_drop || !(self.has(CHECKPOINT) || self.is_part && self.has(NEW_CHECKPOINT)) {
             for name in FILES {
-                let _ = std::fs::remove_file(self.dir.join(name));
+                let _ = std::fs::remove_file(self.path.join(name));
             }
             // This fails, as it should, if the user keeps anything else there.
-            let _ = std::fs::remove_dir(&self.dir);
+            let _ = std::fs::remove_dir(&self.path);
         }
     }
 }

@@ -4,14 +4,16 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
 
-use super::{Digesting, with_run};
+use super::digesting::Digesting;
 use crate::error::Result;
 use crate::game::{Arena, Position};
 use crate::index::{ChunkId, Staircase};
-use crate::solve::kernel::Geometry;
-use crate::solve::kernel::{self, TailBox, TallyValues};
+use crate::solve::kernel::{self, Geometry, TailBox, TallyValues, Value};
 use crate::solve::options::SolveOptions;
-use crate::solve::plan::job::Job;
+use crate::solve::plan::allotment::Allotment;
+use crate::solve::plan::budget::Budget;
+use crate::solve::plan::job::{Job, JobSpec};
+use crate::solve::run::{held_arena, without_checkpoints};
 use crate::solve::store::LossesView;
 use crate::solve::sweep::observer::{Observer, SolvedChunk};
 use crate::solve::sweep::outcomes::OutcomeWorker;
@@ -140,7 +142,7 @@ impl Counts {
 
 impl Observer for Counting<'_> {
     fn found_losses(&self, geometry: &Geometry, view: LossesView, chunk: ChunkId) {
-        if self.digesting.job.kind == Kind::Outcomes {
+        if !self.digesting.job.has_plies() {
             let (mut own, stride) = (self.own(), stride(geometry.staircase));
             let counts = &mut *own;
             counts.add_winning_moves(geometry, view, chunk);
@@ -156,7 +158,7 @@ impl Observer for Counting<'_> {
         let (head, losses, stride) = (staircase.head(chunk), view.losses(chunk), stride(staircase));
         let (start, plies) = (staircase.first_rank(&head), |place: usize| 2 * M::half_plies(maxima[place]) + 1);
         self.digesting.add(chunk, losses, plies, |place, cells| {
-            values[losses[place] as usize] = bytemuck::Zeroable::zeroed();
+            values[losses[place] as usize] = M::Value::ZERO;
             counts.lost[cells as usize * stride + M::half_plies(maxima[place]) as usize] += 1;
             counts.longest.offer(plies(place), start + u64::from(losses[place]));
         });
@@ -175,17 +177,26 @@ impl Observer for Counting<'_> {
     }
 }
 
+/// The job of a census, in a process that holds the table of `held` in memory, if any.
+pub fn census_job(arena: Arena, kind: Kind, held: Option<Arena>, options: &SolveOptions) -> Result<Job> {
+    let cells = f64::from(arena.rows()) * f64::from(arena.cols());
+    let totals_bytes = 2.0 * size_of::<u64>() as f64 * (cells + 1.0) * (cells / 2.0 + 1.0);
+    Job::new(
+        JobSpec { extra_bytes_per_thread: totals_bytes, ..JobSpec::survey(arena.turned(), kind).holding(held) },
+        options,
+    )
+}
+
 /// Counts the positions of a box that the table covers.
 pub fn take_census(table: &Table, arena: Arena, options: &SolveOptions) -> Result<Census> {
-    let mut job = Job::survey(arena.turned(), table.info().kind, options)?;
-    job.spare_bytes += (2 * size_of::<u64>() * totals_len(&job.staircase)) as f64;
-    job.shares[2] = 0.0;
-    let counts = with_run(&job, options, |run, geometry| {
+    let job = census_job(arena, table.info().kind, held_arena(table), options)?;
+    let budget = Budget::new(&job, options, &Allotment::WHOLE_MACHINE)?;
+    let counts = without_checkpoints(&job, &budget, options, |run| {
         let counts = (0..rayon::current_num_threads())
             .map(|_| Counts::new(&job.staircase).map(Mutex::new))
             .collect::<Result<_>>()?;
         let counting = Counting { digesting: Digesting::new(&job), counts };
-        run.sweeps(geometry, &counting)?;
+        run.sweep_all(&counting)?;
         counting.digesting.check(table)?;
         Ok(counting.counts)
     })?;
@@ -202,7 +213,7 @@ pub fn take_census(table: &Table, arena: Arena, options: &SolveOptions) -> Resul
                 if parity == 1 {
                     *census.p_by_cells.entry(cells).or_default() += count;
                 }
-                if plies > 0 && job.kind == Kind::Plies {
+                if plies > 0 && job.has_plies() {
                     *census.plies_by_cells.entry(cells).or_default().entry(plies).or_default() += count;
                 }
             }

@@ -1,21 +1,30 @@
 //! Surveys against lookups, however they are cut and computed.
 
 use super::*;
-use crate::game::Arena;
-use crate::solve::{Kernel, solve_in_memory};
+use crate::error::Result;
+use crate::game::{Arena, Position};
+use crate::solve::{Kernel, SolveOptions, solve_in_memory};
+use crate::table::Table;
 
-fn listed(table: &Table, arena: Arena, options: &SolveOptions) -> Result<String> {
+/// A listing of a tall box that is taken to be sparse is sorted, if the budget has room for that.
+fn listed(table: &Table, arena: Arena, is_sparse: bool, options: &SolveOptions) -> Result<String> {
     let ranks = std::iter::once(1..arena.positions().exact().unwrap() as u64 + 1).collect();
     let (listing, mut all) =
-        (Listing { arena, transposed: false, ranks, only_lost: false, cells: 0..=u32::MAX }, Vec::new());
+        (Listing { arena, transposed: false, ranks, only_lost: false, cells: 0..=u32::MAX, is_sparse }, Vec::new());
     let describe = |facts: &Facts, text: &mut Vec<u8>| {
         text.extend(format!("{:?}", (facts.rows, facts.winning_moves, facts.plies, facts.best)).bytes());
-        true
     };
-    list(table, &listing, options, describe, |text| {
-        all.extend_from_slice(text);
-        Ok(())
-    })?;
+    list(
+        table,
+        &listing,
+        options,
+        |_, _| true,
+        describe,
+        |text| {
+            all.extend_from_slice(text);
+            Ok(())
+        },
+    )?;
     Ok(String::from_utf8(all).unwrap())
 }
 
@@ -42,7 +51,9 @@ fn no_kernel_cut_cache_or_width_of_plies_changes_a_survey() {
                 (options.hooks.narrow_limit, options.hooks.cache, options.work_dir) =
                     (Some(6), Some(2000), Some(dir.path().into()));
             }
-            assert!(listed(&table, arena, &options).unwrap() == expected, "{arena} {kernel:?} {cut}");
+            for is_sparse in [false, true] {
+                assert!(listed(&table, arena, is_sparse, &options).unwrap() == expected, "{arena} {kernel:?} {cut}");
+            }
             assert!(
                 format!("{:?}", take_census(&table, arena, &options).unwrap()) == census,
                 "{arena} {kernel:?} {cut}"
@@ -59,6 +70,14 @@ fn a_table_that_differs_from_the_sweep_is_refused() {
     let table = Table::from_bytes(crate::table::tests::forged(arena, &entries, 5)).unwrap();
     for arena in [arena, Arena::new(5, 3).unwrap()] {
         assert_eq!(take_census(&table, arena, &options).unwrap_err().code(), "wrong_table");
-        assert_eq!(listed(&table, arena, &options).unwrap_err().code(), "wrong_table");
+        assert_eq!(listed(&table, arena, false, &options).unwrap_err().code(), "wrong_table");
     }
+}
+
+#[test]
+fn a_tall_listing_that_proves_too_large_to_sort_is_still_whole() {
+    // It has more positions than are ever sorted, and all are selected.
+    let (arena, options) = (Arena::new(22, 5).unwrap(), SolveOptions::default());
+    let table = solve_in_memory(arena, &options).unwrap();
+    assert!(listed(&table, arena, true, &options).unwrap() == listed(&table, arena, false, &options).unwrap());
 }

@@ -5,4 +5,5 @@ mod head_bites;
 pub mod observer;
 pub mod outcomes;
 pub mod plies;
+pub mod runner;
 pub mod valuation;

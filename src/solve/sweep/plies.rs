@@ -84,7 +84,7 @@ impl<M: Valuation> PliesWorker<M> {
 
     /// Works out again the values of a chunk that the sweep has finished.
     pub fn revisit(&mut self, geometry: &Geometry, view: PliesView<M::Value>, chunk: ChunkId) -> &[M::Value] {
-        view.final_values(chunk)[..view.losses(chunk).len()].clone_into(&mut self.maxima);
+        view.final_values(chunk).clone_into(&mut self.maxima);
         self.settle(geometry, view, chunk).expect("the sweep has solved it");
         self.chunk.grid_values()
     }

@@ -209,6 +209,11 @@ impl DiskFile {
         self.disk.perform(Operation::Write, &self.path, || self.file.write_all_at(bytes, offset))
     }
 
+    /// Writes a short note at the start of the file. It is no part of the run's data, so it is not counted.
+    pub fn write_uncounted(&self, bytes: &[u8]) -> Result<()> {
+        self.disk.perform(Operation::Write, &self.path, || self.file.write_all_at(bytes, 0))
+    }
+
     /// Writes, and has the disk start on those bytes now, so that the next sync has little left to do.
     pub fn stream_at(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         self.write_at(offset, bytes)?;

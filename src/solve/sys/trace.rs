@@ -4,11 +4,22 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-/// One task.
+/// The parts of a run, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Phase {
+    /// Sweep 1.
+    Outcomes,
+    /// Sweep 2.
+    Plies,
+    /// Packing the table, or listing an export.
+    Output,
+}
+
+/// The time of one task.
 #[derive(Clone, Copy, Debug)]
 pub struct TaskTime {
-    /// `None` if it packs a part of the table.
-    pub sweep: Option<u32>,
+    /// The part of the run that the task belongs to.
+    pub phase: Phase,
     /// Tasks with the same number solve the same chunk, which a thread does only once in a row.
     pub chunk: u32,
     /// The time to solve the chunk.
@@ -40,6 +51,7 @@ impl Trace {
         result
     }
 
+    /// Counts a step as time spent preparing, if there is a trace.
     pub(crate) fn in_parallel<R>(trace: Option<&Self>, step: impl FnOnce() -> R) -> R {
         Self::time(trace.map(|trace| &trace.preparing), step)
     }

@@ -15,7 +15,7 @@ use crate::game::Arena;
 use crate::solve::cluster::Cluster;
 use crate::solve::cluster::loopback::Loopback;
 use crate::solve::sys::disk::Operation;
-use crate::solve::{Event, Point, SolveOptions, Summary, on_cluster, solve};
+use crate::solve::{Event, Point, SolveOptions, Summary, solve, solve_with};
 use crate::table::Kind;
 
 const MIDWAY: Point = Point { sweep: 2, layer: 4 };
@@ -24,7 +24,7 @@ const MIDWAY: Point = Point { sweep: 2, layer: 4 };
 fn run(arena: Arena, dir: &Path, options: &[SolveOptions]) -> Result<Summary> {
     let mut results: Vec<_> = std::thread::scope(|scope| {
         let start = |(network, options)| {
-            scope.spawn(move || on_cluster::solve(&Cluster::new(Box::new(network))?, arena, &dir.join("t"), options))
+            scope.spawn(move || solve_with(&Cluster::new(Box::new(network))?, arena, &dir.join("t"), options))
         };
         let ranks: Vec<_> = Loopback::of(options.len()).into_iter().zip(options).map(start).collect();
         ranks.into_iter().map(|rank| rank.join().unwrap()).collect()
@@ -33,7 +33,7 @@ fn run(arena: Arena, dir: &Path, options: &[SolveOptions]) -> Result<Summary> {
     for result in results {
         assert_eq!(result.map(|summary| summary.is_none()).ok(), first.as_ref().ok().map(|_| true));
     }
-    first.map(|summary| summary.unwrap().0)
+    first.map(|summary| summary.unwrap().summary)
 }
 
 fn each(ranks: usize, options: impl Fn() -> SolveOptions) -> Vec<SolveOptions> {
@@ -161,7 +161,7 @@ fn offers_that_are_lost_with_a_part_are_made_again() {
 #[test]
 fn a_part_that_is_lost_while_no_offers_are_open_costs_nothing() {
     let (summary, expected) = solved(arena(), &plain());
-    let layers = crate::solve::Job::new(summary.info.arena, &plain()).unwrap().staircase.layers();
+    let layers = crate::solve::plan::job::Job::table(summary.info.arena, &plain()).unwrap().staircase.layers();
     for point in [Point { sweep: 1, layer: 5 }, Point { sweep: 2, layer: layers }] {
         let dir = stopped_at(point, 3);
         [0, 1].into_iter().for_each(|rank| fs::remove_dir_all(part(&dir, rank)).unwrap());

@@ -7,11 +7,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use rustix::io::Errno;
+
 use super::crashes::{Durable, copy};
 use super::{arena, last_checkpoint, plain, scratch, solved, stop_at, strained};
 use crate::solve::plan::job::Job;
 use crate::solve::plan::schedule::Schedule;
-use crate::solve::store::checkpoint::Checkpoint;
+use crate::solve::store::checkpoint_format::Checkpoint;
+use crate::solve::sys::disk::Operation;
 use crate::solve::{Event, Point, Progress, SolveOptions, solve};
 use crate::table::Kind;
 
@@ -23,7 +26,7 @@ fn resume(dir: &Path, saved: Option<Point>, expected: &[u8]) {
     let summary = solve(arena(), dir.join("t"), &options).unwrap();
     assert_eq!(fs::read(dir.join("t")).unwrap(), expected);
     assert!(summary.resumed_from >= saved, "{:?} is before {saved:?}", summary.resumed_from);
-    let schedule = Schedule::new(&Job::new(arena(), &options).unwrap().staircase, false);
+    let schedule = Schedule::new(&Job::table(arena(), &options).unwrap().staircase, false);
     let (all, from) = (schedule.order.len(), summary.resumed_from.unwrap_or(Point { sweep: 1, layer: 0 }));
     let left =
         schedule.chunks(0..all).filter(|chunk| chunk.layer >= from.layer).count() + (2 - from.sweep as usize) * all;
@@ -163,7 +166,7 @@ fn a_checkpoint_of_another_run_is_refused_and_kept() {
 fn elapsed_time_adds_up_across_resumes() {
     let dir = stopped_at(Point { sweep: 1, layer: 3 });
     let path = dir.path().join("t.work/chomp-store.checkpoint");
-    let job = Job::new(arena(), &plain()).unwrap();
+    let job = Job::table(arena(), &plain()).unwrap();
     let mut checkpoint =
         Checkpoint::decode(&fs::read(&path).unwrap(), &job, &Schedule::new(&job.staircase, false)).unwrap();
     checkpoint.elapsed = Duration::from_secs(5000);
@@ -186,5 +189,57 @@ fn a_stop_with_no_time_to_save_keeps_what_is_on_the_disk() {
         });
         assert_eq!(solve(arena(), dir.path().join("t"), &options).unwrap_err().code(), "stopped");
         resume(dir.path(), Some(at_least), &expected);
+    }
+}
+
+#[test]
+fn an_unhurried_stop_saves_everything_however_long_it_takes() {
+    let (dir, mut options, at) =
+        (scratch(), SolveOptions { checkpoint_every: None, ..strained() }, Point { sweep: 2, layer: 6 });
+    let stop = Arc::clone(&options.stop);
+    options.hooks.time_to_save = Some(Duration::ZERO);
+    options.is_unhurried.store(true, Relaxed);
+    options.on_event = Arc::new(move |event| {
+        stop.fetch_or(matches!(event, Event::Progress(progress) if progress.at == at), Relaxed);
+    });
+    let error = solve(arena(), dir.path().join("t"), &options).unwrap_err();
+    assert!(error.to_string().ends_with("continue from sweep 2, layer 6"), "{error}");
+    resume(dir.path(), Some(at), &solved(arena(), &plain()).1);
+}
+
+/// Solves on a file system where one kind of operation always fails. Gives the result, and every event as text.
+fn solve_where_it_fails(failing: Operation, code: Errno, dir: &Path) -> (crate::Result<Vec<u8>>, Vec<String>) {
+    let (mut options, events) = (strained(), Arc::<Mutex<Vec<String>>>::default());
+    let kept = Arc::clone(&events);
+    options.on_event = Arc::new(move |event| kept.lock().unwrap().push(format!("{event:?}")));
+    options.hooks.watch =
+        Some(Arc::new(move |operation, _| if operation == failing { Err(code.into()) } else { Ok(()) }));
+    let table = solve(arena(), dir.join("t"), &options).map(|_| fs::read(dir.join("t")).unwrap());
+    (table, events.lock().unwrap().clone())
+}
+
+#[test]
+fn a_file_system_without_syncs_or_locks_gets_one_notice_at_the_start_and_the_table() {
+    let (_, expected) = solved(arena(), &plain());
+    for (operation, code, notice) in [
+        (Operation::Sync, Errno::NOTSUP, "cannot sync"),
+        (Operation::SyncDir, Errno::INVAL, "cannot sync"),
+        (Operation::SyncDir, Errno::ACCESS, "cannot sync"),
+        (Operation::Lock, Errno::NOSYS, "cannot lock"),
+        (Operation::Lock, Errno::NOLCK, "cannot lock"),
+    ] {
+        let (table, events) = solve_where_it_fails(operation, code, scratch().path());
+        assert_eq!(table.unwrap(), expected);
+        assert!(events[0].contains(notice) && events[1..].iter().all(|event| !event.contains("Notice")), "{events:?}");
+    }
+}
+
+#[test]
+fn a_sync_that_really_fails_ends_the_run_before_any_work() {
+    for operation in [Operation::Sync, Operation::SyncDir] {
+        let dir = scratch();
+        let (table, events) = solve_where_it_fails(operation, Errno::IO, dir.path());
+        assert!(table.unwrap_err().to_string().starts_with("cannot sync"));
+        assert_eq!((events, dir.path().read_dir().unwrap().count()), (Vec::new(), 0));
     }
 }

@@ -3,8 +3,10 @@
 
 use std::time::Duration;
 
+use crate::solve::kernel::ValueType;
 use crate::solve::plan::job::Job;
 use crate::solve::plan::schedule::Schedule;
+use crate::solve::plan::sweep::{Completed, Sweep};
 use crate::table::{Fields, Kind, check_crc};
 
 const MAGIC: &[u8; 8] = b"CHOMPCKP";
@@ -12,46 +14,31 @@ const VERSION: u32 = 1;
 const HEADER_LEN: usize = 72;
 const RECORD_LEN: usize = 17;
 
+/// Stands for the side of maxima that are all zero, and so on neither.
+const NO_SIDE: u8 = u8::MAX;
+
 /// Wide maxima are stored as memory holds them, so a checkpoint says which way round that is.
 const BYTE_ORDER: [u8; 2] = 1u16.to_ne_bytes();
 
-/// How far the sweeps have come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stage {
-    pub sweep: u32,
-    /// The chunks before this turn are done, and in sweep 2 have made all their offers.
-    pub ordinal: usize,
-    /// The bytes for a value in sweep 2: one or two, or four in a survey, which makes no checkpoint.
-    pub width: usize,
-}
-
-impl Stage {
-    pub const START: Self = Self { sweep: 1, ordinal: 0, width: 1 };
-
-    pub fn value_bytes(self) -> usize {
-        if self.sweep == 1 { 0 } else { self.width }
-    }
-}
-
-/// Which checkpoint of a cluster run this is a part of, and which part.
+/// Which checkpoint a file belongs to, and which process of the run wrote it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
-    /// Drawn at random each time that the ranks start.
+    /// Drawn at random each time that the processes of a cluster start.
     pub run: u64,
     /// It rises with each checkpoint, across resumes.
     pub number: u64,
-    pub rank: u32,
-    pub ranks: u32,
+    pub process: u32,
+    pub processes: u32,
 }
 
 impl Stamp {
     /// For every checkpoint of a run on one machine.
-    pub const ALONE: Self = Self { run: 0, number: 0, rank: 0, ranks: 1 };
+    pub const ALONE: Self = Self { run: 0, number: 0, process: 0, processes: 1 };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SavedMaxima {
-    /// Which of the chunk's two places holds them: 0 or 1.
+    /// Which side of their file holds them: 0 or 1.
     pub side: u8,
     pub crc: u32,
 }
@@ -69,7 +56,7 @@ pub struct Record {
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Checkpoint {
-    pub stage: Stage,
+    pub completed: Completed,
     pub elapsed: Duration,
     pub stamp: Stamp,
     /// For each solved chunk, in the order of work.
@@ -79,7 +66,7 @@ pub struct Checkpoint {
 /// Why a checkpoint cannot be used.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Unusable {
-    /// It may be of use to someone, so it is left alone.
+    /// It is of another job, in the way that the text says. It may be of use to someone, so it is left alone.
     Foreign(String),
     Damaged,
 }
@@ -87,27 +74,32 @@ pub enum Unusable {
 impl Checkpoint {
     pub fn encode(&self, job: &Job) -> Vec<u8> {
         let arena = job.keys.arena();
+        let is_wide: u32 = match self.completed.sweep {
+            Sweep::Outcomes | Sweep::Plies(ValueType::Narrow) => 0,
+            Sweep::Plies(ValueType::Wide) => 1,
+            Sweep::Plies(ValueType::WithBite) => unreachable!("an export makes no checkpoint"),
+        };
         let header: &[&[u8]] = &[
             MAGIC,
             &VERSION.to_le_bytes(),
-            &job.kind.code().to_le_bytes(),
+            &job.kind().code().to_le_bytes(),
             &BYTE_ORDER,
             &(arena.rows() as u16).to_le_bytes(),
             &(arena.cols() as u16).to_le_bytes(),
             &job.staircase.chunk_limit().to_le_bytes(),
-            &self.stage.sweep.to_le_bytes(),
-            &(self.stage.width as u32 - 1).to_le_bytes(),
-            &(self.stage.ordinal as u64).to_le_bytes(),
+            &self.completed.sweep.number().to_le_bytes(),
+            &is_wide.to_le_bytes(),
+            &(self.completed.chunks as u64).to_le_bytes(),
             &(self.elapsed.as_millis() as u64).to_le_bytes(),
             &self.stamp.run.to_le_bytes(),
             &self.stamp.number.to_le_bytes(),
-            &self.stamp.rank.to_le_bytes(),
-            &self.stamp.ranks.to_le_bytes(),
+            &self.stamp.process.to_le_bytes(),
+            &self.stamp.processes.to_le_bytes(),
         ];
         let mut bytes = Vec::with_capacity(HEADER_LEN + self.records.len() * RECORD_LEN + 4);
         bytes.extend(header.concat());
         for record in &self.records {
-            let (side, crc) = record.maxima.map_or((u8::MAX, 0), |saved| (saved.side, saved.crc));
+            let (side, crc) = record.maxima.map_or((NO_SIDE, 0), |saved| (saved.side, saved.crc));
             bytes
                 .extend([record.count, record.losses_len, record.losses_crc, crc].map(u32::to_le_bytes).as_flattened());
             bytes.push(side);
@@ -131,47 +123,55 @@ impl Checkpoint {
             bytes.split_last_chunk().filter(|(body, _)| body.len() >= HEADER_LEN).ok_or(Unusable::Damaged)?;
         check_crc(body, u32::from_le_bytes(*crc)).map_err(|_| Unusable::Damaged)?;
         let mut fields = Fields(&body[12..]);
-        if let Some(difference) = difference(&mut fields, job).ok_or(Unusable::Damaged)? {
-            return Err(Unusable::Foreign(difference));
-        }
+        check_job(&mut fields, job)?;
         Self::decode_progress(fields, job, schedule).ok_or(Unusable::Damaged)
     }
 
     fn decode_progress(mut fields: Fields, job: &Job, schedule: &Schedule) -> Option<Self> {
-        let sweep = fields.u32().filter(|sweep| (1..=job.sweeps()).contains(sweep))?;
-        let width = fields.u32().filter(|&wide| wide < sweep)? as usize + 1;
-        let ordinal = fields.u64().filter(|&ordinal| ordinal <= schedule.order.len() as u64)? as usize;
+        let sweep = match (fields.u32()?, fields.u32()?) {
+            (1, 0) => Sweep::Outcomes,
+            (2, 0) if job.has_plies() => Sweep::Plies(ValueType::Narrow),
+            (2, 1) if job.has_plies() => Sweep::Plies(ValueType::Wide),
+            _ => return None,
+        };
+        let chunks = fields.u64().filter(|&chunks| chunks <= schedule.order.len() as u64)? as usize;
+        let completed = Completed { sweep, chunks };
         let elapsed = Duration::from_millis(fields.u64()?);
-        let stamp = Stamp { run: fields.u64()?, number: fields.u64()?, rank: fields.u32()?, ranks: fields.u32()? };
+        let stamp =
+            Stamp { run: fields.u64()?, number: fields.u64()?, process: fields.u32()?, processes: fields.u32()? };
         let mut records = Vec::with_capacity(fields.0.len() / RECORD_LEN);
-        for (place, chunk) in schedule.chunks(0..if sweep == 1 { ordinal } else { schedule.order.len() }).enumerate() {
+        for (ordinal, chunk) in schedule.chunks(0..completed.with_losses(schedule.order.len())).enumerate() {
             let count = fields.u32().filter(|&count| count <= chunk.positions)?;
             let losses_len = fields.u32().filter(|&len| len > 0 && u64::from(len) <= 64 + 6 * u64::from(count))?;
             let (losses_crc, crc) = (fields.u32()?, fields.u32()?);
             let maxima = match fields.u8()? {
-                side @ (0 | 1) if sweep == 2 => Some(SavedMaxima { side, crc }),
-                u8::MAX if sweep == 1 || place >= ordinal => None,
+                side @ (0 | 1) if sweep != Sweep::Outcomes => Some(SavedMaxima { side, crc }),
+                NO_SIDE if ordinal >= completed.with_plies() => None,
                 _ => return None,
             };
             records.push(Record { count, losses_len, losses_crc, maxima });
         }
-        let is_whole = fields.0.is_empty() && stamp.rank < stamp.ranks && stamp.number < u64::MAX / 2;
-        is_whole.then_some(Self { stage: Stage { sweep, ordinal, width }, elapsed, stamp, records })
+        let is_whole = fields.0.is_empty() && stamp.process < stamp.processes && stamp.number < u64::MAX / 2;
+        is_whole.then_some(Self { completed, elapsed, stamp, records })
     }
 }
 
-/// How the checkpoint's run differs from this one, if it does.
-fn difference(fields: &mut Fields, job: &Job) -> Option<Option<String>> {
-    let (kind, byte_order) = (Kind::from_code(fields.u16()?)?, fields.array()?);
-    let (rows, cols, cut) = (fields.u16()?, fields.u16()?, fields.u32()?);
+/// Reads which job a checkpoint is of, and fails unless it is this one.
+fn check_job(fields: &mut Fields, job: &Job) -> Result<(), Unusable> {
+    let mut read =
+        || Some((Kind::from_code(fields.u16()?)?, fields.array()?, fields.u16()?, fields.u16()?, fields.u32()?));
+    let (kind, byte_order, rows, cols, cut) = read().ok_or(Unusable::Damaged)?;
     let arena = job.keys.arena();
-    Some(if (rows.into(), cols.into()) != (arena.rows(), arena.cols()) {
-        Some(format!("is of {rows}x{cols}, not {}", job.arena))
-    } else if kind != job.kind {
-        Some(format!("is of a run {} --no-plies", if kind == Kind::Plies { "without" } else { "with" }))
+    let difference = if (rows.into(), cols.into()) != (arena.rows(), arena.cols()) {
+        format!("is of {rows}x{cols}, not {}", job.arena())
+    } else if kind != job.kind() {
+        format!("is of a run {} --no-plies", if kind == Kind::Plies { "without" } else { "with" })
     } else if cut != job.staircase.chunk_limit() {
-        Some(format!("is of a run with --cut {cut}"))
+        format!("is of a run with --cut {cut}")
+    } else if byte_order != BYTE_ORDER {
+        "is from a processor with another byte order".to_owned()
     } else {
-        (byte_order != BYTE_ORDER).then(|| "is from a processor with another byte order".to_owned())
-    })
+        return Ok(());
+    };
+    Err(Unusable::Foreign(difference))
 }

@@ -1,0 +1,90 @@
+//! What `chomp solve --dry-run` prints.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::info::fact;
+use super::progress::duration;
+use crate::game::Arena;
+use crate::query::json::{CountJson, write_line};
+use crate::solve::Estimate;
+use crate::units::{Bytes, counted};
+
+pub struct Plan {
+    pub arena: Arena,
+    /// On a cluster, this is the leader's.
+    pub estimate: Estimate,
+    pub cluster_processes: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct PlanJson {
+    rows: u32,
+    cols: u32,
+    positions: CountJson,
+    table_bytes: CountJson,
+    disk_bytes: CountJson,
+    memory_bytes: CountJson,
+    least_memory_bytes: Option<CountJson>,
+    threads: usize,
+    seconds: f64,
+    fits: bool,
+    refusal: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ranks: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rank_disk_bytes: Option<CountJson>,
+}
+
+/// A size as an integer if it fits 64 bits, and otherwise as a float.
+fn size(bytes: f64) -> CountJson {
+    if bytes < 1e19 { CountJson::Exact(bytes as u64) } else { CountJson::Approximate(bytes) }
+}
+
+impl Plan {
+    fn store_bytes(&self) -> f64 {
+        self.estimate.disk_bytes - self.estimate.table_bytes
+    }
+
+    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
+        let Self { arena, estimate, cluster_processes } = self;
+        let json = PlanJson {
+            rows: arena.rows(),
+            cols: arena.cols(),
+            positions: estimate.positions.into(),
+            table_bytes: size(estimate.table_bytes),
+            disk_bytes: size(estimate.disk_bytes),
+            memory_bytes: size(estimate.memory_bytes),
+            least_memory_bytes: estimate.least_memory_bytes.map(size),
+            threads: estimate.threads,
+            seconds: estimate.seconds,
+            fits: estimate.refusal.is_none(),
+            refusal: estimate.refusal.as_ref().map(ToString::to_string),
+            ranks: *cluster_processes,
+            rank_disk_bytes: cluster_processes.map(|_| size(self.store_bytes())),
+        };
+        write_line(out, &json)
+    }
+
+    pub fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
+        let Self { arena, estimate, cluster_processes } = self;
+        let (store, disk) = (Bytes(self.store_bytes()), Bytes(estimate.disk_bytes));
+        let (disk, each, processes) = match cluster_processes {
+            Some(processes) => (
+                format!("about {store} a rank, and {disk} on rank 0 with the table"),
+                " a rank",
+                format!("{} of ", counted(processes, "rank")),
+            ),
+            None => (format!("about {disk}, the table included"), "", String::new()),
+        };
+        fact(out, "arena", format_args!("{arena}, {}", counted(estimate.positions, "position")))?;
+        fact(out, "table", format_args!("about {}", Bytes(estimate.table_bytes)))?;
+        fact(out, "disk", disk)?;
+        let least = estimate.least_memory_bytes.map(|least| format!("; --memory {}M is the least", least as u64 >> 20));
+        fact(out, "memory", format_args!("about {}{each}{}", Bytes(estimate.memory_bytes), least.unwrap_or_default()))?;
+        let (time, threads) = (duration(estimate.seconds), counted(estimate.threads, "thread"));
+        fact(out, "time", format_args!("about {time} on {processes}{threads}"))?;
+        estimate.refusal.as_ref().map_or(Ok(()), |refusal| fact(out, "refused", refusal))
+    }
+}

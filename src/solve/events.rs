@@ -1,0 +1,68 @@
+//! What a run tells its caller, while it goes on and when it ends.
+
+use std::time::Duration;
+
+use super::kernel::Kernel;
+use crate::table::Info;
+
+/// A point in a run, between two layers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Point {
+    /// 1 for outcomes, 2 for plies.
+    pub sweep: u32,
+    /// How many layers of that sweep are done. All of the last sweep's are while the table is written.
+    pub layer: u32,
+}
+
+/// How far a run has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The last point that it has passed.
+    pub at: Point,
+    /// The layers in each sweep.
+    pub layers: u32,
+    /// The share of the whole work that is done, from 0 to 1.
+    pub done: f64,
+    /// The time spent, earlier runs included.
+    pub elapsed: Duration,
+}
+
+/// Something that a run reports.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// A batch of work is done.
+    Progress(Progress),
+    /// A checkpoint is on the disk.
+    Checkpointed(Point),
+    /// Something that the user should know, such as that a damaged checkpoint is being recomputed.
+    Notice(String),
+}
+
+/// What a finished run made, and what it took.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The table's header.
+    pub info: Info,
+    /// The time spent, with that of earlier runs up to their last checkpoints.
+    pub elapsed: Duration,
+    /// The threads used.
+    pub threads: usize,
+    /// The instruction set used.
+    pub kernel: Kernel,
+    /// The checkpoint that this run started from.
+    pub resumed_from: Option<Point>,
+    /// The chunks that this run solved, in both sweeps together.
+    pub chunks_solved: u64,
+    /// The process's peak resident memory, where the system tells it.
+    pub peak_memory: Option<u64>,
+    /// The most that the working store and the table took on the disk.
+    pub peak_disk: u64,
+    /// The bytes that this run read from the working store.
+    pub bytes_read: u64,
+    /// The bytes that this run wrote, the table included.
+    pub bytes_written: u64,
+}

@@ -1,0 +1,63 @@
+//! The box that the sweeps cover, and how a table's entries follow from it.
+//!
+//! A table stores only positions that are at least as wide as tall, so an arena is turned to be wide, and a square
+//! can be swept without its last row. That halves it. A position of the square's full height is either the
+//! transpose of one that was swept, or as wide as tall. One as wide as tall is P only if it is an L with equal
+//! arms, since otherwise the bite (1,1) leaves such an L. The Ls need no sweep, so the table gets them from here.
+
+use crate::game::{Arena, Position};
+use crate::index::{Keys, Shape};
+
+#[derive(Clone, Copy)]
+pub struct Domain {
+    /// The arena as it was asked for.
+    pub arena: Arena,
+    /// The box that the sweeps cover.
+    pub swept: Arena,
+}
+
+/// A P-position that a table gets without a sweep.
+pub struct KnownLoss {
+    pub key: u64,
+    pub shape: Shape,
+    pub plies: u32,
+}
+
+impl Domain {
+    /// The least that must be swept to write an arena's table.
+    pub fn for_table(arena: Arena) -> Self {
+        let wide = arena.turned();
+        // 1x1 has no row to leave out.
+        Self { arena, swept: Arena::new(wide.rows().min(wide.cols() - 1), wide.cols()).unwrap_or(wide) }
+    }
+
+    /// All of an arena, the way round that it is, for a run that must see every position.
+    #[cfg(feature = "commands")]
+    pub fn whole(arena: Arena) -> Self {
+        Self { arena, swept: arena }
+    }
+
+    /// The Ls with equal arms, in the order of their keys, which come before all others.
+    ///
+    /// The only winning reply to a bite in one arm is its mirror image, so the loser can make every cell last a ply.
+    pub fn known_losses(self, keys: &Keys) -> impl Iterator<Item = KnownLoss> {
+        (0..self.arena.turned().rows()).map(|arm| {
+            let shape = Shape::even_l(arm);
+            let key = keys.of(&Position::from_sorted(shape.lengths().collect())).expect("every such L has a key");
+            KnownLoss { key, plies: shape.cells, shape }
+        })
+    }
+
+    /// The key of the swept P-position with this shape and rank, unless the table has it as its transpose or as an L.
+    #[inline]
+    pub fn key(self, keys: &Keys, shape: &Shape, rank: u64) -> Option<u64> {
+        (shape.width() as usize > shape.height).then(|| keys.of_ranked(shape, self.swept.rows(), rank))
+    }
+
+    /// Roughly the share of the swept P-positions that have a key.
+    pub fn share_with_keys(self) -> f64 {
+        // Tall positions fit in the largest square of the box, and are a little under half of its P-positions.
+        let square = Arena::new(self.swept.rows(), self.swept.rows()).unwrap_or(self.swept);
+        1.0 - 0.42 * (square.positions().approximate() / self.swept.positions().approximate()).min(1.0)
+    }
+}

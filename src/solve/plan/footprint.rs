@@ -1,0 +1,85 @@
+//! A model of the memory that a job takes. The store and the packer keep to the sizes that are stated here.
+
+use super::allotment::Allotment;
+use super::job::Job;
+use super::sizes::{self, LOSSES_PER_STRETCH};
+use crate::solve::kernel::ScratchSizes;
+use crate::solve::sys::memory;
+
+/// The most that the cache and the spill files together may keep about each chunk.
+pub const STORE_BYTES_PER_CHUNK: usize = 184;
+
+/// The rest of what is kept about each chunk: by the schedule, the planner, the slab, and a checkpoint being written.
+const OTHER_BYTES_PER_CHUNK: usize = 216;
+
+/// The most that one thread maps of the spill files at a time, unless a single record is longer.
+pub const WINDOW_BYTES: u64 = 512 << 10;
+
+/// One thread's contexts and buffers for zstd.
+const CODING_BYTES: u64 = 768 << 10;
+
+/// The share of its memory that the cache fills. The rest is for the gaps between its pieces.
+pub const CACHE_FILL: f64 = 0.9;
+
+/// The tables of leaves and the output buffers.
+const BASE_BYTES: f64 = 4e6;
+
+/// The share of the memory for chunks that the cache gets. The remainder is for lists that find no gap in it.
+const CACHE_SHARE: f64 = 0.94;
+
+pub const MEBIBYTE: f64 = (1 << 20) as f64;
+
+/// All sizes are in bytes.
+pub struct Footprint {
+    fixed: f64,
+    per_thread: f64,
+    /// The least cache that holds what one task reads.
+    least_cache: f64,
+    cache_share: f64,
+}
+
+impl Footprint {
+    pub fn new(job: &Job, allotment: &Allotment) -> Self {
+        let (spec, staircase, density) = (&job.spec, &job.staircase, sizes::density(job.arena()));
+        let (chunks, limit) = (staircase.chunks() as f64, f64::from(staircase.chunk_limit()));
+        // A chunk can have twice the usual share of P-positions.
+        let longest_list = 2.0 * density * limit.min(staircase.positions() as f64);
+
+        // Plies are never more than cells, so only a large arena can need wide values.
+        let may_widen = job.has_plies() && job.arena().rows() * job.arena().cols() > 500;
+        let value = spec.bytes_per_value.max(if may_widen { 2 } else { 1 });
+        let scratch = ScratchSizes::of(staircase).total() as f64 * (value + usize::from(spec.counts_wins)) as f64;
+        let sweeping = scratch + spec.extra_bytes_per_thread + 8.0 * longest_list + 8.0 * chunks;
+
+        let losses_in = |stretches: usize| {
+            (stretches as f64 * (LOSSES_PER_STRETCH as f64 + longest_list)).min(2.0 * sizes::losses(spec.domain))
+        };
+        // The writer holds its own packed stretches, and another process's before and after reading them.
+        let packing = 40.0 * losses_in(1) + 3.0 * 2.0 * losses_in(allotment.buffered_stretches);
+
+        let children = f64::from(staircase.layers() + staircase.rows());
+        let child = limit * density * (size_of::<u32>() + spec.bytes_per_value.max(2)) as f64;
+        let bookkeeping = chunks * (STORE_BYTES_PER_CHUNK + OTHER_BYTES_PER_CHUNK) as f64;
+        Self {
+            fixed: memory::code_bytes() as f64 + BASE_BYTES + spec.extra_bytes + allotment.message_bytes + bookkeeping,
+            per_thread: sweeping.max(packing) + (WINDOW_BYTES + CODING_BYTES) as f64,
+            least_cache: (children * child + 12.0 * LOSSES_PER_STRETCH as f64).min(2.0 * spec.decoded_bytes()),
+            cache_share: CACHE_SHARE - allotment.message_share,
+        }
+    }
+
+    /// The memory that the job takes besides its cache.
+    pub fn overhead(&self, threads: usize) -> f64 {
+        self.fixed + threads as f64 * self.per_thread
+    }
+
+    /// The least budget, in whole mebibytes.
+    pub fn least_memory(&self, threads: usize) -> f64 {
+        ((self.overhead(threads) + self.least_cache / CACHE_FILL / self.cache_share) / MEBIBYTE).ceil() * MEBIBYTE
+    }
+
+    /// The cache that a budget leaves room for.
+    pub fn cache_in(&self, memory: f64, threads: usize) -> u64 {
+        ((memory - self.overhead(threads)) * self.cache_share) as u64
+    }
+}

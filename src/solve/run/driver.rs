@@ -1,0 +1,213 @@
+//! Starting a run, reporting its progress, making its checkpoints, and saving it when it is asked to stop.
+
+use std::time::{Duration, Instant};
+
+use crate::error::{AfterStop, Error, Result};
+use crate::solve::coordinator::Coordinator;
+use crate::solve::events::{Event, Point, Progress};
+use crate::solve::kernel::Geometry;
+use crate::solve::options::SolveOptions;
+use crate::solve::plan::budget::Budget;
+use crate::solve::plan::job::Job;
+use crate::solve::plan::schedule::Schedule;
+use crate::solve::plan::sizes;
+use crate::solve::plan::sweep::Completed;
+use crate::solve::store::{Checkpoints, ChunkCache, SpillFiles, Store, StoreFiles, WorkDir};
+use crate::solve::sys::stop::Stop;
+use crate::solve::sys::threads;
+use crate::solve::sys::trace::{Phase, Trace};
+
+/// By default, the wait after a checkpoint is this many times its cost, within the two bounds that follow.
+const WAIT_PER_COST: u32 = 30;
+const SHORTEST_WAIT: Duration = Duration::from_secs(60);
+const LONGEST_WAIT: Duration = Duration::from_secs(480);
+
+/// How long a run that is asked to stop in a hurry spends on saving what it has done.
+const TIME_TO_SAVE: Duration = Duration::from_secs(2);
+
+/// What is behind a run's cache.
+#[derive(Clone, Copy)]
+pub enum Backing<'a> {
+    /// Nothing, so the cache must hold the whole store.
+    Memory,
+    /// Files that take what the cache cannot hold, and go with the run.
+    Scratch(&'a StoreFiles),
+    /// Files with checkpoints, from which a later run can continue.
+    Durable(&'a WorkDir),
+}
+
+/// All that a run is given.
+#[derive(Clone, Copy)]
+pub struct Setup<'a> {
+    pub job: &'a Job,
+    pub budget: &'a Budget,
+    pub options: &'a SolveOptions,
+    pub coordinator: &'a dyn Coordinator,
+    pub backing: Backing<'a>,
+}
+
+/// What a run has done, for its summary.
+#[derive(Default)]
+pub struct History {
+    /// The time spent, with that of earlier runs up to their last checkpoints.
+    pub elapsed: Duration,
+    pub resumed_from: Option<Point>,
+    pub chunks_solved: u64,
+}
+
+pub struct Run<'a> {
+    pub(super) setup: Setup<'a>,
+    pub geometry: &'a Geometry<'a>,
+    pub stop: &'a Stop,
+    pub store: Store<'a>,
+    checkpoints: Option<Checkpoints<'a>>,
+    next_checkpoint: Instant,
+    started: Instant,
+    /// Until the run ends, its `elapsed` is that of the earlier runs alone.
+    pub(super) history: History,
+}
+
+impl Setup<'_> {
+    /// Starts the run's threads, takes up any checkpoint, and gives `body` the run. If that is stopped, its work is saved.
+    pub fn run<T: Send>(self, body: impl FnOnce(&mut Run) -> Result<T> + Send) -> Result<(T, History)> {
+        let Self { job, budget, options, .. } = self;
+        if let Some(asked) = options.threads.filter(|&asked| asked > budget.threads) {
+            let (threads, cores) = (budget.threads, threads::cores());
+            options.notify(format!(
+                "starting {threads} threads and not {asked}, which would only slow {cores} cores down"
+            ));
+        }
+        threads::pool(budget.threads)?.install(|| {
+            let (started, trace) = (Instant::now(), options.hooks.trace.as_deref());
+            let schedule = Trace::in_parallel(trace, || Schedule::new(&job.staircase, job.has_plies()));
+            let geometry = Trace::in_parallel(trace, || Geometry::new(&job.staircase, job.cpu));
+            let stop = Stop::new(&options.stop, &options.is_unhurried);
+            let mut run = Run {
+                setup: self,
+                geometry: &geometry,
+                stop: &stop,
+                store: self.empty_store(&schedule, &stop)?,
+                checkpoints: match self.backing {
+                    Backing::Durable(work_dir) => Some(Checkpoints::new(work_dir, job, options)),
+                    Backing::Memory | Backing::Scratch(_) => None,
+                },
+                next_checkpoint: started,
+                started,
+                history: History::default(),
+            };
+            run.resume()?;
+            match self.coordinator.together(|| body(&mut run)) {
+                Ok(result) => Ok((result, run.finish())),
+                Err(Error::Stopped { .. }) => Err(Error::stopped(run.save_after_stop()?)),
+                Err(error) => Err(error),
+            }
+        })
+    }
+
+    fn empty_store<'s>(&'s self, schedule: &'s Schedule, stop: &'s Stop) -> Result<Store<'s>> {
+        let files = match self.backing {
+            Backing::Memory => None,
+            Backing::Scratch(files) => Some(files),
+            Backing::Durable(work_dir) => Some(&work_dir.files),
+        };
+        let capacity = if files.is_some() { self.budget.capacity() as u64 } else { u64::MAX / 2 };
+        let (density, trace) = (sizes::density(self.job.arena()), self.options.hooks.trace.as_deref());
+        let cache = ChunkCache::new(schedule, self.budget.cache, capacity, density, trace);
+        let spill =
+            files.map(|files| SpillFiles::new(files, &cache, stop, self.options.drop_page_cache)).transpose()?;
+        Ok(Store { cache, spill })
+    }
+}
+
+impl<'a> Run<'a> {
+    pub fn job(&self) -> &'a Job {
+        self.setup.job
+    }
+
+    pub(super) fn trace(&self) -> Option<&'a Trace> {
+        self.setup.options.hooks.trace.as_deref()
+    }
+
+    fn resume(&mut self) -> Result<()> {
+        let Setup { coordinator, budget, .. } = self.setup;
+        if let Some(checkpoints) = &mut self.checkpoints {
+            self.history.elapsed =
+                coordinator.resume(&mut self.store, checkpoints, budget.threads)?.unwrap_or_default();
+        }
+        self.history.resumed_from = self.checkpointed().map(|completed| self.point(completed));
+        // A run that is expected to need no disk gets the longest wait, and so nearly always needs none.
+        self.plan_checkpoint(if budget.needs_disk { Duration::ZERO } else { LONGEST_WAIT });
+        Ok(())
+    }
+
+    fn finish(self) -> History {
+        let (trace, Self { store, history, started, .. }) = (self.trace(), self);
+        Trace::in_parallel(trace, || drop(store));
+        History { elapsed: history.elapsed.saturating_add(started.elapsed()), ..history }
+    }
+
+    /// Saves as much as there is time for, and says what the same command will do next time.
+    fn save_after_stop(&mut self) -> Result<AfterStop> {
+        let (Setup { coordinator, options, .. }, elapsed) = (self.setup, self.elapsed());
+        let Some(checkpoints) = &mut self.checkpoints else { return Ok(AfterStop::StartsAgain) };
+        self.stop.allow_saving(options.hooks.time_to_save.unwrap_or(TIME_TO_SAVE));
+        if self.store.cache.completed() != Completed::NOTHING {
+            match coordinator.together(|| coordinator.checkpoint(&mut self.store, checkpoints, elapsed)) {
+                Err(Error::Stopped { .. }) => coordinator.salvage(&mut self.store, checkpoints, elapsed)?,
+                saved => saved?,
+            }
+        }
+        Ok(match self.checkpointed().map(|completed| self.point(completed)) {
+            Some(Point { sweep, layer }) => AfterStop::ContinuesFrom { sweep, layer },
+            None => AfterStop::Continues,
+        })
+    }
+
+    fn point(&self, Completed { sweep, chunks }: Completed) -> Point {
+        Point { sweep: sweep.number(), layer: self.store.cache.schedule.layers_done(chunks) }
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.history.elapsed.saturating_add(self.started.elapsed())
+    }
+
+    /// Reports that this share of a phase is done.
+    pub fn report(&self, phase: Phase, done: f64) {
+        let Setup { job, options, .. } = self.setup;
+        (options.on_event)(Event::Progress(Progress {
+            at: self.point(self.store.cache.completed()),
+            layers: job.staircase.layers(),
+            done: job.spec.time_shares.overall(phase, done),
+            elapsed: self.elapsed(),
+        }));
+    }
+
+    /// How far the last checkpoint goes, if there is one.
+    pub(super) fn checkpointed(&self) -> Option<Completed> {
+        self.checkpoints.as_ref()?.confirmed()
+    }
+
+    pub(super) fn checkpoint_if_due(&mut self, ends_layer: bool) -> Result<()> {
+        let every_layer = self.setup.options.checkpoint_every == Some(Duration::ZERO);
+        let is_due = if every_layer { ends_layer } else { Instant::now() >= self.next_checkpoint };
+        // The processes' clocks differ, but all must make the same checkpoints.
+        if self.setup.coordinator.any(is_due)? { self.checkpoint() } else { Ok(()) }
+    }
+
+    /// Makes a checkpoint, if this kind of run has them.
+    pub(super) fn checkpoint(&mut self) -> Result<()> {
+        let (started, elapsed) = (Instant::now(), self.elapsed());
+        let Some(checkpoints) = &mut self.checkpoints else { return Ok(()) };
+        self.setup.coordinator.checkpoint(&mut self.store, checkpoints, elapsed)?;
+        (self.setup.options.on_event)(Event::Checkpointed(self.point(self.store.cache.completed())));
+        self.plan_checkpoint(started.elapsed());
+        Ok(())
+    }
+
+    fn plan_checkpoint(&mut self, last_cost: Duration) {
+        let usual = (last_cost * WAIT_PER_COST).clamp(SHORTEST_WAIT, LONGEST_WAIT);
+        // Adding a longer wait than this to the clock could overflow.
+        let wait = self.setup.options.checkpoint_every.unwrap_or(usual).min(Duration::from_secs(u32::MAX.into()));
+        self.next_checkpoint = Instant::now() + wait;
+    }
+}

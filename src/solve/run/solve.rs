@@ -1,0 +1,172 @@
+//! Solving an arena: to a file, to memory, or for its digest alone.
+
+use std::path::Path;
+
+use super::driver::{Backing, History, Setup};
+use crate::error::Result;
+use crate::game::Arena;
+use crate::solve::coordinator::{Coordinator, Local, Usage};
+use crate::solve::events::{Point, Summary};
+use crate::solve::options::SolveOptions;
+use crate::solve::plan::budget::Budget;
+use crate::solve::plan::disk_space::{DiskNeed, check_disk};
+use crate::solve::plan::job::Job;
+use crate::solve::plan::sizes::table_bytes;
+use crate::solve::store::WorkDir;
+use crate::solve::sys::memory;
+use crate::solve::sys::output::Output;
+use crate::table::{Digest, Info, Sink, Table};
+
+/// A solve for a digest that sweeps this many positions takes long enough to be worth resuming.
+const WORTH_CHECKPOINTS: u64 = 1 << 34;
+
+/// What the leader of a finished run learns.
+pub struct Solved {
+    pub summary: Summary,
+    /// By process.
+    pub usage: Vec<Usage>,
+}
+
+/// Solves an arena, and writes its table to `output`.
+///
+/// If an earlier run with the same output or work directory left a checkpoint, this one continues
+/// from it. The table appears under its name only when it is complete and synced.
+pub fn solve(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Summary> {
+    Ok(solve_with(&Local, arena, output.as_ref(), options)?.expect("a lone process is the leader").summary)
+}
+
+/// Does one process's part in solving an arena to a file. Only the leader writes the table, and gets the result.
+pub fn solve_with(
+    coordinator: &dyn Coordinator,
+    arena: Arena,
+    path: &Path,
+    options: &SolveOptions,
+) -> Result<Option<Solved>> {
+    let solved = coordinator.together(|| solve_to_file(coordinator, arena, path, options));
+    let dir = options.work_dir_for(path);
+    if coordinator.own_dir(&dir) != dir {
+        // This succeeds for the last process to leave the directory empty.
+        let _ = std::fs::remove_dir(dir);
+    }
+    solved
+}
+
+fn solve_to_file(
+    coordinator: &dyn Coordinator,
+    arena: Arena,
+    path: &Path,
+    options: &SolveOptions,
+) -> Result<Option<Solved>> {
+    let job = Job::table(arena, options)?;
+    coordinator.check_same(&job)?;
+    let budget = Budget::new(&job, options, &coordinator.allotment())?;
+    let (disk, dir, is_leader) = (options.disk(), options.work_dir_for(path), coordinator.is_leader());
+
+    // An earlier run may have crashed between naming its table and deleting its work directory.
+    let published = if is_leader { WorkDir::published(&disk, &coordinator.own_dir(&dir), path, &job)? } else { None };
+    let is_done = coordinator.any(published.is_some())?;
+    let output = (is_leader && !is_done).then(|| Output::claim(&disk, path, options.overwrite)).transpose()?;
+    let work_dir = coordinator.claim_own_dir(&disk, &dir)?;
+    let (info, history) = if is_done {
+        let end = Point { sweep: 1 + u32::from(job.has_plies()), layer: job.staircase.layers() };
+        (published, History { resumed_from: Some(end), ..History::default() })
+    } else {
+        check_disk_for_table(coordinator, &job, &budget, options, path)?;
+        if budget.needs_disk {
+            work_dir.try_syncs()?;
+        }
+        let setup = Setup { job: &job, budget: &budget, options, coordinator, backing: Backing::Durable(&work_dir) };
+        solve_and_publish(setup, &work_dir, output)?
+    };
+
+    let own = Usage {
+        threads: budget.threads,
+        peak_memory: memory::peak_memory(),
+        peak_disk: work_dir.files.space(),
+        bytes_read: disk.bytes_read(),
+        bytes_written: disk.bytes_written(),
+        ..Usage::default()
+    };
+    let summary = info.map(|info| Summary {
+        elapsed: history.elapsed,
+        threads: own.threads,
+        kernel: job.kernel,
+        resumed_from: history.resumed_from,
+        chunks_solved: history.chunks_solved,
+        peak_memory: own.peak_memory,
+        peak_disk: info.bytes + own.peak_disk,
+        bytes_read: own.bytes_read,
+        bytes_written: own.bytes_written,
+        info,
+    });
+    let usage = coordinator.finish(work_dir, own)?;
+    Ok(summary.map(|summary| Solved { summary, usage }))
+}
+
+/// Runs the sweeps, and on the process that has the output, gives the table its name.
+fn solve_and_publish(setup: Setup, work_dir: &WorkDir, output: Option<Output>) -> Result<(Option<Info>, History)> {
+    let Some(mut output) = output else { return setup.run(|run| run.assist().map(|()| None)) };
+    let (info, history) = setup.run(|run| run.solve_into(&mut output))?;
+    output.sync()?;
+    work_dir.note_publishing(&info)?;
+    output.publish()?;
+    Ok((Some(info), history))
+}
+
+/// What a process still has to write of its store. Processes on one machine are taken to share its disk.
+fn store_need<'a>(coordinator: &dyn Coordinator, job: &Job, budget: &Budget, dir: &'a Path) -> DiskNeed<'a> {
+    let whole = if budget.needs_disk { job.spec.stored_bytes() } else { 0.0 };
+    let left = (whole - WorkDir::space(&coordinator.own_dir(dir)) as f64).max(0.0);
+    DiskNeed { path: dir, bytes: left * coordinator.allotment().processes_on_machine as f64 }
+}
+
+/// Refuses a solve to a file that will not fit the disk.
+pub(super) fn check_disk_for_table(
+    coordinator: &dyn Coordinator,
+    job: &Job,
+    budget: &Budget,
+    options: &SolveOptions,
+    path: &Path,
+) -> Result<()> {
+    let table = coordinator.is_leader().then(|| DiskNeed { path, bytes: table_bytes(job.arena(), job.kind()) });
+    check_disk(job.arena(), store_need(coordinator, job, budget, &options.work_dir_for(path)), table)
+}
+
+/// Solves an arena without touching the disk. It is refused if it does not fit the memory budget.
+///
+/// ```
+/// let table = chompbase::solve_in_memory("3x4".parse()?, &Default::default())?;
+/// assert_eq!(table.info().p_positions, 7);
+/// # Ok::<(), chompbase::Error>(())
+/// ```
+pub fn solve_in_memory(arena: Arena, options: &SolveOptions) -> Result<Table> {
+    let job = Job::table(arena, options)?;
+    let budget = Budget::new(&job, options, &Local.allotment())?;
+    budget.check_holds_table(&job)?;
+    let setup = Setup { job: &job, budget: &budget, options, coordinator: &Local, backing: Backing::Memory };
+    setup.run(|run| run.solve_into_memory()).map(|(table, _)| table)
+}
+
+/// Solves a job for its digest alone. A large one works in `dir`, from where it can be resumed.
+pub fn solve_for_digest(job: &Job, dir: &Path, options: &SolveOptions) -> Result<Digest> {
+    struct Discard;
+    impl Sink for Discard {
+        fn write_at(&mut self, _offset: u64, _bytes: &[u8]) -> Result<()> {
+            Ok(())
+        }
+    }
+    let budget = Budget::new(job, options, &Local.allotment())?;
+    let digest_with = |backing| {
+        let setup = Setup { job, budget: &budget, options, coordinator: &Local, backing };
+        setup.run(|run| run.solve_into(&mut Discard)).map(|(info, _)| info.digest)
+    };
+    if budget.check_holds_table(job).is_ok() && job.staircase.positions() < WORTH_CHECKPOINTS {
+        return digest_with(Backing::Memory);
+    }
+    check_disk(job.arena(), store_need(&Local, job, &budget, dir), None)?;
+    let mut work_dir = WorkDir::claim(&options.disk(), dir)?;
+    work_dir.try_syncs()?;
+    let digest = digest_with(Backing::Durable(&work_dir))?;
+    work_dir.delete_on_drop();
+    Ok(digest)
+}

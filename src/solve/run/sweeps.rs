@@ -1,0 +1,121 @@
+//! The two sweeps, a round at a time.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::driver::{Run, Setup};
+use crate::error::{Error, Result};
+use crate::solve::kernel::{PliesError, Value, ValueType};
+use crate::solve::plan::sweep::{Completed, Sweep};
+use crate::solve::store::ChunkCache;
+use crate::solve::sweep::batch::{Boundary, Planner, Task};
+use crate::solve::sweep::observer::{Observer, SolvedChunk};
+use crate::solve::sweep::outcomes::OutcomeWorker;
+use crate::solve::sweep::plies::PliesWorker;
+use crate::solve::sweep::runner::{BatchRunner, SweepError};
+use crate::solve::sweep::valuation::{PliesOnly, Valuation};
+
+/// The result of a sweep that cannot overflow unless its store is damaged.
+fn without_overflow(swept: Result<(), SweepError>) -> Result<()> {
+    swept.map_err(|error| match error {
+        SweepError::Overflow => Error::Contradiction,
+        SweepError::Failed(error) => error,
+    })
+}
+
+impl Run<'_> {
+    /// Takes the run from wherever it is to the end of its sweeps.
+    pub fn sweep_all(&mut self, observer: &impl Observer) -> Result<()> {
+        self.sweep_outcomes(observer)?;
+        if !self.setup.job.has_plies() {
+            return Ok(());
+        }
+        if self.store.cache.completed().sweep != Sweep::Plies(ValueType::Wide) {
+            let limit = self.setup.options.hooks.narrow_limit.unwrap_or(u8::UNMARKED - 1);
+            match self.try_sweep_plies(PliesOnly { limit }, observer) {
+                Err(SweepError::Overflow) => observer.restarted(),
+                swept => return without_overflow(swept),
+            }
+        }
+        // No arena has enough cells for a game that overflows these.
+        self.sweep_plies(PliesOnly { limit: u16::UNMARKED - 1 }, observer)
+    }
+
+    /// Finishes sweep 1, unless the run is past it.
+    pub fn sweep_outcomes(&mut self, observer: &impl Observer) -> Result<()> {
+        if self.store.cache.completed().sweep != Sweep::Outcomes {
+            return Ok(());
+        }
+        let geometry = self.geometry;
+        let solve = |worker: &mut OutcomeWorker, cache: &ChunkCache, task: &Task| {
+            cache.insert(task.chunk, worker.find_losses(geometry, cache.losses_view(), task.chunk));
+            observer.found_losses(geometry, cache.losses_view(), task.chunk);
+            Ok(Duration::ZERO)
+        };
+        without_overflow(self.finish_sweep(|| OutcomeWorker::new(geometry.staircase), solve))
+    }
+
+    /// Finishes sweep 2 with values that are wide enough for any game.
+    pub fn sweep_plies(&mut self, valuation: impl Valuation, observer: &impl Observer) -> Result<()> {
+        without_overflow(self.try_sweep_plies(valuation, observer))
+    }
+
+    /// Continues sweep 2 if the store has values of this type, and otherwise starts it.
+    fn try_sweep_plies<M: Valuation>(&mut self, valuation: M, observer: &impl Observer) -> Result<(), SweepError> {
+        let sweep = self.store.cache.completed().sweep;
+        if sweep != Sweep::Plies(M::Value::TYPE) {
+            self.store.start_plies(M::Value::TYPE);
+            if sweep != Sweep::Outcomes && self.checkpointed().is_some() {
+                // The maxima that the last checkpoint relies on are about to be overwritten.
+                self.checkpoint()?;
+            }
+        }
+        let geometry = self.geometry;
+        let solve = |worker: &mut PliesWorker<M>, cache: &ChunkCache, task: &Task| {
+            let view = cache.plies_view().expect("the sweep was started with values of this type");
+            worker.solve(geometry, view, task.chunk)?;
+            if task.share.start == 0 {
+                let (values, maxima) = worker.values(geometry.staircase);
+                observer.found_plies::<M>(geometry, view.losses_view(), SolvedChunk { id: task.chunk, values, maxima });
+            }
+            let solved = Instant::now();
+            worker.offer(geometry, view, task.share.clone());
+            Ok(solved.elapsed())
+        };
+        self.finish_sweep(|| PliesWorker::new(geometry.staircase, valuation), solve)
+    }
+
+    /// Takes the current sweep to its end. `solve` does one task, and gives the time that its offers took.
+    fn finish_sweep<W: Send>(
+        &mut self,
+        new_worker: impl Fn() -> Result<W>,
+        solve: impl Fn(&mut W, &ChunkCache, &Task) -> Result<Duration, PliesError> + Sync,
+    ) -> Result<(), SweepError> {
+        let (Setup { job, budget, .. }, trace) = (self.setup, self.trace());
+        let workers: Vec<Mutex<W>> =
+            (0..budget.threads).map(|_| new_worker().map(Mutex::new)).collect::<Result<_>>()?;
+        self.solve_rounds(&mut BatchRunner {
+            planner: Planner::new(&job.staircase, trace.and_then(|trace| trace.plan_for).unwrap_or(budget.threads)),
+            work: &|thread, cache, task| solve(&mut workers[thread].lock().expect("no thread panicked"), cache, task),
+            stop: self.stop,
+            trace,
+        })
+    }
+
+    fn solve_rounds(&mut self, runner: &mut BatchRunner) -> Result<(), SweepError> {
+        let (schedule, Completed { sweep, chunks }) = (self.store.cache.schedule, self.store.cache.completed());
+        let work = |from: usize, to: usize| (from..to).map(|ordinal| schedule.whole_work(sweep, ordinal) as f64).sum();
+        let (mut done, all): (f64, f64) = (work(0, chunks), work(0, schedule.order.len()));
+        let mut start = Boundary::before(chunks);
+        while start.ordinal < schedule.order.len() {
+            let end = self.setup.coordinator.solve_round(&mut self.store, runner, start)?;
+            self.store.cache.advance(end.ordinal);
+            self.history.chunks_solved += (end.ordinal - start.ordinal) as u64;
+            done += work(start.ordinal, end.ordinal);
+            self.report(sweep.phase(), done / all);
+            self.checkpoint_if_due(end.ordinal == schedule.layer_around(start.ordinal).end)?;
+            start = end;
+        }
+        Ok(())
+    }
+}
