@@ -1,15 +1,15 @@
 //! Real processes under a memory budget, signals and a full disk.
-#![cfg(feature = "cli")]
+#![cfg(feature = "commands")]
 
 mod common;
 
 use std::os::unix::fs::FileExt;
 use std::path::Path;
-use std::process::Child;
+use std::process::{Child, Command};
 use std::time::Duration;
 
 use common::{
-    chomp, command, finish, least_memory, limited, names_in, run, signal, undisturbed, wait_until, with_tables,
+    chomp, command, finish, in_dir, least_memory, limited, names_in, run, signal, undisturbed, wait_until, with_tables,
 };
 
 /// Starts a solve, and waits until it has made a checkpoint.
@@ -67,7 +67,7 @@ fn no_command_with_a_budget_keeps_its_table_mapped() {
 #[test]
 fn a_signal_stops_the_run_and_the_same_command_continues() {
     let expected = undisturbed("16x16");
-    for name in ["INT", "TERM"] {
+    for name in ["INT", "TERM", "HUP"] {
         let dir = tempfile::tempdir().unwrap();
         let child = started(dir.path(), "16x16");
         // Held still, so that it cannot finish meanwhile.
@@ -145,6 +145,140 @@ fn a_dry_run_writes_nothing_and_answers_for_any_arena() {
 #[cfg(not(feature = "cluster"))]
 fn a_build_without_mpi_says_how_to_get_it() {
     let dir = tempfile::tempdir().unwrap();
-    chomp(dir.path(), "solve 5x5 --cluster").fails(2, "cargo install --path . --features mpi");
+    chomp(dir.path(), "solve 5x5 --cluster").fails(2, "cargo install --path . --features mpi --locked");
+    assert_eq!(names_in(dir.path()), [""; 0]);
+}
+
+#[test]
+fn a_hangup_that_was_inherited_as_ignored_stays_ignored() {
+    let dir = tempfile::tempdir().unwrap();
+    let mut nohup = in_dir(Command::new("nohup"), dir.path());
+    nohup.arg(env!("CARGO_BIN_EXE_chomp")).args("solve 15x16 -o t --checkpoint-every 0 --threads 1 --json".split(' '));
+    let child = nohup.spawn().unwrap();
+    wait_until(|| dir.path().join("t.work/chomp-store.checkpoint").exists());
+    signal(child.id(), "HUP");
+    assert_eq!(finish(child).json()["rows"], 15);
+}
+
+#[test]
+fn a_signal_ends_verify_after_an_earlier_table_was_recomputed() {
+    use std::io::{BufRead, BufReader};
+    use std::os::unix::process::ExitStatusExt;
+    let dir = with_tables(&["3x3", "12x12"]);
+    let mut child = command(dir.path(), "verify 3x3.chomp 12x12.chomp --rules --recompute").spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    lines.find(|line| line.starts_with("12x12.chomp")).unwrap();
+    signal(child.id(), "TERM");
+    assert_eq!(lines.collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(child.wait().unwrap().signal(), Some(15));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn under_a_limit_on_address_space_a_run_fits_or_names_a_limit_that_works() {
+    let (dir, expected) = (tempfile::tempdir().unwrap(), undisturbed("15x16"));
+    let under = |kib: u64, args: &str| run(&mut limited(dir.path(), &format!("-v {kib}"), args), b"");
+    // The least in which the program starts at all.
+    let start = (1..).map(|step| step * 2048).find(|&kib| under(kib, "--version").status == Some(0)).unwrap() + 2048;
+    for args in ["--threads 1", "--threads 3 --memory 4G"] {
+        let solve = format!("solve 15x16 -o t --force --json {args}");
+        let refused = under(start, &solve);
+        refused.fails(1, "needs at least `ulimit -v ");
+        assert_eq!(under(start, &format!("{solve} --dry-run")).json()["fits"], false);
+        let enough: u64 =
+            refused.stderr.split("ulimit -v ").nth(1).unwrap().split('`').next().unwrap().parse().unwrap();
+        for kib in [enough, enough + 100_000] {
+            assert!(under(kib, &format!("{solve} --dry-run")).json()["memory_bytes"].as_u64().unwrap() < kib << 10);
+            under(kib, &solve).json();
+            assert!(std::fs::read(dir.path().join("t")).unwrap() == expected);
+        }
+    }
+    under(start, "probe 15x16").fails(1, "run `chomp solve 15x16`");
+}
+
+#[test]
+fn far_more_threads_than_cores_are_not_started() {
+    let dir = tempfile::tempdir().unwrap();
+    let ran = chomp(dir.path(), "solve 12x12 -o t --threads 1024 --json");
+    let cores = std::thread::available_parallelism().unwrap().get();
+    assert_eq!(ran.json()["threads"], (4 * cores).clamp(32, 1024));
+    assert_eq!(ran.stderr.contains("and not 1024"), cores < 256);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_terminal_that_cannot_draw_a_bar_gets_lines_of_progress() {
+    let dir = tempfile::tempdir().unwrap();
+    let solve = format!("echo $$ >pid; exec '{}' solve 21x21 --threads 1", env!("CARGO_BIN_EXE_chomp"));
+    let mut script = in_dir(Command::new("script"), dir.path());
+    let child = script.args(["--quiet", "--flush", "--command", &solve, "log"]).env("TERM", "dumb").spawn().unwrap();
+    let read = |name| std::fs::read_to_string(dir.path().join(name)).unwrap_or_default();
+    let has_progress = std::panic::catch_unwind(|| wait_until(|| read("log").contains("%: sweep 1/2")));
+    signal(read("pid").trim().parse().unwrap(), "KILL");
+    finish(child);
+    assert!(has_progress.is_ok());
+}
+
+/// An export of 13x13 to `out.csv` that has started writing, and is held still.
+fn held_export(dir: &Path, args: &str) -> Child {
+    let child = command(dir, &format!("export 13x13 -o out.csv --threads 1 {args}")).spawn().unwrap();
+    wait_until(|| dir.join(".out.csv.chomp-partial").metadata().is_ok_and(|found| found.len() > 0));
+    signal(child.id(), "STOP");
+    child
+}
+
+#[test]
+fn an_export_keeps_a_file_that_appeared_while_it_ran() {
+    let dir = tempfile::tempdir().unwrap();
+    let child = held_export(dir.path(), "--winning-moves 3");
+    chomp(dir.path(), "export 3x3 -o out.csv").fails(1, "in use by another run");
+    std::fs::write(dir.path().join("out.csv"), "mine").unwrap();
+    signal(child.id(), "CONT");
+    finish(child).fails(1, "out.csv exists");
+    assert_eq!(std::fs::read(dir.path().join("out.csv")).unwrap(), b"mine");
+    assert_eq!(names_in(dir.path()), ["out.csv"]);
+}
+
+#[test]
+fn a_killed_export_leaves_only_what_the_next_one_takes_over() {
+    let dir = tempfile::tempdir().unwrap();
+    let least = least_memory(dir.path(), "export 13x13 --threads 1");
+    let mut child = held_export(dir.path(), &format!("--memory {least}"));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(names_in(dir.path()), [".out.csv.chomp-partial"]);
+    assert_eq!(chomp(dir.path(), "export 3x3 -o out.csv --json").json()["positions"], 19);
+    assert_eq!(names_in(dir.path()), ["out.csv"]);
+    assert_eq!(std::fs::read_to_string(dir.path().join("out.csv")).unwrap().lines().count(), 20);
+}
+
+/// Runs a command, and gives the most memory that it was seen to have had.
+#[cfg(target_os = "linux")]
+fn peak_memory(dir: &Path, args: &str) -> u64 {
+    let mut child = command(dir, args).stdout(std::process::Stdio::null()).spawn().unwrap();
+    let mut peak = 0;
+    while child.try_wait().unwrap().is_none() {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
+        peak = peak.max(kib.unwrap_or(0));
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    let ran = finish(child);
+    assert_eq!(ran.status, Some(0), "{args}: {}", ran.stderr);
+    peak << 10
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_least_budget_holds_for_arenas_that_are_solved_on_the_spot() {
+    let dir = tempfile::tempdir().unwrap();
+    for args in ["stats 4x300 --arena 3x3", "export 4x300 --only p --no-best", "verify 15x16 --recompute"] {
+        let least = least_memory(dir.path(), args);
+        let peak = peak_memory(dir.path(), &format!("{args} --memory {least}"));
+        assert!(
+            (1..=least.trim_end_matches('M').parse::<u64>().unwrap() << 20).contains(&peak),
+            "{args}: {peak} in {least}"
+        );
+    }
     assert_eq!(names_in(dir.path()), [""; 0]);
 }
