@@ -131,8 +131,8 @@ pub(crate) enum AfterStop {
 
 impl Error {
     #[cfg(feature = "solve")]
-    pub(crate) fn stopped(after: impl Into<Option<AfterStop>>) -> Self {
-        let saved = match after.into().unwrap_or(AfterStop::Continues) {
+    pub(crate) fn stopped(after: AfterStop) -> Self {
+        let saved = match after {
             AfterStop::StartsAgain => "run the same command to start again".to_owned(),
             AfterStop::Continues => "run the same command again to continue".to_owned(),
             AfterStop::ContinuesFrom { sweep, layer } => {

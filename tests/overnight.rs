@@ -193,7 +193,7 @@ fn under_a_limit_on_address_space_a_run_fits_or_names_a_limit_that_works() {
             assert!(std::fs::read(dir.path().join("t")).unwrap() == expected);
         }
     }
-    under(start, "probe 15x16").fails(1, "run `chomp solve 15x16`");
+    under(start, "probe 15x16").fails(1, "raise `ulimit -v`");
 }
 
 #[test]

@@ -14,6 +14,7 @@ use crate::solve::plan::disk_space::{DiskNeed, check_disk};
 use crate::solve::plan::footprint::Footprint;
 use crate::solve::plan::job::{Job, JobSpec};
 use crate::solve::store::ScratchFiles;
+use crate::solve::sys::memory::MappingLimit;
 use crate::table::Table;
 
 /// Gives `body` a run of the job on this machine. Its store has files only if it may not fit the cache.
@@ -47,7 +48,10 @@ pub fn solve_on_the_spot(arena: Arena, options: &SolveOptions) -> Result<Table> 
     solve_in_memory(arena, options).map_err(|error| match error {
         // The usual advice is a flag that only some commands have.
         Error::DoesNotFit { arena, .. } => {
-            let advice = format!("run `chomp solve {arena}`, and name {arena}.chomp");
+            let advice = match MappingLimit::tightest() {
+                Some(limit) => format!("raise `ulimit {}`", limit.flag),
+                None => format!("run `chomp solve {arena}`, and name {arena}.chomp"),
+            };
             Error::DoesNotFit {
                 arena,
                 problem: format!("cannot be solved on the spot in the memory that is left; {advice}"),
