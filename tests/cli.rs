@@ -116,6 +116,7 @@ fn slips_and_uncovered_positions_have_their_own_status() {
     let dir = with_tables(&["3x4"]);
     chomp(dir.path(), "probe 4 2 2").fails(2, "chomp probe 4,2,2");
     chomp(dir.path(), "probe 4, 2, 2").fails(2, "chomp probe 4,2,2");
+    chomp(dir.path(), "probe 4 6").fails(2, "chomp probe 4x6");
     chomp(dir.path(), "probe 3,5").fails(2, "did you mean \"5,3\"");
     chomp(dir.path(), "probe 3x4.chomp 2,1").fails(2, "-t");
     chomp(dir.path(), "probe -t 3x4.chomp 4x4").fails(3, "chomp solve 4x4");

@@ -2,41 +2,53 @@
 
 use std::str::FromStr;
 
+use super::picture::Poison;
 use super::{Arena, MAX_SIDE, ParseError, Position, book, excerpt, picture};
 
 const TIMES: [char; 3] = ['x', 'X', '×'];
 const FORMS: &str = "write row lengths such as 4,2,2, or a full bar such as 4x6";
 
+/// Reads a whole number, which may be written as a float: `4`, `4.0` or `4.0e+00`.
+///
 /// Too large a number saturates, so that the check on sides reports it.
 pub(super) fn number(text: &str) -> Option<u32> {
-    let add = |n: u32, digit: u8| {
-        let value = char::from(digit).to_digit(10)?;
-        Some(n.saturating_mul(10).saturating_add(value))
+    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    let is_unambiguous = match &text.as_bytes()[digits..] {
+        [] => true,
+        // "4.000" may mean four thousand, and "4." may number the lines of a list.
+        [b'.', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'] | [b'.'] => false,
+        // Without a point or a sign, "4e2" may be Chocoholic's digits.
+        [b'.', ..] | [b'e' | b'E', b'+', ..] => true,
+        _ => false,
     };
-    // A spreadsheet can show a whole number with decimals. Three zeros may be thousands.
-    let text = text.strip_suffix(".0").or_else(|| text.strip_suffix(".00")).unwrap_or(text);
-    text.bytes().try_fold(0, add).filter(|_| !text.is_empty())
+    let value: f64 = text.parse().ok().filter(|_| digits > 0 && is_unambiguous)?;
+    (value.is_infinite() || value.fract() == 0.0).then_some(value as u32)
 }
 
-/// The text without the blanks, quotes and brackets around it.
-pub(super) fn unwrapped(text: &str) -> &str {
-    let mut text = text.trim();
-    for (open, close) in [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('(', ')'), ('[', ']'), ('{', '}')]
-    {
+/// The text without the spaces and the listed pairs of marks around it.
+fn without_pairs<'a>(text: &'a str, pairs: &[(char, char)]) -> &'a str {
+    pairs.iter().fold(text.trim(), |text, &(open, close)| {
         let inner = text.strip_prefix(open).and_then(|rest| rest.strip_suffix(close));
-        if let Some(inner) = inner.filter(|inner| !inner.contains(open)) {
-            text = inner.trim();
-        }
-    }
-    text
+        inner.filter(|inner| !inner.contains(open)).map_or(text, str::trim)
+    })
 }
 
+fn unquoted(text: &str) -> &str {
+    without_pairs(text, &[('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')])
+}
+
+/// The text without the spaces, quotes and brackets around it.
+pub(super) fn unwrapped(text: &str) -> &str {
+    without_pairs(unquoted(text), &[('(', ')'), ('[', ']'), ('{', '}')])
+}
+
+/// The rows and the columns of `ROWSxCOLS`.
 fn sides(text: &str) -> Option<(u32, u32)> {
     let (rows, cols) = text.split_once(TIMES)?;
     Some((number(rows.trim())?, number(cols.trim())?))
 }
 
-/// The common form, `4,2,2`, in one pass: batches parse millions of these.
+/// Reads the common form, `4,2,2`, in one pass, since batches have millions of them.
 fn plain_lengths(text: &str) -> Option<Vec<u32>> {
     let mut rows = Vec::with_capacity(text.len() / 2 + 1);
     let (mut length, mut digits) = (0, 0);
@@ -68,16 +80,28 @@ fn repeated(field: &str) -> Option<(u32, u32)> {
     Some((number(length.trim())?, times))
 }
 
-/// The numbers in a list. One past the limit on sides is enough to have them refused.
+/// The fields of a list. It has one kind of separator, since `4,2 2,1` is more likely two positions than one.
+fn fields(text: &str) -> Vec<&str> {
+    // Python writes a tuple of one as `(1,)`.
+    let text = text.strip_suffix(',').unwrap_or(text);
+    let is_sum = text.contains('+') && !text.contains(['e', 'E']);
+    let mut fields: Vec<&str> = match text.chars().find(|c| [',', ';', '|'].contains(c)).or(is_sum.then_some('+')) {
+        Some(separator) => text.split(separator).map(unquoted).collect(),
+        None => text.split_whitespace().map(unquoted).collect(),
+    };
+    // NumPy and Mathematica print whole floats as `4.`, and then print every field so.
+    if fields.iter().all(|field| field.ends_with('.')) {
+        fields.iter_mut().for_each(|field| *field = &field[..field.len() - 1]);
+    }
+    fields
+}
+
+/// The numbers in a list. It stops one past the limit on sides, which is enough to have the position refused.
 fn lengths(text: &str) -> Result<Vec<u32>, String> {
-    if text.is_empty() {
+    let fields = fields(text);
+    if fields.is_empty() {
         return Err(format!("it is empty; {FORMS}"));
     }
-    // One kind of separator only: `4,2 2,1` is more likely two positions than one.
-    let fields: Vec<&str> = match text.chars().find(|c| [',', ';', '|'].contains(c)) {
-        Some(separator) => text.split(separator).map(unwrapped).collect(),
-        None => text.split_whitespace().map(unwrapped).collect(),
-    };
     let mut lengths = Vec::new();
     for field in fields {
         let (length, times) = repeated(field).ok_or_else(|| match field {
@@ -85,7 +109,9 @@ fn lengths(text: &str) -> Result<Vec<u32>, String> {
             _ if book::position(text).is_ok() || book::Line::read(text).is_ok() => {
                 format!("{FORMS}; or, if these are Chocoholic's digits, add --notation chocoholic")
             }
-            _ if picture::lengths(text, false).is_ok() => format!("{FORMS}; or, for a picture, add --notation picture"),
+            _ if picture::lengths(text, Poison::FirstRow).is_ok() => {
+                format!("{FORMS}; or, for a picture, add --notation picture")
+            }
             _ => format!("{:?} is not a row length; {FORMS}", excerpt(field)),
         })?;
         lengths.resize((lengths.len() + times as usize).min(MAX_SIDE as usize + 1), length);
@@ -102,10 +128,10 @@ pub enum Notation {
     PoisonLast,
     /// Column heights, from the poison's column on.
     Columns,
-    /// The same as one digit each, alone or starting a line of a book.
+    /// Column heights as one digit each, alone or at the start of a line of a book.
     Chocoholic,
-    /// A drawing, which if its poison has no mark, has it in the last row or the first.
-    Picture { poison_last: bool },
+    /// A drawing. `unmarked` says where its poison is, if that has no mark of its own.
+    Picture { unmarked: Poison },
 }
 
 impl Notation {
@@ -123,14 +149,17 @@ impl Notation {
         // Spreadsheets pad short lines with empty cells.
         let bare = unwrapped(text.trim_end_matches(|c: char| c == ',' || c == ';' || c.is_whitespace()));
         if let Some((rows, cols)) = sides(bare) {
-            return Ok(vec![cols; rows.min(MAX_SIDE + 1) as usize]);
+            return match rows.min(cols) {
+                0 => Err("a bar has at least one row and one column, as 4x6 has".to_owned()),
+                _ => Ok(vec![cols; rows.min(MAX_SIDE + 1) as usize]),
+            };
         }
         let ordered = |lengths: Vec<u32>, remedy: &str| match lengths.is_sorted_by(|a, b| a >= b) {
             true => Position::fault_in(&lengths).map_or(Ok(lengths), Err),
             false => Err(remedy.to_owned()),
         };
         match self {
-            Self::Rows if bare.is_empty() && text.contains(['[', '(']) => Ok(Vec::new()),
+            Self::Rows if bare.is_empty() && text.contains(['[', '(', '{']) => Ok(Vec::new()),
             Self::Rows => lengths(bare),
             Self::PoisonLast => {
                 let remedy = "with --notation poison-last, no row is shorter than the one before";
@@ -146,12 +175,12 @@ impl Notation {
                 Ok(book::Line::read(bare)?.position.rows().to_vec())
             }
             Self::Chocoholic => Ok(book::position(bare)?.rows().to_vec()),
-            Self::Picture { poison_last } => picture::lengths(bare, poison_last),
+            Self::Picture { unmarked } => picture::lengths(bare, unmarked),
         }
     }
 }
 
-/// Reads row lengths (`4,2,2`, `4 2 2`, `4;2;2`, `[4, 2, 2, 0]`, `4,2^2`) or a full bar (`4x6`).
+/// Reads row lengths (`4,2,2`, `4 2 2`, `4;2;2`, `4+2+2`, `[4, 2, 2, 0]`, `4,2^2`) or a full bar (`4x6`).
 impl FromStr for Position {
     type Err = ParseError;
 
@@ -194,6 +223,12 @@ mod tests {
             "(4^1, 2^{2})",
             "4 2²",
             "4.0,2.0,2.00",
+            "4.000000000000000000e+00 2.0E+00 2e+00",
+            "0.4e1,2.000000,2",
+            "[4. 2. 2.]",
+            "4+2+2",
+            "4 + 2 + 2",
+            "(4, 2, 2,)",
             "“4,2,2”",
             "4\u{a0}2\u{a0}2",
         ];
@@ -219,6 +254,13 @@ mod tests {
             ("99999999999999999999", "at most 1000000"),
             ("4294967297x1", "at most 1000000"),
             ("2^4294967295,1^4294967295", "at most 1000000"),
+            ("4.5e+00", "is not a row length"),
+            ("1e+400", "at most 1000000"),
+            ("5. 4 2 2", "\"5.\" is not a row length"),
+            ("4+2,1", "\"4+2\" is not a row length"),
+            ("4+", "row 1 is missing"),
+            ("(,)", "it is empty"),
+            ("[4], [2], [2]", "\"[4]\" is not a row length"),
             ("4.000", "is not a row length"),
             ("A88877655542", "--notation chocoholic"),
             ("A88877655542 P27 54 7", "--notation chocoholic"),
@@ -232,7 +274,7 @@ mod tests {
 
     #[test]
     fn each_notation_reads_its_own_spellings_and_refuses_the_others() {
-        let [upright, flipped] = [false, true].map(|poison_last| Notation::Picture { poison_last });
+        let [upright, flipped] = [Poison::FirstRow, Poison::LastRow].map(|unmarked| Notation::Picture { unmarked });
         let read = [
             (Notation::Columns, "3,3,1,1"),
             (Notation::Columns, "3^2 1^2 0"),
@@ -250,6 +292,9 @@ mod tests {
         for (notation, text) in read {
             assert_eq!(notation.read(text).unwrap().rows(), [4, 2, 2], "{text}");
             assert_eq!(notation.read("2x3").unwrap().rows(), [3, 3]);
+            for bar in ["0x5", "5x0", "0X0", "(0 × 5)", "5x0.0"] {
+                assert!(notation.read(bar).unwrap_err().to_string().contains("at least one row"), "{bar}");
+            }
         }
         let refused = [
             (Notation::Columns, "1,3", "tallest first"),
@@ -258,6 +303,7 @@ mod tests {
             (Notation::Chocoholic, "13", "column 1 is taller"),
             (Notation::Chocoholic, "3,3", "a digit from"),
             (upright, "##/####", "mark the poison"),
+            (upright, "X#/###", "no bite leaves"),
             (upright, "X#.#", "gap"),
             (upright, "###X/##", "left corner"),
             (upright, "X##/X#", "one poison"),

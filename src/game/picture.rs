@@ -1,8 +1,18 @@
 //! Positions drawn as text: a mark for each cell, with the poison in a left corner.
 
+/// The marks for an ordinary cell.
 const CELLS: &str = "#*oO0@█■□▓▒🍫🍪";
+/// The marks for the poison.
 const POISON: &str = "XxPp!☠💀";
+/// The marks for a cell that has been eaten.
 const GONE: &str = ".-_·";
+
+/// Which row of a picture the poison is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Poison {
+    FirstRow,
+    LastRow,
+}
 
 /// Whether the line is only the column numbers above a drawing.
 fn is_ruler(line: &str) -> bool {
@@ -27,8 +37,8 @@ pub fn is_drawn(line: &str) -> bool {
 
 /// The row lengths from the poison's row on. Rows end at line ends or at `/`.
 ///
-/// A poison with a mark of its own says which way up the picture is. Otherwise `poison_last` does.
-pub fn lengths(text: &str, poison_last: bool) -> Result<Vec<u32>, String> {
+/// If the poison has no mark of its own, it is taken to be where `unmarked` says.
+pub fn lengths(text: &str, unmarked: Poison) -> Result<Vec<u32>, String> {
     let lines = text.split(['\n', '\r', '/']).filter(|line| !line.trim().is_empty() && !is_ruler(line));
     let mut rows: Vec<Vec<char>> = lines.map(|line| marks(line).collect()).collect();
     for row in &mut rows {
@@ -44,18 +54,21 @@ pub fn lengths(text: &str, poison_last: bool) -> Result<Vec<u32>, String> {
     let poisons = rows.iter().flatten().filter(|&&mark| POISON.contains(mark)).count();
     let has_poison =
         |row: Option<&Vec<char>>| row.and_then(|row| row.first()).is_some_and(|&mark| POISON.contains(mark));
-    let flip = match poisons {
+    let poison = match poisons {
         _ if rows.is_empty() => return Err("it is empty; draw rows such as X###/##/##".into()),
-        1 if has_poison(rows.first()) => false,
-        1 if has_poison(rows.last()) => true,
-        _ if poisons == 0 || poisons == rows.iter().map(Vec::len).sum::<usize>() => poison_last,
+        1 if has_poison(rows.first()) => Poison::FirstRow,
+        1 if has_poison(rows.last()) => Poison::LastRow,
+        _ if poisons == 0 || poisons == rows.iter().map(Vec::len).sum::<usize>() => unmarked,
         _ => return Err("it needs one poison, in a left corner; leave a blank line between pictures".into()),
     };
-    if flip {
+    if poison == Poison::LastRow {
         rows.reverse();
     }
     if !rows.is_sorted_by(|a, b| a.len() >= b.len()) {
-        return Err("a row is longer than the one nearer the poison; mark the poison with X, or use --poison".into());
+        let is_upside_down = poisons != 1 && rows.is_sorted_by_key(Vec::len);
+        let remedy =
+            if is_upside_down { "mark the poison with X, or use --poison" } else { "no bite leaves such a shape" };
+        return Err(format!("a row is longer than the one nearer the poison; {remedy}"));
     }
     Ok(rows.iter().map(|row| row.len() as u32).collect())
 }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::cli::exit::{Failure, Status, say};
+use crate::cli::input::lists;
 use crate::cli::input::notation::NotationArgs;
-use crate::cli::input::positions::{self, Reader};
+use crate::cli::input::positions::{self, Receiver};
 use crate::cli::input::tables::TableArgs;
 use crate::cli::output::describe;
 use crate::cli::output::destination::save_figure;
@@ -17,7 +18,8 @@ use crate::report::figure;
 
 /// Say who wins a position, in how many plies, and by which bites
 ///
-/// With no table, a known strategy answers at any size, and a position with few sub-positions is solved on the spot.
+/// A ply is one move by one player. With no table, a known strategy answers for one row, two rows, a square or
+/// an L of any size, and any other small position is solved on the spot.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -25,9 +27,10 @@ Examples:
   chomp probe -t 16x16.chomp 12,12,11,11,10,7,6,4,1,1
   chomp probe --notation chocoholic A88877655542
   chomp probe 6x13 --moves --svg bites.svg
-  chomp probe -t 16x16.chomp --outcome-only --json - < positions.txt")]
+  chomp probe -t 16x16.chomp --outcome-only --json - < positions.txt
+  chomp probe --columns a,b,c - < results.csv")]
 pub struct Args {
-    /// Row lengths such as 4,2,2, or a full bar such as 4x6; - reads one a line from standard input
+    /// Row lengths such as 4,2,2, or a full bar such as 4x6; - reads a file of positions from standard input
     #[arg(value_name = "POSITION", required = true)]
     positions: Vec<String>,
 
@@ -36,6 +39,10 @@ pub struct Args {
 
     #[command(flatten)]
     notation: NotationArgs,
+
+    /// The columns of a CSV file that hold the position, by their names in its header
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    columns: Vec<String>,
 
     /// List every bite, how the game goes after it, and the reply to each that loses
     #[arg(long)]
@@ -72,28 +79,40 @@ struct Prober<'a, W> {
     resolver: Resolver,
     out: &'a mut W,
     status: &'a mut Status,
-    answered: bool,
+    /// Whether an answer has been printed, so that the next needs a blank line before it.
+    has_answered: bool,
 }
 
 impl Args {
-    pub fn run(self, out: &mut impl Write, style: Style, status: &mut Status) -> Result<(), Failure> {
+    pub fn run(mut self, out: &mut impl Write, style: Style, status: &mut Status) -> Result<(), Failure> {
         let notation = self.notation.notation(style);
+        let items = |text: &String| notation.read(text).err().and_then(|_| lists::split(text));
+        self.positions =
+            self.positions.iter().flat_map(|text| items(text).unwrap_or_else(|| vec![text.clone()])).collect();
         self.catch_slips(notation)?;
         let mut prober =
-            Prober { args: &self, style, resolver: self.tables.resolver(&[])?, out, status, answered: false };
+            Prober { args: &self, style, resolver: self.tables.resolver(&[])?, out, status, has_answered: false };
         self.positions.iter().try_for_each(|text| match text.as_str() {
-            "-" => positions::read_all(std::io::stdin().lock(), notation, &mut prober),
+            "-" => positions::read_all(std::io::stdin().lock(), notation, &self.columns, &mut prober),
             _ => prober.probe(text, None, notation.read(text).map_err(Failure::from)),
         })
     }
 
-    /// Refuses arguments that would be answered, but are not what was meant.
+    /// Refuses arguments that are unlikely to mean what they say, such as `4 2 2` for one position.
     fn catch_slips(&self, notation: Notation) -> Result<(), Failure> {
         let bare: Vec<&str> = self.positions.iter().map(|text| text.trim_end_matches(',')).collect();
         let is_number = |text: &&str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
         if notation != Notation::Chocoholic && bare.len() > 1 && bare.iter().all(is_number) {
-            let meant = bare.join(",");
-            return Err(Failure::Usage(format!("write a position as one argument, with commas: chomp probe {meant}")));
+            let joined = bare.join(",");
+            let example = if notation.read(&joined).is_ok() { &joined } else { "4,2,2, or as a bar: chomp probe 4x6" };
+            return Err(Failure::Usage(format!(
+                "write a position as one argument, with commas: chomp probe {example}"
+            )));
+        }
+        if !self.columns.is_empty() && !self.positions.iter().any(|text| text == "-") {
+            let remedy =
+                "give it as in `chomp probe --columns a,b,c - < FILE`, or for column heights, use --notation columns";
+            return Err(Failure::Usage(format!("--columns names the columns of a CSV file; {remedy}")));
         }
         if self.svg.is_some() && (self.positions.len() > 1 || self.positions[0] == "-") {
             return Err(Failure::Usage("--svg draws one position; give it as the only argument".to_owned()));
@@ -112,13 +131,13 @@ impl Args {
     }
 }
 
-impl<W: Write> Reader for Prober<'_, W> {
+impl<W: Write> Receiver for Prober<'_, W> {
     /// A program that writes a line and waits must get its answer. A failed flush shows at the next write.
     fn idle(&mut self) {
         drop(self.out.flush());
     }
 
-    fn take(&mut self, line: u64, text: &str, position: Result<Position, Failure>) -> Result<(), Failure> {
+    fn receive(&mut self, line: u64, text: &str, position: Result<Position, Failure>) -> Result<(), Failure> {
         self.probe(text, Some(line), position)
     }
 }
@@ -146,7 +165,7 @@ impl<W: Write> Prober<'_, W> {
         match position.and_then(|position| self.answer(position)) {
             Ok(answer) if self.args.json => json::write_answer(self.out, &answer)?,
             Ok(answer) => {
-                if std::mem::replace(&mut self.answered, true) && !self.args.outcome_only {
+                if std::mem::replace(&mut self.has_answered, true) && !self.args.outcome_only {
                     writeln!(self.out)?;
                 }
                 describe::write_answer(self.out, &answer, self.style)?;
@@ -156,13 +175,13 @@ impl<W: Write> Prober<'_, W> {
         Ok(())
     }
 
-    /// Says why one input has no answer, in its place.
+    /// Reports an input that has no answer, at the point in the output where its answer would be.
     fn refuse(&mut self, input: &str, line: Option<u64>, failure: &Failure) -> Result<(), Failure> {
         self.status.note(failure);
         if self.args.json {
             json::write_line(self.out, &RefusalJson { input, code: failure.code(), error: failure.to_string() })?;
         }
-        // A script reading a batch has the message in its place. Anyone else looks on stderr.
+        // A script that reads a batch as JSON has the message already. Everyone else looks on stderr.
         if !self.args.json || line.is_none() {
             self.out.flush()?;
             say(format_args!("chomp: {}{failure}", line.map(|line| format!("line {line}: ")).unwrap_or_default()));

@@ -1,4 +1,4 @@
-//! `chomp verify --book`: someone's Chocoholic book against a table, line by line.
+//! `chomp verify --book`: checking each line of a Chocoholic book against a table.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
@@ -7,10 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::lines::Lines;
-use super::positions::is_title;
+use super::prose::is_words;
 use crate::cli::exit::Failure;
 use crate::error::{Context, Result};
 use crate::game::{Arena, Count, book, excerpt};
@@ -46,11 +45,14 @@ struct Difference {
 }
 
 /// Counts the bytes that are read, before they are decompressed.
-struct Counting<'a, R>(R, &'a AtomicU64);
+struct Counting<'a, R> {
+    input: R,
+    bytes: &'a AtomicU64,
+}
 
 impl<R: Read> Read for Counting<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&len| _ = self.1.fetch_add(len as u64, Relaxed))
+        self.input.read(buffer).inspect(|&len| _ = self.bytes.fetch_add(len as u64, Relaxed))
     }
 }
 
@@ -81,7 +83,7 @@ pub fn check(table: &Table, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Res
         }
     };
     let read = AtomicU64::new(0);
-    let mut lines = decompressed(Counting(input, &read)).and_then(Lines::new).trying("read", name)?;
+    let mut lines = decompressed(Counting { input, bytes: &read }).and_then(Lines::new).trying("read", name)?;
     let (mut checked, mut batch, mut bytes) = (Checked::default(), Vec::new(), 0);
     while let Some(line) = lines.next(|| {}).trying("read", name)? {
         if matches!(line.bytes.trim_ascii_start(), [] | [b'#', ..]) {
@@ -90,7 +92,7 @@ pub fn check(table: &Table, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Res
         let text = line.text();
         if checked.lines == 0
             && batch.is_empty()
-            && text.as_ref().is_ok_and(|text| is_title(text) && !looks_like_a_line(text))
+            && text.as_ref().is_ok_and(|text| is_words(text) && !looks_like_a_line(text))
         {
             continue;
         }
@@ -111,7 +113,7 @@ pub fn check(table: &Table, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Res
     }
 }
 
-/// A first line with a slip in it is still no title.
+/// Whether the text is like a book's line, so that a first line with a slip in it is not skipped as a title.
 fn looks_like_a_line(text: &str) -> bool {
     text.split_whitespace().skip(1).any(|field| field.parse::<i64>().is_ok()) && text.contains(" P")
 }
@@ -156,10 +158,6 @@ impl Checked {
             }
         }
         Ok(())
-    }
-
-    pub fn to_json(&self) -> Value {
-        json!(self)
     }
 
     pub fn in_words(&self) -> String {

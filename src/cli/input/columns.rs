@@ -1,82 +1,162 @@
-//! The header of a CSV file of positions, and which of its columns are the position.
+//! Which columns of a CSV file hold the position. `docs/positions.md` states the rule.
 
+use std::collections::BTreeMap;
+
+use super::header::{Header, plain};
 use crate::cli::exit::Failure;
-use crate::game::excerpt;
+use crate::game::{Notation, ParseError, Position};
 
-/// What a column that holds a whole position may be called.
-const WHOLE: [&str; 4] = ["position", "positions", "shape", "partition"];
+/// What a column that holds a whole position may be called, in order of preference.
+const POSITION_NAMES: [&str; 4] = ["position", "positions", "partition", "shape"];
 
-/// What columns with one length each may be called, before their numbers.
-const STEMS: [&str; 7] = ["row", "r", "col", "column", "c", "length", "height"];
+/// The indexes of the columns that hold a position: one with all of it, or one for each row.
+pub type Columns = Vec<usize>;
 
-/// A header of several columns.
-pub struct Header {
-    text: String,
-    separator: char,
-    width: usize,
-    /// Those that hold the position. If there are none, a line of this width cannot be read.
-    columns: Vec<usize>,
+/// What the names in a sequence of columns have in common.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Stem {
+    /// The text before the number, as in `row_0` or `V1`. It is empty for plain numbers.
+    Numbered(String),
+    Letter,
 }
 
-fn fields(text: &str, separator: char) -> Vec<String> {
-    if !text.contains('"') {
-        return text.split(separator).map(str::to_owned).collect();
-    }
-    let mut reader =
-        csv::ReaderBuilder::new().has_headers(false).delimiter(separator as u8).from_reader(text.as_bytes());
-    reader.records().flatten().next().map_or_else(Vec::new, |record| record.iter().map(str::to_owned).collect())
+/// Columns with one stem, each as its number or letter and its index, in order.
+struct Sequence {
+    stem: Stem,
+    members: Vec<(u32, usize)>,
 }
 
-fn plain(name: &str) -> String {
-    name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
-}
-
-/// Whether the line is only the name of a file's one column, or a spreadsheet's note of the separator.
-pub fn is_routine(line: &str) -> bool {
-    WHOLE.contains(&plain(line).as_str()) || line.starts_with("sep=")
-}
-
-fn columns_of(names: &[String]) -> Vec<usize> {
-    if let Some(whole) = names.iter().position(|name| WHOLE.contains(&name.as_str())) {
-        return vec![whole];
-    }
-    let number = |name: &str| STEMS.iter().find_map(|stem| name.strip_prefix(stem)?.parse::<u32>().ok());
-    let mut numbered: Vec<(u32, usize)> =
-        (0..).zip(names).filter_map(|(column, name)| Some((number(name)?, column))).collect();
-    numbered.sort_unstable();
-    // Such as "a,b,c" or "top row,bottom row".
-    let named = || (0..names.len()).filter(|&column| !names[column].is_empty());
-    match named().all(|column| names[column].len() == 1) || named().all(|column| names[column].ends_with("row")) {
-        true => named().collect(),
-        false => numbered.into_iter().map(|(_, column)| column).collect(),
-    }
-}
-
-impl Header {
-    pub fn new(text: &str) -> Option<Self> {
-        let separator = ['\t', ';', ',', '|'].into_iter().find(|&separator| text.contains(separator))?;
-        let names: Vec<String> = fields(text, separator).iter().map(|name| plain(name)).collect();
-        // A spreadsheet pads a title with empty cells.
-        let has_several = names.iter().skip(1).any(|name| !name.is_empty());
-        has_several.then(|| Self { text: text.to_owned(), separator, width: names.len(), columns: columns_of(&names) })
-    }
-
-    pub fn names_the_position(&self) -> bool {
-        !self.columns.is_empty()
-    }
-
-    /// The part of a line that is the position.
-    pub fn pick(&self, text: &str) -> Result<String, Failure> {
-        let fields = fields(text, self.separator);
-        let problem = match self.names_the_position() {
-            false if fields.len() != self.width => return Ok(text.to_owned()),
-            false => "does not say which columns are the position; name them row_0, row_1, ... or position",
-            true if fields.len() > self.width => "has fewer fields than this line; quote a position with commas",
-            true => {
-                let picked = self.columns.iter().map(|&column| fields.get(column).map_or("", String::as_str));
-                return Ok(picked.collect::<Vec<_>>().join(","));
+impl Sequence {
+    fn all_in(names: &[String]) -> Vec<Self> {
+        let mut by_stem = BTreeMap::<Stem, Vec<(u32, usize)>>::new();
+        for (index, name) in names.iter().enumerate() {
+            let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+            match (name[stem.len()..].parse(), name.as_bytes()) {
+                (Ok(number), _) => by_stem.entry(Stem::Numbered(stem.to_owned())).or_default().push((number, index)),
+                (_, &[letter]) => by_stem.entry(Stem::Letter).or_default().push((letter.into(), index)),
+                _ => {}
             }
-        };
-        Err(Failure::BadLine(format!("{:?} {problem}", excerpt(&self.text))))
+        }
+        by_stem.values_mut().for_each(|members| members.sort_unstable());
+        by_stem.into_iter().map(|(stem, members)| Self { stem, members }).collect()
     }
+
+    /// The longest stretch with no gap and no repeat.
+    fn longest_run(&self) -> Columns {
+        let runs = self.members.chunk_by(|a, b| b.0 - a.0 == 1);
+        runs.rev().max_by_key(|run| run.len()).into_iter().flatten().map(|&(_, index)| index).collect()
+    }
+
+    /// The columns, if none is missing or repeated. Numbers must start from 0 or 1.
+    fn complete(&self) -> Option<Columns> {
+        let starts_well = self.stem == Stem::Letter || self.members[0].0 <= 1;
+        Some(self.longest_run()).filter(|run| starts_well && run.len() == self.members.len())
+    }
+
+    fn is_plain_from_1(&self) -> bool {
+        self.stem == Stem::Numbered(String::new()) && self.members[0].0 == 1
+    }
+
+    fn is_of_rows(&self) -> bool {
+        matches!(&self.stem, Stem::Numbered(stem) if stem == "row" || stem == "r")
+    }
+}
+
+pub fn is_position_name(name: &str) -> bool {
+    POSITION_NAMES.contains(&plain(name).as_str())
+}
+
+/// Each set of columns that the header offers as the position. If there are several, they must agree.
+pub fn offered(header: &Header) -> Vec<Columns> {
+    let names: Vec<String> = header.names.iter().map(|name| plain(name)).collect();
+    let named: Columns = (0..names.len()).filter(|&index| !names[index].is_empty()).collect();
+    let (of_rows, others): (Vec<_>, Vec<_>) = Sequence::all_in(&names).into_iter().partition(Sequence::is_of_rows);
+
+    // In the title "Chomp positions", the second word is not the name of a column.
+    let whole = POSITION_NAMES.iter().find(|&whole| names.contains(&whole.to_string()) && !header.is_like_a_sentence());
+    let whole = named.iter().filter(|&&index| whole == Some(&names[index].as_str())).map(|&index| vec![index]);
+    let mut offered: Vec<Columns> = whole.chain(of_rows.iter().filter_map(Sequence::complete)).collect();
+    if offered.is_empty() && of_rows.is_empty() {
+        let sequences = others.iter().filter_map(|sequence| Some((sequence, sequence.complete()?)));
+        // Beside other named columns, one column is no sequence, and "x,1,2" may be "0,1,2" with a slip in it.
+        let is_clear = |(sequence, columns): &(&Sequence, Columns)| {
+            columns.len() == named.len() || columns.len() > 1 && !sequence.is_plain_from_1()
+        };
+        offered.extend(sequences.filter(is_clear).map(|(_, columns)| columns));
+    }
+    if offered.is_empty() && named.len() > 1 && named.iter().all(|&index| names[index].ends_with("row")) {
+        offered.push(named);
+    }
+    offered
+}
+
+/// The columns that `--columns` names, or the first name that the header lacks.
+///
+/// A name that is given twice means two columns of that name.
+pub fn find<'a>(header: &Header, wanted: &'a [String]) -> Result<Columns, &'a str> {
+    let plain_names: Vec<String> = header.names.iter().map(|name| plain(name)).collect();
+    let (mut columns, mut is_taken) = (Columns::new(), vec![false; plain_names.len()]);
+    for name in wanted {
+        let among = |names: &[String], name: &str| {
+            (0..names.len()).find(|&index| !is_taken[index] && !name.is_empty() && names[index] == name)
+        };
+        let index = among(&header.names, name).or_else(|| among(&plain_names, &plain(name))).ok_or(name.as_str())?;
+        is_taken[index] = true;
+        columns.push(index);
+    }
+    Ok(columns)
+}
+
+/// The position in these columns of a record.
+pub fn read(columns: &[usize], fields: &[impl AsRef<str>], notation: Notation) -> Result<Position, ParseError> {
+    if let &[whole] = columns {
+        return notation.read(fields[whole].as_ref());
+    }
+    let mut lengths = String::with_capacity(4 * columns.len());
+    for &index in columns {
+        let cell = fields[index].as_ref();
+        // A comma inside one length must not start another row. It may be a decimal comma, as in "4,0".
+        match cell.bytes().position(|byte| byte == b',').map(|comma| cell.split_at(comma)) {
+            None => lengths.push_str(cell),
+            Some((whole, ",0" | ",00")) => lengths.push_str(whole),
+            Some(_) => return Err(ParseError::new("row length", cell, "write one whole number, with no comma in it")),
+        }
+        lengths.push(',');
+    }
+    notation.read(lengths.trim_end_matches(','))
+}
+
+/// The likeliest columns that give a position in this record.
+fn suggestion(header: &Header, fields: &[impl AsRef<str>], notation: Notation) -> Option<Columns> {
+    let names: Vec<String> = header.names.iter().map(|name| plain(name)).collect();
+    let named = || (0..names.len()).filter(|&index| !names[index].is_empty());
+    let number = |index: usize| fields[index].as_ref().parse::<f64>().ok();
+    let numeric: Columns = named().filter(|&index| number(index).is_some()).collect();
+
+    let mut runs: Vec<Columns> = Sequence::all_in(&names).iter().map(Sequence::longest_run).collect();
+    runs.retain(|run| run.len() > 1);
+    runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+    let texts = named().filter(|&index| number(index).is_none()).map(|index| vec![index]);
+    let descending = numeric.chunk_by(|&a, &b| number(a) >= number(b)).max_by_key(|run| run.len()).map(Vec::from);
+    let mut candidates = offered(header).into_iter().chain(runs).chain(texts).chain([numeric]).chain(descending);
+    candidates.find(|columns| !columns.is_empty() && read(columns, fields, notation).is_ok())
+}
+
+/// The refusal of a header that does not settle which columns to read. `fields` are those of a record under it.
+pub fn ambiguous(header: &Header, fields: &[impl AsRef<str>], notation: Notation) -> Failure {
+    // A plain name needs no quotes in any shell, and `find` accepts it.
+    let typed = |&index: &usize| match &header.names[index] {
+        name if name.chars().all(|c| c.is_alphanumeric() || "_.".contains(c)) => name.clone(),
+        name => plain(name),
+    };
+    let remedy = match header.fits(fields.len()).then(|| suggestion(header, fields, notation)).flatten() {
+        Some(columns) => format!(", as in --columns {}", columns.iter().map(typed).collect::<Vec<_>>().join(",")),
+        None => " with --columns, and give each record one field for each column".to_owned(),
+    };
+    Failure::BadLine(format!(
+        "line {}: the header {} does not say which columns hold the position. \
+         If it is only a title, start it with \"# \". Otherwise name the columns{remedy}",
+        header.line,
+        header.quoted(),
+    ))
 }

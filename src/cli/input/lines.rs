@@ -1,86 +1,132 @@
 //! Lines of text as people's tools save them: with a byte order mark, in UTF-16, with any line ending.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytes;
 
-/// The longest line. The longest position that any table can cover takes a sixteenth of this, and exponents
-/// shorten those that rules cover.
+/// The most bytes in a line. The longest position that a table can cover takes a sixteenth of this, and
+/// exponents shorten the longer ones that rules cover.
 pub const MAX_LINE: usize = 1 << 16;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Lines<'a> {
     reader: BufReader<Box<dyn Read + 'a>>,
     line: Vec<u8>,
-    /// The line before ended with a carriage return, so a line feed now belongs to it.
-    after_return: bool,
-    /// The rest of a line that was too long is still to be skipped.
-    skipping: bool,
     number: u64,
+    cursor: Cursor,
+    /// Whether `line` is to be returned again.
+    is_unread: bool,
+}
+
+/// Where reading has got to.
+#[derive(Clone, Copy, PartialEq)]
+enum Cursor {
+    LineStart,
+    /// After a carriage return. If a line feed follows, it is part of the same line ending.
+    AfterReturn,
+    InsideLine,
 }
 
 pub struct Line<'a> {
     /// Counted from 1.
     pub number: u64,
-    /// Without its ending. If it is longer than [`MAX_LINE`], this is only its start.
+    /// The line without its ending, or only its start if it is too long.
     pub bytes: &'a [u8],
 }
 
 impl<'a> Line<'a> {
-    /// Its text, or why it has none.
+    pub fn is_too_long(&self) -> bool {
+        self.bytes.len() > MAX_LINE
+    }
+
+    /// The line's text, or the reason that it has none.
     pub fn text(&self) -> Result<&'a str, String> {
-        if self.bytes.len() > MAX_LINE {
-            return Err(format!("the line is longer than {MAX_LINE} bytes; write one position a line"));
+        if self.is_too_long() {
+            return Err(format!("the line is longer than {MAX_LINE} bytes; write repeated lengths as in 1^1000"));
         }
         let text = std::str::from_utf8(self.bytes).ok().filter(|text| !text.contains('\0'));
         text.ok_or_else(|| "the line is not text; save the file as UTF-8".to_owned())
+    }
+
+    /// The line's text, with what is not UTF-8 replaced. A title or a note in an old encoding does no harm.
+    pub fn lossy(&self) -> Cow<'a, str> {
+        // `from_utf8` is the quicker of the two on valid text.
+        std::str::from_utf8(self.bytes).map_or_else(|_| String::from_utf8_lossy(self.bytes), Cow::Borrowed)
     }
 }
 
 impl<'a> Lines<'a> {
     pub fn new(mut input: impl BufRead + 'a) -> io::Result<Self> {
-        // Only then is the decoder used, since it waits for three bytes, and "1\n" from a terminal has two.
+        // The decoder waits for three bytes, and "1\n" from a terminal has two. So only input that starts
+        // like a byte order mark goes through it.
         let has_mark = matches!(input.fill_buf()?, [0xef | 0xfe | 0xff, ..]);
         let input: Box<dyn Read> = if has_mark { Box::new(DecodeReaderBytes::new(input)) } else { Box::new(input) };
-        Ok(Self {
-            reader: BufReader::with_capacity(1 << 16, input),
-            line: Vec::new(),
-            after_return: false,
-            skipping: false,
-            number: 0,
-        })
+        let reader = BufReader::with_capacity(1 << 16, input);
+        Ok(Self { reader, line: Vec::new(), number: 0, cursor: Cursor::LineStart, is_unread: false })
     }
 
-    /// The next line. `before_waiting` is called first if it has not arrived yet.
+    /// The next line. If it has not arrived yet, `before_waiting` is called first.
     pub fn next(&mut self, mut before_waiting: impl FnMut()) -> io::Result<Option<Line<'_>>> {
-        self.line.clear();
-        loop {
-            if self.reader.buffer().is_empty() {
-                before_waiting();
-            }
-            let buffer = self.reader.fill_buf()?;
-            if buffer.is_empty() && self.line.is_empty() {
-                return Ok(None);
-            } else if std::mem::take(&mut self.after_return) && buffer.first() == Some(&b'\n') {
+        if !std::mem::take(&mut self.is_unread) {
+            while self.rest_of_line(&mut before_waiting)?.is_some() {}
+            if self.cursor == Cursor::AfterReturn && fill(&mut self.reader, &mut before_waiting)?.starts_with(b"\n") {
                 self.reader.consume(1);
-                continue;
             }
-            let end = memchr::memchr2(b'\n', b'\r', buffer);
-            let (ended, skipped) = (end.is_some() || buffer.is_empty(), self.skipping);
-            if !skipped {
-                self.line.extend_from_slice(&buffer[..end.unwrap_or(buffer.len())]);
+            self.cursor = Cursor::LineStart;
+            if fill(&mut self.reader, &mut before_waiting)?.is_empty() {
+                return Ok(None);
             }
-            self.after_return = end.is_some_and(|end| buffer[end] == b'\r');
-            self.skipping = !ended && (skipped || self.line.len() > MAX_LINE);
-            let used = end.map_or(buffer.len(), |end| end + 1);
-            self.reader.consume(used);
-            if !skipped && (ended || self.skipping) {
-                self.number += 1;
-                // Files that were joined have a mark at the start of each.
-                let bytes = self.line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.line);
-                return Ok(Some(Line { number: self.number, bytes }));
+            self.line.clear();
+            self.number += 1;
+            self.cursor = Cursor::InsideLine;
+            while self.cursor == Cursor::InsideLine && self.line.len() <= MAX_LINE + BYTE_ORDER_MARK.len() {
+                self.extend_line(&mut before_waiting)?;
             }
         }
+        // Files that were joined have a mark at the start of each.
+        let bytes = self.line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&self.line);
+        Ok(Some(Line { number: self.number, bytes }))
     }
+
+    /// Makes [`next`](Self::next) return its last line again.
+    pub fn unread(&mut self) {
+        self.is_unread = true;
+    }
+
+    /// The next piece of a line that was too long to be returned whole, or `None` once it has ended.
+    pub fn rest_of_line(&mut self, before_waiting: impl FnMut()) -> io::Result<Option<&[u8]>> {
+        if self.cursor != Cursor::InsideLine {
+            return Ok(None);
+        }
+        self.line.clear();
+        self.extend_line(before_waiting)?;
+        Ok(Some(&self.line))
+    }
+
+    /// Adds what has arrived of the current line to `line`.
+    fn extend_line(&mut self, before_waiting: impl FnMut()) -> io::Result<()> {
+        let buffer = fill(&mut self.reader, before_waiting)?;
+        let end = memchr::memchr2(b'\n', b'\r', buffer);
+        self.line.extend_from_slice(&buffer[..end.unwrap_or(buffer.len())]);
+        self.cursor = match end {
+            Some(end) if buffer[end] == b'\r' => Cursor::AfterReturn,
+            None if !buffer.is_empty() => Cursor::InsideLine,
+            _ => Cursor::LineStart,
+        };
+        let used = end.map_or(buffer.len(), |end| end + 1);
+        self.reader.consume(used);
+        Ok(())
+    }
+}
+
+/// The bytes that have arrived. There are none only at the end of the input.
+fn fill<R: Read>(reader: &mut BufReader<R>, mut before_waiting: impl FnMut()) -> io::Result<&[u8]> {
+    if reader.buffer().is_empty() {
+        before_waiting();
+    }
+    reader.fill_buf()
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The options that say how positions and bites are written.
 
+use crate::game::picture::Poison;
 use crate::game::{Match, Notation, ParseError, Style};
 
 #[derive(clap::Args)]
@@ -51,7 +52,7 @@ enum NotationName {
 }
 
 impl NotationArgs {
-    /// A match that starts from this position.
+    /// Reads a position, and starts a match from it.
     pub fn start(&self, text: &str, style: Style) -> Result<Match, ParseError> {
         let start = Some(self.notation(style).read(text)?).filter(|start| start.cells() > 0);
         Match::new(
@@ -65,7 +66,9 @@ impl NotationArgs {
             NotationName::PoisonLast => Notation::PoisonLast,
             NotationName::Columns => Notation::Columns,
             NotationName::Chocoholic => Notation::Chocoholic,
-            NotationName::Picture => Notation::Picture { poison_last: style.poison_at_bottom },
+            NotationName::Picture => {
+                Notation::Picture { unmarked: if style.poison_at_bottom { Poison::LastRow } else { Poison::FirstRow } }
+            }
         }
     }
 }
