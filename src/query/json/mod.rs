@@ -6,7 +6,6 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use serde::Serialize;
-use serde_json::{Value, json};
 
 pub use self::bulk::{Basics, write_numbers};
 use super::{Answer, Opening, Review, Rule};
@@ -102,22 +101,6 @@ impl From<&Opening> for OpeningJson {
     fn from(opening: &Opening) -> Self {
         Self { rows: opening.bar.rows(), cols: opening.bar.cols(), plies: opening.plies, moves: bites(&opening.bites) }
     }
-}
-
-pub fn bite(bite: Bite) -> Value {
-    json!(BiteJson::from(bite))
-}
-
-pub fn count(count: Count) -> Value {
-    json!(CountJson::from(count))
-}
-
-pub fn info(path: &Path, info: &Info) -> Value {
-    json!(InfoJson::new(path, info))
-}
-
-pub fn opening(opening: &Opening) -> Value {
-    json!(OpeningJson::from(opening))
 }
 
 #[derive(Serialize)]
