@@ -18,6 +18,15 @@ fn time(dir: &Path, args: &str) -> f64 {
     started.elapsed().as_secs_f64()
 }
 
+/// The bites of best play from a bar whose table is in `dir`, as arguments of `chomp replay`.
+fn best_play(dir: &Path, bar: &str) -> String {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_chomp"));
+    let output = command.current_dir(dir).args(["probe", bar, "--line", "--json", "-t", "."]).output();
+    let answer: serde_json::Value = serde_json::from_slice(&output.expect("chomp runs").stdout).expect("it answers");
+    let bites = answer["line"].as_array().expect("the answer has a line").iter();
+    bites.map(|bite| format!("{},{}", bite["row"], bite["col"])).collect::<Vec<_>>().join(" ")
+}
+
 /// Prints the median of several alternating runs.
 fn compare(dir: &Path, args: &str, reference: &str) {
     let mut pairs: Vec<(f64, f64)> = (0..PAIRS).map(|_| (time(dir, args), time(dir, reference))).collect();
@@ -29,7 +38,16 @@ fn compare(dir: &Path, args: &str, reference: &str) {
 fn main() -> std::io::Result<()> {
     let scratch = tempfile::tempdir()?;
     let dir = scratch.path();
-    compare(dir, "probe 3x900 --line", "solve 3x900 --force");
+    for bar in ["3x900", "900x3"] {
+        let solve = format!("solve {bar} --force");
+        time(dir, &solve);
+        let bites = best_play(dir, bar);
+        for table in [String::new(), format!(" -t {bar}.chomp")] {
+            compare(dir, &format!("probe {bar}{table} --line"), &solve);
+            compare(dir, &format!("replay {bar}{table} {bites}"), &solve);
+        }
+    }
+    compare(dir, "openings 3x900.chomp", "solve 3x900 --force");
     compare(dir, "export 300x3 --only p", "export 3x300 --only p");
     compare(dir, "probe 1^100000 --moves", "probe 1^10000 --moves");
     time(dir, "solve 3x1000");

@@ -147,6 +147,29 @@ fn long_thin_arenas_solve_in_either_orientation() {
     assert_eq!(table.digest_of("121x3".parse().unwrap(), |_| {}).unwrap(), solved("3x121", |_| {}).info().digest);
 }
 
+/// These tables have many blocks, and the bites in one row leave keys in several of them.
+#[test]
+fn replies_in_long_thin_positions_match_the_analysis_of_what_each_bite_leaves() {
+    let mut random = fastrand::Rng::with_seed(5);
+    for arena in ["3x300", "5x50", "7x24"] {
+        let table = solved(arena, |_| {});
+        let (rows, cols) = (table.info().arena.rows(), table.info().arena.cols());
+        assert!(table.info().blocks > 2, "{arena}");
+        for _ in 0..4 {
+            let mut lengths: Vec<u32> = (1..rows).map(|_| random.u32(..=cols)).chain([cols]).collect();
+            lengths.sort_by(|a, b| b.cmp(a));
+            let wide = Position::new(lengths).unwrap();
+            for position in [wide.transposed(), wide] {
+                for m in table.moves(&position).unwrap() {
+                    let left = table.analyse(&position.after(m.bite).unwrap()).unwrap();
+                    let expected = (left.outcome == Outcome::P, left.plies.map(|plies| plies + 1));
+                    assert_eq!(((m.wins, m.plies), m.reply), (expected, left.best.filter(|_| !m.wins)), "{position}");
+                }
+            }
+        }
+    }
+}
+
 #[test]
 fn games_too_long_for_a_byte_keep_their_length() {
     // From `n,n-1` the loser takes one cell at a time, and each has only one answer.

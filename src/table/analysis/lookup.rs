@@ -31,7 +31,16 @@ impl<T> Series<'_, T> {
     }
 }
 
-/// The keys `base + offset.key` that are among `stored`, each as its index in `offsets` and in `stored`.
+/// The index of the first of `stored` that is at least `key`. It is often `guess`, which saves a search.
+fn first_from(stored: &[u64], key: u64, guess: usize) -> usize {
+    let is_right = guess > 0
+        && stored.get(guess - 1).is_some_and(|&before| before < key)
+        && stored.get(guess).is_none_or(|&at| at >= key);
+    if is_right { guess } else { stored.partition_point(|&other| other < key) }
+}
+
+/// Calls `visit` for each key `base + offset.key` that is in `stored`, with its index in `offsets` and in `stored`.
+/// `stored[..start]` are less than all of them.
 ///
 /// This goes through the shorter list and searches the longer. A long row has hundreds of bites, and their
 /// keys often span only one or two stored ones.
@@ -39,10 +48,10 @@ fn common_keys(
     base: u64,
     offsets: &[Offset],
     stored: &[u64],
+    start: usize,
     mut visit: impl FnMut(usize, usize) -> Result<()>,
 ) -> Result<()> {
-    let (first, last) = (base + offsets[0].key, base + offsets[offsets.len() - 1].key);
-    let start = stored.partition_point(|&key| key < first);
+    let last = base + offsets[offsets.len() - 1].key;
     if stored.get(start + offsets.len()).is_some_and(|&key| key <= last) {
         for (index, offset) in offsets.iter().enumerate() {
             if let Ok(entry) = stored[start..].binary_search(&(base + offset.key)) {
@@ -74,7 +83,7 @@ impl Table {
         mut visit: impl FnMut(T, usize, Option<u32>),
     ) -> Result<()> {
         wanted.sort_unstable_by_key(|series| series.key);
-        let (mut current, mut fetched_to) = (None::<Found>, 0);
+        let (mut current, mut start, mut fetched_to) = (None::<Found>, 0, 0);
         for (number, series) in wanted.iter().enumerate() {
             let mut done = 0;
             while let Some(key) = series.keys_from(done).next() {
@@ -88,7 +97,8 @@ impl Table {
                 };
                 let rest = &series.offsets[done..];
                 let in_block = &rest[..rest.partition_point(|offset| series.key + offset.key < *end).max(1)];
-                common_keys(series.key, in_block, &block.keys, |index, entry| {
+                start = first_from(&block.keys, key, start);
+                common_keys(series.key, in_block, &block.keys, start, |index, entry| {
                     let bad = || self.damaged(BLOCK, *pointer, "its plies cannot be decoded");
                     let plies = match self.info().kind {
                         Kind::Plies => Some(block.plies(entry, series.cells + in_block[index].cells).ok_or_else(bad)?),
