@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// A number of bytes, shown in powers of 1,000 with three digits or so.
+/// A number of bytes, which displays to three significant digits, in units that are powers of 1,000.
 pub(crate) struct Bytes(pub f64);
 
 impl fmt::Display for Bytes {
@@ -19,7 +19,7 @@ impl fmt::Display for Bytes {
     }
 }
 
-/// A count and its noun, which has a regular plural or is "ply".
+/// A count and its noun, such as "1 move" or "3 moves". The only irregular noun that it knows is "ply".
 pub(crate) fn counted(count: impl fmt::Display, noun: &str) -> String {
     match (count.to_string(), noun) {
         (one, _) if one == "1" => format!("1 {noun}"),
@@ -28,7 +28,7 @@ pub(crate) fn counted(count: impl fmt::Display, noun: &str) -> String {
     }
 }
 
-/// A game's length as the end of a sentence, or nothing if it is not known.
+/// A phrase such as " in 8 plies", or an empty string if the number is not known.
 pub(crate) fn in_plies(count: Option<u32>) -> String {
     count.map(|count| format!(" in {}", counted(count, "ply"))).unwrap_or_default()
 }

@@ -49,7 +49,7 @@ impl Arena {
         self.holds(position.height(), position.width())
     }
 
-    /// Whether the position fits in the arena as it stands.
+    /// Whether the position fits in the arena without being transposed.
     pub(crate) fn fits(self, position: &Position) -> bool {
         position.height() <= self.rows && position.width() <= self.cols
     }
@@ -60,12 +60,12 @@ impl Arena {
         rows.min(cols) <= turned.rows && rows.max(cols) <= turned.cols
     }
 
-    /// The same box, at least as wide as it is tall.
+    /// The arena, transposed if it is taller than wide.
     pub(crate) fn turned(self) -> Self {
         Self { rows: self.rows.min(self.cols), cols: self.rows.max(self.cols) }
     }
 
-    /// The same box, with rows and columns exchanged.
+    /// The arena with its rows and columns exchanged.
     pub(crate) fn transposed(self) -> Self {
         Self { rows: self.cols, cols: self.rows }
     }

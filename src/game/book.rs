@@ -1,4 +1,5 @@
-//! The cheat books of Chocoholic, the earlier solver: one digit for each number, and a line for each position.
+//! The "cheat books" of Chocoholic, an earlier solver. A book has a line for each position, and writes each
+//! length as one digit in base 64.
 
 use super::{Bite, Position};
 
@@ -32,9 +33,9 @@ pub fn position(digits: &str) -> Result<Position, String> {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Line {
     pub position: Position,
-    /// `None` in a book that was exported without it.
+    /// The best bite, or `None` in a book that was exported without best bites.
     pub best: Option<Bite>,
-    /// Negative for a P-position.
+    /// The game's length, negated for a P-position.
     pub plies: i64,
     pub winning_moves: u32,
 }

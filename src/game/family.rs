@@ -5,9 +5,10 @@ use std::str::FromStr;
 use super::notation::{number, unwrapped};
 use super::{Arena, MAX_SIDE, ParseError};
 
-/// One row's length: a letter's value, if it has a letter, plus a number.
+/// One row's length, such as `a+1`, `a` or `2`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Term {
+    /// The letter's index in the alphabet.
     letter: Option<u8>,
     plus: i64,
 }
@@ -53,7 +54,7 @@ impl FromStr for Family {
 }
 
 impl Family {
-    /// Whether these row lengths, of which none is zero, are of the family.
+    /// Whether the position with these rows belongs to the family. No row may be empty.
     pub fn has(&self, rows: &[u32]) -> bool {
         let mut values = [None; 26];
         rows.len() == self.0.len()
@@ -63,7 +64,7 @@ impl Family {
             })
     }
 
-    /// The part of a box that the family's positions can reach.
+    /// A part of the arena that holds all of the family's positions in it.
     pub fn within(&self, arena: Arena) -> Arena {
         let cols = match self.0[0] {
             Term { letter: None, plus } => plus.clamp(1, arena.cols().into()) as u32,

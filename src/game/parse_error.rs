@@ -1,4 +1,4 @@
-//! The error for what is not a position or an arena.
+//! The error for input that is not a position or an arena.
 
 /// Text or numbers that are not a position or an arena. The message says how to mend them.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -15,7 +15,7 @@ impl ParseError {
     }
 }
 
-/// As much of some input as a message can show.
+/// The start of some input, short enough for a message.
 pub(crate) fn excerpt(text: &str) -> String {
     match text.char_indices().nth(60) {
         Some((end, _)) => format!("{}...", &text[..end]),

@@ -2,7 +2,7 @@
 
 use super::{Bite, ParseError, Position};
 
-/// One of the two sides.
+/// One of the two players.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Player {
     First,
@@ -22,13 +22,13 @@ impl Player {
 
 #[derive(Clone, Debug)]
 pub struct Match {
-    /// The start, and what each bite left.
+    /// The starting position, and then the position after each bite.
     positions: Vec<Position>,
     bites: Vec<Bite>,
 }
 
 impl Match {
-    /// A match is drawn whole, so it starts from at most this many cells.
+    /// The most cells in a starting position. A match is drawn as a grid of all of them.
     const MAX_CELLS: u64 = 4096;
 
     pub fn new(start: &Position) -> Result<Self, ParseError> {
@@ -56,7 +56,7 @@ impl Match {
         self.positions.windows(2).zip(&self.bites).map(|(pair, &bite)| (&pair[0], bite, &pair[1]))
     }
 
-    /// Plays the bite, and says whether its cell was there.
+    /// Plays the bite. Returns false, and changes nothing, if its cell is not in the current position.
     #[must_use]
     pub fn play(&mut self, bite: Bite) -> bool {
         let Some(left) = self.current().after(bite) else { return false };
@@ -70,7 +70,7 @@ impl Match {
         self.bites.pop()
     }
 
-    /// The match is over once the poison is eaten, or is all that is left.
+    /// The winner, once the poison has been eaten or is the only cell left.
     pub fn winner(&self) -> Option<Player> {
         let cells = self.current().cells();
         (cells <= 1).then(|| Player::after(self.bites.len() + cells as usize))

@@ -1,4 +1,4 @@
-//! How bites are counted, and which way up a bar is drawn.
+//! How rows and columns are numbered, and which way up a bar is drawn.
 
 use super::notation::{number, unwrapped};
 use super::{Bite, ParseError};
@@ -12,21 +12,22 @@ pub struct Style {
 }
 
 impl Style {
+    /// The number of the first row and the first column.
     pub fn base(self) -> u32 {
         self.one_based.into()
     }
 
-    /// The bite with the numbers to show for it.
+    /// The bite as the user numbers it.
     pub fn shown(self, bite: Bite) -> Bite {
         Bite { row: bite.row + self.base(), col: bite.col + self.base() }
     }
 
-    /// What goes with the first bite shown.
+    /// A note on how bites are numbered, to print beside them.
     pub fn legend(self) -> String {
         format!("(row,column) from {}", self.base())
     }
 
-    /// Rows or lines that start with the poison's, in the order of drawing.
+    /// Puts rows, given from the poison's row on, in the order in which they are drawn.
     pub fn top_down<T>(self, rows: impl IntoIterator<Item = T>) -> Vec<T> {
         let mut rows: Vec<T> = rows.into_iter().collect();
         if self.poison_at_bottom {

@@ -1,4 +1,4 @@
-//! Judging a line of a Chocoholic book by a table.
+//! Checking a line of a Chocoholic book against a table.
 
 use crate::error::Result;
 use crate::game::{Bite, Outcome, book};
@@ -11,7 +11,7 @@ pub fn difference(table: &Table, line: &book::Line) -> Result<Option<String>> {
         return Ok(Some(format!("it is no position of {arena}")));
     }
     let (outcome, plies, winning) = match table.stored(position)? {
-        // Analysing it would look at every reply to every bite.
+        // A P-position is not analysed, since that would look up every reply to every bite.
         Some(plies) => (Outcome::P, plies, 0),
         None => table.analyse(position).map(|found| (found.outcome, found.plies, found.winning_moves.len() as u32))?,
     };

@@ -17,24 +17,24 @@ pub fn losing_heaps(takes: &[u32], size: u32) -> Vec<u32> {
     losing
 }
 
-/// A family with two numbers.
+/// A family of positions that two numbers describe. A chart runs one across and the other down.
 #[derive(Clone, Copy)]
 pub enum Plane {
-    /// The cells beside the poison, and below it.
+    /// An L. The numbers are the cells beside the poison, and the cells below it.
     Piles,
-    /// The first two rows, over a third of this length, which may be 0.
+    /// The numbers are the lengths of the first two rows. The third row is fixed, and may be empty.
     Rows { third: u32 },
 }
 
 pub struct Chart {
     pub across: RangeInclusive<u32>,
     pub down: RangeInclusive<u32>,
-    /// As (across, down), in order.
+    /// The P-positions as (across, down), sorted.
     pub losing: Vec<(u32, u32)>,
 }
 
 impl Plane {
-    /// The position at a place in the chart, if there is one.
+    /// The position at a point in the chart, if there is one.
     pub fn position(self, across: u32, down: u32) -> Option<Position> {
         match self {
             Self::Piles => Position::new([vec![across + 1], vec![1; down as usize]].concat()).ok(),
@@ -50,10 +50,10 @@ impl Plane {
         };
         let top = self.position(size, size).expect("the third row is no longer than the others");
         let Ok(solved) = Subpositions::solve(&top, |_, _| Ok::<_, Infallible>(()));
-        let places = across.clone().flat_map(|across| down.clone().map(move |down| (across, down)));
+        let points = across.clone().flat_map(|across| down.clone().map(move |down| (across, down)));
         let loses = |&(across, down): &(u32, u32)| {
             self.position(across, down).is_some_and(|position| solved.plies(&position) % 2 == 1)
         };
-        Chart { losing: places.filter(loses).collect(), across, down }
+        Chart { losing: points.filter(loses).collect(), across, down }
     }
 }

@@ -1,4 +1,4 @@
-//! Checking a table against the rules of the game, by trying every bite. Nothing here is the solver's.
+//! Checking a table against the rules of the game, by trying every bite. It uses none of the solver's code.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -10,16 +10,16 @@ use crate::query::Subpositions;
 use crate::table::Table;
 
 /// A table with up to this many positions, as 13x13 has, is checked whole by default.
-const SMALL: f64 = 1.1e7;
+const MAX_CHECKED_WHOLE: f64 = 1.1e7;
 const DEFAULT_SAMPLE: u64 = 2000;
 
 /// Which positions to check.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RulesOptions {
-    /// How many. The default is all of a table of up to 11 million positions, and 2,000 of a larger one.
+    /// How many positions to check. The default is all of a table of up to 11 million positions, and 2,000 of a larger one.
     pub sample: Option<u64>,
-    /// Chooses the sample.
+    /// The seed of the random sample.
     pub seed: u64,
 }
 
@@ -27,7 +27,7 @@ pub struct RulesOptions {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RulesChecked {
-    /// Whether that was every position.
+    /// Whether every position was checked.
     pub all: bool,
     /// The P-positions checked.
     pub p_positions: u64,
@@ -37,17 +37,17 @@ pub struct RulesChecked {
 
 /// Fails with [`Error::Wrong`](crate::Error::Wrong) if the table contradicts the rules of the game.
 ///
-/// `progress` is called often, from any thread, with the share that is done.
+/// `progress` is called often, from any thread, with the fraction of the work that is done.
 pub fn check_rules(table: &Table, options: &RulesOptions, progress: impl Fn(f64) + Sync) -> Result<RulesChecked> {
     match options.sample {
-        None if table.info().arena.positions().approximate() <= SMALL => check_all(table, progress),
+        None if table.info().arena.positions().approximate() <= MAX_CHECKED_WHOLE => check_all(table, progress),
         sample => check_sample(table, sample.unwrap_or(DEFAULT_SAMPLE), options.seed, progress),
     }
 }
 
-/// Half are stored P-positions, and half are any position, which is nearly always N.
+/// Checks a random sample. Half of it is stored P-positions, and half is any positions, which are nearly all N.
 fn check_sample(table: &Table, size: u64, seed: u64, progress: impl Fn(f64) + Sync) -> Result<RulesChecked> {
-    let (done, lost) = (AtomicU64::new(0), AtomicU64::new(0));
+    let (done, p_positions) = (AtomicU64::new(0), AtomicU64::new(0));
     let base = fastrand::Rng::with_seed(seed).u64(..);
     let check = |number: u64| -> Result<()> {
         let mut random = fastrand::Rng::with_seed(base ^ number).fork();
@@ -58,16 +58,16 @@ fn check_sample(table: &Table, size: u64, seed: u64, progress: impl Fn(f64) + Sy
         };
         // The analysis fails unless what is stored for the position follows from what its bites lead to.
         let analysis = table.analyse(&if random.bool() { position.transposed() } else { position })?;
-        lost.fetch_add(u64::from(analysis.outcome == Outcome::P), Relaxed);
+        p_positions.fetch_add(u64::from(analysis.outcome == Outcome::P), Relaxed);
         progress((done.fetch_add(1, Relaxed) + 1) as f64 / size as f64);
         Ok(())
     };
     (0..size).into_par_iter().map(check).find_first(Result::is_err).unwrap_or(Ok(()))?;
-    let p_positions = lost.into_inner();
+    let p_positions = p_positions.into_inner();
     Ok(RulesChecked { all: false, p_positions, n_positions: size - p_positions })
 }
 
-/// Works out every position's plies from its bites alone, and compares.
+/// Works out every position's plies from its bites alone, and compares them with the table.
 fn check_all(table: &Table, progress: impl Fn(f64)) -> Result<RulesChecked> {
     let (arena, mut checked) =
         (table.info().arena.turned(), RulesChecked { all: true, p_positions: 0, n_positions: 0 });

@@ -34,13 +34,13 @@ const MAX_SIZE: u32 = 200;
 
 #[derive(clap::Subcommand)]
 enum Game {
-    /// A heap whose last block is poison
+    /// Players take blocks from one heap, whose last block is poison
     Take {
         /// How many blocks a move may take
         #[arg(long, value_name = "N,N,...", default_value = "1,2", value_parser = takes)]
         take: ::std::vec::Vec<u32>,
     },
-    /// Two piles, which is Chomp on an L
+    /// Players take from either of two piles, which is Chomp on an L
     Piles,
     /// Chomp on two rows
     TwoRows,
@@ -76,7 +76,7 @@ struct PlaneJson<'a> {
     third: Option<u32>,
 }
 
-const KEY: &str = "P: the player to move loses. A dot: they win, by a move to a P.";
+const LEGEND: &str = "P: the player to move loses. A dot: they win, by a move to a P.";
 
 fn joined(numbers: &[u32]) -> String {
     numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")
@@ -109,7 +109,7 @@ impl Args {
             return Ok(json::write_line(out, &PlaneJson { chart: name, size, losing: &chart.losing, third })?);
         }
         let title = if style.poison_at_bottom { title.replace("down", "up").replace("below", "above") } else { title };
-        Ok(writeln!(out, "{title}\n\n{}\n\n{KEY}", lines(plane, &chart, style).join("\n"))?)
+        Ok(writeln!(out, "{title}\n\n{}\n\n{LEGEND}", lines(plane, &chart, style).join("\n"))?)
     }
 
     fn write_heaps(&self, out: &mut impl Write, takes: &[u32], size: u32) -> io::Result<()> {
@@ -123,13 +123,13 @@ impl Args {
             writeln!(out, "heap{}", heaps.iter().map(|heap| format!("{heap:>4}")).collect::<String>())?;
             writeln!(out, "    {}\n", marks.collect::<String>())?;
         }
-        writeln!(out, "{KEY}\nHeaps that lose: {}.", joined(&losing))
+        writeln!(out, "{LEGEND}\nHeaps that lose: {}.", joined(&losing))
     }
 }
 
 fn lines(plane: Plane, chart: &Chart, style: Style) -> Vec<String> {
-    let width = chart.across.end().to_string().len() + 1;
-    let ruler = format!("    {}", chart.across.clone().map(|across| format!("{across:>width$}")).collect::<String>());
+    let pad = chart.across.end().to_string().len() + 1;
+    let ruler = format!("    {}", chart.across.clone().map(|across| format!("{across:>pad$}")).collect::<String>());
     let rows = chart.down.clone().map(|down| {
         let mark = |across| match plane.position(across, down) {
             Some(_) if chart.losing.binary_search(&(across, down)).is_ok() => 'P',
@@ -138,7 +138,7 @@ fn lines(plane: Plane, chart: &Chart, style: Style) -> Vec<String> {
         };
         format!(
             "{down:>3} {}",
-            chart.across.clone().map(|across| format!("{:>width$}", mark(across))).collect::<String>()
+            chart.across.clone().map(|across| format!("{:>pad$}", mark(across))).collect::<String>()
         )
     });
     style.top_down([ruler].into_iter().chain(rows))

@@ -9,6 +9,8 @@ use crate::cli::output::info::write_text;
 use crate::query::json::{self, InfoJson};
 
 /// Show a table's arena, totals and digest, from its header
+///
+/// The arena is the box that was solved. The digest is a hash of the answers, the same for every solve of it.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  chomp info 16x16.chomp\n  chomp info --json tables/")]
 pub struct Args {

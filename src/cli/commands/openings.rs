@@ -29,7 +29,7 @@ pub struct Args {
     #[command(flatten)]
     tables: TableArgs,
 
-    /// Only the rectangles with more than one winning first bite
+    /// List only the rectangles with more than one winning first bite
     #[arg(long)]
     multiple: bool,
 
@@ -46,8 +46,8 @@ pub struct Args {
     json: bool,
 }
 
-/// A wider grid is cut into panels.
-const LINE_WIDTH: usize = 100;
+/// A grid with longer lines is split into panels, one below another.
+const CHARS_PER_LINE: usize = 100;
 
 impl Args {
     pub fn run(self, out: &mut impl Write, style: Style, status: &mut Status) -> Result<(), Failure> {
@@ -94,21 +94,21 @@ fn write_grid(out: &mut impl Write, openings: &[Opening], style: Style) -> io::R
     };
     let rows = openings.chunk_by(|a, b| a.bar.rows() == b.bar.rows());
     let rows: Vec<Vec<Vec<String>>> = rows.map(|row| row.iter().map(cell).collect()).collect();
-    let width = rows.iter().flatten().flatten().map(String::len).max().unwrap_or(0) + 1;
-    let (cols, panel) = (rows.first().map_or(0, Vec::len), (LINE_WIDTH - 4) / width);
+    let pad = rows.iter().flatten().flatten().map(String::len).max().unwrap_or(0) + 1;
+    let (cols, cols_per_panel) = (rows.first().map_or(0, Vec::len), (CHARS_PER_LINE - 4) / pad);
     let plies = if openings.iter().any(|opening| opening.plies.is_some()) { "the [plies] and " } else { "" };
     writeln!(out, "Each rectangle, rows down and columns across, with {plies}the winning first bites.")?;
     writeln!(out, "Bites are {}, and have a * where there are several.", style.legend())?;
-    for first in (0..cols).step_by(panel) {
+    for first in (0..cols).step_by(cols_per_panel) {
         writeln!(
             out,
             "\n    {}",
-            (first + 1..=cols.min(first + panel)).map(|cols| format!("{cols:>width$}")).collect::<String>()
+            (first + 1..=cols.min(first + cols_per_panel)).map(|cols| format!("{cols:>pad$}")).collect::<String>()
         )?;
         for (number, row) in (1..).zip(&rows).filter(|(_, row)| row.len() > first) {
-            let cells = &row[first..row.len().min(first + panel)];
+            let cells = &row[first..row.len().min(first + cols_per_panel)];
             for line in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
-                let texts = cells.iter().map(|cell| format!("{:>width$}", cell.get(line).map_or("", String::as_str)));
+                let texts = cells.iter().map(|cell| format!("{:>pad$}", cell.get(line).map_or("", String::as_str)));
                 let label = if line == 0 { format!("{number:>4}") } else { " ".repeat(4) };
                 writeln!(out, "{label}{}", texts.collect::<String>().trim_end())?;
             }

@@ -6,8 +6,8 @@ use crate::cli::exit::Failure;
 use crate::cli::input::lines::Lines;
 use crate::cli::input::notation::NotationArgs;
 use crate::cli::input::tables::TableArgs;
-use crate::cli::output::describe::{self, either};
-use crate::cli::output::draw;
+use crate::cli::output::describe::{self, Names, either};
+use crate::cli::output::draw::{self, Numbering};
 use crate::game::{Bite, Match, Outcome, Player, Style};
 use crate::query::Resolver;
 use crate::query::json::{self, MatchJson};
@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, value_enum, ignore_case = true, default_value = "you")]
     first: First,
 
-    /// Makes the easy opponent repeat its choices
+    /// Seed the easy opponent's random choices, so that a match can be repeated
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 
@@ -45,11 +45,11 @@ pub struct Args {
     #[command(flatten)]
     notation: NotationArgs,
 
-    /// In the last grid, number only the bitten cells
+    /// In the final grid, number only the cell that each move bit
     #[arg(long)]
     sparse: bool,
 
-    /// Talk on stderr, and print the match as one line of JSON
+    /// Play on stderr, and print the finished match as one line of JSON
     #[arg(long)]
     json: bool,
 }
@@ -73,6 +73,12 @@ enum First {
     Computer,
 }
 
+/// What the player is shown after a line of input.
+enum Response {
+    NewPosition,
+    Message(String),
+}
+
 struct Session<'a> {
     game: Match,
     resolver: &'a Resolver,
@@ -88,8 +94,8 @@ impl Args {
         let resolver = self.tables.resolver(&[])?;
         let (computer, names) = match (self.opponent, self.first) {
             (Opponent::Human, _) => (None, describe::PLAYERS),
-            (_, First::You) => (Some(Player::Second), ["You", "The computer"]),
-            (_, First::Computer) => (Some(Player::First), ["The computer", "You"]),
+            (_, First::You) => (Some(Player::Second), Names { first: "You", second: "The computer" }),
+            (_, First::Computer) => (Some(Player::First), Names { first: "The computer", second: "You" }),
         };
         if computer.is_some() {
             resolver.check_covers_all_of(game.start())?;
@@ -100,7 +106,7 @@ impl Args {
         let (game, review) = (&session.game, resolver.review(&session.game)?);
         match self.json {
             true => json::write_line(out, &MatchJson::new(game, &review))?,
-            false => describe::write_match(out, game, &review, names, self.sparse, style)?,
+            false => describe::write_match(out, game, &review, names, Numbering::from_sparse(self.sparse), style)?,
         }
         Ok(())
     }
@@ -114,7 +120,7 @@ impl Session<'_> {
         if self.opponent == Opponent::Easy && self.random.bool() {
             return Ok(safe[self.random.usize(..safe.len())]);
         }
-        // Without plies, the smallest bite keeps a lost game going.
+        // A table without plies has no best bite. In a lost game, the smallest bite is then a fair way to delay.
         Ok(analysis.best.or(analysis.winning_moves.first().map(|m| m.bite)).unwrap_or(safe[safe.len() - 1]))
     }
 
@@ -138,15 +144,15 @@ impl Session<'_> {
         self.game.moves().len() >= steps && (0..steps).all(|_| self.game.undo().is_some())
     }
 
-    /// Does what a line says. Gives what to tell the player, unless the position has changed.
-    fn obey(&mut self, line: &str) -> Option<String> {
-        Some(match line {
+    /// Does what a line of input says.
+    fn obey(&mut self, line: &str) -> Response {
+        Response::Message(match line {
             "hint" | "h" => self.hint(),
-            "undo" | "u" if self.undo() => return None,
+            "undo" | "u" if self.undo() => return Response::NewPosition,
             "undo" | "u" => "There is nothing to undo.".to_owned(),
             "" | "help" | "?" => self.help(),
             _ => match self.style.read_bite(line) {
-                Ok(bite) if self.game.play(bite) => return None,
+                Ok(bite) if self.game.play(bite) => return Response::NewPosition,
                 Ok(bite) => format!("{} is not a cell of the bar; try again.", self.style.shown(bite)),
                 Err(error) => format!("{error}; or type hint, undo or quit."),
             },
@@ -163,8 +169,8 @@ impl Session<'_> {
 
     fn play(&mut self, out: &mut impl Write) -> Result<(), Failure> {
         writeln!(out, "{}", self.help())?;
-        // Opening waits for the first byte, so it comes after the first prompt.
-        let (mut lines, mut is_drawn) = (None, false);
+        // `Lines::new` waits for the first byte of input, so it is called only after the first prompt.
+        let (mut lines, mut response) = (None, Response::NewPosition);
         while self.game.winner().is_none() {
             if self.computer == Some(self.game.to_move()) {
                 let bite = self.computers_bite()?;
@@ -172,8 +178,10 @@ impl Session<'_> {
                 writeln!(out, "The computer bites {}.", self.style.shown(bite))?;
                 continue;
             }
-            if !is_drawn && !draw::bar(out, self.game.current(), &[], self.style)? {
-                writeln!(out, "The rows are {}.", self.game.current().compact())?;
+            match (&response, self.game.current()) {
+                (Response::Message(message), _) => writeln!(out, "{message}")?,
+                (Response::NewPosition, position) if draw::fits(position) => draw::bar(out, position, &[], self.style)?,
+                (Response::NewPosition, position) => writeln!(out, "The rows are {}.", position.compact())?,
             }
             let whose = self
                 .computer
@@ -190,9 +198,7 @@ impl Session<'_> {
                 writeln!(out, "{}", line.as_deref().unwrap_or("").escape_debug())?;
             }
             let Some(line) = line.filter(|line| !["quit", "q", "exit"].contains(&line.as_str())) else { break };
-            let said = self.obey(&line);
-            is_drawn = said.is_some();
-            said.map_or(Ok(()), |said| writeln!(out, "{said}"))?;
+            response = self.obey(&line);
         }
         Ok(writeln!(out)?)
     }

@@ -6,6 +6,7 @@ use crate::cli::exit::Failure;
 use crate::cli::input::notation::NotationArgs;
 use crate::cli::input::tables::TableArgs;
 use crate::cli::output::describe;
+use crate::cli::output::draw::Numbering;
 use crate::game::{Bite, Style};
 use crate::query::json::{self, MatchJson};
 
@@ -30,7 +31,7 @@ pub struct Args {
     #[command(flatten)]
     notation: NotationArgs,
 
-    /// Number only the bitten cells
+    /// Number only the cell that each move bit, and not all that it ate
     #[arg(long)]
     sparse: bool,
 
@@ -62,7 +63,14 @@ impl Args {
         let review = self.tables.resolver(&[])?.review(&game)?;
         match self.json {
             true => json::write_line(out, &MatchJson::new(&game, &review))?,
-            false => describe::write_match(out, &game, &review, describe::PLAYERS, self.sparse, style)?,
+            false => describe::write_match(
+                out,
+                &game,
+                &review,
+                describe::PLAYERS,
+                Numbering::from_sparse(self.sparse),
+                style,
+            )?,
         }
         Ok(())
     }

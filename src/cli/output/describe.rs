@@ -2,15 +2,22 @@
 
 use std::io::{self, Write};
 
-use super::draw;
+use super::draw::{self, Numbering};
 use crate::game::{Bite, Match, Outcome, Player, Position, Style};
 use crate::query::{Answer, Review, Rule, json};
 use crate::table::{Analysis, Move};
 use crate::units::{counted, in_plies};
 
-pub const PLAYERS: [&str; 2] = ["The first player", "The second player"];
+/// What the players are called, at the start of a sentence.
+#[derive(Clone, Copy)]
+pub struct Names {
+    pub first: &'static str,
+    pub second: &'static str,
+}
 
-/// Bites as alternatives.
+pub const PLAYERS: Names = Names { first: "The first player", second: "The second player" };
+
+/// Bites with "or" between them.
 pub fn either(bites: impl IntoIterator<Item = Bite>, style: Style) -> String {
     bites.into_iter().map(|bite| style.shown(bite).to_string()).collect::<Vec<_>>().join(" or ")
 }
@@ -43,14 +50,15 @@ pub fn write_answer(out: &mut impl Write, answer: &Answer, style: Style) -> io::
         writeln!(out, "The rule is that of {}.", rule.in_words(style))?;
     }
     let winning: Vec<Bite> = analysis.winning_moves.iter().map(|m| m.bite).collect();
-    if draw::bar(out, position, &winning, style)? {
+    if draw::fits(position) {
+        draw::bar(out, position, &winning, style)?;
         writeln!(out, "X is the poison{}.", if winning.is_empty() { "" } else { ", and * a winning bite" })?;
     }
     write_bites(out, position, analysis, answer.moves.as_deref(), style)?;
     let Some(line) = &answer.line else { return Ok(()) };
     let bites: Vec<String> = line.moves().map(|(_, bite, _)| style.shown(bite).to_string()).collect();
     writeln!(out, "\nBest play: {}\nEach cell has the number of the move that eats it:\n", bites.join(" "))?;
-    draw::grid(out, line, false, style)
+    draw::grid(out, line, Numbering::Eaten, style)
 }
 
 fn write_bites(
@@ -78,17 +86,17 @@ fn write_bites(
     })
 }
 
-/// The grid of a match, who won, and the mistakes. `names` are the players', as they start a sentence.
+/// Writes the grid of a match, who won, and the mistakes.
 pub fn write_match(
     out: &mut impl Write,
     game: &Match,
     review: &Review,
-    names: [&str; 2],
-    sparse: bool,
+    names: Names,
+    numbering: Numbering,
     style: Style,
 ) -> io::Result<()> {
-    let name = |player| names[usize::from(player == Player::Second)];
-    draw::grid(out, game, sparse, style)?;
+    let name = |player| if player == Player::First { names.first } else { names.second };
+    draw::grid(out, game, numbering, style)?;
     let (moves, to_move) = (counted(game.moves().len(), "move"), name(game.to_move()));
     match (game.winner(), review.outlook) {
         (Some(winner), _) if game.current().cells() == 0 => {

@@ -7,7 +7,7 @@ use crate::game::Count;
 use crate::table::Info;
 use crate::units::{Bytes, counted};
 
-/// One line of a list of facts.
+/// Writes a name and a value, aligned with the other lines that this writes.
 pub fn fact(out: &mut impl Write, name: &str, value: impl std::fmt::Display) -> io::Result<()> {
     writeln!(out, "{name:<13}{value}")
 }

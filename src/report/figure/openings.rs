@@ -1,38 +1,40 @@
 //! The grid of rectangles, with the winning first bites of each.
 
-use super::svg::{ACCENT, FAINT, INK, PALE, Pen, RULE, Svg, WHITE};
+use super::svg::{ACCENT, FAINT, GRID, INK, PALE, Pen, Svg, WHITE};
 use crate::game::{Bite, Style};
 use crate::query::Opening;
 
 const MARGIN: f64 = 48.0;
-const LINE: f64 = 12.0;
+const LINE_HEIGHT: f64 = 12.0;
 
 pub fn openings(openings: &[Opening], style: Style) -> String {
     let most = |of: fn(&Opening) -> u32| openings.iter().map(of).max().unwrap_or(1);
     let (rows, cols) = (most(|opening| opening.bar.rows()), most(|opening| opening.bar.cols()));
     let has_plies = openings.iter().any(|opening| opening.plies.is_some());
-    let width = 14.0 + 6.0 * (rows.to_string().len() + cols.to_string().len()) as f64;
-    let height = 6.0 + LINE * f64::from(most(|opening| opening.bites.len() as u32).max(1) + u32::from(has_plies));
-    let (x, y) = (|cols: u32| MARGIN + f64::from(cols - 1) * width, |rows: u32| MARGIN + f64::from(rows - 1) * height);
+    let cell_width = 14.0 + 6.0 * (rows.to_string().len() + cols.to_string().len()) as f64;
+    let cell_height =
+        6.0 + LINE_HEIGHT * f64::from(most(|opening| opening.bites.len() as u32).max(1) + u32::from(has_plies));
+    let (x, y) =
+        (|cols: u32| MARGIN + f64::from(cols - 1) * cell_width, |rows: u32| MARGIN + f64::from(rows - 1) * cell_height);
     let mut svg = Svg::default();
     svg.text((MARGIN + x(cols + 1)) / 2.0, 14.0, Pen::new(12.0, INK), "columns");
     svg.text(12.0, (MARGIN + y(rows + 1)) / 2.0, Pen::new(12.0, INK).turned(), "rows");
-    (1..=cols).for_each(|cols| svg.text(x(cols) + width / 2.0, MARGIN - 11.0, Pen::new(11.0, INK).bold(), cols));
+    (1..=cols).for_each(|cols| svg.text(x(cols) + cell_width / 2.0, MARGIN - 11.0, Pen::new(11.0, INK).bold(), cols));
     (1..=rows)
-        .for_each(|rows| svg.text(MARGIN - 6.0, y(rows) + height / 2.0, Pen::new(11.0, INK).bold().right(), rows));
+        .for_each(|rows| svg.text(MARGIN - 6.0, y(rows) + cell_height / 2.0, Pen::new(11.0, INK).bold().right(), rows));
     for Opening { bar, plies, bites } in openings {
         let (fill, pen, small) = match bites.len() {
             2.. => (ACCENT, Pen::new(10.5, WHITE).bold(), Pen::new(9.0, WHITE)),
             _ => (if bar.rows() == bar.cols() { PALE } else { WHITE }, Pen::new(10.5, INK), Pen::new(9.0, FAINT)),
         };
-        svg.rect([x(bar.cols()), y(bar.rows()), width, height], fill, RULE);
+        svg.rect([x(bar.cols()), y(bar.rows()), cell_width, cell_height], fill, GRID);
         let shown = bites.iter().map(|&bite| style.shown(bite)).map(|Bite { row, col }| (pen, format!("{row},{col}")));
         let none = bites.is_empty().then(|| (pen, "–".to_owned()));
         let lines: Vec<(Pen, String)> =
             shown.chain(none).chain(plies.map(|plies| (small, plies.to_string()))).collect();
-        let top = y(bar.rows()) + (height - LINE * (lines.len() - 1) as f64) / 2.0;
-        (0..).zip(lines).for_each(|(place, (pen, text))| {
-            svg.text(x(bar.cols()) + width / 2.0, top + LINE * f64::from(place), pen, text)
+        let top = y(bar.rows()) + (cell_height - LINE_HEIGHT * (lines.len() - 1) as f64) / 2.0;
+        (0..).zip(lines).for_each(|(index, (pen, text))| {
+            svg.text(x(bar.cols()) + cell_width / 2.0, top + LINE_HEIGHT * f64::from(index), pen, text)
         });
     }
     let lines = [

@@ -4,13 +4,13 @@ use std::fmt::Display;
 
 pub const INK: &str = "#1a1a1a";
 pub const FAINT: &str = "#666666";
-pub const RULE: &str = "#c8c8c8";
+pub const GRID: &str = "#c8c8c8";
 pub const PALE: &str = "#f2f2f2";
 pub const ACCENT: &str = "#1f4e79";
 pub const TINT: &str = "#8fb0cf";
 pub const WHITE: &str = "#ffffff";
 
-/// How some text is set.
+/// The size, colour and alignment of some text.
 #[derive(Clone, Copy)]
 pub struct Pen {
     size: f64,
@@ -21,7 +21,7 @@ pub struct Pen {
 }
 
 impl Pen {
-    /// Centred.
+    /// A pen for centred text.
     pub const fn new(size: f64, fill: &'static str) -> Self {
         Self { size, fill, anchor: "middle", weight: "normal", is_upright: true }
     }
@@ -38,7 +38,7 @@ impl Pen {
         Self { weight: "bold", ..self }
     }
 
-    /// Reading upwards.
+    /// Turns the text so that it reads upwards.
     pub const fn turned(self) -> Self {
         Self { is_upright: false, ..self }
     }
@@ -59,13 +59,14 @@ impl Svg {
         self.0.push('\n');
     }
 
-    pub fn line(&mut self, points: impl IntoIterator<Item = (f64, f64)>, fill: &str, stroke: &str, width: f64) {
+    pub fn line(&mut self, points: impl IntoIterator<Item = (f64, f64)>, fill: &str, stroke: &str, thickness: f64) {
         let points = points.into_iter().map(|(x, y)| format!("{x:.2},{y:.2}")).collect::<Vec<_>>().join(" ");
-        self.0 += &format!(r#"<polyline points="{points}" fill="{fill}" stroke="{stroke}" stroke-width="{width}"/>"#);
+        self.0 +=
+            &format!(r#"<polyline points="{points}" fill="{fill}" stroke="{stroke}" stroke-width="{thickness}"/>"#);
         self.0.push('\n');
     }
 
-    /// `y` is the text's middle.
+    /// Draws text that is centred vertically on `y`.
     pub fn text(&mut self, x: f64, y: f64, pen: Pen, text: impl Display) {
         let Pen { size, fill, anchor, weight, is_upright } = pen;
         let turn = if is_upright { String::new() } else { format!(r#" transform="rotate(-90 {x:.2} {y:.2})""#) };
@@ -76,11 +77,11 @@ impl Svg {
         self.0.push('\n');
     }
 
-    /// Sets lines of small text under a figure, and gives the right and bottom edges of the last.
+    /// Draws lines of small text under a figure. Returns their right and bottom edges.
     pub fn caption(&mut self, x: f64, y: f64, lines: &[String]) -> (f64, f64) {
         (0..)
             .zip(lines)
-            .for_each(|(place, line)| self.text(x, y + 15.0 * f64::from(place), Pen::new(11.0, INK).left(), line));
+            .for_each(|(index, line)| self.text(x, y + 15.0 * f64::from(index), Pen::new(11.0, INK).left(), line));
         (
             x + 6.2 * lines.iter().map(|line| line.chars().count()).max().unwrap_or(0) as f64,
             y + 15.0 * lines.len() as f64,

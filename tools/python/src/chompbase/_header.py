@@ -29,7 +29,7 @@ class Header(NamedTuple):
 def parse_header(data: bytes) -> Header:
     if data[:8] != b"CHOMPTBL":
         raise UnsupportedTableError("not a Chomp table")
-    # Another version may have its checksum elsewhere, so this comes first.
+    # Another version may have its checksum elsewhere, so the version is checked first.
     version = int.from_bytes(data[8:12], "little")
     if len(data) >= 12 and version != 1:
         raise UnsupportedTableError(f"the table has format version {version}, and this reader knows only version 1")

@@ -9,11 +9,11 @@ from ._position import Position, transpose
 
 
 class Keys:
-    """The keys of an arena with `rows <= cols` and under 2^64 shapes, which keeps these lists to a few MB."""
+    """The keys of an arena. It must have `rows <= cols` and under 2^64 shapes, so that the lists take a few MB."""
 
     def __init__(self, rows: int, cols: int) -> None:
         self._rows = rows
-        # _narrower[m][w] is N(m, w - 1).
+        # _narrower[m][w] is the number of shapes with at most m rows that are narrower than w.
         self._narrower = [[0] + [1] * (cols + 1)]
         for _ in range(1, rows):
             self._narrower.append(list(accumulate(self._narrower[-1])))

@@ -20,13 +20,14 @@ _POINTER = struct.Struct("<QQII")
 _BLOCK_START = struct.Struct("<HII")
 _LINE = struct.Struct("<Bi")
 
-# For each class: how many low bits it takes, and its least gap.
-_WIDTHS = [max(c // 2 - 1, 0) for c in range(128)]
-_LEAST = [(c - 2 * k) << k for c, k in enumerate(_WIDTHS)]
+# The gap between two keys is stored as a class and some low bits. These lists give each class's number
+# of low bits, and its smallest gap.
+_LOW_BITS = [max(c // 2 - 1, 0) for c in range(128)]
+_SMALLEST_GAP = [(c - 2 * k) << k for c, k in enumerate(_LOW_BITS)]
 
 
 class Pointer(NamedTuple):
-    """Where a part is. Its keys are from `first` to below `end`."""
+    """Where a page or a block is in the file. It holds the keys in `range(first, end)`."""
 
     first: int
     offset: int
@@ -68,13 +69,13 @@ class Block:
             self._distances = _decode_distances(data[line_at + _LINE.size :], count)
 
     def plies(self, entry: int, cells: int) -> int:
-        """Only for a table with plies."""
+        """The plies of the entry at this index, whose position has `cells` cells. The table must have plies."""
         return 2 * (self._base + self._slope * cells // 64 + self._distances[entry]) + 1
 
 
 def _decompress(frame: bytes, least: int, most: int) -> bytes:
     try:
-        # The decoder allocates the size that the frame states.
+        # The decoder allocates the size that the frame states, so that is checked first.
         if not least <= zstandard.frame_content_size(frame) <= most:
             raise DamagedTableError("a zstd frame states an impossible size")
         return zstandard.ZstdDecompressor().decompress(frame, allow_extra_data=False)
@@ -89,14 +90,14 @@ def _decode_keys(classes: bytes, bits: bytes, first: int, end: int) -> Sequence[
     key = first
     pool = pooled = taken = 0
     for c in classes:
-        width = _WIDTHS[c]
-        if pooled < width:
+        low_bits = _LOW_BITS[c]
+        if pooled < low_bits:
             pool |= int.from_bytes(bits[taken : taken + 8], "little") << pooled
             pooled += 64
             taken += 8
-        key += _LEAST[c] + (pool & ((1 << width) - 1))
-        pool >>= width
-        pooled -= width
+        key += _SMALLEST_GAP[c] + (pool & ((1 << low_bits) - 1))
+        pool >>= low_bits
+        pooled -= low_bits
         keys.append(key)
     if taken - pooled // 8 != len(bits):
         raise DamagedTableError("a block's low bits do not match its classes")

@@ -1,4 +1,4 @@
-"""Positions and bites, with no table in sight."""
+"""Positions and bites. Nothing here reads a table."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ from ._position import Position, bites, parse, transpose
 
 
 class Bite(NamedTuple):
-    """Counted from 0 at the poison. It eats every cell whose row and column are both at least as large."""
+    """A move, counted from 0 at the poison. It eats every cell whose row and column are both at least as large."""
 
     row: int
     col: int
@@ -24,7 +24,7 @@ class Bite(NamedTuple):
 
 @dataclass(frozen=True)
 class Move:
-    """A bite and its value. `plies` includes the bite, and is None from a table without plies."""
+    """A bite, and how the game goes after it. `plies` includes the bite, and is None if the table has no plies."""
 
     bite: Bite
     wins: bool
@@ -33,16 +33,16 @@ class Move:
 
 @dataclass(frozen=True)
 class Analysis:
-    """A position's value. From a table without plies, `plies` and `best` are None."""
+    """Who wins a position, how soon, and how. From a table without plies, `plies` and `best` are None."""
 
     position: tuple[int, ...]
     outcome: Literal["P", "N"]
     plies: int | None
     """The moves left when the winner hurries and the loser delays, the poison bite included."""
     winning_bites: tuple[Bite, ...]
-    """Row by row."""
+    """Every bite that wins, row by row."""
     best: Bite | None
-    """The fastest win or the longest defence; among equals the smallest column, then the smallest row."""
+    """The fastest win or the longest defence. Ties go to the smallest column, and then the smallest row."""
 
 
 def open(path: str | os.PathLike[str]) -> Table:
@@ -64,12 +64,12 @@ class Table:
 
     @property
     def rows(self) -> int:
-        """The arena's rows, as it was asked for."""
+        """The arena's rows, as they were given to `chomp solve`."""
         return self._header.rows
 
     @property
     def cols(self) -> int:
-        """The arena's columns, as it was asked for."""
+        """The arena's columns, as they were given to `chomp solve`."""
         return self._header.cols
 
     @property
@@ -94,7 +94,7 @@ class Table:
             return "N" if self._stored(rows) is None else "P"
 
     def analyse(self, position: Iterable[SupportsIndex]) -> Analysis:
-        """The position's value. It takes a lookup for each cell; a P-position with plies costs as much as `moves`."""
+        """Who wins, how soon, and how. It takes a lookup for each cell, or for a P-position, as many as `moves`."""
         rows = self._covered(position)
         with self._naming_the_file():
             stored, wins = self._value(rows)
@@ -108,7 +108,7 @@ class Table:
         return Analysis(rows, "N" if stored is None else "P", plies, tuple(move.bite for move in wins), best)
 
     def moves(self, position: Iterable[SupportsIndex]) -> list[Move]:
-        """Every bite with its value, row by row. With plies, it takes up to half the square of the cells in lookups."""
+        """Every bite as a `Move`, row by row. With plies, it takes up to half the square of the cells in lookups."""
         rows = self._covered(position)
         with self._naming_the_file():
             return self._moves(rows)
@@ -212,10 +212,10 @@ class Table:
 def _choose(moves: list[Move], *, fastest: bool) -> tuple[int, Bite | None]:
     """The plies and the bite of the best move. The empty position has no move, and lasts 0 plies."""
     sign = 1 if fastest else -1
-    ranked = [(sign * move.plies, move.bite.col, move.bite.row) for move in moves if move.plies is not None]
-    if not ranked:
+    scored = [(sign * move.plies, move.bite.col, move.bite.row) for move in moves if move.plies is not None]
+    if not scored:
         return 0, None
-    plies, col, row = min(ranked)
+    plies, col, row = min(scored)
     return abs(plies), Bite(row, col)
 
 
