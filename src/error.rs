@@ -47,7 +47,7 @@ pub enum Error {
     #[non_exhaustive]
     Wrong { path: PathBuf, problem: String },
 
-    /// The arena is past what the index can rank.
+    /// The arena has too many positions, or too long a side, for any table.
     #[error("{arena} has {} positions and cannot be indexed: {problem}", .arena.positions())]
     #[non_exhaustive]
     TooLarge { arena: Arena, problem: String },
@@ -81,7 +81,7 @@ pub enum Error {
     #[error("the two sweeps disagree, so no table was written; test this machine's memory, and report it if it recurs")]
     Contradiction,
 
-    /// Another process of a cluster run has failed.
+    /// Another process of a cluster run has failed. `rank` is its number in MPI.
     #[error("rank {rank} on {host}: {problem}")]
     #[non_exhaustive]
     Rank { rank: usize, host: String, problem: String },

@@ -20,9 +20,17 @@
 //! # Ok::<(), chompbase::Error>(())
 //! ```
 //!
-//! A program that only reads tables can turn the default features off. The feature `solve` adds the
-//! solver and the checks against the rules, `http` tables by URL, `cli` the `chomp` binary, and `mpi`
-//! its cluster runs.
+//! A program that only reads tables can turn the default features off, and then add what it needs:
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `solve` | the solver, and the checks of a table against the rules |
+//! | `http` | tables by URL |
+//! | `commands` | the `chomp` binary, without its server or URLs |
+//! | `server` | `chomp serve` |
+//! | `cluster` | `chomp solve --cluster`, which needs an MPI |
+//! | `cli` | all of those but `cluster`; it is the default |
+//! | `mpi` | all of them |
 
 #![cfg_attr(not(feature = "commands"), allow(dead_code, unused_imports, reason = "only the commands use some helpers"))]
 

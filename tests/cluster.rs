@@ -11,13 +11,13 @@ use std::sync::{Mutex, MutexGuard};
 use common::{Ran, finish, in_dir, names_in, signal, undisturbed, wait_until};
 use tempfile::TempDir;
 
-/// Waiting ranks spin, so two tests at once would starve each other.
+/// Waiting processes spin, so two tests at once would starve each other.
 fn alone() -> (MutexGuard<'static, ()>, TempDir) {
     static CORES: Mutex<()> = Mutex::new(());
     (CORES.lock().unwrap_or_else(|poisoned| poisoned.into_inner()), tempfile::tempdir().unwrap())
 }
 
-/// Starts `chomp solve --cluster` on a rank for each piece of shell, which runs first in that rank's process.
+/// Starts `chomp solve --cluster` on a process for each piece of shell, which runs first in that process's process.
 fn start(dir: &Path, before: &[&str], args: &str) -> Child {
     let mut mpirun = in_dir(Command::new("mpirun"), dir);
     mpirun.envs(["OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"].map(|name| (name, "1")));
@@ -28,9 +28,9 @@ fn start(dir: &Path, before: &[&str], args: &str) -> Child {
         ("OMPI_MCA_oob_tcp_if_include", "lo"),
     ]);
     mpirun.args(["--oversubscribe", "--bind-to", "none"]);
-    for (rank, before) in before.iter().enumerate() {
+    for (process, before) in before.iter().enumerate() {
         let script = format!("{before}\nexec \"$0\" solve --cluster -o t --threads 1 {args}");
-        mpirun.args((rank > 0).then_some(":")).args(["-n", "1", "sh", "-c", &script, env!("CARGO_BIN_EXE_chomp")]);
+        mpirun.args((process > 0).then_some(":")).args(["-n", "1", "sh", "-c", &script, env!("CARGO_BIN_EXE_chomp")]);
     }
     mpirun.spawn().unwrap()
 }
@@ -48,20 +48,20 @@ fn end(job: Child) -> Ran {
     finish(running.0.take().unwrap())
 }
 
-fn solve(dir: &Path, ranks: usize, args: &str) -> Ran {
-    end(start(dir, &vec![""; ranks], args))
+fn solve(dir: &Path, processes: usize, args: &str) -> Ran {
+    end(start(dir, &vec![""; processes], args))
 }
 
 /// Finishes the run in `dir`, checks its table, and gives the sweep that it resumed from and its messages.
 #[track_caller]
-fn resume(dir: &Path, ranks: usize, arena: &str, expected: &[u8]) -> (Option<u64>, String) {
-    let ran = solve(dir, ranks, &format!("{arena} --json --quiet"));
+fn resume(dir: &Path, processes: usize, arena: &str, expected: &[u8]) -> (Option<u64>, String) {
+    let ran = solve(dir, processes, &format!("{arena} --json --quiet"));
     let sweep = ran.json()["resumed_from"]["sweep"].as_u64();
     assert!(fs::read(dir.join("t")).unwrap() == expected && !dir.join("t.work").exists());
     (sweep, ran.stderr)
 }
 
-/// Starts 15x16 on three ranks, and in sweep 2 sends a signal to the last of them.
+/// Starts 15x16 on three processes, and in sweep 2 sends a signal to the last of them.
 fn signalled(dir: &Path, name: &str) -> Ran {
     let job = start(dir, &["", "", "echo $$ >pid"], "15x16 --checkpoint-every 0");
     // The sweep, and some chunks of it, as `docs/format.md` places them.
@@ -78,39 +78,42 @@ fn copy(dir: &Path) -> TempDir {
 }
 
 #[test]
-fn any_number_of_ranks_writes_the_table_of_one_machine() {
+fn any_number_of_processes_writes_the_table_of_one_machine() {
     let (_cores, dir) = alone();
     // 2x3 has one chunk. The values of 3x150 pass 127, and those of 2x400 need two bytes.
     let jobs = [(5, "2x3"), (2, "3x150"), (3, "2x400 --cut 2000"), (3, "13x13 --no-plies")];
-    for (ranks, args) in [1, 2, 3, 5].map(|ranks| (ranks, "13x13")).into_iter().chain(jobs) {
-        let summary = solve(dir.path(), ranks, &format!("{args} --force --json")).json();
-        assert!(fs::read(dir.path().join("t")).unwrap() == undisturbed(args), "{args} on {ranks}");
-        let written = summary["ranks"].as_array().unwrap().iter().map(|rank| rank["bytes_written"] != 0);
-        assert!(written.eq((0..ranks).map(|rank| rank == 0)), "{summary}");
+    for (processes, args) in [1, 2, 3, 5].map(|processes| (processes, "13x13")).into_iter().chain(jobs) {
+        let summary = solve(dir.path(), processes, &format!("{args} --force --json")).json();
+        assert!(fs::read(dir.path().join("t")).unwrap() == undisturbed(args), "{args} on {processes}");
+        let written = summary["ranks"].as_array().unwrap().iter().map(|process| process["bytes_written"] != 0);
+        assert!(written.eq((0..processes).map(|process| process == 0)), "{summary}");
         assert_eq!(names_in(dir.path()), ["t"]);
     }
 }
 
 #[test]
-fn each_rank_keeps_to_the_least_budget() {
+fn each_process_keeps_to_the_least_budget() {
     let (_cores, dir) = alone();
     let estimate = solve(dir.path(), 2, "16x16 --dry-run --json").json();
     let [least, disk] = ["least_memory_bytes", "rank_disk_bytes"].map(|name| estimate[name].as_u64().unwrap());
     assert_eq!((&estimate["ranks"], names_in(dir.path()).len()), (&2.into(), 0));
     let summary = solve(dir.path(), 2, &format!("16x16 --memory {least} --json")).json();
-    for rank in summary["ranks"].as_array().unwrap() {
-        assert!(rank["bytes_read"].as_u64().unwrap() > 0 && rank["peak_memory"].as_u64().unwrap() <= least, "{rank}");
-        assert!((disk / 2..disk * 3 / 2).contains(&rank["peak_disk"].as_u64().unwrap()), "{rank} against {disk}");
+    for process in summary["ranks"].as_array().unwrap() {
+        assert!(
+            process["bytes_read"].as_u64().unwrap() > 0 && process["peak_memory"].as_u64().unwrap() <= least,
+            "{process}"
+        );
+        assert!((disk / 2..disk * 3 / 2).contains(&process["peak_disk"].as_u64().unwrap()), "{process} against {disk}");
     }
     assert!(fs::read(dir.path().join("t")).unwrap() == undisturbed("16x16"));
 }
 
 #[test]
-fn a_killed_rank_ends_the_job_and_it_resumes_whatever_becomes_of_the_parts() {
+fn a_killed_process_ends_the_job_and_it_resumes_whatever_becomes_of_the_parts() {
     let ((_cores, dir), expected) = (alone(), undisturbed("15x16"));
     let killed = signalled(dir.path(), "KILL");
     assert!(killed.status != Some(0) && killed.stderr.contains("rank 2"), "{}", killed.stderr);
-    let part = |dir: &TempDir, rank: u32| dir.path().join(format!("t.work/rank-{rank}"));
+    let part = |dir: &TempDir, process: u32| dir.path().join(format!("t.work/rank-{process}"));
 
     let deleted = copy(dir.path());
     fs::remove_dir_all(part(&deleted, 1)).unwrap();
@@ -129,14 +132,14 @@ fn a_killed_rank_ends_the_job_and_it_resumes_whatever_becomes_of_the_parts() {
 }
 
 #[test]
-fn a_signal_to_one_rank_stops_all() {
+fn a_signal_to_one_process_stops_all() {
     let (_cores, dir) = alone();
     signalled(dir.path(), "TERM").fails(1, "run the same command again to continue from sweep 2");
     assert_eq!(resume(dir.path(), 3, "15x16", &undisturbed("15x16")).0, Some(2));
 }
 
 #[test]
-fn a_rank_that_cannot_write_ends_the_job_with_one_message() {
+fn a_process_that_cannot_write_ends_the_job_with_one_message() {
     let (_cores, dir) = alone();
     let ran = end(start(dir.path(), &["", "ulimit -f 100", ""], "14x14 --checkpoint-every 0"));
     ran.fails(1, "cannot write t.work/rank-1/chomp-store.losses: File too large");

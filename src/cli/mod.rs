@@ -16,7 +16,8 @@ use exit::{Failure, Status};
 /// Solves the game Chomp, and answers for any position from the table.
 ///
 /// A position is its row lengths, from the poison's row on: 4,2,2. A bite is (row,column), counted from 0
-/// at the poison. P means that the player to move loses, and N that they win.
+/// at the poison. P means that the player to move loses, and N that they win. A ply is one
+/// player's move. An arena, such as 16x16, is a box of positions that are solved together.
 #[derive(Parser)]
 #[command(name = "chomp", version, max_term_width = 100, after_help = EXAMPLES)]
 struct Cli {

@@ -20,61 +20,80 @@ const RETENTION: f64 = 0.6;
 /// No process counts as more than this many times faster or slower than the mean, so that one hiccup does little.
 const SPREAD: f64 = 4.0;
 
+/// Some estimated work, and the time that it took.
+#[derive(Clone, Copy, Default)]
+struct Timing {
+    work: f64,
+    time: f64,
+}
+
 /// How fast each process has lately been. Nodes differ, and so do their disks and their neighbours.
 pub struct Pace {
-    /// By process: estimated work, and the time that it took.
-    lately: Vec<(f64, f64)>,
+    /// By process.
+    lately: Vec<Timing>,
 }
 
 impl Pace {
     /// The pace of processes that have not been timed yet.
     pub fn even(processes: usize) -> Self {
-        Self { lately: vec![(0.0, 0.0); processes] }
+        Self { lately: vec![Timing::default(); processes] }
     }
 
     /// Adds each process's work and time in one round.
     pub fn note(&mut self, round: impl Iterator<Item = (u64, u64)>) {
-        for ((work, time), (more_work, more_time)) in self.lately.iter_mut().zip(round) {
-            (*work, *time) = (*work * RETENTION + more_work as f64, *time * RETENTION + more_time as f64);
+        for (lately, (work, time)) in self.lately.iter_mut().zip(round) {
+            lately.work = lately.work * RETENTION + work as f64;
+            lately.time = lately.time * RETENTION + time as f64;
         }
     }
 
     /// Each process's speed against the mean. Only IEEE's exactly rounded steps are used, so all processors agree.
     fn speeds(&self) -> Vec<f64> {
-        let (all_work, all_time) = self.lately.iter().fold((0.0, 0.0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
-        let speed = |&(work, time): &(f64, f64)| work / time * all_time / all_work;
+        let all_work: f64 = self.lately.iter().map(|timing| timing.work).sum();
+        let all_time: f64 = self.lately.iter().map(|timing| timing.time).sum();
+        let speed = |&Timing { work, time }: &Timing| work / time * all_time / all_work;
         let bounded = |speed: f64| if speed.is_normal() { speed.clamp(1.0 / SPREAD, SPREAD) } else { 1.0 };
         self.lately.iter().map(speed).map(bounded).collect()
     }
 }
 
-/// The processes, by when they would finish what they have been given.
+/// A process, and how long the work that it has been given will keep it busy.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Load {
+    busy: u64,
+    process: usize,
+}
+
+/// The processes, with the idlest first.
 struct Loads {
     speeds: Vec<f64>,
-    queue: BinaryHeap<Reverse<(u64, usize)>>,
+    queue: BinaryHeap<Reverse<Load>>,
 }
 
 impl Loads {
-    /// The work that the idlest process can add before it has been busy for this long.
-    fn most_room(&self, until: u64) -> u64 {
-        self.queue
-            .peek()
-            .map_or(0, |&Reverse((busy, process))| (until.saturating_sub(busy) as f64 * self.speeds[process]) as u64)
+    fn idle(speeds: Vec<f64>) -> Self {
+        Self { queue: (0..speeds.len()).map(|process| Reverse(Load { busy: 0, process })).collect(), speeds }
     }
 
-    fn take_idlest(&mut self) -> (u64, usize) {
+    /// The work that the idlest process can add before it has been busy for this long.
+    fn most_room(&self, until: u64) -> u64 {
+        let room = |&Reverse(Load { busy, process }): &_| until.saturating_sub(busy) as f64 * self.speeds[process];
+        self.queue.peek().map_or(0.0, room) as u64
+    }
+
+    fn take_idlest(&mut self) -> Load {
         self.queue.pop().expect("there is a process").0
     }
 
-    fn put_back(&mut self, (busy, process): (u64, usize), more_work: u64) {
-        self.queue.push(Reverse((busy + (more_work as f64 / self.speeds[process]) as u64, process)));
+    fn put_back(&mut self, Load { busy, process }: Load, more_work: u64) {
+        self.queue.push(Reverse(Load { busy: busy + (more_work as f64 / self.speeds[process]) as u64, process }));
     }
 
-    /// Takes up to this many processes, and gives each with its part of `work`, such that they would finish together.
-    /// Taking a part costs each of them `entry` more.
-    fn level(&mut self, work: f64, entry: f64, most: usize) -> Vec<((u64, usize), f64)> {
+    /// Takes up to `most` processes, and gives each with its part of `work`, such that they would finish together.
+    /// Taking a part costs a process `entry` more.
+    fn level(&mut self, work: f64, entry: f64, most: usize) -> Vec<(Load, f64)> {
         let (mut takers, mut all_work, mut all_speed) = (Vec::new(), work, 0.0);
-        while let Some(&Reverse((busy, process))) = self.queue.peek().filter(|_| takers.len() < most) {
+        while let Some(&Reverse(Load { busy, process })) = self.queue.peek().filter(|_| takers.len() < most) {
             let (speed, before) = (self.speeds[process], busy as f64 * self.speeds[process] + entry);
             if !takers.is_empty() && before / speed >= all_work / all_speed {
                 break;
@@ -83,11 +102,13 @@ impl Loads {
             takers.push((self.take_idlest(), before));
         }
         let part = |process: usize, before: f64| (all_work / all_speed * self.speeds[process] - before).max(0.0);
-        takers.into_iter().map(|(taker, before)| (taker, part(taker.1, before))).collect()
+        takers.into_iter().map(|(taker, before)| (taker, part(taker.process, before))).collect()
     }
 }
 
-/// Shows `give` each process with a chunk's ordinal and a share of its offers. Every chunk is solved, and every offer is made once.
+/// Calls `give` with a process, a chunk's ordinal and a share of its offers, for each part of the work.
+///
+/// Every chunk is solved, and every offer is made once.
 pub fn divide(
     schedule: &Schedule,
     sweep: Sweep,
@@ -98,8 +119,7 @@ pub fn divide(
     let work = |ordinal, offers| schedule.work(schedule.order[ordinal], offers);
     let (whole, processes) = (|ordinal| schedule.whole_work(sweep, ordinal), pace.lately.len());
     let fair = ordinals.clone().map(whole).sum::<u64>() / processes as u64;
-    let mut loads =
-        Loads { speeds: pace.speeds(), queue: (0..processes).map(|process| Reverse((0, process))).collect() };
+    let mut loads = Loads::idle(pace.speeds());
 
     let (mut large, small): (Vec<usize>, Vec<usize>) = ordinals.partition(|&ordinal| whole(ordinal) > fair / STRIPES);
     large.sort_by_key(|&ordinal| Reverse(whole(ordinal)));
@@ -115,7 +135,7 @@ pub fn divide(
             let to =
                 if index == last { offers } else { offers.min((given / offering as f64 * offers as f64) as usize) };
             loads.put_back(taker, work(ordinal, to - from));
-            give(taker.1, ordinal, std::mem::replace(&mut from, to)..to);
+            give(taker.process, ordinal, std::mem::replace(&mut from, to)..to);
         }
     }
 
@@ -126,7 +146,7 @@ pub fn divide(
         let most = (fair / STRIPES).min(left / (2 * processes as u64));
         while let Some(ordinal) = small.next_if(|&ordinal| stripe == 0 || stripe + whole(ordinal) <= most) {
             stripe += whole(ordinal);
-            give(taker.1, ordinal, 0..schedule.offers(sweep, ordinal));
+            give(taker.process, ordinal, 0..schedule.offers(sweep, ordinal));
         }
         left -= stripe;
         loads.put_back(taker, stripe);

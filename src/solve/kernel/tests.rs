@@ -12,28 +12,28 @@ fn cpus() -> impl Iterator<Item = Cpu> {
     Kernel::available().into_iter().filter_map(Cpu::new)
 }
 
-fn steps(vector: impl Vector, mut cells: Vec<[u8; LANES]>, chosen: &[u64; 16], value: u8) -> String {
-    let unmarked: Vec<u64> = cells.iter().map(|cells| vector.unmarked(cells)).collect();
-    let largest = vector.largest_chosen(&cells, chosen);
-    vector.lower_chosen(&mut cells, chosen, value);
-    vector.count_chosen(&mut cells, &chosen.map(u64::reverse_bits));
+fn steps(vector: impl Vector, mut values: Vec<[u8; LANES]>, chosen: &[u64; 16], bound: u8) -> String {
+    let unmarked: Vec<u64> = values.iter().map(|values| vector.unmarked(values)).collect();
+    let largest = vector.largest_chosen(&values, chosen);
+    vector.lower_chosen(&mut values, chosen, bound);
+    vector.count_chosen(&mut values, &chosen.map(u64::reverse_bits));
     let least = vector.min(chosen[0] as u32, chosen[1] as u32);
-    format!("{:?}", (unmarked, largest, cells, vector.first_nonzero(chosen), least))
+    format!("{:?}", (unmarked, largest, values, vector.first_nonzero(chosen), least))
 }
 
 #[test]
 fn every_vector_step_agrees_with_its_portable_twin() {
     let mut random = fastrand::Rng::with_seed(8);
     for _ in 0..2000 {
-        let (len, value, zeros) = (random.usize(..=16), random.u8(..), random.usize(..=16));
-        let mut cell = || [random.u8(..), random.u8(..), 0, 0x7f, 0xfe, 0xff][random.usize(..6)];
-        let cells: Vec<[u8; LANES]> = (0..len).map(|_| std::array::from_fn(|_| cell())).collect();
+        let (len, bound, zeros) = (random.usize(..=16), random.u8(..), random.usize(..=16));
+        let mut value = || [random.u8(..), random.u8(..), 0, 0x7f, 0xfe, 0xff][random.usize(..6)];
+        let values: Vec<[u8; LANES]> = (0..len).map(|_| std::array::from_fn(|_| value())).collect();
         let sparse = |word| if word < zeros { 0 } else { random.u64(..) & random.u64(..) & random.u64(..) };
         let chosen: [u64; 16] = std::array::from_fn(sparse);
-        let expected = steps(Portable, cells.clone(), &chosen, value);
+        let expected = steps(Portable, values.clone(), &chosen, bound);
         for cpu in cpus() {
-            let cells = cells.clone();
-            assert_eq!(vectorised!(cpu, |vector| steps(vector, cells, &chosen, value)), expected);
+            let values = values.clone();
+            assert_eq!(vectorised!(cpu, |vector| steps(vector, values, &chosen, bound)), expected);
         }
     }
 }
@@ -47,7 +47,7 @@ fn widening_gives_each_shape_the_value_of_itself_trimmed() {
         let expected: Vec<u16> = (0..shapes.count(rows, to)).map(trimmed).collect();
         for cpu in cpus() {
             let mut space = Scratch::new(grid_space(expected.len() as u64)).unwrap();
-            Grid::copied(space.get(), rows, from, &narrow, |cell| cell).widen_to(cpu, &shapes, to);
+            Grid::copied(space.get(), rows, from, &narrow, |value| value).widen_to(cpu, &shapes, to);
             assert_eq!(space.grid_values()[..expected.len()], expected);
         }
     }
@@ -57,15 +57,14 @@ fn widening_gives_each_shape_the_value_of_itself_trimmed() {
 fn marks_take_the_least_and_offers_the_largest() {
     let mut random = fastrand::Rng::with_seed(9);
     for (len, cpu) in (0..70).flat_map(|len| cpus().map(move |cpu| (len, cpu))) {
-        let cells: Vec<u8> = (0..3 * len).map(|_| random.u8(..)).collect();
-        let (ranks, values): (Vec<u32>, Vec<u8>) =
-            (0..len).map(|i| (3 * i + random.u32(..3), random.u8(..254))).unzip();
-        let (mut marked, mut maxima, mut expected) = (cells.clone(), values.clone(), cells.clone());
-        mark(cpu, &mut marked, &ranks.iter().map(|rank| rank + 9).collect::<Vec<_>>(), 9, &values);
-        offer(cpu, &cells, &ranks, &mut maxima);
-        for (place, &rank) in ranks.iter().enumerate() {
-            expected[rank as usize] = cells[rank as usize].min(values[place] + 1);
-            assert_eq!(maxima[place], cells[rank as usize].max(values[place]));
+        let values: Vec<u8> = (0..3 * len).map(|_| random.u8(..)).collect();
+        let (ranks, marks): (Vec<u32>, Vec<u8>) = (0..len).map(|i| (3 * i + random.u32(..3), random.u8(..254))).unzip();
+        let (mut marked, mut maxima, mut expected) = (values.clone(), marks.clone(), values.clone());
+        mark(cpu, &mut marked, &ranks.iter().map(|rank| rank + 9).collect::<Vec<_>>(), 9, &marks);
+        offer(cpu, &values, &ranks, &mut maxima);
+        for (index, &rank) in ranks.iter().enumerate() {
+            expected[rank as usize] = values[rank as usize].min(marks[index] + 1);
+            assert_eq!(maxima[index], values[rank as usize].max(marks[index]));
         }
         assert_eq!(marked, expected);
     }

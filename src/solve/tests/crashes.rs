@@ -22,7 +22,7 @@ pub struct Durable {
 }
 
 fn listing(dir: &Path) -> Vec<(PathBuf, File)> {
-    // On a cluster, other ranks rename and remove their files meanwhile.
+    // On a cluster, other processes rename and remove their files meanwhile.
     let paths = dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     paths.filter_map(|path| Some((path.clone(), File::open(path).ok()?))).collect()
 }

@@ -1,8 +1,8 @@
 //! Runs under strain, and what their tests share.
 
+mod cluster;
 mod crashes;
-mod on_cluster;
-mod on_machine;
+mod local;
 
 use std::fs;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,7 +12,7 @@ use std::time::Duration;
 use super::{Event, Point, SolveOptions, Summary, solve};
 use crate::game::Arena;
 
-/// In memory where there is such a place: these tests sync tens of thousands of times.
+/// A directory in memory, if the system has one, because these tests sync tens of thousands of times.
 fn scratch() -> tempfile::TempDir {
     tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap()
 }
@@ -21,11 +21,12 @@ fn arena() -> Arena {
     Arena::new(5, 7).unwrap()
 }
 
+/// Options that split the test arena into many chunks.
 fn plain() -> SolveOptions {
     SolveOptions { cut: Some(40), threads: Some(2), ..SolveOptions::default() }
 }
 
-/// Checkpoints after every layer, with most of the store on the disk.
+/// Options for a checkpoint after every layer, with most of the store on the disk.
 fn strained() -> SolveOptions {
     let mut options = SolveOptions { checkpoint_every: Some(Duration::ZERO), threads: Some(1), ..plain() };
     options.hooks.cache = Some(150);

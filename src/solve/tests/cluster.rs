@@ -1,4 +1,4 @@
-//! Cluster runs, with threads for ranks: any number of them, lost and misplaced parts, failing writes, lost power.
+//! Cluster runs, with threads for processes: any number of them, lost and misplaced parts, failing writes, lost power.
 
 use std::fs;
 use std::io;
@@ -20,14 +20,14 @@ use crate::table::Kind;
 
 const MIDWAY: Point = Point { sweep: 2, layer: 4 };
 
-/// Has each rank solve into `dir/t` with its options, and gives rank 0's result. All must end alike.
+/// Has each process solve into `dir/t` with its options, and gives process 0's result. All must end alike.
 fn run(arena: Arena, dir: &Path, options: &[SolveOptions]) -> Result<Summary> {
     let mut results: Vec<_> = std::thread::scope(|scope| {
         let start = |(network, options)| {
             scope.spawn(move || solve_with(&Cluster::new(Box::new(network))?, arena, &dir.join("t"), options))
         };
-        let ranks: Vec<_> = Loopback::of(options.len()).into_iter().zip(options).map(start).collect();
-        ranks.into_iter().map(|rank| rank.join().unwrap()).collect()
+        let processes: Vec<_> = Loopback::of(options.len()).into_iter().zip(options).map(start).collect();
+        processes.into_iter().map(|process| process.join().unwrap()).collect()
     });
     let first = results.remove(0);
     for result in results {
@@ -36,8 +36,8 @@ fn run(arena: Arena, dir: &Path, options: &[SolveOptions]) -> Result<Summary> {
     first.map(|summary| summary.unwrap().summary)
 }
 
-fn each(ranks: usize, options: impl Fn() -> SolveOptions) -> Vec<SolveOptions> {
-    (0..ranks).map(|_| options()).collect()
+fn each(processes: usize, options: impl Fn() -> SolveOptions) -> Vec<SolveOptions> {
+    (0..processes).map(|_| options()).collect()
 }
 
 /// Finishes the run in `dir`, checks its table, and gives where it started and what it had to say.
@@ -59,17 +59,17 @@ fn finish(dir: &Path, mut options: Vec<SolveOptions>, expected: &[u8]) -> (Optio
     (summary.resumed_from, notices.lock().unwrap().clone())
 }
 
-/// A directory in which the last rank alone was asked to stop, at this point.
-fn stopped_at(point: Point, ranks: usize) -> TempDir {
-    let (dir, mut options) = (scratch(), each(ranks, strained));
-    stop_at(point, &mut options[ranks - 1]);
+/// A directory in which the last process alone was asked to stop, at this point.
+fn stopped_at(point: Point, processes: usize) -> TempDir {
+    let (dir, mut options) = (scratch(), each(processes, strained));
+    stop_at(point, &mut options[processes - 1]);
     let error = run(arena(), dir.path(), &options).unwrap_err().to_string();
     assert!(error.contains(&format!("continue from sweep {}, layer {}", point.sweep, point.layer)), "{error}");
     dir
 }
 
-fn part(dir: &TempDir, rank: usize) -> PathBuf {
-    dir.path().join(format!("t.work/rank-{rank}"))
+fn part(dir: &TempDir, process: usize) -> PathBuf {
+    dir.path().join(format!("t.work/rank-{process}"))
 }
 
 fn flip_all(path: PathBuf) {
@@ -77,23 +77,23 @@ fn flip_all(path: PathBuf) {
 }
 
 #[test]
-fn any_number_of_ranks_writes_the_bytes_of_one_machine() {
+fn any_number_of_processes_writes_the_bytes_of_one_machine() {
     let jobs = [("1x1", 40, Kind::Plies), ("5x7", 40, Kind::Plies), ("3x40", 300, Kind::Plies)];
     for (arena, cut, kind) in jobs.into_iter().chain([("9x9", 500, Kind::Plies), ("9x9", 500, Kind::Outcomes)]) {
         let (arena, options) = (arena.parse().unwrap(), SolveOptions { kind, cut: Some(cut), ..plain() });
         let (alone, expected) = solved(arena, &options);
         // 5x7 has no layer of 12 chunks.
-        for ranks in [1, 2, 3, 5, 12] {
+        for processes in [1, 2, 3, 5, 12] {
             let dir = scratch();
-            let summary = run(arena, dir.path(), &vec![options.clone(); ranks]).unwrap();
-            assert!(fs::read(dir.path().join("t")).unwrap() == expected, "{arena} on {ranks}");
+            let summary = run(arena, dir.path(), &vec![options.clone(); processes]).unwrap();
+            assert!(fs::read(dir.path().join("t")).unwrap() == expected, "{arena} on {processes}");
             assert_eq!((summary.chunks_solved, dir.path().read_dir().unwrap().count()), (alone.chunks_solved, 1));
         }
     }
 }
 
 #[test]
-fn unequal_ranks_out_of_core_with_widening_write_the_same_bytes() {
+fn unequal_processes_out_of_core_with_widening_write_the_same_bytes() {
     let (arena, roomy) = ("12x13".parse().unwrap(), SolveOptions { cut: Some(10_000), ..plain() });
     let (alone, expected) = solved(arena, &roomy);
     let (dir, mut options) = (scratch(), vec![roomy; 3]);
@@ -106,7 +106,7 @@ fn unequal_ranks_out_of_core_with_widening_write_the_same_bytes() {
 }
 
 #[test]
-fn a_stopped_run_continues_on_as_many_ranks_or_more() {
+fn a_stopped_run_continues_on_as_many_processes_or_more() {
     let (_, expected) = solved(arena(), &plain());
     for point in [Point { sweep: 1, layer: 3 }, MIDWAY] {
         let dir = stopped_at(point, 3);
@@ -137,21 +137,21 @@ fn offers_that_are_lost_with_a_part_are_made_again() {
             fs::copy(with.join(&name), part.join(&name)).unwrap();
         }
     };
-    for rank in 0..3 {
+    for process in 0..3 {
         let harms: [&dyn Fn(&TempDir); 7] = [
-            &|dir| fs::remove_dir_all(part(dir, rank)).unwrap(),
-            &|dir| replace(part(dir, (rank + 1) % 3), part(dir, rank)),
-            &|dir| replace(part(&earlier, rank), part(dir, rank)),
-            &|dir| replace(part(&another, rank), part(dir, rank)),
-            &|dir| flip_all(part(dir, rank).join("chomp-store.checkpoint")),
-            &|dir| flip_all(part(dir, rank).join("chomp-store.losses")),
-            &|dir| flip_all(part(dir, rank).join("chomp-store.maxima")),
+            &|dir| fs::remove_dir_all(part(dir, process)).unwrap(),
+            &|dir| replace(part(dir, (process + 1) % 3), part(dir, process)),
+            &|dir| replace(part(&earlier, process), part(dir, process)),
+            &|dir| replace(part(&another, process), part(dir, process)),
+            &|dir| flip_all(part(dir, process).join("chomp-store.checkpoint")),
+            &|dir| flip_all(part(dir, process).join("chomp-store.losses")),
+            &|dir| flip_all(part(dir, process).join("chomp-store.maxima")),
         ];
         for (number, harm) in harms.iter().enumerate() {
             let dir = copy(whole.path());
             harm(&dir);
             let (from, notices) = finish(dir.path(), each(3, strained), &expected);
-            // The P-positions are kept, since the other ranks have them all.
+            // The P-positions are kept, since the other processes have them all.
             assert!(from.is_some_and(|from| from.sweep == 1 && from.layer > 8), "{number}: {from:?}");
             assert!(notices.contains("part of the checkpoint is missing or damaged"), "{number}: {notices}");
         }
@@ -164,7 +164,7 @@ fn a_part_that_is_lost_while_no_offers_are_open_costs_nothing() {
     let layers = crate::solve::plan::job::Job::table(summary.info.arena, &plain()).unwrap().staircase.layers();
     for point in [Point { sweep: 1, layer: 5 }, Point { sweep: 2, layer: layers }] {
         let dir = stopped_at(point, 3);
-        [0, 1].into_iter().for_each(|rank| fs::remove_dir_all(part(&dir, rank)).unwrap());
+        [0, 1].into_iter().for_each(|process| fs::remove_dir_all(part(&dir, process)).unwrap());
         assert_eq!(finish(dir.path(), each(3, strained), &expected), (Some(point), String::new()));
     }
 }
@@ -176,12 +176,12 @@ fn checkpoints_of_one_machine_and_of_a_cluster_are_not_mistaken_for_each_other()
         let error = solve(arena(), dir.path().join("t"), &SolveOptions { work_dir, ..plain() }).unwrap_err();
         assert!(error.to_string().contains(message), "{error}");
     }
-    // Each node has a disk of its own, and has been given the other's rank.
+    // Each node has a disk of its own, and has been given the other's process.
     let mut options = each(2, plain);
-    for (rank, options) in options.iter_mut().enumerate() {
-        let node = options.work_dir.insert(dir.path().join(format!("node{rank}")));
+    for (process, options) in options.iter_mut().enumerate() {
+        let node = options.work_dir.insert(dir.path().join(format!("node{process}")));
         fs::create_dir(&node).unwrap();
-        fs::rename(part(&dir, 1 - rank), node.join(format!("rank-{}", 1 - rank))).unwrap();
+        fs::rename(part(&dir, 1 - process), node.join(format!("rank-{}", 1 - process))).unwrap();
     }
     let error = run(arena(), dir.path(), &options).unwrap_err();
     assert!(error.to_string().contains("give each node the rank that it had"), "{error}");
@@ -200,7 +200,7 @@ fn checkpoints_of_one_machine_and_of_a_cluster_are_not_mistaken_for_each_other()
 }
 
 #[test]
-fn ranks_with_different_jobs_or_too_little_memory_are_named() {
+fn processes_with_different_jobs_or_too_little_memory_are_named() {
     let dir = scratch();
     for (options, message) in [
         (SolveOptions { kind: Kind::Outcomes, ..plain() }, "rank 1 on node1: it runs `solve 5x7 --no-plies --cut 40`"),
@@ -213,25 +213,27 @@ fn ranks_with_different_jobs_or_too_little_memory_are_named() {
 }
 
 #[test]
-fn a_network_whose_maximum_is_wrong_on_one_rank_is_refused_by_all() {
+fn a_network_whose_maximum_is_wrong_on_one_process_is_refused_by_all() {
     let mut networks = Loopback::of(3);
     networks[2].ignores_sign = true;
-    let ranks: Vec<_> =
+    let processes: Vec<_> =
         networks.into_iter().map(|network| std::thread::spawn(|| Cluster::new(Box::new(network)).err())).collect();
-    for (rank, start) in ranks.into_iter().zip(["rank 2 on node2: MPI_MAX", "rank 2 on node2: MPI_MAX", "MPI_MAX"]) {
-        assert!(rank.join().unwrap().unwrap().to_string().starts_with(start));
+    for (process, start) in
+        processes.into_iter().zip(["rank 2 on node2: MPI_MAX", "rank 2 on node2: MPI_MAX", "MPI_MAX"])
+    {
+        assert!(process.join().unwrap().unwrap().to_string().starts_with(start));
     }
 }
 
 #[test]
-fn any_write_sync_or_rename_of_any_rank_can_fail_without_loss() {
+fn any_write_sync_or_rename_of_any_process_can_fail_without_loss() {
     let (_, expected) = solved(arena(), &plain());
-    for rank in [0, 1] {
+    for process in [0, 1] {
         // Every third step, which still meets each of the steps of a checkpoint many times.
-        for failing in (rank..).step_by(3) {
+        for failing in (process..).step_by(3) {
             let (dir, mut options, steps) = (scratch(), each(2, strained), AtomicUsize::new(0));
-            let saved = last_checkpoint(&mut options[1 - rank]);
-            options[rank].hooks.watch = Some(Arc::new(move |_, _| {
+            let saved = last_checkpoint(&mut options[1 - process]);
+            options[process].hooks.watch = Some(Arc::new(move |_, _| {
                 if steps.fetch_add(1, Relaxed) == failing { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
             }));
             let Err(error) = run(arena(), dir.path(), &options) else {
@@ -240,7 +242,7 @@ fn any_write_sync_or_rename_of_any_rank_can_fail_without_loss() {
             };
             let message = error.to_string();
             assert!(
-                message.contains("make room") && message.starts_with("rank 1 on node1") == (rank == 1),
+                message.contains("make room") && message.starts_with("rank 1 on node1") == (process == 1),
                 "{message}"
             );
             let (from, notices) = finish(dir.path(), each(2, plain), &expected);
@@ -250,15 +252,15 @@ fn any_write_sync_or_rename_of_any_rank_can_fail_without_loss() {
 }
 
 #[test]
-fn power_loss_on_all_ranks_loses_nothing_that_any_had_confirmed() {
+fn power_loss_on_all_processes_loses_nothing_that_any_had_confirmed() {
     let ((_, expected), dir, mut options) = (solved(arena(), &plain()), scratch(), each(2, strained));
-    let (saved, root) = ([0, 1].map(|rank| last_checkpoint(&mut options[rank])), dir.path().to_owned());
+    let (saved, root) = ([0, 1].map(|process| last_checkpoint(&mut options[process])), dir.path().to_owned());
     let (durable, crashes) = (Mutex::new(Durable::default()), Arc::<Mutex<Vec<_>>>::default());
     let kept = Arc::clone(&crashes);
     let watch = Arc::new(move |step, path: &Path| {
         let mut durable = durable.lock().unwrap();
         if step != Operation::Write {
-            // The other rank is not held still, so only what was synced makes an image of one moment.
+            // The other process is not held still, so only what was synced makes an image of one moment.
             let saved = saved.iter().map(|saved| *saved.lock().unwrap()).max().flatten();
             kept.lock().unwrap().push((durable.images(&root).next().unwrap(), saved));
         }
