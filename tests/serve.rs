@@ -239,7 +239,7 @@ fn a_burst_of_costly_requests_is_cut_short_and_holds_up_no_cheap_one() {
     let dir = with_tables(&["3x1000"]);
     let server = Server::new(dir.path(), "-t .");
     let costly: Vec<TcpStream> = (0..300).map(|_| server.ask("/api/line?position=3x1000")).collect();
-    for route in ["probe?position=3x1000&moves=true", "line?position=3x9", "tables"] {
+    for route in ["probe?position=3x1000", "probe?position=3x1000&moves=true", "line?position=3x9", "tables"] {
         assert_eq!(server.get(&format!("/api/{route}")).0, 200, "{route}");
     }
     let (waiting, answered): (Vec<_>, Vec<_>) = costly.iter().partition(|stream| is_unanswered(stream));

@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use hyper::StatusCode;
 
-use super::lanes::{Cost, Lanes, TIME_LIMIT, Unfinished};
+use super::lanes::{Cost, Lanes, MAX_QUICK_LOOKUPS, TIME_LIMIT, Unfinished};
 use super::question::Question;
 use super::reply::{Refusal, json_line};
 use crate::error::{Context, Result};
-use crate::game::{Arena, Position};
+use crate::game::{Arena, Outcome, Position};
 use crate::query::json::{self, InfoJson, OpeningJson};
 use crate::query::{Answer, Detail, Opening, Resolver};
 use crate::table::Cancellation;
@@ -64,7 +64,14 @@ impl Api {
 
     /// The JSON that answers a question. The work stops if this future is dropped.
     pub async fn answer(self: &Arc<Self>, question: Question) -> Result<String, Refusal> {
-        let (api, cost) = (Arc::clone(self), self.cost(&question));
+        let (api, mut cost) = (Arc::clone(self), self.cost(&question));
+        if let Question::Probe { position, detail: Detail::Analysis } = &question
+            && cost.lookups > MAX_QUICK_LOOKUPS
+            && self.outcome(position, cost.is_by_url).await? == Outcome::N
+        {
+            // Only a P-position needs looking two bites ahead.
+            cost.lookups = position.cells();
+        }
         let keeps_progress = cost.is_by_url || matches!(question, Question::Openings { .. });
         match self.lanes.choose(cost).run(move |cancellation| api.work_out(question, cancellation)).await {
             Ok(json) => Ok(json?),
@@ -72,6 +79,14 @@ impl Api {
         }
     }
 
+    async fn outcome(self: &Arc<Self>, position: &Position, is_by_url: bool) -> Result<Outcome, Refusal> {
+        let (api, position, lane) =
+            (Arc::clone(self), position.clone(), self.lanes.choose(Cost { lookups: 1, is_by_url }));
+        let answer = lane.run(move |_| api.resolver.answer(position, Detail::Outcome)).await;
+        Ok(answer.map_err(|unfinished| refusal(&unfinished, is_by_url))??.outcome)
+    }
+
+    /// The most that a question may cost, judged without reading a table.
     fn cost(&self, question: &Question) -> Cost {
         // A position that no table covers is refused at no cost.
         let of = |position, lookups: fn(&Position) -> u64| match self.resolver.tables().is_by_url(position) {

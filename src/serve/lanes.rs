@@ -15,8 +15,12 @@ use crate::table::Cancellation;
 /// How long a request may wait for a thread, and how long it may then work.
 pub const TIME_LIMIT: Duration = Duration::from_secs(10);
 
-/// Up to this many lookups take a few milliseconds. They are enough for every bite of any position of 22x22.
-const MAX_QUICK_LOOKUPS: u64 = 1 << 16;
+/// Up to this many lookups take about a millisecond, so even a full queue of such requests passes quickly. They
+/// are enough for every bite of any position of 16x16.
+pub const MAX_QUICK_LOOKUPS: u64 = 1 << 14;
+
+/// The most lookups in the lane for tables by URL. They are enough for every bite of any position of 22x22.
+const MAX_LOOKUPS_BY_URL: u64 = 1 << 16;
 
 /// Up to this many lookups take a fraction of a second.
 const MAX_MEDIUM_LOOKUPS: u64 = 1 << 23;
@@ -99,7 +103,7 @@ impl Lane {
 
 pub struct Lanes {
     quick: Lane,
-    /// For requests that would be quick if they did not wait for another host.
+    /// For single positions in tables by URL, which mostly wait for another host.
     by_url: Lane,
     medium: Lane,
     long: Lane,
@@ -109,18 +113,18 @@ impl Lanes {
     pub fn new() -> io::Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         // Quick work mostly waits for a disk or a host, so it gets more threads than there are cores.
-        let (quick_threads, costly_threads) = (2 * cores, (cores / 2).clamp(1, 8));
+        let quick_threads = 2 * cores;
         Ok(Self {
             quick: Lane::new(quick_threads, MAX_QUICK_REQUESTS, TIME_LIMIT)?,
             by_url: Lane::new(quick_threads.min(16), MAX_SLOW_REQUESTS, TIME_LIMIT)?,
-            medium: Lane::new(costly_threads, MAX_SLOW_REQUESTS, TIME_LIMIT)?,
-            long: Lane::new(costly_threads, MAX_SLOW_REQUESTS, TIME_LIMIT)?,
+            medium: Lane::new(cores.min(16), MAX_SLOW_REQUESTS, TIME_LIMIT)?,
+            long: Lane::new((cores / 2).clamp(1, 8), MAX_SLOW_REQUESTS, TIME_LIMIT)?,
         })
     }
 
     pub fn choose(&self, cost: Cost) -> &Lane {
         match cost.lookups {
-            ..=MAX_QUICK_LOOKUPS if cost.is_by_url => &self.by_url,
+            ..=MAX_LOOKUPS_BY_URL if cost.is_by_url => &self.by_url,
             ..=MAX_QUICK_LOOKUPS => &self.quick,
             ..=MAX_MEDIUM_LOOKUPS if !cost.is_by_url => &self.medium,
             _ => &self.long,
