@@ -270,9 +270,9 @@ fn peak_memory(dir: &Path, args: &str) -> u64 {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn the_least_budget_holds_for_arenas_that_are_solved_on_the_spot() {
+fn the_least_budget_holds_for_thin_statistics_and_for_arenas_that_are_solved_on_the_spot() {
     let dir = tempfile::tempdir().unwrap();
-    for args in ["stats 4x300 --arena 3x3", "export 4x300 --only p --no-best", "verify 15x16 --recompute"] {
+    for args in ["stats 15x16 --arena 3x3", "stats 2x1000 --json", "verify 14x15 --recompute"] {
         let least = least_memory(dir.path(), args);
         let peak = peak_memory(dir.path(), &format!("{args} --memory {least}"));
         assert!(

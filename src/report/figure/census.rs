@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::svg::{ACCENT, FAINT, GRID, INK, Pen, Svg, TINT};
-use crate::solve::survey::Census;
+use crate::solve::survey::{Census, Spread};
 
 /// The size of a panel: a plot with its title and labels.
 const PANEL_WIDTH: f64 = 400.0;
@@ -103,23 +103,22 @@ fn bars(svg: &mut Svg, panel: u32, names: [&str; 3], counts: &BTreeMap<u32, u64>
     }
 }
 
-fn plies_against_cells(svg: &mut Svg, census: &Census) {
+fn plies_against_cells(svg: &mut Svg, census: &Census, spreads: &BTreeMap<u32, Spread>) {
     let longest = census.longest.first().map_or(1, |&(_, plies)| plies);
     let plot = Plot::new(3, census.arena.rows() * census.arena.cols(), 0.0..f64::from(longest) * 1.05);
     let ticks = (0..=longest).step_by(step(longest)).map(|plies| (plies.into(), plies.to_string()));
     plot.axes(svg, ["(d) Plies against cells", "cells", "plies"], ticks);
-    let curve = |of: fn(&BTreeMap<u32, u64>) -> f64| -> Vec<(f64, f64)> {
-        census.plies_by_cells.iter().map(|(&cells, counts)| (plot.x(cells), plot.y(of(counts)))).collect()
+    let curve = |of: fn(Spread) -> f64| -> Vec<(f64, f64)> {
+        spreads.iter().map(|(&cells, &spread)| (plot.x(cells), plot.y(of(spread)))).collect()
     };
-    let least = curve(|counts| counts.keys().next().map_or(0.0, |&plies| plies.into()));
-    let most = curve(|counts| counts.keys().next_back().map_or(0.0, |&plies| plies.into()));
+    let (least, most) = (curve(|spread| spread.least.into()), curve(|spread| spread.most.into()));
     svg.line(most.into_iter().chain(least.into_iter().rev()), TINT, "none", 0.0);
-    svg.line(curve(|counts| Census::mean(counts.iter())), "none", ACCENT, 1.6);
+    svg.line(curve(Spread::mean), "none", ACCENT, 1.6);
 }
 
 pub fn census(census: &Census) -> String {
     let (mut svg, complete, has_plies) =
-        (Svg::default(), census.complete_up_to_cells(), !census.plies_by_cells.is_empty());
+        (Svg::default(), census.complete_up_to_cells(), census.plies_by_cells.is_some());
     bars(
         &mut svg,
         0,
@@ -135,9 +134,9 @@ pub fn census(census: &Census) -> String {
     let mut lines = vec![format!(
         "{title} Dark bars are P-positions. Up to the line in (b), at {complete}, the arena holds every shape."
     )];
-    if has_plies {
-        bars(&mut svg, 2, ["(c) Positions by plies", "plies", "positions"], &census.by_plies(), |plies| plies % 2 == 1);
-        plies_against_cells(&mut svg, census);
+    if let Some(counts) = &census.plies_by_cells {
+        bars(&mut svg, 2, ["(c) Positions by plies", "plies", "positions"], &counts.by_plies(), |plies| plies % 2 == 1);
+        plies_against_cells(&mut svg, census, &counts.spreads());
         lines.push("In (d), the band runs from the shortest game to the longest, and the line is the mean.".to_owned());
     }
     let (right, bottom) = svg.caption(20.0, PANEL_HEIGHT * if has_plies { 2.0 } else { 1.0 } + 6.0, &lines);

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
 
 use super::digesting::Digesting;
+use super::plies_by_cells::PliesByCells;
 use crate::error::Result;
 use crate::game::{Arena, Position};
-use crate::index::{ChunkId, Staircase};
+use crate::index::ChunkId;
 use crate::solve::kernel::{self, Geometry, TailBox, TallyValues, Value};
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::allotment::Allotment;
@@ -23,42 +24,27 @@ use crate::table::{Kind, Table};
 /// How many record holders are kept.
 const RECORDS: usize = 10;
 
+/// Values are searched for records in groups of this many, most of which one vector pass rules out.
+const VALUES_PER_SEARCH: usize = 1024;
+
 /// Counts of a box's positions. The empty one is left out.
 #[derive(Debug)]
 pub struct Census {
     pub arena: Arena,
     pub by_winning_moves: BTreeMap<u32, u64>,
     pub p_by_cells: BTreeMap<u32, u64>,
-    /// By cells and then plies. It is empty for a table without plies, and so is `longest`.
-    pub plies_by_cells: BTreeMap<u32, BTreeMap<u32, u64>>,
-    /// The positions with the most plies, and with the most winning bites, from the most down.
+    /// `None` for a table without plies.
+    pub plies_by_cells: Option<PliesByCells>,
+    /// The positions with the most plies, from the most down. It is empty for a table without plies.
     pub longest: Vec<(Position, u32)>,
+    /// The positions with the most winning bites, from the most down.
     pub most_winning: Vec<(Position, u32)>,
 }
 
 impl Census {
-    fn new(arena: Arena) -> Self {
-        let (by_winning_moves, p_by_cells, plies_by_cells, longest, most_winning) = Default::default();
-        Self { arena, by_winning_moves, p_by_cells, plies_by_cells, longest, most_winning }
-    }
-
-    /// With more cells, one row or one column is too long for the box.
+    /// The box holds every shape of up to this many cells. With more, one row or one column is too long for it.
     pub fn complete_up_to_cells(&self) -> u32 {
         self.arena.turned().rows()
-    }
-
-    pub fn by_plies(&self) -> BTreeMap<u32, u64> {
-        let mut by_plies = BTreeMap::new();
-        self.plies_by_cells.values().flatten().for_each(|(&plies, count)| *by_plies.entry(plies).or_default() += count);
-        by_plies
-    }
-
-    /// The mean of some values, given how often each occurs.
-    pub fn mean<'a>(counts: impl Iterator<Item = (&'a u32, &'a u64)>) -> f64 {
-        let add =
-            |(sum, all), (&value, &count): (&u32, &u64)| (sum + f64::from(value) * count as f64, all + count as f64);
-        let (sum, all) = counts.fold((0.0, 0.0), add);
-        sum / all
     }
 }
 
@@ -83,151 +69,131 @@ impl Records {
 
 /// What one thread has counted.
 struct Counts {
-    worker: OutcomeWorker,
     by_winning_moves: [u64; 256],
-    /// By cells and then half the plies. P-positions are in the first too, with no plies.
-    won: Vec<u64>,
-    lost: Vec<u64>,
+    /// Without plies, every P-position counts as lasting one.
+    by_cells: PliesByCells,
     longest: Records,
     most_winning: Records,
 }
 
-fn stride(staircase: &Staircase) -> usize {
-    (staircase.rows() * staircase.cols()) as usize / 2 + 1
+impl Counts {
+    fn new(arena: Arena) -> Self {
+        let (longest, most_winning) = Default::default();
+        Self { by_winning_moves: [0; 256], by_cells: PliesByCells::new(arena), longest, most_winning }
+    }
+
+    fn merged(mut self, other: Self) -> Self {
+        self.by_winning_moves.iter_mut().zip(other.by_winning_moves).for_each(|(own, count)| *own += count);
+        self.by_cells.add(&other.by_cells);
+        for (own, other) in [(&mut self.longest, other.longest), (&mut self.most_winning, other.most_winning)] {
+            other.0.into_iter().for_each(|(Reverse(value), rank)| own.offer(value, rank));
+        }
+        self
+    }
 }
 
-fn totals_len(staircase: &Staircase) -> usize {
-    ((staircase.rows() * staircase.cols()) as usize + 1) * stride(staircase)
+/// One thread's counts, and its scratch space for counting winning bites.
+struct Counter {
+    worker: OutcomeWorker,
+    counts: Counts,
+}
+
+impl Counter {
+    fn add_winning_moves(&mut self, geometry: &Geometry, view: LossesView, chunk: ChunkId) {
+        let Counts { by_winning_moves, most_winning, .. } = &mut self.counts;
+        let start = geometry.staircase.first_rank(&geometry.staircase.head(chunk));
+        let values = self.worker.count_wins(geometry, view, chunk);
+        if kernel::tally_winning_bites(geometry.cpu, values, by_winning_moves) >= most_winning.least() {
+            (start..).zip(values).for_each(|(rank, &value)| most_winning.offer(kernel::winning_bites(value), rank));
+        }
+    }
 }
 
 struct Counting<'a> {
     digesting: Digesting<'a>,
     /// By thread.
-    counts: Vec<Mutex<Counts>>,
+    counters: Vec<Mutex<Counter>>,
 }
 
 impl Counting<'_> {
-    fn own(&self) -> MutexGuard<'_, Counts> {
-        self.counts[rayon::current_thread_index().expect("tasks run in the pool")].lock().expect("no thread panicked")
-    }
-}
-
-impl Counts {
-    fn new(staircase: &Staircase) -> Result<Self> {
-        let (won, lost) = (vec![0; totals_len(staircase)], vec![0; totals_len(staircase)]);
-        let (longest, most_winning) = Default::default();
-        Ok(Self {
-            worker: OutcomeWorker::new(staircase)?,
-            by_winning_moves: [0; 256],
-            won,
-            lost,
-            longest,
-            most_winning,
-        })
-    }
-
-    fn clear(&mut self) {
-        (self.won, self.lost) = (vec![0; self.won.len()], vec![0; self.lost.len()]);
-        (self.by_winning_moves, self.longest, self.most_winning) = ([0; 256], Records::default(), Records::default());
-    }
-
-    fn add_winning_moves(&mut self, geometry: &Geometry, view: LossesView, chunk: ChunkId) {
-        let start = geometry.staircase.first_rank(&geometry.staircase.head(chunk));
-        let cells = self.worker.count_wins(geometry, view, chunk);
-        if kernel::tally_winning_bites(geometry.cpu, cells, &mut self.by_winning_moves) >= self.most_winning.least() {
-            (start..).zip(cells).for_each(|(rank, &cell)| self.most_winning.offer(kernel::winning_bites(cell), rank));
-        }
+    fn own_counter(&self) -> MutexGuard<'_, Counter> {
+        self.counters[rayon::current_thread_index().expect("tasks run in the pool")].lock().expect("no thread panicked")
     }
 }
 
 impl Observer for Counting<'_> {
     fn found_losses(&self, geometry: &Geometry, view: LossesView, chunk: ChunkId) {
         if !self.digesting.job.has_plies() {
-            let (mut own, stride) = (self.own(), stride(geometry.staircase));
-            let counts = &mut *own;
-            counts.add_winning_moves(geometry, view, chunk);
-            self.digesting.add(chunk, view.losses(chunk), |_| 0, |_, cells| counts.lost[cells as usize * stride] += 1);
+            let mut counter = self.own_counter();
+            counter.add_winning_moves(geometry, view, chunk);
+            let PliesByCells { lost, stride, .. } = &mut counter.counts.by_cells;
+            self.digesting.add(chunk, view.losses(chunk), |_| 0, |_, cells| lost[cells as usize * *stride] += 1);
         }
     }
 
-    fn found_plies<M: Valuation>(&self, geometry: &Geometry, view: LossesView, solved: SolvedChunk<M::Value>) {
-        let SolvedChunk { id: chunk, values, maxima } = solved;
-        let (&Geometry { staircase, cpu, .. }, mut own) = (geometry, self.own());
-        let counts = &mut *own;
-        counts.add_winning_moves(geometry, view, chunk);
-        let (head, losses, stride) = (staircase.head(chunk), view.losses(chunk), stride(staircase));
-        let (start, plies) = (staircase.first_rank(&head), |place: usize| 2 * M::half_plies(maxima[place]) + 1);
-        self.digesting.add(chunk, losses, plies, |place, cells| {
-            values[losses[place] as usize] = M::Value::ZERO;
-            counts.lost[cells as usize * stride + M::half_plies(maxima[place]) as usize] += 1;
-            counts.longest.offer(plies(place), start + u64::from(losses[place]));
+    fn found_plies<M: Valuation>(&self, geometry: &Geometry, view: LossesView, chunk: SolvedChunk<M::Value>) {
+        let (SolvedChunk { id, values, maxima }, mut counter) = (chunk, self.own_counter());
+        counter.add_winning_moves(geometry, view, id);
+        let Counts { by_cells, longest, .. } = &mut counter.counts;
+        let (head, losses, stride) = (geometry.staircase.head(id), view.losses(id), by_cells.stride);
+        let (start, plies) =
+            (geometry.staircase.first_rank(&head), |index: usize| 2 * M::half_plies(maxima[index]) + 1);
+        self.digesting.add(id, losses, plies, |index, cells| {
+            // This keeps the P-position out of the N-positions' counts and records.
+            values[losses[index] as usize] = M::Value::ZERO;
+            by_cells.lost[cells as usize * stride + M::half_plies(maxima[index]) as usize] += 1;
+            longest.offer(plies(index), start + u64::from(losses[index]));
         });
-        let mut tally = TallyValues { geometry, values, totals: &mut counts.won, stride };
-        tally.add(TailBox::of(&head), head.lengths.iter().sum());
-        for (start, values) in (start..).step_by(1024).zip(values.chunks(1024)) {
-            if 2 * kernel::largest(cpu, values) >= counts.longest.least() {
-                (start..).zip(values).for_each(|(rank, &value)| counts.longest.offer(2 * M::half_plies(value), rank));
+        TallyValues { geometry, values, totals: &mut by_cells.won, stride }
+            .add(TailBox::of(&head), head.lengths.iter().sum());
+        for (start, values) in (start..).step_by(VALUES_PER_SEARCH).zip(values.chunks(VALUES_PER_SEARCH)) {
+            if 2 * kernel::largest(geometry.cpu, values) >= longest.least() {
+                (start..).zip(values).for_each(|(rank, &value)| longest.offer(2 * M::half_plies(value), rank));
             }
         }
     }
 
     fn restarted(&self) {
         self.digesting.restarted();
-        self.counts.iter().for_each(|counts| counts.lock().expect("no thread panicked").clear());
+        for counter in &self.counters {
+            counter.lock().expect("no thread panicked").counts = Counts::new(self.digesting.job.arena());
+        }
     }
 }
 
 /// The job of a census, in a process that holds the table of `held` in memory, if any.
 pub fn census_job(arena: Arena, kind: Kind, held: Option<Arena>, options: &SolveOptions) -> Result<Job> {
-    let cells = f64::from(arena.rows()) * f64::from(arena.cols());
-    let totals_bytes = 2.0 * size_of::<u64>() as f64 * (cells + 1.0) * (cells / 2.0 + 1.0);
-    Job::new(
-        JobSpec { extra_bytes_per_thread: totals_bytes, ..JobSpec::survey(arena.turned(), kind).holding(held) },
-        options,
-    )
+    let survey = JobSpec::survey(arena.turned(), kind).holding(held);
+    Job::new(JobSpec { extra_bytes_per_thread: PliesByCells::bytes(arena), ..survey }, options)
 }
 
 /// Counts the positions of a box that the table covers.
 pub fn take_census(table: &Table, arena: Arena, options: &SolveOptions) -> Result<Census> {
     let job = census_job(arena, table.info().kind, held_arena(table), options)?;
     let budget = Budget::new(&job, options, &Allotment::WHOLE_MACHINE)?;
-    let counts = without_checkpoints(&job, &budget, options, |run| {
-        let counts = (0..rayon::current_num_threads())
-            .map(|_| Counts::new(&job.staircase).map(Mutex::new))
-            .collect::<Result<_>>()?;
-        let counting = Counting { digesting: Digesting::new(&job), counts };
-        run.sweep_all(&counting)?;
-        counting.digesting.check(table)?;
-        Ok(counting.counts)
-    })?;
-    let (mut census, staircase) = (Census::new(arena), &job.staircase);
-    let (mut longest, mut most_winning) = (Records::default(), Records::default());
-    for counts in counts.into_iter().map(|counts| counts.into_inner().expect("no thread panicked")) {
-        for (moves, count) in (0..).zip(counts.by_winning_moves).filter(|&(_, count)| count > 0) {
-            *census.by_winning_moves.entry(moves).or_default() += count;
-        }
-        for (parity, totals) in [(0, &counts.won), (1, &counts.lost)] {
-            for (place, &count) in totals.iter().enumerate().filter(|&(_, &count)| count > 0) {
-                let (cells, plies) =
-                    ((place / stride(staircase)) as u32, 2 * (place % stride(staircase)) as u32 + parity);
-                if parity == 1 {
-                    *census.p_by_cells.entry(cells).or_default() += count;
-                }
-                if plies > 0 && job.has_plies() {
-                    *census.plies_by_cells.entry(cells).or_default().entry(plies).or_default() += count;
-                }
-            }
-        }
-        for (all, own) in [(&mut longest, counts.longest), (&mut most_winning, counts.most_winning)] {
-            own.0.into_iter().for_each(|(value, rank)| all.offer(value.0, rank));
-        }
-    }
-    // The empty position has no winning bite either.
-    census.by_winning_moves.entry(0).and_modify(|count| *count -= 1);
-    let holder = |(value, rank): (Reverse<u32>, u64)| {
-        let position = Position::from_sorted(staircase.shapes.unrank(staircase.rows(), rank).collect());
-        (if arena == arena.turned() { position } else { position.transposed() }, value.0)
+    let new_counter =
+        |_| Ok(Mutex::new(Counter { worker: OutcomeWorker::new(&job.staircase)?, counts: Counts::new(arena) }));
+    let counting = Counting {
+        digesting: Digesting::new(&job),
+        counters: (0..budget.threads).map(new_counter).collect::<Result<_>>()?,
     };
-    [census.longest, census.most_winning] = [longest, most_winning].map(|all| all.0.into_iter().map(holder).collect());
-    Ok(census)
+    without_checkpoints(&job, &budget, options, |run| run.sweep_all(&counting))?;
+    counting.digesting.check(table)?;
+
+    let each = counting.counters.into_iter().map(|counter| counter.into_inner().expect("no thread panicked").counts);
+    let mut counts = each.reduce(Counts::merged).expect("there is a thread");
+    // The empty position has no winning bite either, but is left out.
+    counts.by_winning_moves[0] -= 1;
+    let holder = |(Reverse(value), rank)| {
+        let position = Position::from_sorted(job.staircase.shapes.unrank(job.staircase.rows(), rank).collect());
+        (if arena == arena.turned() { position } else { position.transposed() }, value)
+    };
+    Ok(Census {
+        arena,
+        by_winning_moves: (0..).zip(counts.by_winning_moves).filter(|&(_, count)| count > 0).collect(),
+        p_by_cells: counts.by_cells.p_by_cells(),
+        plies_by_cells: job.has_plies().then_some(counts.by_cells),
+        longest: counts.longest.0.into_iter().map(holder).collect(),
+        most_winning: counts.most_winning.0.into_iter().map(holder).collect(),
+    })
 }

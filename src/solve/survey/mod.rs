@@ -8,12 +8,14 @@ mod digesting;
 mod facts;
 mod in_order;
 mod listing;
+mod plies_by_cells;
 mod tall;
 
 pub use census::{Census, census_job, take_census};
 pub use facts::{Facts, Listing};
 pub use in_order::listing_job;
 pub use listing::list;
+pub use plies_by_cells::{PliesByCells, Spread};
 
 #[cfg(test)]
 mod tests;
