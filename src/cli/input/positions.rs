@@ -6,18 +6,10 @@ use super::lines::{Line, Lines, MAX_LINE};
 use super::lists::{self, Item, Splitter};
 use super::preamble::{self, Layout, Preamble};
 use super::prose::content;
+use super::receiver::Receiver;
 use super::records::Records;
 use crate::cli::exit::Failure;
 use crate::game::{Notation, Position, excerpt, picture};
-
-/// Takes a file's positions as they are read.
-pub trait Receiver {
-    /// Called before waiting for more input.
-    fn idle(&mut self);
-
-    /// Takes the position that starts on a line, or the reason that `text` is not one.
-    fn receive(&mut self, line: u64, text: &str, position: Result<Position, Failure>) -> Result<(), Failure>;
-}
 
 /// Gives `receiver` each position of a file, in order. `columns` are the names from `--columns`, if any.
 ///
