@@ -46,7 +46,7 @@ impl FromStr for Family {
         for field in &fields {
             let (length, times) = field.split_once('^').unwrap_or((field, "1"));
             let (term, times) = term(unwrapped(length)).zip(number(times)).ok_or_else(fail)?;
-            terms.resize((terms.len() + times as usize).min(MAX_SIDE as usize), term);
+            terms.resize(terms.len().saturating_add(times as usize).min(MAX_SIDE as usize), term);
         }
         while terms.pop_if(|term| *term == Term { letter: None, plus: 0 }).is_some() {}
         if terms.is_empty() { Err(fail()) } else { Ok(Self(terms)) }

@@ -114,7 +114,7 @@ fn lengths(text: &str) -> Result<Vec<u32>, String> {
             }
             _ => format!("{:?} is not a row length; {FORMS}", excerpt(field)),
         })?;
-        lengths.resize((lengths.len() + times as usize).min(MAX_SIDE as usize + 1), length);
+        lengths.resize(lengths.len().saturating_add(times as usize).min(MAX_SIDE as usize + 1), length);
     }
     Ok(lengths)
 }
