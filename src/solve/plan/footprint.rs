@@ -6,8 +6,8 @@ use super::sizes::{self, LOSSES_PER_STRETCH};
 use crate::solve::kernel::ScratchSizes;
 use crate::solve::sys::memory;
 
-/// The most that the cache and the spill files together may keep about each chunk.
-pub const STORE_BYTES_PER_CHUNK: usize = 184;
+/// The most that the cache and the spill files together may keep about each chunk. Locks are larger off Linux.
+pub const STORE_BYTES_PER_CHUNK: usize = if cfg!(target_os = "linux") { 184 } else { 200 };
 
 /// The rest of what is kept about each chunk: by the schedule, the planner, the slab, and a checkpoint being written.
 const OTHER_BYTES_PER_CHUNK: usize = 216;
