@@ -212,3 +212,13 @@ fn every_help_has_examples() {
         );
     }
 }
+
+#[test]
+fn an_arena_with_no_cells_is_refused_wherever_a_table_is_named() {
+    let dir = tempfile::tempdir().unwrap();
+    for args in
+        ["probe -t 0x5 1", "export 5x0", "stats 0x5", "info 5x0", "verify 0x5", "openings 5x0", "serve -t 0x5 --bind 0"]
+    {
+        chomp(dir.path(), args).fails(2, "arena \"");
+    }
+}

@@ -48,7 +48,7 @@ impl Args {
             _ => Failure::Listen(address.clone(), error),
         })?;
         let default: Vec<PathBuf> =
-            self.tables.named(&[]).is_empty().then(|| DEFAULT_ARENA.into()).into_iter().collect();
+            self.tables.named(&[])?.is_empty().then(|| DEFAULT_ARENA.into()).into_iter().collect();
         self.tables.each(&default)?;
         let (resolver, stop) = (self.tables.resolver(&default)?, stop_on_signals());
         let mut faults = resolver.tables().faults();

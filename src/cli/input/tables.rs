@@ -65,10 +65,16 @@ fn split_list(list: &OsStr) -> Vec<PathBuf> {
 }
 
 impl TableName {
-    fn new(path: PathBuf) -> Self {
-        match path.to_str().filter(|_| !path.exists()) {
-            Some(text) if is_url(text) => Self::Url(text.to_owned()),
-            text => text.and_then(|text| text.parse().ok()).map_or(Self::Path(path), Self::Arena),
+    fn new(path: PathBuf) -> Result<Self, Failure> {
+        let Some(text) = path.to_str().filter(|_| !path.exists()) else { return Ok(Self::Path(path)) };
+        let is_number = |side: &str| !side.is_empty() && side.bytes().all(|byte| byte.is_ascii_digit());
+        let has_two_sides =
+            text.split_once(['x', 'X', '×']).is_some_and(|(rows, cols)| is_number(rows) && is_number(cols));
+        match text.parse() {
+            _ if is_url(text) => Ok(Self::Url(text.to_owned())),
+            Ok(arena) => Ok(Self::Arena(arena)),
+            Err(error) if has_two_sides => Err(error.into()),
+            Err(_) => Ok(Self::Path(path)),
         }
     }
 
@@ -93,7 +99,7 @@ pub fn box_within(table: &Table, arena: Option<Arena>) -> Result<Arena, Failure>
 
 impl TableArgs {
     /// The tables that `more` and `--table` name or, if they name none, those in `CHOMP_TABLES`.
-    pub fn named(&self, more: &[PathBuf]) -> Vec<TableName> {
+    pub fn named(&self, more: &[PathBuf]) -> Result<Vec<TableName>, Failure> {
         let given = [more, &self.tables].concat();
         let paths = match std::env::var_os("CHOMP_TABLES").map(PathBuf::from).filter(|_| given.is_empty()) {
             Some(path) if path.exists() => vec![path],
@@ -106,7 +112,7 @@ impl TableArgs {
     /// The named tables, with each directory replaced by its files. It is an error if there are none.
     pub fn each(&self, more: &[PathBuf]) -> Result<Vec<TableName>, Failure> {
         let mut each = Vec::new();
-        for named in self.named(more) {
+        for named in self.named(more)? {
             match named {
                 TableName::Path(path) => each.extend(files_at(&path)?.into_iter().map(TableName::Path)),
                 other => each.push(other),
@@ -162,7 +168,7 @@ impl TableArgs {
 
     /// A resolver that answers from the named tables or, if there are none, on the spot.
     pub fn resolver(&self, more: &[PathBuf]) -> Result<Resolver, Failure> {
-        let named = self.named(more);
+        let named = self.named(more)?;
         if named.is_empty() {
             return Ok(Resolver::new(Tables::on_the_spot()));
         }
