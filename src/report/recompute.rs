@@ -4,20 +4,20 @@ use crate::error::Result;
 use crate::game::Arena;
 use crate::index::Staircase;
 use crate::solve::plan::job::{Job, JobSpec};
-use crate::solve::{SolveOptions, held_arena, solve_for_digest};
+use crate::solve::{SolveOptions, held_bytes, solve_for_digest};
 use crate::table::{Kind, Table};
 
 /// The job of solving an arena with other chunks than `old_cut` gives, or than the usual ones if that is `None`.
 ///
-/// The process holds the table of `held` in memory, if any.
+/// The table that is checked takes `held_bytes` of memory.
 pub(crate) fn recompute_job(
     arena: Arena,
     kind: Kind,
     old_cut: Option<u32>,
-    held: Option<Arena>,
+    held_bytes: f64,
     options: &SolveOptions,
 ) -> Result<Job> {
-    let spec = JobSpec::table(arena, kind).holding(held);
+    let spec = JobSpec::table(arena, kind).holding(held_bytes);
     let usual = Job::new(spec, options)?.staircase;
     let chunks = |cut| Staircase::new(usual.rows(), usual.cols(), cut).chunks();
     let old_chunks = old_cut.map_or(usual.chunks(), chunks);
@@ -34,7 +34,7 @@ pub(crate) fn recompute_job(
 /// room for what has been read of a mapped table: see [`OpenOptions::mmap`](crate::OpenOptions::mmap).
 pub fn recompute(table: &Table, options: &SolveOptions) -> Result<u32> {
     let info = table.info();
-    let job = recompute_job(info.arena, info.kind, Some(info.cut), held_arena(table), options)?;
+    let job = recompute_job(info.arena, info.kind, Some(info.cut), held_bytes(table), options)?;
     // A URL is no place for a directory.
     let path = table.path();
     let mut name = path.file_name().filter(|_| !path.exists()).unwrap_or(path.as_os_str()).to_owned();

@@ -19,7 +19,7 @@ pub use kernel::Kernel;
 pub use options::SolveOptions;
 pub use run::{Estimate, estimate, solve, solve_in_memory};
 pub(crate) use run::{
-    Solved, estimate_with, held_arena, refusal_of_both, solve_for_digest, solve_on_the_spot, solve_with,
+    Solved, estimate_with, held_bytes, refusal_of_both, solve_for_digest, solve_on_the_spot, solve_with,
 };
 
 #[cfg(test)]

@@ -63,6 +63,16 @@ impl Source {
         }
     }
 
+    /// The most bytes that are kept in memory after they have been read.
+    #[cfg(feature = "solve")]
+    pub fn most_kept(&self) -> u64 {
+        match self {
+            #[cfg(feature = "http")]
+            Self::Remote(_) => self.len().min(super::remote::MAX_KEPT_BYTES),
+            _ => 0,
+        }
+    }
+
     /// Whether each read is a request, which makes it worth asking for many at once.
     pub fn is_remote(&self) -> bool {
         !matches!(self, Self::Mapped(_) | Self::Read { .. } | Self::Memory(_))

@@ -117,6 +117,12 @@ impl Walk<'_> {
 }
 
 impl Table {
+    /// The most memory that a walk over the table holds of its file. Only a table at a URL holds more than a block.
+    #[cfg(feature = "solve")]
+    pub(crate) fn buffer_bytes(&self) -> u64 {
+        if self.source.is_remote() { MAX_READ_AHEAD.min(self.info().bytes) + self.source.most_kept() } else { 0 }
+    }
+
     fn walk<'a>(&'a self, arena: Arena, progress: &'a mut dyn FnMut(f64), visit: Visit<'a>) -> Result<Walk<'a>> {
         let (totals, end) = (Totals::new(self.info().kind, arena), self.keys.end_of_width(arena.turned().cols()));
         let mut walk = Walk { table: self, totals, end, blocks: 0, bytes: HEADER_LEN as u64, progress, visit };

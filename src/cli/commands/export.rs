@@ -176,9 +176,9 @@ impl Args {
         let format = self.format()?;
         self.tables.solve_options = self.resources.solve_options();
         let (table, arena) = self.tables.one(self.path.as_slice(), self.filters.arena).map_err(|failure| {
-            self.resources.advise_for_both(failure, |solved, options| {
+            self.resources.advise_for_both(failure, |solved, held_bytes, options| {
                 let listing = self.export(self.filters.arena.unwrap_or(solved), format, style).listing()?;
-                listing_job(&listing, options.kind, Some(solved), options).ok()
+                listing_job(&listing, options.kind, held_bytes, options).ok()
             })
         })?;
         let export = self.export(arena, format, style);

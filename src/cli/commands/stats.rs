@@ -57,8 +57,8 @@ impl Args {
         self.tables.no_mmap = true;
         self.tables.solve_options = self.resources.solve_options();
         let (table, arena) = self.tables.one(self.path.as_slice(), self.arena).map_err(|failure| {
-            self.resources.advise_for_both(failure, |solved, options| {
-                census_job(self.arena.unwrap_or(solved), options.kind, Some(solved), options).ok()
+            self.resources.advise_for_both(failure, |solved, held_bytes, options| {
+                census_job(self.arena.unwrap_or(solved), options.kind, held_bytes, options).ok()
             })
         })?;
         // A bad name should fail now, and not after the sweeps.

@@ -176,8 +176,8 @@ impl Args {
         say: &mut dyn FnMut(String) -> io::Result<()>,
     ) -> Result<(), Failure> {
         let table = self.tables.open(name).map_err(|failure| {
-            self.resources.advise_for_both(failure, |solved, options| {
-                recompute_job(solved, options.kind, None, Some(solved), options).ok().filter(|_| self.recompute)
+            self.resources.advise_for_both(failure, |solved, held_bytes, options| {
+                recompute_job(solved, options.kind, None, held_bytes, options).ok().filter(|_| self.recompute)
             })
         })?;
         let info = table.info();

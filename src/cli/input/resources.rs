@@ -44,11 +44,11 @@ impl ResourceArgs {
     pub fn advise_for_both(
         &self,
         failure: Failure,
-        next_job: impl FnOnce(Arena, &SolveOptions) -> Option<Job>,
+        next_job: impl FnOnce(Arena, f64, &SolveOptions) -> Option<Job>,
     ) -> Failure {
         let Failure::Library(error) = failure else { return failure };
         let options = self.solve_options();
-        refusal_of_both(error, &options, |solved| next_job(solved, &options)).into()
+        refusal_of_both(error, &options, |solved, held_bytes| next_job(solved, held_bytes, &options)).into()
     }
 }
 

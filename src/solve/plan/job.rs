@@ -81,10 +81,9 @@ impl JobSpec {
         }
     }
 
-    /// Adds the memory for holding a table of this arena, if any. Making one can leave twice its size allocated.
-    pub fn holding(self, table: Option<Arena>) -> Self {
-        let table_bytes = table.map_or(0.0, |arena| 2.0 * sizes::table_bytes(arena, self.kind));
-        Self { extra_bytes: self.extra_bytes + table_bytes, ..self }
+    /// Adds memory that the process holds throughout the run.
+    pub fn holding(self, bytes: f64) -> Self {
+        Self { extra_bytes: self.extra_bytes + bytes, ..self }
     }
 
     /// The expected size of the whole store in memory.

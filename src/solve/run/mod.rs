@@ -10,4 +10,4 @@ mod transient;
 pub use driver::Run;
 pub use estimate::{Estimate, estimate, estimate_with};
 pub use solve::{Solved, solve, solve_for_digest, solve_in_memory, solve_with};
-pub use transient::{held_arena, refusal_of_both, solve_on_the_spot, without_checkpoints};
+pub use transient::{held_bytes, refusal_of_both, solve_on_the_spot, without_checkpoints};

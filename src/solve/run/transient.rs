@@ -13,9 +13,10 @@ use crate::solve::plan::budget::{Budget, threads_asked};
 use crate::solve::plan::disk_space::{DiskNeed, check_disk};
 use crate::solve::plan::footprint::Footprint;
 use crate::solve::plan::job::{Job, JobSpec};
+use crate::solve::plan::sizes::table_bytes;
 use crate::solve::store::ScratchFiles;
 use crate::solve::sys::memory::MappingLimit;
-use crate::table::Table;
+use crate::table::{Kind, Table};
 
 /// Gives `body` a run of the job on this machine. Its store has files only if it may not fit the cache.
 pub fn without_checkpoints<T: Send>(
@@ -34,8 +35,13 @@ pub fn without_checkpoints<T: Send>(
     Setup { job, budget, options, coordinator: &Local, backing }.run(body).map(|(result, _)| result)
 }
 
+/// The memory for a table that was solved on the spot. Making it can leave twice its size allocated.
+fn solved_table_bytes(arena: Arena, kind: Kind) -> f64 {
+    2.0 * table_bytes(arena, kind)
+}
+
 fn on_the_spot_job(arena: Arena, options: &SolveOptions) -> Result<Job> {
-    Job::new(JobSpec::table(arena, options.kind).holding(Some(arena)), options)
+    Job::new(JobSpec::table(arena, options.kind).holding(solved_table_bytes(arena, options.kind)), options)
 }
 
 /// Solves a small arena into memory. Only under a budget that the user chose may it use the disk.
@@ -61,19 +67,27 @@ pub fn solve_on_the_spot(arena: Arena, options: &SolveOptions) -> Result<Table> 
     })
 }
 
-/// The table's arena, if it was solved on the spot and so takes up some of the memory budget.
-pub fn held_arena(table: &Table) -> Option<Arena> {
-    table.is_solved_here().then_some(table.info().arena)
+/// The part of a memory budget that an open table takes, if it is not mapped.
+pub fn held_bytes(table: &Table) -> f64 {
+    let info = table.info();
+    if table.is_solved_here() { solved_table_bytes(info.arena, info.kind) } else { table.buffer_bytes() as f64 }
 }
 
 /// If the job that was to follow a refused solve on the spot needs more memory still, gives that job's refusal instead.
 ///
-/// The budget that a refusal names is then enough for both. `next_job` is given the arena that was to be solved.
-pub fn refusal_of_both(error: Error, options: &SolveOptions, next_job: impl FnOnce(Arena) -> Option<Job>) -> Error {
+/// The budget that a refusal names is then enough for both. `next_job` is given the arena that was to be
+/// solved, and the memory that its table would take.
+pub fn refusal_of_both(
+    error: Error,
+    options: &SolveOptions,
+    next_job: impl FnOnce(Arena, f64) -> Option<Job>,
+) -> Error {
     let (&Error::DoesNotFit { arena, .. }, Some(_)) = (&error, options.memory) else { return error };
     let threads = threads_asked(options).ok().flatten().unwrap_or(1);
     let least = |job: &Job| Footprint::new(job, &Allotment::WHOLE_MACHINE).least_memory(threads);
-    let larger =
-        on_the_spot_job(arena, options).ok().zip(next_job(arena)).filter(|(first, next)| least(next) > least(first));
+    let larger = on_the_spot_job(arena, options)
+        .ok()
+        .zip(next_job(arena, solved_table_bytes(arena, options.kind)))
+        .filter(|(first, next)| least(next) > least(first));
     larger.and_then(|(_, next)| Budget::new(&next, options, &Allotment::WHOLE_MACHINE).err()).unwrap_or(error)
 }

@@ -14,7 +14,7 @@ use crate::solve::options::SolveOptions;
 use crate::solve::plan::allotment::Allotment;
 use crate::solve::plan::budget::Budget;
 use crate::solve::plan::job::{Job, JobSpec};
-use crate::solve::run::{held_arena, without_checkpoints};
+use crate::solve::run::{held_bytes, without_checkpoints};
 use crate::solve::store::LossesView;
 use crate::solve::sweep::observer::{Observer, SolvedChunk};
 use crate::solve::sweep::outcomes::OutcomeWorker;
@@ -161,15 +161,15 @@ impl Observer for Counting<'_> {
     }
 }
 
-/// The job of a census, in a process that holds the table of `held` in memory, if any.
-pub fn census_job(arena: Arena, kind: Kind, held: Option<Arena>, options: &SolveOptions) -> Result<Job> {
-    let survey = JobSpec::survey(arena.turned(), kind).holding(held);
+/// The job of a census, in a process whose table takes `held_bytes` of memory.
+pub fn census_job(arena: Arena, kind: Kind, held_bytes: f64, options: &SolveOptions) -> Result<Job> {
+    let survey = JobSpec::survey(arena.turned(), kind).holding(held_bytes);
     Job::new(JobSpec { extra_bytes_per_thread: PliesByCells::bytes(arena), ..survey }, options)
 }
 
 /// Counts the positions of a box that the table covers.
 pub fn take_census(table: &Table, arena: Arena, options: &SolveOptions) -> Result<Census> {
-    let job = census_job(arena, table.info().kind, held_arena(table), options)?;
+    let job = census_job(arena, table.info().kind, held_bytes(table), options)?;
     let budget = Budget::new(&job, options, &Allotment::WHOLE_MACHINE)?;
     let new_counter =
         |_| Ok(Mutex::new(Counter { worker: OutcomeWorker::new(&job.staircase)?, counts: Counts::new(arena) }));

@@ -8,7 +8,6 @@ use std::ops::{ControlFlow, Range};
 use super::digesting::Digesting;
 use super::facts::{Facts, Listing};
 use crate::error::Result;
-use crate::game::Arena;
 use crate::index::{ChunkId, Odometer, Staircase};
 use crate::solve::kernel::{BiteOrder, Geometry, ValueType, winning_bites};
 use crate::solve::options::SolveOptions;
@@ -33,8 +32,8 @@ const COMPRESSOR_BYTES: f64 = 2e6;
 /// The most parts that each thread lists between two reports of progress.
 const PARTS_PER_THREAD: usize = 32;
 
-/// The job of a listing, in a process that holds the table of `held` in memory, if any.
-pub fn listing_job(listing: &Listing, kind: Kind, held: Option<Arena>, options: &SolveOptions) -> Result<Job> {
+/// The job of a listing, in a process whose table takes `held_bytes` of memory.
+pub fn listing_job(listing: &Listing, kind: Kind, held_bytes: f64, options: &SolveOptions) -> Result<Job> {
     let has_plies = kind == Kind::Plies;
     let spec = JobSpec {
         time_shares: TimeShares {
@@ -44,7 +43,7 @@ pub fn listing_job(listing: &Listing, kind: Kind, held: Option<Arena>, options: 
         },
         bytes_per_value: if has_plies { ValueType::WithBite.bytes() } else { 0 },
         extra_bytes_per_thread: (3 * PIECE_BYTES * WAITING_PIECES) as f64 + COMPRESSOR_BYTES,
-        ..JobSpec::survey(listing.arena, kind).holding(held)
+        ..JobSpec::survey(listing.arena, kind).holding(held_bytes)
     };
     Job::new(spec, options)
 }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::allotment::Allotment;
 use crate::solve::plan::budget::Budget;
-use crate::solve::run::{held_arena, without_checkpoints};
+use crate::solve::run::{held_bytes, without_checkpoints};
 use crate::table::Table;
 
 /// Has `describe` add each selected position to some text, on any thread, and gives `write` that text in order.
@@ -30,7 +30,7 @@ pub fn list(
         return Ok(listed);
     }
     // Swept the way round that it is listed, the box needs no sort.
-    let job = listing_job(listing, table.info().kind, held_arena(table), options)?;
+    let job = listing_job(listing, table.info().kind, held_bytes(table), options)?;
     let add = |facts: &Facts, text: &mut Vec<u8>| {
         let is_added = is_selected(facts, listing.transposed);
         if is_added {

@@ -15,7 +15,7 @@ use crate::index::{Odometer, Shapes};
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::allotment::Allotment;
 use crate::solve::plan::budget::Budget;
-use crate::solve::run::{Run, held_arena, without_checkpoints};
+use crate::solve::run::{Run, held_bytes, without_checkpoints};
 use crate::solve::sys::pipeline::pipeline;
 use crate::table::Table;
 
@@ -57,7 +57,7 @@ pub fn list(
         cells: listing.cells.clone(),
         ..*listing
     };
-    let job = listing_job(&wide, table.info().kind, held_arena(table), options)?;
+    let job = listing_job(&wide, table.info().kind, held_bytes(table), options)?;
     let mut budget = match Budget::new(&job, options, &Allotment::WHOLE_MACHINE) {
         Err(Error::DoesNotFit { .. }) => return Ok(None),
         budget => budget?,

@@ -20,7 +20,8 @@ use self::client::{CONNECTIONS, Client};
 use self::reply::Reply;
 pub use self::retry::Notify;
 use self::retry::{Fault, Throttle};
-use self::spans::{MAX_KEPT_BYTES, RecentSpans, Span};
+pub use self::spans::MAX_KEPT_BYTES;
+use self::spans::{RecentSpans, Span};
 use super::block::MAX_BLOCK_LEN;
 use super::header::{Header, START_LEN};
 
