@@ -66,6 +66,8 @@ fn no_command_with_a_budget_keeps_its_table_mapped() {
 
 #[test]
 fn a_signal_stops_the_run_and_the_same_command_continues() {
+    // Under `nohup` the runs would inherit SIGHUP as ignored. A signal that is caught is inherited as the default.
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, std::sync::Arc::default()).unwrap();
     let expected = undisturbed("16x16");
     for name in ["INT", "TERM", "HUP"] {
         let dir = tempfile::tempdir().unwrap();
