@@ -195,6 +195,9 @@ fn under_a_limit_on_address_space_a_run_fits_or_names_a_limit_that_works() {
             assert!(std::fs::read(dir.path().join("t")).unwrap() == expected);
         }
     }
+    // So many threads' stacks cannot fit.
+    let mut verify = limited(dir.path(), &format!("-v {start}"), "verify t --rules --no-mmap");
+    run(verify.env("RAYON_NUM_THREADS", "8"), b"").fails(1, "cannot get threads");
     under(start, "probe 15x16").fails(1, "raise `ulimit -v`");
 }
 

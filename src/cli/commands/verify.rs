@@ -15,6 +15,7 @@ use crate::error::{AfterStop, Error};
 use crate::game::{Arena, Count};
 use crate::query::json::write_line;
 use crate::report::{RulesChecked, RulesOptions, check_rules, recompute, recompute_job};
+use crate::solve::sys::threads;
 use crate::table::Table;
 
 /// Check a table: its checksums and digest, and on request its answers
@@ -130,6 +131,9 @@ impl Args {
         let names = self.tables.each(&self.paths)?;
         if self.book.is_some() && names.len() > 1 {
             return Err(Failure::Usage("--book checks against one table; name only that one".to_owned()));
+        }
+        if self.rules || self.book.is_some() {
+            threads::start_global_pool()?;
         }
         for name in names {
             if signals::is_stop_requested() {

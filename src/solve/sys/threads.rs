@@ -29,6 +29,12 @@ pub fn pool(threads: usize) -> Result<rayon::ThreadPool> {
     pool.map_err(|error| refused(io::Error::other(error)))
 }
 
+/// Starts the pool of parallel work that has none of its own. Left to its first use, a refused thread is a panic.
+#[cfg(feature = "commands")]
+pub fn start_global_pool() -> Result<()> {
+    rayon::ThreadPoolBuilder::new().build_global().map_err(|error| refused(io::Error::other(error)))
+}
+
 /// The error for a thread that the system would not start.
 pub fn refused(source: io::Error) -> Error {
     Error::Exhausted { resource: "threads", source }
