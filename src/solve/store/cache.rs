@@ -35,6 +35,12 @@ impl Needs {
     }
 }
 
+/// How soon a chunk should leave the cache: the greatest goes first.
+///
+/// With a plain number as its key, the sort can be linked to a copy in a dependency that is built unoptimised.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Expendability(u32);
+
 pub struct ChunkCache<'a> {
     pub schedule: &'a Schedule,
     /// By id.
@@ -250,14 +256,14 @@ impl ChunkCache<'_> {
         self.resident.sort_by_cached_key(|&chunk| {
             let (slot, layer) = (&mut self.slots[chunk as usize], self.schedule.chunk(chunk).layer);
             let is_stray = slot.values_mut().piece.is_stray() || slot.losses.get().is_some_and(Piece::is_stray);
-            match self.clock - slot.last_used {
+            Expendability(match self.clock - slot.last_used {
                 0 => 0,
                 // What found no gap in the slab goes first, or it would pile up outside the budget.
                 _ if is_stray => u32::MAX,
                 1 => 1,
                 // A chunk to come has maxima to write, and is offered to from further away than it is read.
                 _ => 2 + if layer < current { 2 * (current - layer) } else { layer - current },
-            }
+            })
         });
         let must_leave = |&chunk: &ChunkId| {
             let must = excess > 0 && self.slots[chunk as usize].last_used < self.clock;
