@@ -10,6 +10,7 @@ use crossbeam::channel::{Sender, unbounded};
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::timeout;
 
+use crate::solve::sys::threads;
 use crate::table::Cancellation;
 
 /// How long a request may wait for a thread, and how long it may then work.
@@ -111,7 +112,7 @@ pub struct Lanes {
 
 impl Lanes {
     pub fn new() -> io::Result<Self> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let cores = threads::cores();
         // Quick work mostly waits for a disk or a host, so it gets more threads than there are cores.
         let quick_threads = 2 * cores;
         Ok(Self {
