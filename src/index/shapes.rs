@@ -41,8 +41,12 @@ impl Shapes {
     /// The rank of these row lengths among the shapes of up to `rows` rows.
     #[inline]
     pub fn rank(&self, rows: u32, lengths: impl IntoIterator<Item = u32>) -> u64 {
-        let by_row = self.counts[self.stride..][..rows as usize * self.stride].rchunks(self.stride);
-        by_row.zip(lengths).map(|(narrower, length)| narrower[length as usize]).sum()
+        let (mut rank, mut row_start) = (0, rows as usize * self.stride);
+        for length in lengths.into_iter().take(rows as usize) {
+            rank += self.counts[row_start + length as usize];
+            row_start -= self.stride;
+        }
+        rank
     }
 
     /// Shows `visit` each bite of the shape with this rank, as its row, its column and the rank that it leaves.
