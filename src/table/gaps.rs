@@ -51,24 +51,28 @@ impl Encoder {
     /// `u64::MAX` counts as -1.
     pub fn encode(&mut self, mut before: u64, numbers: impl ExactSizeIterator<Item = u64>, out: &mut Vec<u8>) {
         let mut classes = std::mem::take(&mut self.classes);
-        classes.clear();
+        classes.resize(numbers.len(), 0);
         self.low_bits.resize(self.low_bits.len().max(8 * numbers.len() + 8), 0);
         let (low_bits, mut len, mut pending, mut pending_bits) = (&mut self.low_bits[..], 0, 0u64, 0);
-        let mut put = |bits: u64, count: u32| {
-            pending |= (bits & ((1 << count) - 1)) << pending_bits;
-            low_bits[len..][..8].copy_from_slice(&pending.to_le_bytes());
-            let whole = (pending_bits + count) / 8;
-            (len, pending, pending_bits) = (len + whole as usize, pending >> (8 * whole), (pending_bits + count) % 8);
-        };
-        classes.extend(numbers.map(|number| {
+        for (class, number) in classes.iter_mut().zip(numbers) {
             let gap = number.wrapping_sub(std::mem::replace(&mut before, number));
             let low = (gap | 2).ilog2() - 1;
-            put(gap, low.min(32));
-            if low > 32 {
-                put(gap >> 32, low - 32);
+            *class = 2 * low as u8 + (gap >> low) as u8;
+            let (mut bits, mut left) = (gap & ((1 << low) - 1), low);
+            loop {
+                // No more than this many fit beside those that are pending.
+                let count = left.min(56);
+                pending |= (bits & ((1 << count) - 1)) << pending_bits;
+                low_bits[len..][..8].copy_from_slice(&pending.to_le_bytes());
+                let whole = (pending_bits + count) / 8;
+                (len, pending, pending_bits) =
+                    (len + whole as usize, pending >> (8 * whole), (pending_bits + count) % 8);
+                (bits, left) = (bits >> count, left - count);
+                if left == 0 {
+                    break;
+                }
             }
-            2 * low as u8 + (gap >> low) as u8
-        }));
+        }
         low_bits[len] = pending as u8;
         len += usize::from(pending_bits > 0);
         self.compress(&classes);
