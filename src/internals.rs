@@ -5,7 +5,8 @@ use std::sync::Arc;
 use crate::index::{Keys, Staircase};
 use crate::solve::cluster::assign::{Pace, divide};
 use crate::solve::kernel::{
-    self, Cpu, FindLosses, FindPlies, Geometry, Grid, Scratch, ScratchSizes, TailBox, TailKernel, ValueType,
+    self, BitGrid, Bits, Cpu, FindPlies, Geometry, Grid, Losses, Scratch, ScratchSizes, TailBox, TailKernel, Targets,
+    ValueType,
 };
 use crate::solve::plan::job::Job;
 use crate::solve::plan::schedule::Schedule;
@@ -14,7 +15,7 @@ use crate::solve::store::checkpoint_format::Checkpoint;
 use crate::solve::store::coding::decode_losses;
 pub use crate::solve::sys::trace::{Phase, TaskTime, Trace};
 pub use crate::table::reseal::reseal;
-use crate::{Arena, Kernel, Position, SolveOptions};
+use crate::{Arena, Bite, Kernel, Position, SolveOptions};
 
 /// Has a solve with these options record the time of each task.
 pub fn trace(options: &mut SolveOptions, plan_for: Option<usize>) -> Arc<Trace> {
@@ -83,7 +84,11 @@ pub struct Chunk {
     tails: TailBox,
     grid: Scratch<u8>,
     spare: Scratch<u8>,
+    bits: Scratch<u64>,
+    side_leaves: Scratch<Bits>,
     losses: Vec<u32>,
+    /// The P-positions as the cache has them.
+    list: Vec<u32>,
     maxima: Vec<u8>,
 }
 
@@ -95,12 +100,16 @@ impl Chunk {
         let mut chunk = Self {
             geometry: Geometry::new(staircase, Cpu::new(kernel).expect("the kernel is available")),
             tails: TailBox::of(&staircase.head(0)),
-            grid: Scratch::new(sizes.chunk).expect("there is memory"),
+            grid: Scratch::new(sizes.padded_chunk()).expect("there is memory"),
             spare: Scratch::new(sizes.beside_plies()).expect("there is memory"),
+            bits: Scratch::new(sizes.chunk_words).expect("there is memory"),
+            side_leaves: Scratch::new(sizes.side_leaves).expect("there is memory"),
             losses: Vec::new(),
+            list: Vec::new(),
             maxima: Vec::new(),
         };
         chunk.find_losses();
+        chunk.list = kernel::list_of(staircase.positions() as u32, &chunk.losses);
         chunk.find_plies();
         chunk
     }
@@ -112,12 +121,12 @@ impl Chunk {
         grid.values_mut()[0] = 0;
     }
 
-    /// Widens the grid and runs sweep 1 over it. Gives the number of P-positions.
+    /// Widens a grid of bits and runs sweep 1 over it. Gives the number of P-positions.
     pub fn find_losses(&mut self) -> usize {
-        self.widen();
-        self.losses.clear();
-        let mut find = FindLosses { losses: &mut self.losses };
-        let Ok(()) = find.in_box(&self.geometry, self.grid.grid_values(), self.tails, self.spare.get());
+        let mut marks = BitGrid::new(self.bits.get(), self.tails.rows);
+        marks.widen_to(self.geometry.cpu, &self.geometry.staircase.shapes, self.tails.width);
+        marks.set(0);
+        kernel::find_losses(&self.geometry, marks.words(), self.tails, self.side_leaves.get(), &mut self.losses);
         self.losses.len()
     }
 
@@ -132,11 +141,14 @@ impl Chunk {
 
     /// Marks the box's own P-positions in it.
     pub fn mark(&mut self) {
-        kernel::mark(self.geometry.cpu, self.grid.grid_values(), &self.losses, 0, &self.maxima);
+        let (bite, losses) = (Bite { row: 0, col: 0 }, Losses::in_words(&self.list));
+        let targets = Targets { bite, losses, marks: &self.maxima, span: 0..losses.len(), start: 0 };
+        kernel::mark(self.geometry.cpu, self.grid.grid_values(), &[targets]);
     }
 
     /// Offers the box to its own P-positions.
     pub fn offer(&mut self) {
-        kernel::offer(self.geometry.cpu, self.grid.grid_values(), &self.losses, &mut self.maxima);
+        let losses = Losses::in_words(&self.list);
+        kernel::offer(self.geometry.cpu, self.grid.grid_values(), losses, 0..losses.stripes(), &mut self.maxima);
     }
 }

@@ -13,8 +13,6 @@ use crate::game::Bite;
 pub struct Child {
     pub bite: Bite,
     pub chunk: ChunkId,
-    /// The width to which the bite trims the tails.
-    pub width: u32,
     /// The ranks in `chunk` of the trimmed tails, unless they are all of it.
     pub ranks: Option<Range<u32>>,
 }
@@ -66,7 +64,7 @@ impl Staircase {
                 chunk -= self.id_part(row, head.lengths[row as usize]) - self.id_part(row, col);
                 let tail_rows = self.rows() - row.max(past_staircase);
                 let ranks = (tail_rows > head.tail_rows).then(|| self.squared_off(tail_rows, col, head.tail_rows));
-                children.push(Child { bite: Bite { row, col }, chunk, width: col.min(head.tail_width), ranks });
+                children.push(Child { bite: Bite { row, col }, chunk, ranks });
             }
         }
     }

@@ -110,7 +110,7 @@ impl Rounds<'_> {
 
         let cache = &store.cache;
         let pack = |(mut encoder, mut parcel): (gaps::Encoder, Vec<u8>), &ordinal: &usize| {
-            parcel::put_losses(&mut parcel, &mut encoder, ordinal, cache.losses_view().losses(order[ordinal]));
+            parcel::put_losses(&mut parcel, &mut encoder, ordinal, &cache.losses_view().losses(order[ordinal]).ranks());
             (encoder, parcel)
         };
         let pieces = own.par_iter().with_min_len(CHUNKS_PER_TASK).fold(|| (gaps::Encoder::new(), Vec::new()), pack);

@@ -96,7 +96,7 @@ impl TailKernel for FindBest<'_> {
         while let Some(rank) = self.losses.get(self.finished).map(|&rank| rank as usize - tails.start)
             && rank < len
         {
-            let (lengths, longest) = (leaf.lengths(rank), &mut self.maxima[self.finished]);
+            let (lengths, longest) = (leaf.lengths(tails.rows, rank), &mut self.maxima[self.finished]);
             geometry.staircase.shapes.each_child(lengths, rank as u64, |row, col, child| {
                 *longest = order.defence(Bite { row: top + row, col }, values[child as usize]).max(*longest);
             });
@@ -106,7 +106,8 @@ impl TailKernel for FindBest<'_> {
                 each_bit(leaf.parents[rank].0[word], |lane| {
                     let parent = word * LANES + lane;
                     if parent > rank && parent < len {
-                        row = (0..row).find(|&row| leaf.lengths(parent)[row] != lengths[row]).unwrap_or(row);
+                        row =
+                            (0..row).find(|&row| leaf.lengths(tails.rows, parent)[row] != lengths[row]).unwrap_or(row);
                         let bite = Bite { row: top + row as u32, col: lengths[row] };
                         values[parent] = vector.min(values[parent], order.win(bite, *longest));
                     }

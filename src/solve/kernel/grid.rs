@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use bytemuck::Pod;
 use memmap2::MmapMut;
 
 use super::cpu::{Cpu, vectorised};
@@ -27,7 +28,7 @@ pub fn grid_space(values: u64) -> usize {
 /// Memory for grids. It is mapped, so that it starts on a cache line and is given back whole after a sweep.
 pub struct Scratch<V>(MmapMut, PhantomData<V>);
 
-impl<V: Value> Scratch<V> {
+impl<V: Pod> Scratch<V> {
     pub fn new(len: usize) -> Result<Self> {
         let memory = MmapMut::map_anon(len.max(1).saturating_mul(size_of::<V>()));
         Ok(Self(memory.map_err(|source| Error::Exhausted { resource: "memory", source })?, PhantomData))

@@ -2,17 +2,40 @@
 
 use rayon::prelude::*;
 
+use super::bits::{Bits, LEAF};
 use super::vector::LANES;
 use crate::index::Shapes;
 
-/// The vectors in the largest leaf. Larger leaves cost more for each P-position; smaller, more passes.
-pub const LEAF_VECTORS: usize = 16;
-pub const LEAF: usize = LEAF_VECTORS * LANES;
+/// How boxes split into leaves. A box's narrowest shapes are one leaf, and each longer top row starts a smaller box.
+pub struct LeafLayout {
+    /// By rows, the width of the widest leaf.
+    widths: Vec<u32>,
+    /// By rows and then by width, the leaves in a box.
+    counts: Vec<usize>,
+    stride: usize,
+}
 
-/// One bit for each shape of a leaf, in whole cache lines.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub struct Bits(pub [u64; LEAF_VECTORS]);
+impl LeafLayout {
+    pub fn new(shapes: &Shapes, rows: u32, cols: u32) -> Self {
+        let width = |rows| (1..=cols).take_while(|&width| shapes.count(rows, width) <= LEAF as u64).count() as u32;
+        let (widths, stride): (Vec<u32>, _) = ((0..=rows).map(width).collect(), cols as usize + 1);
+        let mut counts = vec![1usize; widths.len() * stride];
+        for at in (0..counts.len()).filter(|at| at % stride > widths[at / stride] as usize) {
+            counts[at] = counts[at - 1].saturating_add(counts[at - stride]);
+        }
+        Self { widths, counts, stride }
+    }
+
+    #[inline(always)]
+    pub fn width(&self, rows: u32) -> u32 {
+        self.widths[rows as usize]
+    }
+
+    #[inline(always)]
+    pub fn count(&self, rows: u32, width: u32) -> usize {
+        self.counts[rows as usize * self.stride + width as usize]
+    }
+}
 
 /// The widest leaf with some number of rows. Narrower ones are its first shapes.
 pub struct Leaf {
@@ -23,49 +46,56 @@ pub struct Leaf {
     pub parents: Vec<Bits>,
     /// By rank, the number of cells.
     pub cells: Vec<u16>,
-    /// The row lengths of each shape in turn.
+    /// The row lengths of each shape in turn. In a single column, each shape's start one place before the last's.
     lengths: Vec<u32>,
     rows: usize,
 }
 
-pub struct Leaves(Vec<Leaf>);
-
-/// Boxes with more rows have only the empty shape as a leaf, or a tall arena's leaves would fill its budget.
-const MAX_ROWS: u32 = 44;
-
 impl Leaf {
-    fn new(shapes: &Shapes, rows: u32, cols: u32) -> Self {
-        let fits = |&width: &u32| rows <= MAX_ROWS && shapes.count(rows, width) <= LEAF as u64;
-        let width = (1..=cols).take_while(fits).count() as u32;
-        let mut children = vec![Bits([0; LEAF_VECTORS]); shapes.count(rows, width) as usize];
-        let (mut parents, mut cells, mut lengths) = (children.clone(), Vec::new(), Vec::new());
+    fn new(shapes: &Shapes, rows: u32, width: u32) -> Self {
+        let len = shapes.count(rows, width) as usize;
+        let lengths = match width {
+            1 => [vec![1; rows as usize], vec![0; rows as usize]].concat(),
+            _ => (0..len as u64).flat_map(|rank| shapes.unrank(rows, rank)).collect(),
+        };
+        let mut leaf =
+            Self { width, children: Vec::new(), parents: Vec::new(), cells: Vec::new(), lengths, rows: rows as usize };
+        let (mut children, mut parents) = (vec![Bits::NONE; len], (0..len).map(Bits::only).collect::<Vec<_>>());
         for (rank, children) in children.iter_mut().enumerate() {
-            parents[rank].0[rank / LANES] |= 1 << (rank % LANES);
-            lengths.extend(shapes.unrank(rows, rank as u64));
-            let lengths = &lengths[rank * rows as usize..];
-            cells.push(lengths.iter().sum::<u32>() as u16);
-            shapes.each_child(lengths, rank as u64, |_, _, child| {
+            shapes.each_child(leaf.lengths(rows, rank), rank as u64, |_, _, child| {
                 let child = child as usize;
                 children.0[child / LANES] |= 1 << (child % LANES);
                 parents[child].0[rank / LANES] |= 1 << (rank % LANES);
             });
         }
-        Self { width, children, parents, cells, lengths, rows: rows as usize }
+        leaf.cells = (0..len).map(|rank| leaf.lengths(rows, rank).iter().sum::<u32>() as u16).collect();
+        Self { children, parents, ..leaf }
     }
 
+    /// The row lengths of a shape, for a box with this many rows.
     #[inline(always)]
-    pub fn lengths(&self, rank: usize) -> &[u32] {
-        &self.lengths[rank * self.rows..][..self.rows]
+    pub fn lengths(&self, rows: u32, rank: usize) -> &[u32] {
+        let start = if self.width == 1 { self.rows - rank } else { rank * self.rows };
+        &self.lengths[start..][..rows as usize]
     }
+}
+
+pub struct Leaves {
+    pub layout: LeafLayout,
+    /// By rows. Single columns have the same ranks however tall they may be, so the last serves for all of those.
+    tables: Vec<Leaf>,
 }
 
 impl Leaves {
     pub fn new(shapes: &Shapes, rows: u32, cols: u32) -> Self {
-        Self((0..=rows).into_par_iter().map(|rows| Leaf::new(shapes, rows, cols)).collect())
+        let layout = LeafLayout::new(shapes, rows, cols);
+        let own_tables: Vec<u32> = (0..rows).filter(|&rows| layout.width(rows) > 1).chain([rows]).collect();
+        let tables = own_tables.into_par_iter().map(|rows| Leaf::new(shapes, rows, layout.width(rows))).collect();
+        Self { layout, tables }
     }
 
     #[inline(always)]
     pub fn with_rows(&self, rows: u32) -> &Leaf {
-        &self.0[rows as usize]
+        &self.tables[(rows as usize).min(self.tables.len() - 1)]
     }
 }

@@ -1,68 +1,120 @@
 //! Sweep 1 inside a chunk: which tails are P, once the bites in the head have left their marks.
+//!
+//! It takes the tails in the order of the [walk](super::walk), but its side grids have a bit for each shape, and give
+//! each leaf a whole [`Bits`]. So a leaf reads its marks from every side grid above it, and adds its P-positions
+//! to them, with no shift.
 
-use std::convert::Infallible;
-
+use super::bits::{Bits, LEAF_VECTORS, Shifter};
 use super::cpu::vectorised;
 use super::geometry::Geometry;
-use super::leaves::LEAF_VECTORS;
 use super::vector::{LANES, Vector};
-use super::walk::{TailBox, TailKernel, walk};
-use crate::game::Bite;
+use super::walk::TailBox;
 
-pub struct FindLosses<'a> {
-    /// The ranks of the P-positions are added here, in order.
-    pub losses: &'a mut Vec<u32>,
+struct Search<'a> {
+    geometry: &'a Geometry<'a>,
+    /// The marks that the bites in the head have left.
+    marks: &'a [u64],
+    /// The side grids, one after another from the top row's, and the end of the last.
+    sides: &'a mut [Bits],
+    sides_end: usize,
+    /// For each side grid, what to add to `leaves_done` for the index of its part of the current leaf.
+    bases: Vec<usize>,
+    leaves_done: usize,
+    shifter: Shifter,
+    losses: &'a mut Vec<u32>,
 }
 
-impl TailKernel for FindLosses<'_> {
-    type Value = u8;
-    type Error = Infallible;
+/// Replaces `losses` with the ranks of the tails that are P. `marks` has a bit for each that wins by a bite in the head.
+pub fn find_losses(geometry: &Geometry, marks: &[u64], tails: TailBox, sides: &mut [Bits], losses: &mut Vec<u32>) {
+    losses.clear();
+    let (bases, shifter) = (Vec::with_capacity(tails.rows as usize), Shifter::new());
+    Search { geometry, marks, sides, sides_end: 0, bases, leaves_done: 0, shifter, losses }.in_box(tails);
+}
 
-    fn in_box(
-        &mut self,
-        geometry: &Geometry,
-        values: &mut [u8],
-        tails: TailBox,
-        scratch: &mut [u8],
-    ) -> Result<(), Infallible> {
-        vectorised!(geometry.cpu, |vector| walk(self, vector, geometry, values, tails, scratch))
+impl Search<'_> {
+    fn in_box(&mut self, tails: TailBox) {
+        vectorised!(self.geometry.cpu, |vector| {
+            let (TailBox { rows, width, .. }, Geometry { staircase, leaves, .. }) = (tails, self.geometry);
+            let (leaf_width, starts) = (leaves.layout.width(rows), staircase.shapes.narrower(rows));
+            let last_block = starts[leaf_width as usize] as usize;
+            let passed_on = self.in_leaf(vector, TailBox { width: width.min(leaf_width), ..tails }, last_block);
+            if width <= leaf_width {
+                return;
+            }
+
+            let (side, level) = (self.sides_end, self.bases.len());
+            self.sides_end += leaves.layout.count(rows - 1, width);
+            self.sides[side] = self.shifter.load(passed_on).down(last_block);
+            self.bases.push(0);
+            for length in leaf_width + 1..=width {
+                self.widen(side, rows - 1, length - 1);
+                self.bases[level] = side.wrapping_sub(self.leaves_done);
+                let below = tails.block(&staircase.shapes, length);
+                if length <= leaves.layout.width(rows - 1) {
+                    self.in_leaf(vector, below, 0);
+                } else {
+                    self.in_box(below);
+                }
+            }
+            self.bases.pop();
+            self.sides_end = side;
+        })
     }
 
     /// The first unmarked tail is P, and marks its parents. That is repeated until no tail is left.
+    ///
+    /// From `last_block` on, the result has the shapes that are P or that win by a bite in the top row.
     #[inline(always)]
-    fn in_leaf(
-        &mut self,
-        vector: impl Vector,
-        geometry: &Geometry,
-        values: &mut [u8],
-        tails: TailBox,
-    ) -> Result<(), Infallible> {
-        let (leaf, len) = geometry.leaf(tails.rows, tails.width);
-        let mut unmarked = [0; LEAF_VECTORS];
-        let values = values[tails.start..][..len.next_multiple_of(LANES)].as_chunks().0;
-        for (bits, values) in unmarked.iter_mut().zip(values) {
-            *bits = vector.unmarked(values);
+    fn in_leaf(&mut self, vector: impl Vector, tails: TailBox, last_block: usize) -> Bits {
+        let (leaf, len) = self.geometry.leaf(tails.rows, tails.width);
+        let mut marked = Bits::read(self.marks, tails.start);
+        for base in &self.bases {
+            marked = marked.or(self.sides[base.wrapping_add(self.leaves_done)]);
         }
+        let (mut unmarked, mut lost, mut won) = (Bits::from(0).without(marked), Bits::NONE, Bits::NONE);
         loop {
-            let word = vector.first_nonzero(&unmarked);
-            let rank = word * LANES + unmarked[word % LEAF_VECTORS].trailing_zeros() as usize;
+            let word = vector.first_nonzero(&unmarked.0);
+            let rank = word * LANES + unmarked.0[word % LEAF_VECTORS].trailing_zeros() as usize;
             if rank >= len {
-                return Ok(());
+                break;
             }
             self.losses.push((tails.start + rank) as u32);
-            for (bits, parents) in unmarked.iter_mut().zip(&leaf.parents[rank].0) {
-                *bits &= !parents;
-            }
+            let parents = leaf.parents[rank];
+            unmarked = unmarked.without(parents);
+            (lost, won) = (lost.or(Bits::only(rank)), won.or(parents.kept_if(rank < last_block)));
         }
+        for base in &self.bases {
+            let side = &mut self.sides[base.wrapping_add(self.leaves_done)];
+            *side = side.or(lost);
+        }
+        self.leaves_done += 1;
+        lost.or(won)
     }
 
+    /// Adds a column to the side grid that starts at `at`.
+    ///
+    /// Its new block is its last block, widened in turn. Only at the end of that chain does a leaf grow.
     #[inline(always)]
-    fn passed(&self) -> &[u32] {
-        self.losses
-    }
-
-    #[inline(always)]
-    fn win(&self, _bite: Bite, _index: usize) -> u8 {
-        0
+    fn widen(&mut self, mut at: usize, mut rows: u32, width: u32) {
+        let (shapes, layout) = (&self.geometry.staircase.shapes, &self.geometry.leaves.layout);
+        while width >= layout.width(rows) {
+            let end = at + layout.count(rows, width);
+            if width == layout.width(rows) {
+                self.sides[end] =
+                    self.shifter.load(self.sides[at]).down(shapes.narrower(rows)[width as usize] as usize);
+            } else {
+                let len = layout.count(rows - 1, width);
+                self.sides.copy_within(end - len..end, end);
+            }
+            (at, rows) = (end, rows - 1);
+        }
+        let (mut widened, old_end) = (self.sides[at], shapes.count(rows, width) as usize);
+        let (old, mut end) = (self.shifter.load(widened), old_end);
+        for free in (0..rows).rev() {
+            let start = end;
+            end += shapes.count(free, width) as usize;
+            widened = widened.or(old.up(end - old_end).and(Bits::from(start)));
+        }
+        self.sides[at] = widened;
     }
 }

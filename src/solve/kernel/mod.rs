@@ -3,6 +3,8 @@
 //! A kernel is written once, over the few steps of `Vector`, and compiled for each instruction set.
 
 mod best;
+mod bit_grid;
+mod bits;
 mod counts;
 mod cpu;
 mod geometry;
@@ -14,6 +16,7 @@ mod losses;
 mod neon;
 mod plies;
 mod portable;
+mod striped;
 mod tally;
 mod value;
 mod vector;
@@ -22,13 +25,18 @@ mod walk;
 mod x86;
 
 pub use best::{BiteOrder, FindBest};
+pub use bit_grid::BitGrid;
+pub use bits::Bits;
 pub use counts::{CountWins, WinningBite, winning_bites};
 pub use cpu::{Cpu, Kernel};
 pub use geometry::{Geometry, ScratchSizes};
 pub use grid::{Grid, Scratch};
-pub use lists::{Lost, Mark, mark, offer, prefetch};
-pub use losses::FindLosses;
+pub use lists::{Targets, WINDOW, each_run, mark, offer, prefetch};
+pub use losses::find_losses;
 pub use plies::{FindPlies, PliesError};
+#[cfg(any(test, feature = "internals"))]
+pub use striped::list_of;
+pub use striped::{Losses, LossesMut, STRIPE};
 pub use tally::{TallyValues, largest, tally_winning_bites};
 pub use value::{Value, ValueType};
 pub use walk::{TailBox, TailKernel};

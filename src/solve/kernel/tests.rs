@@ -1,10 +1,12 @@
 //! Each vector step and each pass, against its portable twin or its definition.
 
+use super::bit_grid::bit_grid_space;
 use super::cpu::vectorised;
 use super::grid::grid_space;
 use super::portable::Portable;
 use super::vector::{LANES, Vector};
 use super::*;
+use crate::game::Bite;
 use crate::index::Shapes;
 use crate::solve::{SolveOptions, solve_in_memory};
 
@@ -53,20 +55,69 @@ fn widening_gives_each_shape_the_value_of_itself_trimmed() {
     }
 }
 
+/// Random ranks below `positions`, about one in `spacing` of them.
+fn some_ranks(random: &mut fastrand::Rng, positions: u32, spacing: u32) -> Vec<u32> {
+    (0..positions).filter(|_| random.u32(..spacing) == 0).collect()
+}
+
+fn targets<'a, M>(list: &'a [u32], marks: &'a [M], start: u32) -> Targets<'a, M> {
+    let losses = Losses::in_words(list);
+    Targets { bite: Bite { row: 0, col: 0 }, losses, marks, span: losses.before(start)..losses.len(), start }
+}
+
 #[test]
 fn marks_take_the_least_and_offers_the_largest() {
     let mut random = fastrand::Rng::with_seed(9);
-    for (len, cpu) in (0..70).flat_map(|len| cpus().map(move |cpu| (len, cpu))) {
-        let values: Vec<u8> = (0..3 * len).map(|_| random.u8(..)).collect();
-        let (ranks, marks): (Vec<u32>, Vec<u8>) = (0..len).map(|i| (3 * i + random.u32(..3), random.u8(..254))).unzip();
-        let (mut marked, mut maxima, mut expected) = (values.clone(), marks.clone(), values.clone());
-        mark(cpu, &mut marked, &ranks.iter().map(|rank| rank + 9).collect::<Vec<_>>(), 9, &marks);
-        offer(cpu, &values, &ranks, &mut maxima);
-        for (index, &rank) in ranks.iter().enumerate() {
-            expected[rank as usize] = values[rank as usize].min(marks[index] + 1);
-            assert_eq!(maxima[index], values[rank as usize].max(marks[index]));
+    for (positions, spacing, start) in [(1, 1, 0), (90, 3, 9), (70_000, 40, 0), (99_000, 3000, 0), (99_000, 9, 40_000)]
+    {
+        let values: Vec<u8> = (0..positions as usize + WINDOW).map(|_| random.u8(..)).collect();
+        let ranks = some_ranks(&mut random, positions, spacing);
+        let (list, marks) = (list_of(positions, &ranks), ranks.iter().map(|_| random.u8(..254)).collect::<Vec<_>>());
+        assert_eq!(Losses::in_words(&list).ranks(), ranks);
+        for cpu in cpus() {
+            let (mut marked, mut maxima, mut expected) = (values.clone(), marks.clone(), values.clone());
+            mark(cpu, &mut marked, &[targets(&list, &marks, start)]);
+            offer(cpu, &values, Losses::in_words(&list), 0..usize::MAX, &mut maxima);
+            for (index, &rank) in ranks.iter().enumerate() {
+                if let Some(tail) = rank.checked_sub(start) {
+                    expected[tail as usize] = values[tail as usize].min(marks[index] + 1);
+                }
+                assert_eq!(maxima[index], values[rank as usize].max(marks[index]));
+            }
+            assert!(marked == expected);
         }
-        assert_eq!(marked, expected);
+    }
+}
+
+#[test]
+fn a_grid_of_bits_is_marked_and_widened_as_one_of_bytes_is() {
+    let mut random = fastrand::Rng::with_seed(10);
+    let (none, zeros) = (vec![(); 1 << 20], vec![0u8; 1 << 20]);
+    for (rows, cols, spacing) in [(0, 3, 1), (1, 200, 90), (2, 90, 900), (9, 10, 9), (9, 10, 300), (30, 3, 20)] {
+        let shapes = Shapes::new(rows, cols);
+        let len = shapes.count(rows, cols);
+        for cpu in cpus() {
+            let (mut words, mut space) = (vec![u64::MAX; bit_grid_space(len)], vec![0; grid_space(len) + WINDOW]);
+            let (mut bits, mut bytes) = (BitGrid::new(&mut words, rows), Grid::new(&mut space, rows, u8::UNMARKED));
+            let mut stripe = Box::new([u8::UNMARKED; WINDOW]);
+            for width in 1..=cols {
+                let lists = [37, 0, 0].map(|start| {
+                    let positions = start + shapes.count(rows, width) as u32;
+                    (list_of(positions, &some_ranks(&mut random, positions, spacing)), start)
+                });
+                bits.widen_to(cpu, &shapes, width);
+                bits.mark(
+                    cpu,
+                    &shapes,
+                    &lists.each_ref().map(|(list, start)| targets(list, &none, *start)),
+                    &mut stripe,
+                );
+                bytes.widen_to(cpu, &shapes, width);
+                mark(cpu, bytes.values_mut(), &lists.each_ref().map(|(list, start)| targets(list, &zeros, *start)));
+            }
+            let is_marked = |rank: usize| bits.words()[rank / LANES] >> (rank % LANES) & 1 == 1;
+            assert!((0..len as usize).all(|rank| is_marked(rank) == (bytes.values()[rank] != u8::UNMARKED)));
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use super::lists::raise_few;
 use super::value::Value;
 use super::vector::Vector;
 use crate::game::Bite;
-use crate::index::Head;
+use crate::index::{Head, Shapes};
 
 /// Every shape of up to `rows` rows and `width` columns, below some fixed rows. Their ranks begin at `start`.
 #[derive(Clone, Copy)]
@@ -23,6 +23,13 @@ impl TailBox {
     /// All the tails of a chunk.
     pub fn of(head: &Head) -> Self {
         Self { start: 0, rows: head.tail_rows, width: head.tail_width }
+    }
+
+    /// The shapes whose top row has this length, as a box with one row fewer.
+    #[inline(always)]
+    pub fn block(self, shapes: &Shapes, length: u32) -> Self {
+        let start = self.start + shapes.narrower(self.rows)[length as usize] as usize;
+        Self { start, rows: self.rows - 1, width: length }
     }
 }
 
@@ -129,7 +136,7 @@ pub(super) fn walk<K: TailKernel>(
             let inside = ranks.iter().take_while(|&&rank| (rank as usize) < end).count();
             raise_few(vector, defences.values(), &ranks[..inside], block as u32, &mut maxima[..inside]);
         }
-        let below = TailBox { start: block, rows: rows - 1, width: length };
+        let below = tails.block(shapes, length);
         if length <= geometry.leaves.with_rows(rows - 1).width {
             kernel.in_leaf(vector, geometry, values, below)?;
         } else {

@@ -72,7 +72,7 @@ impl<'a> Packer<'a> {
     fn add_chunk(&mut self, cache: &ChunkCache, chunk: ChunkId, plies: impl Iterator<Item = u32>, totals: &mut Totals) {
         let Job { spec, keys, staircase, .. } = self.job;
         let start = staircase.first_rank(&staircase.head(chunk));
-        for (&rank, plies) in cache.losses_view().losses(chunk).iter().zip(plies) {
+        for (&rank, plies) in cache.losses_view().losses(chunk).ranks().iter().zip(plies) {
             let rank = start + u64::from(rank);
             let shape = self.cursor.seek(rank);
             if let Some(key) = spec.domain.key(keys, shape, rank) {

@@ -48,7 +48,9 @@ impl Footprint {
         // Plies are never more than cells, so only a large arena can need wide values.
         let may_widen = job.has_plies() && job.arena().rows() * job.arena().cols() > 500;
         let value = spec.bytes_per_value.max(if may_widen { 2 } else { 1 });
-        let scratch = ScratchSizes::of(staircase).total() as f64 * (value + usize::from(spec.counts_wins)) as f64;
+        let sizes = ScratchSizes::of(staircase);
+        let plies = if job.has_plies() { sizes.total() * value } else { 0 };
+        let scratch = (plies.max(sizes.outcome_bytes()) + if spec.counts_wins { sizes.total() } else { 0 }) as f64;
         let sweeping = scratch + spec.extra_bytes_per_thread + 8.0 * longest_list + 8.0 * chunks;
 
         let losses_in = |stretches: usize| {
@@ -58,7 +60,7 @@ impl Footprint {
         let packing = 40.0 * losses_in(1) + 3.0 * 2.0 * losses_in(allotment.buffered_stretches);
 
         let children = f64::from(staircase.layers() + staircase.rows());
-        let child = limit * density * (size_of::<u32>() + spec.bytes_per_value.max(2)) as f64;
+        let child = limit * density * (size_of::<u16>() + spec.bytes_per_value.max(2)) as f64;
         let bookkeeping = chunks * (STORE_BYTES_PER_CHUNK + OTHER_BYTES_PER_CHUNK) as f64;
         Self {
             fixed: memory::code_bytes() as f64 + BASE_BYTES + spec.extra_bytes + allotment.message_bytes + bookkeeping,

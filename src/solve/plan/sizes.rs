@@ -2,6 +2,7 @@
 
 use super::domain::Domain;
 use crate::game::Arena;
+use crate::solve::kernel::STRIPE;
 use crate::table::Kind;
 use crate::units::Bytes;
 
@@ -43,7 +44,8 @@ pub fn bytes_per_value(arena: Arena, kind: Kind) -> usize {
 
 /// The size of the whole store in memory.
 pub fn decoded_bytes(domain: Domain, bytes_per_value: usize) -> f64 {
-    losses(domain) * (size_of::<u32>() + bytes_per_value) as f64
+    let stripes = domain.swept.positions().approximate() / STRIPE as f64;
+    losses(domain) * (size_of::<u16>() + bytes_per_value) as f64 + stripes * size_of::<u32>() as f64
 }
 
 /// The size of the whole store on the disk, where maxima have two sides and are padded to whole blocks.

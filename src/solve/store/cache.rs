@@ -12,7 +12,7 @@ use super::slab::{Piece, Slab};
 use super::slot::{Slot, Values};
 use super::view::{LossesView, PliesView};
 use crate::index::ChunkId;
-use crate::solve::kernel::{Value, ValueType};
+use crate::solve::kernel::{Losses, LossesMut, Value, ValueType};
 use crate::solve::plan::schedule::Schedule;
 use crate::solve::plan::sweep::{Completed, Sweep};
 use crate::solve::sys::trace::Trace;
@@ -155,13 +155,14 @@ impl ChunkCache<'_> {
 
     /// The memory that a solved chunk takes.
     pub fn bytes(&self, chunk: ChunkId) -> u64 {
-        (self.count(chunk) * size_of::<u32>() + self.value_bytes(chunk)) as u64
+        let words = Losses::words(self.schedule.chunk(chunk).positions, self.count(chunk));
+        (words * size_of::<u32>() + self.value_bytes(chunk)) as u64
     }
 
     /// A generous guess at the memory that the chunks with these ordinals take once sweep 1 has solved them.
     pub fn expected_bytes(&self, ordinals: Range<usize>) -> u64 {
         let positions: u64 = self.schedule.chunks(ordinals).map(|chunk| u64::from(chunk.positions)).sum();
-        (2.0 * self.density * positions as f64) as u64 * size_of::<u32>() as u64
+        (2.0 * self.density * positions as f64) as u64 * size_of::<u16>() as u64
     }
 
     /// Whether every solved chunk is in memory, with room for this much more.
@@ -174,9 +175,14 @@ impl ChunkCache<'_> {
 impl ChunkCache<'_> {
     /// Keeps the P-positions that sweep 1 has found in a chunk.
     pub fn insert(&self, chunk: ChunkId, losses: &[u32]) {
-        let mut piece = Piece::new(self.slab.as_ref(), size_of_val(losses));
-        piece.get_mut().copy_from_slice(losses);
-        self.slots[chunk as usize].losses.get_or_init(|| piece);
+        self.slots[chunk as usize].losses.get_or_init(|| self.list_of(chunk, losses));
+    }
+
+    fn list_of(&self, chunk: ChunkId, ranks: &[u32]) -> Piece {
+        let positions = self.schedule.chunk(chunk).positions;
+        let mut piece = Piece::new(self.slab.as_ref(), Losses::words(positions, ranks.len()) * size_of::<u32>());
+        LossesMut::new(piece.get_mut(), positions, ranks.len()).fill(ranks);
+        piece
     }
 
     /// Decodes and inserts `count` P-positions. Returns false if they are malformed or already present.
@@ -186,8 +192,8 @@ impl ChunkCache<'_> {
 
     pub(super) fn decode(&self, chunk: ChunkId, count: usize, coded: &[u8]) -> Option<Piece> {
         let positions = Some(self.schedule.chunk(chunk).positions).filter(|&positions| count <= positions as usize)?;
-        let mut ranks = Piece::new(self.slab.as_ref(), count * size_of::<u32>());
-        decode_losses(coded, positions, ranks.get_mut()).then_some(ranks)
+        let mut ranks = vec![0; count];
+        decode_losses(coded, positions, &mut ranks).then(|| self.list_of(chunk, &ranks))
     }
 
     pub(super) fn copy_of(&self, bytes: &[u8]) -> Piece {

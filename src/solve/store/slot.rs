@@ -3,6 +3,7 @@
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use super::slab::Piece;
+use crate::solve::kernel::Losses;
 
 /// A value for each P-position of a chunk. An empty piece stands for all zeros.
 #[derive(Default)]
@@ -28,8 +29,8 @@ pub struct Slot {
 
 impl Slot {
     #[inline]
-    pub fn losses(&self) -> &[u32] {
-        self.losses.get().expect("the batch's plan named this chunk").get()
+    pub fn losses(&self) -> Losses<'_> {
+        Losses::in_words(self.losses.get().expect("the batch's plan named this chunk").get())
     }
 
     pub fn lock_maxima(&self) -> MutexGuard<'_, Values> {

@@ -126,7 +126,7 @@ impl<'a> SpillFiles<'a> {
             let (mut bytes, mut records) = (Vec::new(), Vec::new());
             for &chunk in groups[group] {
                 let (start, count) = (bytes.len(), cache.count(chunk) as u32);
-                encode_losses(encoder, cache.losses_view().losses(chunk), &mut bytes);
+                encode_losses(encoder, &cache.losses_view().losses(chunk).ranks(), &mut bytes);
                 let (losses_len, losses_crc) = ((bytes.len() - start) as u32, crc32fast::hash(&bytes[start..]));
                 records.push((chunk, Record { count, losses_len, losses_crc, maxima: None }));
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::slab::{Piece, Slab};
 use super::slot::Slot;
 use crate::index::ChunkId;
-use crate::solve::kernel::{Value, prefetch};
+use crate::solve::kernel::{Losses, STRIPE, Value, prefetch};
 use crate::solve::sys::trace::Trace;
 
 /// The P-positions of the chunks that are in memory.
@@ -16,9 +16,8 @@ pub struct LossesView<'a> {
 }
 
 impl<'a> LossesView<'a> {
-    /// The ranks, within the chunk, of its P-positions.
     #[inline]
-    pub fn losses(self, chunk: ChunkId) -> &'a [u32] {
+    pub fn losses(self, chunk: ChunkId) -> Losses<'a> {
         self.slots[chunk as usize].losses()
     }
 }
@@ -37,9 +36,8 @@ impl<'a, V: Value> PliesView<'a, V> {
         LossesView { slots: self.slots }
     }
 
-    /// The ranks, within the chunk, of its P-positions.
     #[inline]
-    pub fn losses(self, chunk: ChunkId) -> &'a [u32] {
+    pub fn losses(self, chunk: ChunkId) -> Losses<'a> {
         self.slots[chunk as usize].losses()
     }
 
@@ -50,11 +48,13 @@ impl<'a, V: Value> PliesView<'a, V> {
         &slot.finals.as_ref().expect("the sweep has finished this chunk").piece.get()[..slot.count as usize]
     }
 
-    /// Starts loading what an offer to this chunk will need.
-    pub fn prefetch(self, chunk: ChunkId) {
-        prefetch(self.losses(chunk));
+    /// Starts loading what an offer to this chunk will need, from this stripe on.
+    pub fn prefetch(self, chunk: ChunkId, stripe: usize) {
+        let losses = self.losses(chunk);
+        let first = losses.before((stripe * STRIPE) as u32);
+        prefetch(&losses.offsets()[first..]);
         if let Ok(maxima) = self.slots[chunk as usize].maxima.try_lock() {
-            prefetch(maxima.piece.get::<u8>());
+            prefetch(maxima.piece.get::<V>().get(first..).unwrap_or_default());
         }
     }
 

@@ -16,8 +16,8 @@ use crate::solve::plan::budget::Budget;
 use crate::solve::plan::job::{Job, JobSpec};
 use crate::solve::run::{held_bytes, without_checkpoints};
 use crate::solve::store::LossesView;
+use crate::solve::sweep::counting::CountingWorker;
 use crate::solve::sweep::observer::{Observer, SolvedChunk};
-use crate::solve::sweep::outcomes::OutcomeWorker;
 use crate::solve::sweep::valuation::Valuation;
 use crate::table::{Kind, Table};
 
@@ -94,7 +94,7 @@ impl Counts {
 
 /// One thread's counts, and its scratch space for counting winning bites.
 struct Counter {
-    worker: OutcomeWorker,
+    worker: CountingWorker,
     counts: Counts,
 }
 
@@ -127,7 +127,12 @@ impl Observer for Counting<'_> {
             let mut counter = self.own_counter();
             counter.add_winning_moves(geometry, view, chunk);
             let PliesByCells { lost, stride, .. } = &mut counter.counts.by_cells;
-            self.digesting.add(chunk, view.losses(chunk), |_| 0, |_, cells| lost[cells as usize * *stride] += 1);
+            self.digesting.add(
+                chunk,
+                &view.losses(chunk).ranks(),
+                |_| 0,
+                |_, cells| lost[cells as usize * *stride] += 1,
+            );
         }
     }
 
@@ -135,10 +140,10 @@ impl Observer for Counting<'_> {
         let (SolvedChunk { id, values, maxima }, mut counter) = (chunk, self.own_counter());
         counter.add_winning_moves(geometry, view, id);
         let Counts { by_cells, longest, .. } = &mut counter.counts;
-        let (head, losses, stride) = (geometry.staircase.head(id), view.losses(id), by_cells.stride);
+        let (head, losses, stride) = (geometry.staircase.head(id), view.losses(id).ranks(), by_cells.stride);
         let (start, plies) =
             (geometry.staircase.first_rank(&head), |index: usize| 2 * M::half_plies(maxima[index]) + 1);
-        self.digesting.add(id, losses, plies, |index, cells| {
+        self.digesting.add(id, &losses, plies, |index, cells| {
             // This keeps the P-position out of the N-positions' counts and records.
             values[losses[index] as usize] = M::Value::ZERO;
             by_cells.lost[cells as usize * stride + M::half_plies(maxima[index]) as usize] += 1;
@@ -172,7 +177,7 @@ pub fn take_census(table: &Table, arena: Arena, options: &SolveOptions) -> Resul
     let job = census_job(arena, table.info().kind, held_bytes(table), options)?;
     let budget = Budget::new(&job, options, &Allotment::WHOLE_MACHINE)?;
     let new_counter =
-        |_| Ok(Mutex::new(Counter { worker: OutcomeWorker::new(&job.staircase)?, counts: Counts::new(arena) }));
+        |_| Ok(Mutex::new(Counter { worker: CountingWorker::new(&job.staircase)?, counts: Counts::new(arena) }));
     let counting = Counting {
         digesting: Digesting::new(&job),
         counters: (0..budget.threads).map(new_counter).collect::<Result<_>>()?,

@@ -63,12 +63,17 @@ impl<'a> Digesting<'a> {
 impl Observer for Digesting<'_> {
     fn found_losses(&self, _geometry: &Geometry, view: LossesView, chunk: ChunkId) {
         if !self.job.has_plies() {
-            self.add(chunk, view.losses(chunk), |_| 0, |_, _| {});
+            self.add(chunk, &view.losses(chunk).ranks(), |_| 0, |_, _| {});
         }
     }
 
     fn found_plies<M: Valuation>(&self, _geometry: &Geometry, view: LossesView, chunk: SolvedChunk<M::Value>) {
-        self.add(chunk.id, view.losses(chunk.id), |index| 2 * M::half_plies(chunk.maxima[index]) + 1, |_, _| {});
+        self.add(
+            chunk.id,
+            &view.losses(chunk.id).ranks(),
+            |index| 2 * M::half_plies(chunk.maxima[index]) + 1,
+            |_, _| {},
+        );
     }
 
     fn restarted(&self) {

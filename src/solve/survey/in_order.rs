@@ -14,7 +14,7 @@ use crate::solve::options::SolveOptions;
 use crate::solve::plan::job::{Job, JobSpec, TimeShares};
 use crate::solve::run::Run;
 use crate::solve::store::{ChunkCache, Needs};
-use crate::solve::sweep::outcomes::OutcomeWorker;
+use crate::solve::sweep::counting::CountingWorker;
 use crate::solve::sweep::plies::PliesWorker;
 use crate::solve::sys::pipeline::{Abort, Outlet, in_pieces};
 use crate::solve::sys::trace::Phase;
@@ -95,7 +95,7 @@ fn next_batch(staircase: &Staircase, cache: &ChunkCache, parts: &mut impl Iterat
 struct Visitor<'a> {
     geometry: &'a Geometry<'a>,
     cache: &'a ChunkCache<'a>,
-    counter: OutcomeWorker,
+    counter: CountingWorker,
     /// `None` for a table without plies.
     plies: Option<(BiteOrder, PliesWorker<BiteOrder>)>,
 }
@@ -103,7 +103,7 @@ struct Visitor<'a> {
 impl<'a> Visitor<'a> {
     fn new(geometry: &'a Geometry, cache: &'a ChunkCache, order: Option<BiteOrder>) -> Result<Self> {
         let plies = order.map(|order| PliesWorker::new(geometry.staircase, order).map(|worker| (order, worker)));
-        Ok(Self { geometry, cache, counter: OutcomeWorker::new(geometry.staircase)?, plies: plies.transpose()? })
+        Ok(Self { geometry, cache, counter: CountingWorker::new(geometry.staircase)?, plies: plies.transpose()? })
     }
 
     fn visit(
@@ -114,7 +114,7 @@ impl<'a> Visitor<'a> {
     ) -> Result<(), Abort> {
         let (geometry, staircase, view) = (self.geometry, self.geometry.staircase, self.cache.plies_view::<u32>());
         let (losses, order) =
-            (self.cache.losses_view().losses(part.chunk), self.plies.as_ref().map(|&(order, _)| order));
+            (self.cache.losses_view().losses(part.chunk).ranks(), self.plies.as_ref().map(|&(order, _)| order));
         let maxima = view.map_or(&[][..], |view| view.final_values(part.chunk));
         let mut next_loss = losses.partition_point(|&rank| rank < part.ranks.start);
         let mut show = |shape: &Odometer, winning_moves: u32, value: Option<&u32>| {

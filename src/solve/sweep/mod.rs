@@ -1,6 +1,7 @@
 //! Solving chunks: the batches that a layer is split into, and the workers that solve them.
 
 pub mod batch;
+pub mod counting;
 mod head_bites;
 pub mod observer;
 pub mod outcomes;

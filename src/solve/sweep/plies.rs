@@ -7,8 +7,11 @@ use super::valuation::{Unsettled, Valuation};
 use crate::error::Result;
 use crate::game::Bite;
 use crate::index::{ChunkId, Head, ParentFamily, Parents, Staircase};
-use crate::solve::kernel::{self, Geometry, Grid, PliesError, Scratch, ScratchSizes, TailBox};
+use crate::solve::kernel::{self, Geometry, Grid, PliesError, STRIPE, Scratch, ScratchSizes, TailBox};
 use crate::solve::store::PliesView;
+
+/// All parents take their offers from this much of a grid before any goes on, so that it stays in the processor's cache.
+const BYTES_PER_PASS: usize = 1 << 18;
 
 /// One thread's scratch space for sweep 2.
 pub struct PliesWorker<M: Valuation> {
@@ -17,6 +20,7 @@ pub struct PliesWorker<M: Valuation> {
     chunk: Scratch<M::Value>,
     /// For the side grids while a chunk is solved, and then for its offers.
     spare: Scratch<M::Value>,
+    losses: Vec<u32>,
     maxima: Vec<M::Value>,
     /// The chunk whose final values are in `chunk`, so that another share of its offers need not solve it again.
     solved: Option<(ChunkId, Head)>,
@@ -29,8 +33,9 @@ impl<M: Valuation> PliesWorker<M> {
         Ok(Self {
             valuation,
             bites: HeadBites::default(),
-            chunk: Scratch::new(sizes.chunk)?,
+            chunk: Scratch::new(sizes.padded_chunk())?,
             spare: Scratch::new(sizes.beside_plies())?,
+            losses: Vec::new(),
             maxima: Vec::new(),
             solved: None,
             parents: Parents::default(),
@@ -47,12 +52,13 @@ impl<M: Valuation> PliesWorker<M> {
             &head,
             &mut self.chunk,
             |child| view.final_values(child),
-            |values, targets| valuation.mark(geometry.cpu, values, targets),
+            |values, bites| valuation.mark(geometry.cpu, values, bites),
         );
+        view.losses(chunk).ranks_into(&mut self.losses);
         let unsettled = Unsettled {
             tails: TailBox::of(&head),
             values: self.chunk.grid_values(),
-            losses: view.losses(chunk),
+            losses: &self.losses,
             maxima: &mut self.maxima,
             scratch: self.spare.get(),
         };
@@ -98,12 +104,20 @@ impl<M: Valuation> PliesWorker<M> {
                 continue;
             }
             let offers = offers_to(geometry, self.valuation, family, head, self.chunk.grid_values(), &mut self.spare);
-            for index in members {
-                if let Some(&next) = self.parents.chunks[..share.end].get(index + 1) {
-                    view.prefetch(next);
+            let parents = &self.parents.chunks[members];
+            let stripes =
+                (geometry.staircase.shapes.count(family.tail_rows, family.tail_width) as usize).div_ceil(STRIPE);
+            let stripes_per_pass = BYTES_PER_PASS / STRIPE / size_of::<M::Value>();
+            for first in (0..stripes).step_by(stripes_per_pass) {
+                for (index, &parent) in parents.iter().enumerate() {
+                    if let Some(&next) = parents.get(index + 1) {
+                        view.prefetch(next, first);
+                    }
+                    let (losses, stripes) = (view.losses(parent), first..first + stripes_per_pass);
+                    if first < losses.stripes() {
+                        view.with_maxima(parent, |maxima| kernel::offer(geometry.cpu, offers, losses, stripes, maxima));
+                    }
                 }
-                let parent = self.parents.chunks[index];
-                view.with_maxima(parent, |maxima| kernel::offer(geometry.cpu, offers, view.losses(parent), maxima));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::game::Bite;
 use crate::solve::kernel::{
-    self, BiteOrder, Cpu, FindBest, FindPlies, Geometry, PliesError, TailBox, TailKernel, Value,
+    self, BiteOrder, Cpu, FindBest, FindPlies, Geometry, PliesError, TailBox, TailKernel, Targets, Value,
 };
 
 /// A chunk whose values so far come from the bites in its head.
@@ -14,23 +14,14 @@ pub struct Unsettled<'a, V> {
     pub scratch: &'a mut [V],
 }
 
-/// The P-positions that one bite in a chunk's head can leave.
-pub struct Targets<'a, M> {
-    pub bite: Bite,
-    /// Their ranks in their own chunk. Less `start`, each is the rank of the tail that the bite turns into it.
-    pub ranks: &'a [u32],
-    pub start: u32,
-    pub marks: &'a [M],
-}
-
 pub trait Valuation: Copy + Send + Sync {
     type Value: Value;
 
     /// Whether a value depends on the bite that reaches it.
     const KEEPS_BITES: bool;
 
-    /// Lowers the value of each tail that wins by this bite.
-    fn mark(self, cpu: Cpu, values: &mut [Self::Value], targets: Targets<Self::Value>);
+    /// Lowers the value of each tail that wins by one of these bites.
+    fn mark(self, cpu: Cpu, values: &mut [Self::Value], bites: &[Targets<Self::Value>]);
 
     /// Takes the bites in the tail into account, which makes every value final.
     fn settle(self, geometry: &Geometry, chunk: Unsettled<Self::Value>) -> Result<(), PliesError>;
@@ -54,8 +45,8 @@ impl<V: Value> Valuation for PliesOnly<V> {
     const KEEPS_BITES: bool = false;
 
     #[inline]
-    fn mark(self, cpu: Cpu, values: &mut [V], Targets { ranks, start, marks, .. }: Targets<V>) {
-        kernel::mark(cpu, values, ranks, start, marks);
+    fn mark(self, cpu: Cpu, values: &mut [V], bites: &[Targets<V>]) {
+        kernel::mark(cpu, values, bites);
     }
 
     fn settle(self, geometry: &Geometry, chunk: Unsettled<V>) -> Result<(), PliesError> {
@@ -77,11 +68,13 @@ impl Valuation for BiteOrder {
     type Value = u32;
     const KEEPS_BITES: bool = true;
 
-    fn mark(self, _cpu: Cpu, values: &mut [u32], Targets { bite, ranks, start, marks }: Targets<u32>) {
-        for (&rank, &loss) in ranks.iter().zip(marks) {
-            let value = &mut values[(rank - start) as usize];
-            *value = self.win(bite, loss).min(*value);
-        }
+    fn mark(self, _cpu: Cpu, values: &mut [u32], bites: &[Targets<u32>]) {
+        kernel::each_run(bites, |run| {
+            for (&offset, &loss) in run.offsets.iter().zip(run.marks) {
+                let value = &mut values[run.base.wrapping_add(offset.into())];
+                *value = self.win(run.bite, loss).min(*value);
+            }
+        });
     }
 
     fn settle(self, geometry: &Geometry, chunk: Unsettled<u32>) -> Result<(), PliesError> {

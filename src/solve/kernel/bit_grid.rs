@@ -1,0 +1,126 @@
+//! Sweep 1's grid, with a bit for each tail that says whether a bite in the head wins.
+
+use super::bits::{Bits, LEAF_VECTORS};
+use super::cpu::{Cpu, vectorised};
+use super::lists::{Run, Targets, WINDOW, each_offset, each_run};
+use super::striped::STRIPE;
+use super::value::Value;
+use super::vector::{LANES, Vector};
+use crate::index::Shapes;
+
+/// Marking a byte costs half as much as marking a bit. With a mark for this many tails, that pays for packing the bytes.
+const TAILS_PER_MARK: usize = 16;
+
+/// A bit for each shape of up to `rows` rows and `width` columns, in rank order. The bits after those mean nothing.
+pub struct BitGrid<'a> {
+    words: &'a mut [u64],
+    rows: u32,
+    width: u32,
+}
+
+/// The words that a grid of this many bits takes.
+pub fn bit_grid_space(bits: u64) -> usize {
+    (bits as usize + WINDOW) / LANES + 2 * LEAF_VECTORS
+}
+
+impl<'a> BitGrid<'a> {
+    /// The grid of a box with no width, whose one shape is empty and unmarked.
+    pub fn new(words: &'a mut [u64], rows: u32) -> Self {
+        words[0] = 0;
+        Self { words, rows, width: 0 }
+    }
+
+    pub fn words(&self) -> &[u64] {
+        self.words
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, bit: usize) {
+        self.words[bit / LANES] |= 1 << (bit % LANES);
+    }
+
+    /// Copies bits to a later place, and may overwrite what follows it.
+    #[inline(always)]
+    fn copy(&mut self, from: usize, to: usize, len: usize) {
+        let (word, kept) = (to / LANES, to % LANES);
+        let first = Bits::read(self.words, from).0[0];
+        self.words[word] = self.words[word] & !(u64::MAX << kept) | first << kept;
+        for (step, done) in (LANES - kept..len).step_by(LEAF_VECTORS * LANES).enumerate() {
+            let bits = Bits::read(self.words, from + done);
+            self.words[word + 1 + step * LEAF_VECTORS..][..LEAF_VECTORS].copy_from_slice(&bits.0);
+        }
+    }
+
+    /// Adds columns as [`Grid::widen_to`](super::Grid::widen_to) does.
+    pub fn widen_to(&mut self, cpu: Cpu, shapes: &Shapes, width: u32) {
+        vectorised!(cpu, |_vector| {
+            while self.width < width {
+                let old_end = shapes.count(self.rows, self.width) as usize;
+                let mut end = old_end;
+                for free in (0..self.rows).rev() {
+                    let group = shapes.count(free, self.width) as usize;
+                    self.copy(old_end - group, end, group);
+                    end += group;
+                }
+                self.width += 1;
+            }
+        })
+    }
+
+    /// Marks each tail that leads to a target. `stripe` is scratch space, which is all unmarked before and after.
+    pub fn mark(&mut self, cpu: Cpu, shapes: &Shapes, bites: &[Targets<()>], stripe: &mut [u8; WINDOW]) {
+        let len = shapes.count(self.rows, self.width) as usize;
+        // Bites in the first rows can leave all of a chunk, and come last.
+        let (parts, wholes) =
+            bites.split_at(bites.iter().rposition(|targets| targets.start > 0).map_or(0, |last| last + 1));
+        if wholes.iter().map(|targets| targets.span.len()).sum::<usize>() * TAILS_PER_MARK < len {
+            return self.mark_bits(cpu, bites);
+        }
+        self.mark_bits(cpu, parts);
+        self.mark_bytes(cpu, len, wholes, stripe);
+    }
+
+    fn mark_bytes(&mut self, cpu: Cpu, len: usize, bites: &[Targets<()>], stripe: &mut [u8; WINDOW]) {
+        vectorised!(cpu, |vector| {
+            let mut current = 0;
+            each_run(
+                bites,
+                #[inline(always)]
+                |Run { base, offsets, .. }| {
+                    if base != current {
+                        self.take_stripe(vector, std::mem::replace(&mut current, base), len, stripe);
+                    }
+                    each_offset(offsets, |offset| stripe[offset] = 0);
+                },
+            );
+            self.take_stripe(vector, current, len, stripe);
+        })
+    }
+
+    /// Moves the marks in the bytes of the stripe that starts at this rank into the grid.
+    #[inline(always)]
+    fn take_stripe(&mut self, vector: impl Vector, first: usize, len: usize, stripe: &mut [u8; WINDOW]) {
+        let words = &mut self.words[first / LANES..len.min(first + STRIPE).div_ceil(LANES)];
+        for (word, bytes) in words.iter_mut().zip(stripe.as_chunks_mut().0) {
+            *word |= !vector.unmarked(bytes);
+            *bytes = [u8::UNMARKED; LANES];
+        }
+    }
+
+    fn mark_bits(&mut self, cpu: Cpu, bites: &[Targets<()>]) {
+        vectorised!(cpu, |_vector| each_run(
+            bites,
+            #[inline(always)]
+            |Run { base, offsets, .. }| {
+                let window = self.words.get_mut(base / LANES..).filter(|_| base.is_multiple_of(LANES));
+                let Some(window) = window.and_then(<[_]>::first_chunk_mut::<{ WINDOW / LANES }>) else {
+                    for &offset in offsets {
+                        self.set(base.wrapping_add(offset.into()));
+                    }
+                    return;
+                };
+                each_offset(offsets, |offset| window[offset / LANES] |= 1 << (offset % LANES));
+            }
+        ))
+    }
+}
