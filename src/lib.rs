@@ -65,4 +65,4 @@ pub use query::Tables;
 pub use report::{RulesChecked, RulesOptions, check_rules, recompute};
 #[cfg(feature = "solve")]
 pub use solve::{Estimate, Event, Kernel, Point, Progress, SolveOptions, Summary, estimate, solve, solve_in_memory};
-pub use table::{Analysis, Digest, Info, Kind, Move, OpenOptions, Table};
+pub use table::{Analysis, Digest, Info, Kind, Move, OpenOptions, Release, Table};

@@ -18,7 +18,7 @@ fn solve_writes_a_table_that_info_describes() {
     assert_eq!(info, chomp(dir.path(), "info -t 13x6.chomp --json").json());
     let lost: Vec<u32> = common::brute_force(13, 6).into_values().filter(|plies| plies % 2 == 1).collect();
     let expected = json!({
-        "rows": 13, "cols": 6, "positions": 27_131, "format_version": 1, "kind": "plies",
+        "rows": 13, "cols": 6, "positions": 27_131, "format_version": 1, "written_by": env!("CARGO_PKG_VERSION"), "kind": "plies",
         "p_positions": lost.len(), "p_plies_sum": lost.iter().sum::<u32>(), "p_plies_max": lost.iter().max(),
         "bytes": dir.path().join("13x6.chomp").metadata().unwrap().len(),
     });

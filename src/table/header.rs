@@ -1,7 +1,7 @@
 //! The first bytes of a table: what it is, its totals, and the root of its index.
 
 use super::page::Pointer;
-use super::{Digest, Fields, Kind, check_crc};
+use super::{Digest, Fields, Kind, Release, check_crc};
 use crate::game::Arena;
 
 pub const HEADER_LEN: usize = 128;
@@ -41,6 +41,8 @@ pub struct Info {
     pub digest: Digest,
     /// The version of the file format.
     pub format_version: u32,
+    /// The release of chomp that wrote the table.
+    pub written_by: Release,
 }
 
 pub struct Header {
@@ -80,7 +82,7 @@ impl Header {
             &self.root.len.to_le_bytes(),
             &self.root.crc.to_le_bytes(),
             &info.digest.0,
-            &[0; 4],
+            &info.written_by.to_bytes(),
         ];
         let mut bytes = fields.concat();
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
@@ -133,6 +135,7 @@ impl Header {
             cut,
             digest: Digest(fields.array()?),
             format_version: FORMAT_VERSION,
+            written_by: Release::from_bytes(fields.array()?),
         };
         Some(Ok(Self { info, levels, root }))
     }

@@ -12,6 +12,7 @@ mod lookalike;
 mod mapping;
 mod page;
 mod reader;
+mod release;
 #[cfg(feature = "http")]
 mod remote;
 #[cfg(any(all(test, feature = "solve"), feature = "internals"))]
@@ -35,6 +36,7 @@ pub use kind::Kind;
 #[cfg(feature = "solve")]
 pub(crate) use mapping::map_range;
 pub use reader::{OpenOptions, Table};
+pub use release::Release;
 #[cfg(feature = "server")]
 pub(crate) use remote::Cancellation;
 #[cfg(feature = "commands")]

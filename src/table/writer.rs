@@ -3,7 +3,7 @@
 use super::block::{ENTRIES_PER_BLOCK, EncodedBlock};
 use super::header::{FORMAT_VERSION, HEADER_LEN, Header};
 use super::page::{self, POINTERS_PER_PAGE, Pointer, page_len};
-use super::{Info, Kind, Totals};
+use super::{Info, Kind, Release, Totals};
 use crate::error::Result;
 use crate::game::Arena;
 
@@ -105,6 +105,7 @@ impl<'a> Writer<'a> {
             cut,
             digest: totals.digest(),
             format_version: FORMAT_VERSION,
+            written_by: Release::CURRENT,
         };
         let page = page::encode(&self.levels[top], self.root_capacity);
         let root =

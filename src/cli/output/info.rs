@@ -16,7 +16,13 @@ pub fn write_text(out: &mut impl Write, path: &Path, info: &Info) -> io::Result<
     fact(
         out,
         "table",
-        format_args!("{}, {}, format {}", path.display(), Bytes(info.bytes as f64), info.format_version),
+        format_args!(
+            "{}, {}, format {}, written by chomp {}",
+            path.display(),
+            Bytes(info.bytes as f64),
+            info.format_version,
+            info.written_by
+        ),
     )?;
     fact(out, "arena", format_args!("{}, {}", info.arena, counted(info.arena.positions(), "position")))?;
     fact(

@@ -66,6 +66,7 @@ pub struct InfoJson {
     cut: u32,
     digest: String,
     format_version: u32,
+    written_by: String,
 }
 
 impl InfoJson {
@@ -85,6 +86,7 @@ impl InfoJson {
             cut: info.cut,
             digest: info.digest.to_string(),
             format_version: info.format_version,
+            written_by: info.written_by.to_string(),
         }
     }
 }
