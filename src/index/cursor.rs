@@ -103,7 +103,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The shape with this rank. It is fast if the rank is near the one before.
-    #[inline]
+    #[inline(always)]
     pub fn seek(&mut self, rank: u64) -> &Shape {
         while self.prefixes.pop_if(|top| rank.wrapping_sub(top.start) >= top.len).is_some() {}
         loop {

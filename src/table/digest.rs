@@ -41,7 +41,7 @@ impl Totals {
     }
 
     /// Adds a P-position that is at least as wide as tall. In a table of outcomes its plies are 0.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, shape: &Shape, plies: u32) {
         let mut bytes = [0; 4 + 2 * ROOM];
         bytes[..4].copy_from_slice(&plies.to_le_bytes());

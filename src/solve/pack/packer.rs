@@ -82,7 +82,7 @@ impl<'a> Packer<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn add_entry(entries: &mut Vec<Entry>, totals: &mut Totals, key: u64, shape: &Shape, plies: u32) {
     totals.add(shape, plies);
     entries.push(Entry { key, cells: shape.cells, plies });

@@ -49,7 +49,7 @@ impl Domain {
     }
 
     /// The key of the swept P-position with this shape and rank, unless the table has it as its transpose or as an L.
-    #[inline]
+    #[inline(always)]
     pub fn key(self, keys: &Keys, shape: &Shape, rank: u64) -> Option<u64> {
         (shape.width() as usize > shape.height).then(|| keys.of_ranked(shape, self.swept.rows(), rank))
     }
