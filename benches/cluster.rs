@@ -20,8 +20,9 @@ fn measure(arena: Arena) -> chompbase::Result<HashMap<(Phase, u32), (f64, f64)>>
     let trace = trace(&mut options, None);
     chompbase::solve(arena, dir.path().join("table.chomp"), &options)?;
     let mut times: HashMap<_, (f64, f64)> = HashMap::new();
-    for task in trace.batches.lock().unwrap().iter().flatten() {
-        let (solve, offers) = times.entry((task.phase, task.chunk)).or_default();
+    for task in trace.batches.lock().unwrap().iter().flat_map(|batch| &batch.tasks) {
+        let Some(phase) = task.phase else { continue };
+        let (solve, offers) = times.entry((phase, task.chunk)).or_default();
         (*solve, *offers) = (solve.max(task.solve.as_secs_f64()), *offers + task.offer.as_secs_f64());
     }
     Ok(times)

@@ -1,14 +1,16 @@
 //! What would stop a solve from scaling, measured on one and two threads, and the bound that follows.
 //!
-//!     cargo bench --features internals --bench scaling -- 18x18 10x42
+//!     cargo bench --features internals --bench scaling -- 18x18 10x42 20x20/256
 //!
+//! A number after an arena is a budget in MiB, under which the disk is taken to keep up with all the threads.
 //! For each thread count, one thread runs the tasks that so many would be given, and times each.
 //! The tasks are then given to the threads on paper, as the solver would give them. The result is a projection: it
 //! leaves out memory bandwidth and clock speed.
 
+use std::collections::HashMap;
 use std::time::Instant;
 
-use chompbase::internals::{Phase, TaskTime, trace};
+use chompbase::internals::{BatchTimes, Phase, TaskTime, trace};
 use chompbase::{Arena, SolveOptions};
 
 struct Measured {
@@ -16,13 +18,13 @@ struct Measured {
     waited: f64,
     preparing: f64,
     writing: f64,
-    batches: Vec<Vec<TaskTime>>,
+    batches: Vec<BatchTimes>,
 }
 
-fn measure(arena: Arena, threads: usize, plan_for: Option<usize>) -> chompbase::Result<Measured> {
-    let dir = tempfile::tempdir().expect("a temporary directory can be made");
+fn measure(arena: Arena, memory: Option<u64>, threads: usize, plan_for: Option<usize>) -> chompbase::Result<Measured> {
+    let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).expect("a temporary directory can be made");
     let mut options = SolveOptions::default();
-    options.threads = Some(threads);
+    (options.threads, options.memory) = (Some(threads), memory);
     let (trace, started) = (trace(&mut options, plan_for), Instant::now());
     chompbase::solve(arena, dir.path().join("table.chomp"), &options)?;
     let (wall, waited) = (started.elapsed().as_secs_f64(), trace.waited.lock().unwrap().as_secs_f64());
@@ -31,45 +33,72 @@ fn measure(arena: Arena, threads: usize, plan_for: Option<usize>) -> chompbase::
     Ok(Measured { wall, waited, preparing, writing, batches })
 }
 
-/// Each task, with the time that its chunk took to solve when this thread had not just solved it.
-fn with_full_solves(batch: &[TaskTime]) -> impl Iterator<Item = (u32, f64, f64)> {
-    let solves = |chunk| batch.iter().filter(move |task| task.chunk == chunk).map(|task| task.solve.as_secs_f64());
-    batch.iter().map(move |task| (task.chunk, solves(task.chunk).fold(0.0, f64::max), task.offer.as_secs_f64()))
+/// A thread on paper.
+#[derive(Clone, Copy, Default)]
+struct Thread {
+    free_at: f64,
+    /// The chunk that it solved last, and need not solve again.
+    holds: Option<u32>,
 }
 
-/// The time of a batch if each task goes to the first thread that is free.
-fn makespan(batch: &[TaskTime], threads: usize) -> f64 {
-    let mut threads = vec![(0.0f64, None); threads];
-    for (chunk, solve, offer) in with_full_solves(batch) {
-        let (busy, last) = threads.iter_mut().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a thread");
-        *busy += offer + if last.replace(chunk) == Some(chunk) { 0.0 } else { solve };
+/// The time of a batch if each thread that is free takes the first task that waits for no other.
+fn makespan(batch: &BatchTimes, threads: usize) -> f64 {
+    // By chunk: the time of a whole solve, the tasks not yet given out, when the others end, and the chunks it waits for.
+    let mut chunks: HashMap<u32, (f64, usize, f64, Vec<u32>)> = HashMap::new();
+    for task in &batch.tasks {
+        let (solve, left, ..) = chunks.entry(task.chunk).or_default();
+        (*solve, *left) = (solve.max(task.solve.as_secs_f64()), *left + 1);
     }
-    threads.iter().map(|thread| thread.0).fold(0.0, f64::max)
+    for (child, parent) in &batch.links {
+        // A batch that had to catch up is recorded in parts.
+        if chunks.contains_key(child) {
+            chunks.entry(*parent).and_modify(|chunk| chunk.3.push(*child));
+        }
+    }
+    let (mut threads, mut left): (_, Vec<&TaskTime>) = (vec![Thread::default(); threads], batch.tasks.iter().collect());
+    while !left.is_empty() {
+        let thread = threads.iter_mut().min_by(|a, b| a.free_at.total_cmp(&b.free_at)).expect("there is a thread");
+        let end = |child| if chunks[child].1 > 0 { f64::INFINITY } else { chunks[child].2 };
+        let starts = left.iter().map(|task| chunks[&task.chunk].3.iter().map(end).fold(thread.free_at, f64::max));
+        let at_once = starts.clone().enumerate().find(|&(_, start)| start == thread.free_at);
+        let (index, start) =
+            at_once.or_else(|| starts.enumerate().min_by(|a, b| a.1.total_cmp(&b.1))).expect("one is left");
+        let task = left.remove(index);
+        let (solve, tasks_left, end, _) = chunks.get_mut(&task.chunk).expect("it was entered above");
+        let solve = if thread.holds.replace(task.chunk) == Some(task.chunk) { 0.0 } else { *solve };
+        thread.free_at = start + solve + task.offer.as_secs_f64();
+        (*tasks_left, *end) = (*tasks_left - 1, end.max(thread.free_at));
+    }
+    threads.iter().map(|thread| thread.free_at).fold(0.0, f64::max)
 }
 
 fn main() -> chompbase::Result<()> {
     let named: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     println!("arena  threads  one thread  serial  longest tasks  writing  waiting  bound");
-    for arena in if named.is_empty() { vec!["18x18".to_owned()] } else { named } {
-        let arena = arena.parse()?;
-        let two = measure(arena, 2, None)?;
+    for name in if named.is_empty() { vec!["18x18".to_owned()] } else { named } {
+        let (arena, budget) = name.split_once('/').unwrap_or((&name, ""));
+        let (arena, memory) = (arena.parse()?, budget.parse::<u64>().ok().map(|mebibytes| mebibytes << 20));
+        let two = measure(arena, memory, 2, None)?;
         let waiting_for_one = two.waited / (2.0 * two.wall);
-        for threads in [16, 64] {
-            let Measured { wall, preparing, writing, batches, .. } = measure(arena, 1, Some(threads))?;
-            let in_tasks: f64 = batches.iter().flatten().map(|task| (task.solve + task.offer).as_secs_f64()).sum();
-            let longest: f64 = batches.iter().map(|batch| makespan(batch, batch.len().max(1))).sum();
+        // A budget that suits 16 threads would starve 64.
+        for &threads in if memory.is_some() { &[16][..] } else { &[16, 64] } {
+            let Measured { wall, preparing, writing, batches, .. } = measure(arena, memory, 1, Some(threads))?;
+            let in_tasks: f64 =
+                batches.iter().flat_map(|batch| &batch.tasks).map(|task| (task.solve + task.offer).as_secs_f64()).sum();
+            let longest: f64 = batches.iter().map(|batch| makespan(batch, batch.tasks.len().clamp(1, 256))).sum();
             let shared: f64 = batches.iter().map(|batch| makespan(batch, threads)).sum();
             // A thread waits in proportion to the number of others that might hold what it wants.
             let waiting = waiting_for_one * (threads - 1) as f64;
             let serial = wall - in_tasks - preparing;
             // The table's batches cannot be faster than the thread that writes them.
-            let packing = batches.iter().filter(|batch| batch.iter().all(|task| task.phase == Phase::Output));
+            let packing =
+                batches.iter().filter(|batch| batch.tasks.iter().all(|task| task.phase == Some(Phase::Output)));
             let held_back = (writing - packing.map(|batch| makespan(batch, threads)).sum::<f64>()).max(0.0);
             let bound = wall / (serial + preparing / threads as f64 + shared * (1.0 + waiting) + held_back);
             let [serial, longest, writing, waiting] =
                 [serial / wall, longest / wall, writing / wall, waiting].map(|share| 100.0 * share);
             println!(
-                "{arena}  {threads:7}  {wall:8.1} s  {serial:5.2}%  {longest:12.2}%  {writing:6.2}%  {waiting:6.2}%  {bound:5.1}"
+                "{name}  {threads:7}  {wall:8.1} s  {serial:5.2}%  {longest:12.2}%  {writing:6.2}%  {waiting:6.2}%  {bound:5.1}"
             );
         }
     }

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use crate::index::{Keys, Staircase};
 use crate::solve::cluster::assign::{Pace, divide};
 use crate::solve::kernel::{
-    self, BitGrid, Bits, Cpu, FindPlies, Geometry, Grid, Losses, Scratch, ScratchSizes, TailBox, TailKernel, Targets,
-    ValueType,
+    self, BitGrid, Bits, Cpu, FindPlies, Geometry, Grid, Losses, LossesMut, Scratch, ScratchSizes, TailBox, TailKernel,
+    Targets, ValueType,
 };
 use crate::solve::plan::job::Job;
+use crate::solve::plan::order::Order;
 use crate::solve::plan::schedule::Schedule;
 use crate::solve::plan::sweep::Sweep;
 use crate::solve::store::checkpoint_format::Checkpoint;
-use crate::solve::store::coding::decode_losses;
-pub use crate::solve::sys::trace::{Phase, TaskTime, Trace};
+use crate::solve::store::coding::{Coding, decode_losses, decode_values};
+pub use crate::solve::sys::trace::{BatchTimes, Phase, TaskTime, Trace};
 pub use crate::table::reseal::reseal;
 use crate::{Arena, Bite, Kernel, Position, SolveOptions};
 
@@ -37,13 +38,13 @@ pub struct Assigned {
 /// The function that divides both sweeps of an arena among a number of processes, with a round for each layer.
 pub fn divider(arena: Arena) -> impl Fn(usize) -> Vec<Assigned> {
     let job = Job::table(arena, &SolveOptions::default()).expect("the arena can be indexed");
-    let schedule = Schedule::new(&job.staircase, true);
+    let schedule = Schedule::new(&job.staircase, Order::LAYERS, true);
     move |processes| {
         let mut all = Vec::new();
         for sweep in [Sweep::Outcomes, Sweep::Plies(ValueType::Narrow)] {
             let mut ordinals = 0..0;
             while ordinals.end < schedule.order.len() {
-                ordinals = schedule.layer_around(ordinals.end);
+                ordinals = schedule.same_layer_from(ordinals.end);
                 divide(&schedule, sweep, ordinals.clone(), &Pace::even(processes), |process, ordinal, share| {
                     let chunk = schedule.order[ordinal];
                     let offers = share.len() as f64 / schedule.offers(sweep, ordinal).max(1) as f64;
@@ -65,17 +66,22 @@ pub fn ranking(arena: Arena) -> (impl Fn(&Position) -> Option<u64>, impl Fn(u64)
 
 /// Reads bytes as a checkpoint of a small run, and as one chunk of its store. Says whether they were a checkpoint.
 pub fn read_as_checkpoint(bytes: &[u8]) -> bool {
-    static RUN: std::sync::LazyLock<(Job, Schedule)> = std::sync::LazyLock::new(|| {
+    static JOB: std::sync::LazyLock<Job> = std::sync::LazyLock::new(|| {
         let options = SolveOptions { cut: Some(40), ..SolveOptions::default() };
-        let job = Job::table(Arena::new(5, 7).expect("it is an arena"), &options).expect("it can be indexed");
-        let schedule = Schedule::new(&job.staircase, true);
-        (job, schedule)
+        Job::table(Arena::new(5, 7).expect("it is an arena"), &options).expect("it can be indexed")
     });
     if let [count, record @ ..] = bytes {
-        let mut ranks = vec![0; usize::from(*count)];
-        assert!(!decode_losses(record, 1000, &mut ranks) || ranks.iter().chain(&[1000]).is_sorted_by(|a, b| a < b));
+        const POSITIONS: u32 = 40_000;
+        let count = usize::from(*count);
+        for coding in [Coding::Current, Coding::Format1] {
+            let mut words = vec![0; Losses::words(POSITIONS, count)];
+            if decode_losses(coding, record, POSITIONS, LossesMut::new(&mut words, POSITIONS, count)).is_some() {
+                assert!(Losses::in_words(&words).ranks().iter().chain(&[POSITIONS]).is_sorted_by(|a, b| a < b));
+            }
+            decode_values(coding, record, 1, &mut vec![0; count]);
+        }
     }
-    Checkpoint::decode(bytes, &RUN.0, &RUN.1).is_ok()
+    Checkpoint::decode(bytes, &JOB).is_ok()
 }
 
 /// A box solved as one chunk, on which each kernel can be run alone.
@@ -134,7 +140,13 @@ impl Chunk {
     pub fn find_plies(&mut self) {
         self.widen();
         self.maxima = vec![0; self.losses.len()];
-        let mut find = FindPlies { losses: &self.losses, maxima: &mut self.maxima, finished: 0, limit: u8::MAX - 1 };
+        let mut find = FindPlies {
+            losses: &self.losses,
+            maxima: &mut self.maxima,
+            cells: &mut vec![0; self.losses.len()],
+            finished: 0,
+            limit: u8::MAX - 1,
+        };
         find.in_box(&self.geometry, self.grid.grid_values(), self.tails, self.spare.get())
             .expect("the games are short");
     }

@@ -4,8 +4,11 @@
 mod common;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
-use chompbase::{Kind, OpenOptions, Outcome, Position, RulesOptions, SolveOptions, Table};
+use chompbase::{Event, Kind, OpenOptions, Outcome, Position, RulesOptions, SolveOptions, Table};
 use common::brute_force;
 
 fn fixture(name: &str) -> PathBuf {
@@ -29,16 +32,40 @@ fn tables_of_format_1_open_whole() {
 }
 
 #[test]
-fn a_checkpoint_of_format_1_resumes() {
-    let dir = tempfile::tempdir().unwrap();
-    let mut options = SolveOptions::default();
-    (options.cut, options.work_dir) = (Some(40), Some(dir.path().into()));
-    for entry in fixture("format-1-5x7.work").read_dir().unwrap().map(Result::unwrap) {
-        std::fs::write(dir.path().join(entry.file_name()), std::fs::read(entry.path()).unwrap()).unwrap();
+fn checkpoints_of_format_1_resume_and_can_be_stopped_again() {
+    for (name, arena, cut, point) in [
+        ("format-1-5x7.work", "5x7", 40, (2, 6)),
+        ("format-1-5x7-sweep-1.work", "5x7", 40, (1, 5)),
+        // Its chunks are large enough for their maxima to be padded.
+        ("format-1-11x11.work", "11x11", 100_000, (2, 2)),
+    ] {
+        let (dir, arena) = (tempfile::tempdir().unwrap(), arena.parse().unwrap());
+        let mut options = SolveOptions::default();
+        (options.cut, options.work_dir) = (Some(cut), Some(dir.path().into()));
+        for entry in fixture(name).read_dir().unwrap().map(Result::unwrap) {
+            std::fs::write(dir.path().join(entry.file_name()), std::fs::read(entry.path()).unwrap()).unwrap();
+        }
+        let mut stopping = options.clone();
+        let stop = Arc::<AtomicBool>::default();
+        (stopping.checkpoint_every, stopping.stop) = (Some(Duration::ZERO), Arc::clone(&stop));
+        stopping.on_event = Arc::new(move |event| {
+            assert!(!matches!(event, Event::Notice(_)), "{event:?}");
+            stop.fetch_or(matches!(event, Event::Checkpointed(_)), Relaxed);
+        });
+        assert_eq!(chompbase::solve(arena, dir.path().join("t.chomp"), &stopping).unwrap_err().code(), "stopped");
+        let summary = chompbase::solve(arena, dir.path().join("t.chomp"), &options).unwrap();
+        assert_eq!(summary.resumed_from.map(|at| (at.sweep, at.layer - 1)), Some(point), "{name}");
+        assert_eq!(summary.info.digest, chompbase::solve_in_memory(arena, &options).unwrap().info().digest);
     }
-    let summary = chompbase::solve("5x7".parse().unwrap(), dir.path().join("t.chomp"), &options).unwrap();
-    assert_eq!(summary.resumed_from.map(|at| (at.sweep, at.layer)), Some((2, 6)));
-    assert_eq!(summary.info.digest, Table::open(fixture("format-1-5x7.chomp")).unwrap().info().digest);
+}
+
+#[test]
+fn a_table_says_which_release_wrote_it() {
+    let dir = tempfile::tempdir().unwrap();
+    let written_by = |path| Table::open(path).unwrap().info().written_by;
+    let (first, current) = (written_by(fixture("format-1-5x7.chomp")), written_by(solved(dir.path(), "5x7")));
+    assert_eq!([first.to_string(), current.to_string()], ["0.1.0", env!("CARGO_PKG_VERSION")]);
+    assert!(first < current);
 }
 
 #[test]

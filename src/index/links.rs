@@ -8,6 +8,19 @@ use std::ops::{Range, RangeInclusive};
 use super::{ChunkId, Head, Staircase};
 use crate::game::Bite;
 
+/// A number of cells that a bite eats of a head. No arena that can be indexed has 2^16 cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Reach(pub u16);
+
+impl Reach {
+    /// More than any bite eats.
+    pub const ALL: Self = Self(u16::MAX);
+
+    pub fn of(cells: u32) -> Self {
+        cells.try_into().map_or(Self::ALL, Self)
+    }
+}
+
 /// Where the bite at one cell of the head leads.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Child {
@@ -31,7 +44,7 @@ pub struct ParentFamily {
     pub members: Range<usize>,
 }
 
-/// All the chunks with a bite into one chunk.
+/// Chunks with a bite into one chunk.
 #[derive(Debug, Default)]
 pub struct Parents {
     pub families: Vec<ParentFamily>,
@@ -69,8 +82,31 @@ impl Staircase {
         }
     }
 
-    /// Replaces `parents` with the chunk's.
-    pub fn parents(&self, head: &Head, parents: &mut Parents) {
+    /// Each chunk that a bite in the head leads to, with the fewest cells of the head that such a bite eats.
+    pub fn child_chunks(&self, head: &Head) -> impl Iterator<Item = (ChunkId, Reach)> {
+        let whole = self.id(&head.lengths);
+        // Further left than its step, a bite leads to the same chunk as at the step, and eats more.
+        let cells =
+            (0..).zip(&head.lengths).flat_map(|(row, &length)| (self.step(row)..length).map(move |col| (row, col)));
+        cells.map(move |(row, col)| {
+            let bitten = (row..).zip(&head.lengths[row as usize..]).take_while(|&(_, &length)| length > col);
+            let (chunk, eaten) = bitten.fold((whole, 0), |(chunk, eaten), (row, &length)| {
+                (chunk - (self.id_part(row, length) - self.id_part(row, col)), eaten + length - col)
+            });
+            (chunk, Reach::of(eaten))
+        })
+    }
+
+    /// The chunks that a bite of one cell of the head leads to. Every other child is a descendant of one of them.
+    pub fn nearest_children(&self, head: &Head) -> impl Iterator<Item = ChunkId> {
+        let whole = self.id(&head.lengths);
+        let corners =
+            (0..).zip(&head.lengths).filter(|&(row, length)| head.lengths.get(row as usize + 1) != Some(length));
+        corners.map(move |(row, &length)| whole - (self.id_part(row, length) - self.id_part(row, length - 1)))
+    }
+
+    /// Replaces `parents` with those of the chunk's that are within reach of it.
+    pub fn parents(&self, head: &Head, reach: Reach, parents: &mut Parents) {
         parents.families.clear();
         parents.chunks.clear();
         let (depth, width) = (head.lengths.len() as u32, head.tail_width);
@@ -79,10 +115,10 @@ impl Staircase {
         for run in head.lengths.chunk_by(|a, b| a == b) {
             let (col, end) = (run[0], row + run.len() as u32);
             let kept = self.id(&head.lengths) - (row..end).map(|row| self.id_part(row, col)).sum::<ChunkId>();
-            let regrowth = Regrowth { kept, row, col, above };
+            let regrowth = Regrowth { kept, row, col, above, reach };
             if col > width {
                 let start = parents.chunks.len();
-                self.regrow(kept, row..end, (col + 1, col), above, &mut parents.chunks);
+                self.regrow(regrowth, row..end, col, &mut parents.chunks);
                 parents.add(start, regrowth, head.tail_rows, width, width..=width);
             } else if end == depth {
                 self.add_deeper(regrowth, depth, width..=width, parents);
@@ -92,7 +128,7 @@ impl Staircase {
             (row, above) = (end, col);
         }
         // A bite can also shorten a row of the head so much that it joins the tail.
-        let regrowth = Regrowth { kept: self.id(&head.lengths), row: depth, col: 0, above };
+        let regrowth = Regrowth { kept: self.id(&head.lengths), row: depth, col: 0, above, reach };
         self.add_deeper(regrowth, depth + 1, 0..=width, parents);
     }
 
@@ -100,21 +136,32 @@ impl Staircase {
     fn add_deeper(&self, from: Regrowth, least: u32, trims: RangeInclusive<u32>, parents: &mut Parents) {
         for depth in (least..=self.rows()).take_while(|&depth| from.above > self.step(depth - 1)) {
             let start = parents.chunks.len();
-            self.regrow(from.kept, from.row..depth, (from.col + 1, from.col), from.above, &mut parents.chunks);
+            self.regrow(from, from.row..depth, *trims.end(), &mut parents.chunks);
             parents.add(start, from, self.rows() - depth, from.above.min(self.step(depth)), trims.clone());
         }
     }
 
-    /// Adds every head that has `rows` past the staircase, none longer than `most`, the first at least
-    /// `least.0` long and the others at least `least.1`. `id` is what the other rows add to its id.
-    fn regrow(&self, id: ChunkId, rows: Range<u32>, least: (u32, u32), most: u32, chunks: &mut Vec<ChunkId>) {
-        let lengths = least.0.max(self.step(rows.end - 1) + 1)..most + 1;
-        let with = |length| id + self.id_part(rows.start, length);
+    /// Adds every head that has `rows` past the staircase and is within reach by a bite in the column `col`.
+    fn regrow(&self, from: Regrowth, rows: Range<u32>, col: u32, chunks: &mut Vec<ChunkId>) {
+        let shortest = col.max(self.step(rows.end - 1) + 1);
+        let least = if rows.start == from.row { shortest.max(col + 1) } else { shortest };
+        // The rows below this one take their part of the reach, however short they are.
+        let Some(spare) = u32::from(from.reach.0).checked_sub((rows.len() as u32 - 1) * (shortest - col)) else {
+            return;
+        };
+        let lengths = least..from.above.min(col + spare) + 1;
+        let with = |length| from.kept + self.id_part(rows.start, length);
         if rows.len() == 1 {
             return chunks.extend(lengths.map(with));
         }
         for length in lengths {
-            self.regrow(with(length), rows.start + 1..rows.end, (least.1, least.1), length, chunks);
+            let reach = Reach(from.reach.0 - (length - col) as u16);
+            self.regrow(
+                Regrowth { kept: with(length), above: length, reach, ..from },
+                rows.start + 1..rows.end,
+                col,
+                chunks,
+            );
         }
     }
 }
@@ -128,6 +175,8 @@ struct Regrowth {
     col: u32,
     /// The length of the row above it.
     above: u32,
+    /// The most that it may have eaten.
+    reach: Reach,
 }
 
 impl Parents {
@@ -141,7 +190,7 @@ impl Parents {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
+    use std::collections::{BTreeMap, BTreeSet};
 
     use super::*;
 
@@ -150,6 +199,7 @@ mod tests {
         for (rows, cols, limit) in [(1, 5, 1), (4, 5, 1), (6, 7, 30), (3, 20, 12), (9, 10, 500)] {
             let staircase = Staircase::new(rows, cols, limit);
             let (mut down, mut up, mut next_rank) = (BTreeSet::new(), BTreeSet::new(), 0);
+            let (mut near_down, mut near_up) = (BTreeSet::new(), BTreeSet::new());
             let (mut children, mut parents) = (Vec::new(), Parents::default());
             for id in 0..staircase.chunks() as ChunkId {
                 let head = staircase.head(id);
@@ -161,9 +211,24 @@ mod tests {
                     children.iter().all(|child| staircase.layer(&staircase.head(child.chunk)) < staircase.layer(&head))
                 );
                 down.extend(children.iter().map(|child| (id, child.chunk)));
-                staircase.parents(&head, &mut parents);
+                let mut least_eaten = BTreeMap::new();
+                for Child { bite, chunk, .. } in &children {
+                    let eaten = head.lengths[bite.row as usize..].iter().map(|length| length.saturating_sub(bite.col));
+                    least_eaten.insert(*chunk, Reach::of(eaten.sum()));
+                }
+                assert_eq!(staircase.child_chunks(&head).collect::<BTreeMap<_, _>>(), least_eaten);
+                let nearest = least_eaten.iter().filter(|&(_, &eaten)| eaten == Reach(1)).map(|(&chunk, _)| chunk);
+                assert_eq!(staircase.nearest_children(&head).collect::<BTreeSet<_>>(), nearest.collect());
+                for reach in [0, 1, 4, 9].map(Reach) {
+                    near_down
+                        .extend(least_eaten.iter().filter(|pair| *pair.1 <= reach).map(|pair| (reach, id, *pair.0)));
+                    staircase.parents(&head, reach, &mut parents);
+                    near_up.extend(parents.chunks.iter().map(|&parent| (reach, parent, id)));
+                }
+                staircase.parents(&head, Reach::ALL, &mut parents);
                 assert!(parents.chunks.iter().all(|&parent| up.insert((parent, id))));
             }
+            assert_eq!(near_down, near_up);
             assert_eq!((down, next_rank), (up, staircase.positions()));
         }
     }

@@ -15,7 +15,7 @@ pub use keys::Keys;
 #[cfg(feature = "solve")]
 pub use keys::MAX_LONG_SIDE;
 #[cfg(feature = "solve")]
-pub use links::{Child, ParentFamily, Parents};
+pub use links::{Child, ParentFamily, Parents, Reach};
 #[cfg(feature = "solve")]
 pub use odometer::Odometer;
 pub use shapes::Shapes;

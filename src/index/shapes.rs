@@ -38,6 +38,13 @@ impl Shapes {
         self.counts[rows as usize * self.stride + width as usize + 1]
     }
 
+    /// For each row of a box, and one more, the widest that the box from that row down can be with at most `limit` shapes.
+    #[cfg(feature = "solve")]
+    pub fn steps(&self, rows: u32, cols: u32, limit: u64) -> Vec<u32> {
+        let step = |row| (1..=cols).take_while(|&width| self.count(rows - row, width) <= limit).count() as u32;
+        (0..=rows).map(step).collect()
+    }
+
     /// The rank of these row lengths among the shapes of up to `rows` rows.
     #[inline]
     pub fn rank(&self, rows: u32, lengths: impl IntoIterator<Item = u32>) -> u64 {

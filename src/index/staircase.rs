@@ -33,8 +33,7 @@ impl Staircase {
     /// The staircase that splits a `rows` by `cols` box into chunks of at most `limit` positions.
     pub fn new(rows: u32, cols: u32, limit: u32) -> Self {
         let shapes = Shapes::new(rows, cols);
-        let step = |row| (1..=cols).take_while(|&width| shapes.count(rows - row, width) <= limit.into()).count() as u32;
-        let steps: Vec<u32> = (0..=rows).map(step).collect();
+        let steps = shapes.steps(rows, cols, limit.into());
         let mut earlier = vec![vec![0u64; cols as usize + 2]; rows as usize + 1];
         for row in (0..rows as usize).rev() {
             // First comes the chunk whose tail starts at this row.

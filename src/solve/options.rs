@@ -7,8 +7,10 @@ use std::time::Duration;
 
 use super::events::Event;
 use super::kernel::Kernel;
+use super::plan::order::Order;
 use super::sys::disk::{Disk, Watch};
 use super::sys::trace::Trace;
+use crate::index::Reach;
 use crate::table::Kind;
 
 /// How to solve. Only `kind` and `cut` change the table's bytes, and only `kind` its digest.
@@ -53,6 +55,10 @@ pub(crate) struct Hooks {
     pub narrow_limit: Option<u8>,
     /// The size of the cache, whatever the budget.
     pub cache: Option<u64>,
+    /// The order of work, whatever the cache holds.
+    pub order: Option<Order>,
+    /// The reach of all offers, however often that is too short.
+    pub reach: Option<Reach>,
     /// How long a stopping run may spend on saving.
     pub time_to_save: Option<Duration>,
     /// Sees each operation on the disk, and can make it fail.

@@ -25,6 +25,8 @@ struct PlanJson {
     positions: CountJson,
     table_bytes: CountJson,
     disk_bytes: CountJson,
+    bytes_read: CountJson,
+    bytes_written: CountJson,
     memory_bytes: CountJson,
     least_memory_bytes: Option<CountJson>,
     threads: usize,
@@ -55,6 +57,8 @@ impl Plan {
             positions: estimate.positions.into(),
             table_bytes: size(estimate.table_bytes),
             disk_bytes: size(estimate.disk_bytes),
+            bytes_read: size(estimate.bytes_read),
+            bytes_written: size(estimate.bytes_written),
             memory_bytes: size(estimate.memory_bytes),
             least_memory_bytes: estimate.least_memory_bytes.map(size),
             threads: estimate.threads,
@@ -81,6 +85,8 @@ impl Plan {
         fact(out, "arena", format_args!("{arena}, {}", counted(estimate.positions, "position")))?;
         fact(out, "table", format_args!("about {}", Bytes(estimate.table_bytes)))?;
         fact(out, "disk", disk)?;
+        let (read, written) = (Bytes(estimate.bytes_read), Bytes(estimate.bytes_written));
+        fact(out, "traffic", format_args!("about {read} read and {written} written{each}"))?;
         let least = estimate.least_memory_bytes.map(|least| format!("; --memory {}M is the least", least as u64 >> 20));
         fact(out, "memory", format_args!("about {}{each}{}", Bytes(estimate.memory_bytes), least.unwrap_or_default()))?;
         let (time, threads) = (duration(estimate.seconds), counted(estimate.threads, "thread"));

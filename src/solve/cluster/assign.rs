@@ -176,6 +176,7 @@ mod tests {
     use super::*;
     use crate::index::Staircase;
     use crate::solve::kernel::ValueType;
+    use crate::solve::plan::order::Order;
 
     const OUTCOMES: Sweep = Sweep::Outcomes;
     const PLIES: Sweep = Sweep::Plies(ValueType::Narrow);
@@ -184,7 +185,7 @@ mod tests {
     fn efficiency(schedule: &Schedule, sweep: Sweep, speeds: &[u64]) -> f64 {
         let (mut ordinals, mut least, mut slowest, mut pace) = (0..0, 0, 0, Pace::even(speeds.len()));
         while ordinals.end < schedule.order.len() {
-            ordinals = schedule.layer_around(ordinals.end);
+            ordinals = schedule.same_layer_from(ordinals.end);
             let parts: Vec<Assignment> = (0..speeds.len())
                 .map(|process| assignment(schedule, sweep, ordinals.clone(), &pace, process))
                 .collect();
@@ -206,7 +207,7 @@ mod tests {
 
     #[test]
     fn every_offer_is_given_once_and_the_processes_finish_together() {
-        let schedule = Schedule::new(&Staircase::new(13, 14, 3000), true);
+        let schedule = Schedule::new(&Staircase::new(13, 14, 3000), Order::LAYERS, true);
         let few: [(Sweep, &[u64]); 6] = [
             (OUTCOMES, &[1]),
             (OUTCOMES, &[1; 3]),

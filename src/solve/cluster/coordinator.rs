@@ -57,6 +57,7 @@ impl Cluster {
             message_share: MESSAGE_SHARE,
             buffered_stretches: STRETCHES_PER_PARCEL,
             always_needs_disk: true,
+            goes_by_layers: true,
         };
         let state =
             State { limits: RoundLimits::default(), pace: Pace::even(collective.processes()), stamp: Stamp::ALONE };

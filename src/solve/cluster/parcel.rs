@@ -1,8 +1,9 @@
 //! How P-positions and the table's blocks are written for another process. No parcel outlives its run.
 
+use crate::solve::kernel;
 use crate::solve::pack::Packed;
-use crate::solve::store::coding::encode_losses;
-use crate::table::{EncodedBlock, Fields, Totals, gaps};
+use crate::solve::store::coding::Encoder;
+use crate::table::{EncodedBlock, Fields, Totals};
 
 /// One chunk's P-positions, coded as in the store.
 pub struct Losses<'a> {
@@ -29,9 +30,9 @@ fn items<'a, T>(parcel: &'a [u8], item: impl Fn(&mut Fields<'a>) -> Option<T>) -
     std::iter::from_fn(|| (!fields.0.is_empty()).then(|| item(&mut fields))).collect()
 }
 
-pub fn put_losses(parcel: &mut Vec<u8>, encoder: &mut gaps::Encoder, ordinal: usize, losses: &[u32]) {
+pub fn put_losses(parcel: &mut Vec<u8>, encoder: &mut Encoder, ordinal: usize, losses: kernel::Losses) {
     parcel.extend([ordinal as u32, losses.len() as u32].map(u32::to_le_bytes).as_flattened());
-    put_sized(parcel, |parcel| encode_losses(encoder, losses, parcel));
+    put_sized(parcel, |parcel| encoder.losses(losses, parcel));
 }
 
 pub fn losses(parcel: &[u8]) -> Option<Vec<Losses<'_>>> {

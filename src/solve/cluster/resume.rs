@@ -8,10 +8,11 @@ use std::time::Duration;
 
 use super::rounds::Rounds;
 use crate::error::{Error, Result};
+use crate::index::Reach;
 use crate::solve::kernel::ValueType;
 use crate::solve::plan::sweep::{Completed, Sweep};
 use crate::solve::store::checkpoint_format::{Checkpoint, Stamp};
-use crate::solve::store::{Checkpoints, Store, WorkDir};
+use crate::solve::store::{Checkpoints, ChunkCache, Store, WorkDir};
 use crate::solve::sweep::batch::Assignment;
 
 /// Every sweep that a checkpoint can be in. Processes tell each other an index into this.
@@ -38,7 +39,7 @@ struct Holding {
 /// Takes every process to the latest checkpoint, if there is one.
 pub fn resume(rounds: Rounds, store: &mut Store, checkpoints: &mut Checkpoints) -> Result<Resumed> {
     let collective = rounds.collective;
-    let confirmed = checkpoints.read_confirmed(store)?;
+    let confirmed = checkpoints.read_confirmed()?;
     let latest = latest_stamp(rounds, confirmed.as_ref().map(|checkpoint| checkpoint.stamp), checkpoints.work_dir)?;
     // Each start has a name of its own, so that no two checkpoints ever have the same stamp.
     let run = collective.all_numbers([RandomState::new().hash_one(std::process::id())])?[0][0];
@@ -90,11 +91,22 @@ fn take_up_best(
     let best = match confirmed {
         Some(confirmed) if is_latest(confirmed.stamp) => Some(confirmed),
         // The run may have ended after another process confirmed and before this one did.
-        older => checkpoints.confirm_leftover(store, is_latest)?.or(older),
+        older => checkpoints.confirm_leftover(is_latest)?.or(older),
     };
+    // A checkpoint from one machine need not have gone by layers.
+    let chunks = store.cache.schedule.order.len();
+    let own = best.as_ref().filter(|best| is_latest(best.stamp)).map(|best| best.done_chunks(chunks));
+    let mut is_done: Vec<u8> = own.map_or(vec![0; chunks], |is_done| is_done.into_iter().map(u8::from).collect());
+    rounds.collective.maximum(&mut is_done, ValueType::Narrow)?;
+    let is_done: Vec<bool> = is_done.into_iter().map(|flag| flag != 0).collect();
+    store.cache.schedule = store.cache.schedule.continuing(&is_done);
+
     let (mut part, mut milliseconds) = (NO_PART, 0);
     if let Some(checkpoint) = best {
-        let (stamp, claimed) = (checkpoint.stamp, checkpoint.completed);
+        let (stamp, claimed) = (
+            checkpoint.stamp,
+            Completed { sweep: checkpoint.sweep, chunks: is_done.iter().filter(|&&is_done| is_done).count() },
+        );
         milliseconds = checkpoint.elapsed.as_millis() as u64;
         checkpoints.take_up(store, checkpoint)?;
         if is_latest(stamp) && store.cache.completed() == claimed {
@@ -156,8 +168,11 @@ fn catch_up(
 
     let Some(Completed { sweep: sweep @ Sweep::Plies(value_type), chunks: end }) = goal else { return Ok(()) };
     if is_behind {
-        store.start_plies(value_type);
+        let schedule = store.cache.schedule.clone();
+        store.start_plies(value_type)?;
+        store.cache.schedule = schedule;
     }
+    share_reaches(rounds, &mut store.cache, end)?;
     let mut ordinal = 0;
     while ordinal < end {
         let ordinals = rounds.fitting(&store.cache, sweep, ordinal..end);
@@ -167,5 +182,15 @@ fn catch_up(
             store.cache.advance(ordinal);
         }
     }
+    Ok(())
+}
+
+/// Tells every process which parents have had the offers of this many finished chunks.
+fn share_reaches(rounds: Rounds, cache: &mut ChunkCache, finished: usize) -> Result<()> {
+    let order = cache.schedule.order.clone();
+    // A process that was behind takes every reach to be the longest, so the shortest is the true one.
+    let mut flipped: Vec<u16> = order[..finished].iter().map(|&chunk| !cache.reach(chunk).0).collect();
+    rounds.collective.maximum(bytemuck::cast_slice_mut(&mut flipped), ValueType::Wide)?;
+    order.iter().zip(flipped).for_each(|(&chunk, flipped)| cache.set_reach(chunk, Reach(!flipped)));
     Ok(())
 }

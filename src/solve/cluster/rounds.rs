@@ -12,13 +12,16 @@ use crate::error::Result;
 use crate::index::ChunkId;
 use crate::solve::kernel::ValueType;
 use crate::solve::plan::sweep::{Completed, Sweep};
+use crate::solve::store::coding::Encoder;
 use crate::solve::store::{ChunkCache, Needs, Store};
 use crate::solve::sweep::batch::{Assignment, Boundary, POSITIONS_PER_THREAD, Scope};
 use crate::solve::sweep::runner::{BatchRunner, SweepError};
-use crate::table::gaps;
 
 /// A round is at most about this many batches, so that progress and checkpoints come promptly.
 const BATCHES_PER_ROUND: u64 = 8;
+
+/// A round's chunks take one part in this many of the cache, which keeps its messages within their share of the budget.
+const ROUNDS_PER_CACHE: u64 = 10;
 
 /// The fewest chunks that are worth a thread's task, when they are only coded or copied.
 const CHUNKS_PER_TASK: usize = 16;
@@ -33,7 +36,7 @@ pub struct RoundLimits {
 
 impl RoundLimits {
     pub fn agree(collective: &Collective, threads: usize, cache: &ChunkCache) -> Result<Self> {
-        let all = collective.all_numbers([threads as u64, cache.batch_room() / 2])?;
+        let all = collective.all_numbers([threads as u64, cache.capacity() / ROUNDS_PER_CACHE])?;
         let least = |index: usize| all.iter().map(|limits| limits[index]).min().expect("there is a process");
         Ok(Self { threads: least(0) as usize, bytes: least(1) })
     }
@@ -82,11 +85,11 @@ impl Rounds<'_> {
 
     /// The next round is the rest of the layer, or as much of it as all processes can hold and soon finish.
     fn next_assignment(self, cache: &ChunkCache, pace: &Pace) -> Assignment {
-        let (schedule, Completed { sweep, chunks: start }) = (cache.schedule, cache.completed());
+        let (schedule, Completed { sweep, chunks: start }) = (&cache.schedule, cache.completed());
         let threads = self.limits.threads * self.collective.processes();
         let most_work = BATCHES_PER_ROUND * POSITIONS_PER_THREAD * threads as u64;
         let soon_done =
-            leading(start..schedule.layer_around(start).end, most_work, |ordinal| schedule.whole_work(sweep, ordinal));
+            leading(schedule.same_layer_from(start), most_work, |ordinal| schedule.whole_work(sweep, ordinal));
         assignment(schedule, sweep, self.fitting(cache, sweep, soon_done), pace, self.collective.process())
     }
 
@@ -101,7 +104,7 @@ impl Rounds<'_> {
     /// Gives the others the P-positions of the chunks in this assignment, and takes those of the round that it lacks.
     pub fn share_losses(self, store: &mut Store, assignment: &Assignment) -> Result<()> {
         let (order, known, round) =
-            (&store.cache.schedule.order, store.cache.chunks_with_losses(), &assignment.ordinals);
+            (store.cache.schedule.order.clone(), store.cache.chunks_with_losses(), &assignment.ordinals);
         let own: Vec<usize> = round.clone().filter(|&ordinal| assignment.share(ordinal).is_some()).collect();
         // Those that were solved before this round may be on the disk.
         let chunks = own.iter().filter(|&&ordinal| ordinal < known).map(|&ordinal| order[ordinal]).collect();
@@ -109,11 +112,11 @@ impl Rounds<'_> {
         store.prepare(&Needs { chunks, new_bytes }, &Needs::default())?;
 
         let cache = &store.cache;
-        let pack = |(mut encoder, mut parcel): (gaps::Encoder, Vec<u8>), &ordinal: &usize| {
-            parcel::put_losses(&mut parcel, &mut encoder, ordinal, &cache.losses_view().losses(order[ordinal]).ranks());
+        let pack = |(mut encoder, mut parcel): (Encoder, Vec<u8>), &ordinal: &usize| {
+            parcel::put_losses(&mut parcel, &mut encoder, ordinal, cache.losses_view().losses(order[ordinal]));
             (encoder, parcel)
         };
-        let pieces = own.par_iter().with_min_len(CHUNKS_PER_TASK).fold(|| (gaps::Encoder::new(), Vec::new()), pack);
+        let pieces = own.par_iter().with_min_len(CHUNKS_PER_TASK).fold(|| (Encoder::new(), Vec::new()), pack);
         let parcels = self.collective.all(&pieces.map(|(_, parcel)| parcel).collect::<Vec<_>>().concat())?;
 
         let unpack = |(process, parcel): (usize, &Vec<u8>)| {
@@ -131,7 +134,7 @@ impl Rounds<'_> {
     ///
     /// Before the chunks are solved, that collects their offers. Afterwards it spreads their final values.
     pub fn merge_maxima(self, store: &mut Store, ordinals: Range<usize>, value_type: ValueType) -> Result<()> {
-        let chunks = &store.cache.schedule.order[ordinals];
+        let chunks = &store.cache.schedule.order.clone()[ordinals];
         store.prepare(&Needs::of(chunks.to_vec()), &Needs::default())?;
         let cache = &store.cache;
         let mut all = vec![0; chunks.iter().map(|&chunk| cache.value_bytes(chunk)).sum()];

@@ -76,7 +76,7 @@ pub trait Coordinator: Sync {
     /// Starts a run from the latest checkpoint, if there is one, and gives the time that its runs took.
     fn resume(&self, store: &mut Store, checkpoints: &mut Checkpoints, threads: usize) -> Result<Option<Duration>>;
 
-    /// Solves the next chunks of a layer, so that every process has their results, and says where they end.
+    /// Solves the next chunks, so that every process has their results, and says where they end.
     fn solve_round(&self, store: &mut Store, runner: &mut BatchRunner, start: Boundary)
     -> Result<Boundary, SweepError>;
 

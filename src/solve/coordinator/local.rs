@@ -56,13 +56,15 @@ impl Coordinator for Local {
     }
 
     fn resume(&self, store: &mut Store, checkpoints: &mut Checkpoints, _threads: usize) -> Result<Option<Duration>> {
-        let Some(checkpoint) = checkpoints.read_confirmed(store)? else { return Ok(None) };
+        let Some(checkpoint) = checkpoints.read_confirmed()? else { return Ok(None) };
         let (elapsed, Stamp { process, processes, .. }) = (checkpoint.elapsed, checkpoint.stamp);
         if processes > 1 {
             // It lacks the offers that the other processes made.
             let difference = format!("is rank {process}'s part of a run with --cluster on {processes} ranks");
             return Err(checkpoints.work_dir.refusal(&difference));
         }
+        let schedule = &mut store.cache.schedule;
+        *schedule = schedule.continuing(&checkpoint.done_chunks(schedule.order.len()));
         checkpoints.take_up(store, checkpoint).map(|()| Some(elapsed))
     }
 

@@ -64,6 +64,8 @@ pub struct FindBest<'a> {
     pub losses: &'a [u32],
     /// Each P-position's longest defence so far.
     pub maxima: &'a mut [u32],
+    /// Is given each P-position's number of cells.
+    pub cells: &'a mut [u16],
     /// How many of the maxima are final.
     pub finished: usize,
 }
@@ -113,6 +115,7 @@ impl TailKernel for FindBest<'_> {
                     }
                 });
             }
+            self.cells[self.finished] = tails.cells as u16 + leaf.cells[rank];
             self.finished += 1;
         }
         Ok(())

@@ -6,6 +6,7 @@ use super::lists::{Run, Targets, WINDOW, each_offset, each_run};
 use super::striped::STRIPE;
 use super::value::Value;
 use super::vector::{LANES, Vector};
+use super::widenings::groups;
 use crate::index::Shapes;
 
 /// Marking a byte costs half as much as marking a bit. With a mark for this many tails, that pays for packing the bytes.
@@ -55,12 +56,8 @@ impl<'a> BitGrid<'a> {
     pub fn widen_to(&mut self, cpu: Cpu, shapes: &Shapes, width: u32) {
         vectorised!(cpu, |_vector| {
             while self.width < width {
-                let old_end = shapes.count(self.rows, self.width) as usize;
-                let mut end = old_end;
-                for free in (0..self.rows).rev() {
-                    let group = shapes.count(free, self.width) as usize;
-                    self.copy(old_end - group, end, group);
-                    end += group;
+                for (from, to, len) in groups(shapes, self.rows, self.width) {
+                    self.copy(from, to, len);
                 }
                 self.width += 1;
             }
@@ -114,10 +111,7 @@ impl<'a> BitGrid<'a> {
             |Run { base, offsets, .. }| {
                 let window = self.words.get_mut(base / LANES..).filter(|_| base.is_multiple_of(LANES));
                 let Some(window) = window.and_then(<[_]>::first_chunk_mut::<{ WINDOW / LANES }>) else {
-                    for &offset in offsets {
-                        self.set(base.wrapping_add(offset.into()));
-                    }
-                    return;
+                    return each_offset(offsets, |offset| self.set(base.wrapping_add(offset)));
                 };
                 each_offset(offsets, |offset| window[offset / LANES] |= 1 << (offset % LANES));
             }

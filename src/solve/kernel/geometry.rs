@@ -6,17 +6,20 @@ use super::cpu::Cpu;
 use super::grid::grid_space;
 use super::leaves::{Leaf, LeafLayout, Leaves};
 use super::lists::WINDOW;
+use super::widenings::Widenings;
 use crate::index::Staircase;
 
 pub struct Geometry<'a> {
     pub staircase: &'a Staircase,
     pub cpu: Cpu,
     pub(super) leaves: Leaves,
+    pub(super) widenings: Widenings,
 }
 
 impl<'a> Geometry<'a> {
     pub fn new(staircase: &'a Staircase, cpu: Cpu) -> Self {
-        Self { staircase, cpu, leaves: Leaves::new(&staircase.shapes, staircase.rows(), staircase.cols()) }
+        let (shapes, rows, cols) = (&staircase.shapes, staircase.rows(), staircase.cols());
+        Self { staircase, cpu, leaves: Leaves::new(shapes, rows, cols), widenings: Widenings::new(shapes, rows, cols) }
     }
 
     /// The leaf that holds a small box, and the number of shapes in that box.

@@ -8,6 +8,7 @@ use memmap2::MmapMut;
 use super::cpu::{Cpu, vectorised};
 use super::value::Value;
 use super::vector::LANES;
+use super::widenings::{VectorCopy, groups};
 use crate::error::{Error, Result};
 use crate::index::Shapes;
 
@@ -59,6 +60,12 @@ fn zip_vectors<V: Value>(values: &mut [V], others: &[V], len: usize, pick: impl 
     }
 }
 
+#[inline(always)]
+fn copy_vector<V: Value>(values: &mut [V], from: usize, to: usize) {
+    let vector: [V; LANES] = *values[from..].first_chunk().expect("the grid is padded");
+    values[to..][..LANES].copy_from_slice(&vector);
+}
+
 impl<'a, V: Value> Grid<'a, V> {
     /// The grid of a box with no width, whose one shape is empty.
     #[inline(always)]
@@ -90,25 +97,31 @@ impl<'a, V: Value> Grid<'a, V> {
     }
 
     /// Adds a column. Each new shape takes the value of what is left when that column is bitten off.
-    ///
-    /// The shapes with one row in the new column take the values of those with at least one row in the
-    /// column before, and likewise for two rows, three and so on. Each of those groups ends the grid.
     #[inline(always)]
     pub(super) fn widen(&mut self, shapes: &Shapes) {
-        let (old_end, width) = (LANES + self.len(shapes), self.width);
-        self.width += 1;
-        let mut end = LANES + self.len(shapes);
-        let last: [V; LANES] = *self.padded[..old_end].last_chunk().expect("the grid is padded");
-        // From the end, so that what a vector writes before its group is overwritten in turn.
-        for free in 0..self.rows {
-            let group = shapes.count(free, width) as usize;
-            self.padded[end - LANES..end].copy_from_slice(&last);
-            if group > LANES {
-                self.padded.copy_within(old_end - group..old_end - LANES, end - group);
+        for (from, to, len) in groups(shapes, self.rows, self.width) {
+            if len <= LANES {
+                copy_vector(self.values_mut(), from, to);
+            } else {
+                self.values_mut().copy_within(from..from + len, to);
             }
-            end -= group;
         }
-        self.padded[old_end - LANES..old_end].copy_from_slice(&last);
+        self.width += 1;
+    }
+
+    /// Adds a column by making these copies, and likewise to another grid of the same box, if there is one.
+    #[inline(always)]
+    pub(super) fn widen_with(&mut self, mut other: Option<&mut Self>, copies: &[VectorCopy]) {
+        for &VectorCopy { from, to } in copies {
+            copy_vector(self.values_mut(), from.into(), to.into());
+            if let Some(other) = &mut other {
+                copy_vector(other.values_mut(), from.into(), to.into());
+            }
+        }
+        self.width += 1;
+        if let Some(other) = other {
+            other.width += 1;
+        }
     }
 
     /// Adds columns until the grid is this wide.
@@ -120,12 +133,15 @@ impl<'a, V: Value> Grid<'a, V> {
         })
     }
 
-    /// Combines each of the first of `values` with the grid's. An unmarked value must change nothing.
+    /// Combines each of `values` from `start` on with the grid's. An unmarked value must change nothing.
+    ///
+    /// The grid must have started unmarked, so that its margin is. The pass can then write whole cache lines.
     #[inline(always)]
-    pub(super) fn lay_over(&mut self, shapes: &Shapes, values: &mut [V], combine: impl Fn(V, V) -> V) {
+    pub(super) fn lay_over(&mut self, shapes: &Shapes, values: &mut [V], start: usize, combine: impl Fn(V, V) -> V) {
         let len = self.len(shapes);
         self.values_mut()[len..][..LANES].fill(V::UNMARKED);
-        zip_vectors(values, self.values(), len, combine);
+        let early = start % LANES;
+        zip_vectors(&mut values[start - early..], &self.padded[LANES - early..], early + len, combine);
     }
 
     /// Raises each value to at least the defence that the matching one of `values` gives.

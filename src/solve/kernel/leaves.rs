@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::bits::{Bits, LEAF};
+use super::cpu::prefetch_at;
 use super::vector::LANES;
 use crate::index::Shapes;
 
@@ -17,8 +18,8 @@ pub struct LeafLayout {
 
 impl LeafLayout {
     pub fn new(shapes: &Shapes, rows: u32, cols: u32) -> Self {
-        let width = |rows| (1..=cols).take_while(|&width| shapes.count(rows, width) <= LEAF as u64).count() as u32;
-        let (widths, stride): (Vec<u32>, _) = ((0..=rows).map(width).collect(), cols as usize + 1);
+        let widths: Vec<u32> = shapes.steps(rows, cols, LEAF as u64).into_iter().rev().collect();
+        let stride = cols as usize + 1;
         let mut counts = vec![1usize; widths.len() * stride];
         for at in (0..counts.len()).filter(|at| at % stride > widths[at / stride] as usize) {
             counts[at] = counts[at - 1].saturating_add(counts[at - stride]);
@@ -70,6 +71,18 @@ impl Leaf {
         }
         leaf.cells = (0..len).map(|rank| leaf.lengths(rows, rank).iter().sum::<u32>() as u16).collect();
         Self { children, parents, ..leaf }
+    }
+
+    /// Starts loading the children and parents of the first few of these ranks, in case they are in a leaf at `start`.
+    #[inline(always)]
+    pub fn prefetch(&self, ranks: &[u32], start: usize) {
+        for &rank in ranks.first_chunk::<3>().into_iter().flatten() {
+            let at = (rank as usize - start).min(self.cells.len() - 1) * size_of::<Bits>();
+            for line in (0..size_of::<Bits>()).step_by(64) {
+                prefetch_at(&self.children, at + line);
+                prefetch_at(&self.parents, at + line);
+            }
+        }
     }
 
     /// The row lengths of a shape, for a box with this many rows.

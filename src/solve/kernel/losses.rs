@@ -9,6 +9,7 @@ use super::cpu::vectorised;
 use super::geometry::Geometry;
 use super::vector::{LANES, Vector};
 use super::walk::TailBox;
+use super::widenings::groups;
 
 struct Search<'a> {
     geometry: &'a Geometry<'a>,
@@ -108,12 +109,10 @@ impl Search<'_> {
             }
             (at, rows) = (end, rows - 1);
         }
-        let (mut widened, old_end) = (self.sides[at], shapes.count(rows, width) as usize);
-        let (old, mut end) = (self.shifter.load(widened), old_end);
-        for free in (0..rows).rev() {
-            let start = end;
-            end += shapes.count(free, width) as usize;
-            widened = widened.or(old.up(end - old_end).and(Bits::from(start)));
+        let mut widened = self.sides[at];
+        let old = self.shifter.load(widened);
+        for (from, to, _) in groups(shapes, rows, width) {
+            widened = widened.or(old.up(to - from).and(Bits::from(to)));
         }
         self.sides[at] = widened;
     }

@@ -21,6 +21,7 @@ mod tally;
 mod value;
 mod vector;
 mod walk;
+mod widenings;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 

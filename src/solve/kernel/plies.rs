@@ -22,6 +22,8 @@ pub struct FindPlies<'a, V> {
     pub losses: &'a [u32],
     /// Each P-position's longest defence so far.
     pub maxima: &'a mut [V],
+    /// Is given each P-position's number of cells.
+    pub cells: &'a mut [u16],
     /// How many of the maxima are final.
     pub finished: usize,
     /// No value may reach this, which is less than `V::UNMARKED`.
@@ -70,6 +72,7 @@ impl<V: Value> TailKernel for FindPlies<'_, V> {
             }
             *longest = best;
             V::lower_chosen(vector, &mut vectors[rank / LANES..], parents, V::truncated(best.into() + 1));
+            self.cells[self.finished] = tails.cells as u16 + leaf.cells[rank];
             self.finished += 1;
         }
         values[start + len..][..LANES].copy_from_slice(&after);

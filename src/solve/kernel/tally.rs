@@ -41,15 +41,15 @@ pub struct TallyValues<'a, V> {
 }
 
 impl<V: Value> TallyValues<'_, V> {
-    /// Adds a box of tails, above which the rows have this many cells.
-    pub fn add(&mut self, tails @ TailBox { start, rows, width }: TailBox, cells_above: u32) {
+    /// Adds a box of tails.
+    pub fn add(&mut self, tails @ TailBox { start, rows, width, cells: cells_above }: TailBox) {
         let (leaf, len) = self.geometry.leaf(rows, width.min(self.geometry.leaves.with_rows(rows).width));
         let totals = &mut self.totals[cells_above as usize * self.stride..];
         for (&value, &cells) in self.values[start..][..len].iter().zip(&leaf.cells) {
             totals[usize::from(cells) * self.stride + value.into() as usize] += 1;
         }
         for length in leaf.width + 1..=width {
-            self.add(tails.block(&self.geometry.staircase.shapes, length), cells_above + length);
+            self.add(tails.block(&self.geometry.staircase.shapes, length));
         }
     }
 }

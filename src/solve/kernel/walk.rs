@@ -17,19 +17,21 @@ pub struct TailBox {
     pub start: usize,
     pub rows: u32,
     pub width: u32,
+    /// The cells of the fixed rows.
+    pub cells: u32,
 }
 
 impl TailBox {
     /// All the tails of a chunk.
     pub fn of(head: &Head) -> Self {
-        Self { start: 0, rows: head.tail_rows, width: head.tail_width }
+        Self { start: 0, rows: head.tail_rows, width: head.tail_width, cells: head.lengths.iter().sum() }
     }
 
     /// The shapes whose top row has this length, as a box with one row fewer.
     #[inline(always)]
     pub fn block(self, shapes: &Shapes, length: u32) -> Self {
         let start = self.start + shapes.narrower(self.rows)[length as usize] as usize;
-        Self { start, rows: self.rows - 1, width: length }
+        Self { start, rows: self.rows - 1, width: length, cells: self.cells + length }
     }
 }
 
@@ -95,7 +97,7 @@ pub(super) fn walk<K: TailKernel>(
     tails: TailBox,
     scratch: &mut [K::Value],
 ) -> Result<(), K::Error> {
-    let (TailBox { start, rows, width }, shapes) = (tails, &geometry.staircase.shapes);
+    let (TailBox { start, rows, width, .. }, shapes) = (tails, &geometry.staircase.shapes);
     let leaf_width = geometry.leaves.with_rows(rows).width;
     let mut next_loss = kernel.passed().len();
     kernel.in_leaf(vector, geometry, values, TailBox { width: width.min(leaf_width), ..tails })?;
@@ -110,7 +112,8 @@ pub(super) fn walk<K: TailKernel>(
     let mut defences = if K::FINDS_DEFENCES { Some(Grid::new(for_defences, rows - 1, K::Value::ZERO)) } else { None };
     let block_start = |length: u32| start + shapes.narrower(rows)[length as usize] as usize;
 
-    for length in 1..=width {
+    let (leaf_below, widenings) = (geometry.leaves.with_rows(rows - 1), geometry.widenings.with_rows(rows - 1));
+    for length in 1..width + 1 {
         // This bite shortens the top row by one, which leads into the block before.
         let bite = Bite { row: geometry.staircase.rows() - rows, col: length - 1 };
         let (before, block) = (block_start(length - 1), block_start(length));
@@ -121,23 +124,32 @@ pub(super) fn walk<K: TailKernel>(
             wins.values_mut()[rank as usize - before] = kernel.win(bite, next_loss);
             next_loss += 1;
         }
-        wins.widen(shapes);
         if let Some(defences) = &mut defences {
             defences.raise(shapes, &values[before..], |win| kernel.defence(bite, win));
-            defences.widen(shapes);
+        }
+        if K::FINDS_DEFENCES && length > leaf_width {
+            leaf_below.prefetch(kernel.upcoming().0, block);
+        }
+        if let Some(copies) = widenings.get(length as usize - 1) {
+            wins.widen_with(defences.as_mut(), copies);
+        } else {
+            wins.widen(shapes);
+            if let Some(defences) = &mut defences {
+                defences.widen(shapes);
+            }
         }
         if length <= leaf_width {
             continue;
         }
 
-        wins.lay_over(shapes, &mut values[block..], K::combine);
+        wins.lay_over(shapes, values, block, K::combine);
         if let Some(defences) = &defences {
             let ((ranks, maxima), end) = (kernel.upcoming(), block_start(length + 1));
             let inside = ranks.iter().take_while(|&&rank| (rank as usize) < end).count();
             raise_few(vector, defences.values(), &ranks[..inside], block as u32, &mut maxima[..inside]);
         }
         let below = tails.block(shapes, length);
-        if length <= geometry.leaves.with_rows(rows - 1).width {
+        if length <= leaf_below.width {
             kernel.in_leaf(vector, geometry, values, below)?;
         } else {
             kernel.in_box(geometry, values, below, scratch)?;

@@ -15,6 +15,8 @@ pub struct Allotment {
     pub buffered_stretches: usize,
     /// Whether even a short run must have the disk for its whole store.
     pub always_needs_disk: bool,
+    /// Whether the order of work must be whole layers, whatever the cache holds, so that rounds have many chunks.
+    pub goes_by_layers: bool,
 }
 
 impl Allotment {
@@ -25,6 +27,7 @@ impl Allotment {
         message_share: 0.0,
         buffered_stretches: 0,
         always_needs_disk: false,
+        goes_by_layers: false,
     };
 
     /// The cores that the process has to itself.

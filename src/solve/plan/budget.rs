@@ -3,6 +3,7 @@
 use super::allotment::Allotment;
 use super::footprint::{CACHE_FILL, Footprint, MEBIBYTE};
 use super::job::Job;
+use super::order::Order;
 use super::sizes::{table_bytes, table_in_words};
 use crate::error::{Error, Result};
 use crate::solve::options::SolveOptions;
@@ -54,6 +55,8 @@ pub struct Budget {
     pub threads: usize,
     /// The memory for decoded chunks.
     pub cache: u64,
+    /// The most chunks that are expected in the cache at once.
+    pub cached_chunks: usize,
     /// Whether the run is expected to write its store to the disk. A short one that fits its cache never does.
     pub needs_disk: bool,
 }
@@ -89,10 +92,10 @@ impl Budget {
 
         let cache = options.hooks.cache.unwrap_or(footprint.cache_in(memory, threads));
         let needs_disk = job.staircase.positions() / threads as u64 > LONG_RUN_PER_THREAD
-            || job.spec.decoded_bytes() > cache as f64 * CACHE_FILL
+            || job.decoded_bytes() > cache as f64 * CACHE_FILL
             || options.checkpoint_every.is_some()
             || allotment.always_needs_disk;
-        Ok(Self { threads, cache, needs_disk })
+        Ok(Self { threads, cache, cached_chunks: footprint.chunks_in(cache), needs_disk })
     }
 
     /// The bytes of chunks that the cache holds.
@@ -102,7 +105,7 @@ impl Budget {
 
     /// Fails unless the cache has room for the whole store and the table, as a run with no disk needs.
     pub fn check_holds_table(&self, job: &Job) -> Result<()> {
-        let needed = job.spec.decoded_bytes() + table_bytes(job.arena(), job.kind());
+        let needed = job.decoded_bytes() + table_bytes(job.arena(), job.kind());
         if needed > self.capacity() {
             let problem = format!("needs about {} to be solved in memory; solve it to a file", Bytes(needed));
             return Err(Error::DoesNotFit { arena: job.arena(), problem });
@@ -112,7 +115,7 @@ impl Budget {
 
     /// The room that is left in the cache even if the store is half as large again as expected. It can be negative.
     pub fn sure_room(&self, job: &Job) -> f64 {
-        self.capacity() - 1.5 * job.spec.decoded_bytes()
+        self.capacity() - 1.5 * job.decoded_bytes()
     }
 
     /// Takes from the cache what it will surely not need, and says how many bytes that is.
@@ -123,8 +126,16 @@ impl Budget {
         spare
     }
 
-    /// The share of the store that does not fit the cache.
-    pub fn spilled(&self, job: &Job) -> f64 {
-        (1.0 - self.capacity() / job.spec.decoded_bytes()).max(0.0)
+    /// The share of the store that fits the cache. It can pass 1.
+    pub fn cached_share(&self, job: &Job) -> f64 {
+        self.capacity() / job.decoded_bytes()
+    }
+
+    /// The order of work that suits the cache.
+    pub fn order(&self, job: &Job, allotment: &Allotment, threads: usize) -> Order {
+        if allotment.goes_by_layers {
+            return Order::LAYERS;
+        }
+        Order::for_cache(&job.staircase, self.cached_share(job), job.has_plies(), threads)
     }
 }

@@ -6,11 +6,20 @@ use super::sizes::{self, LOSSES_PER_STRETCH};
 use crate::solve::kernel::ScratchSizes;
 use crate::solve::sys::memory;
 
-/// The most that the cache and the spill files together may keep about each chunk. Locks are larger off Linux.
-pub const STORE_BYTES_PER_CHUNK: usize = if cfg!(target_os = "linux") { 184 } else { 200 };
+/// The most that the cache and the spill files together may keep about each chunk.
+pub const STORE_BYTES_PER_CHUNK: usize = 80;
 
-/// The rest of what is kept about each chunk: by the schedule, the planner, the slab, and a checkpoint being written.
-const OTHER_BYTES_PER_CHUNK: usize = 216;
+/// The rest of what is kept about each chunk: by the schedule, the planner, and a checkpoint being written.
+const OTHER_BYTES_PER_CHUNK: usize = 80;
+
+/// What a chunk takes in the cache besides its lists: their rounding up to cache lines.
+pub const BYTES_PER_RESIDENT: usize = 64;
+
+/// What is kept outside the slab for each chunk in the cache: its locks, the slab's nodes, and its part in a batch.
+const OUTSIDE_BYTES_PER_RESIDENT: f64 = 400.0;
+
+/// The cache may hold this many times as many chunks as it would if all were of the mean size.
+const RESIDENTS_PER_MEAN: f64 = 1.5;
 
 /// The most that one thread maps of the spill files at a time, unless a single record is longer.
 pub const WINDOW_BYTES: u64 = 512 << 10;
@@ -36,6 +45,9 @@ pub struct Footprint {
     /// The least cache that holds what one task reads.
     least_cache: f64,
     cache_share: f64,
+    /// The most chunks that are expected in each byte of the cache, and in all.
+    chunks_per_byte: f64,
+    chunks: f64,
 }
 
 impl Footprint {
@@ -60,13 +72,17 @@ impl Footprint {
         let packing = 40.0 * losses_in(1) + 3.0 * 2.0 * losses_in(allotment.buffered_stretches);
 
         let children = f64::from(staircase.layers() + staircase.rows());
-        let child = limit * density * (size_of::<u16>() + spec.bytes_per_value.max(2)) as f64;
+        let child =
+            limit * density * (size_of::<u16>() + spec.bytes_per_value.max(2)) as f64 + BYTES_PER_RESIDENT as f64;
         let bookkeeping = chunks * (STORE_BYTES_PER_CHUNK + OTHER_BYTES_PER_CHUNK) as f64;
         Self {
             fixed: memory::code_bytes() as f64 + BASE_BYTES + spec.extra_bytes + allotment.message_bytes + bookkeeping,
             per_thread: sweeping.max(packing) + (WINDOW_BYTES + CODING_BYTES) as f64,
-            least_cache: (children * child + 12.0 * LOSSES_PER_STRETCH as f64).min(2.0 * spec.decoded_bytes()),
+            least_cache: (children * child + 12.0 * LOSSES_PER_STRETCH as f64).min(2.0 * job.decoded_bytes()),
             cache_share: CACHE_SHARE - allotment.message_share,
+            // Sweep 1 has the most chunks in the cache, since they have no values yet.
+            chunks_per_byte: RESIDENTS_PER_MEAN * chunks / (job.decoded_bytes() * spec.outcomes_share()),
+            chunks,
         }
     }
 
@@ -75,13 +91,27 @@ impl Footprint {
         self.fixed + threads as f64 * self.per_thread
     }
 
+    /// The most chunks that are expected in a cache of this size.
+    pub fn chunks_in(&self, cache: u64) -> usize {
+        (cache as f64 * self.chunks_per_byte).min(self.chunks).ceil() as usize
+    }
+
+    /// The memory that a job takes with a cache of this size.
+    pub fn memory_with(&self, cache: f64, threads: usize) -> f64 {
+        let outside = self.chunks_in(cache as u64) as f64 * OUTSIDE_BYTES_PER_RESIDENT;
+        self.overhead(threads) + outside + cache / self.cache_share
+    }
+
     /// The least budget, in whole mebibytes.
     pub fn least_memory(&self, threads: usize) -> f64 {
-        ((self.overhead(threads) + self.least_cache / CACHE_FILL / self.cache_share) / MEBIBYTE).ceil() * MEBIBYTE
+        (self.memory_with(self.least_cache / CACHE_FILL, threads) / MEBIBYTE).ceil() * MEBIBYTE
     }
 
     /// The cache that a budget leaves room for.
     pub fn cache_in(&self, memory: f64, threads: usize) -> u64 {
-        ((memory - self.overhead(threads)) * self.cache_share) as u64
+        let room = memory - self.overhead(threads);
+        let with_some_chunks = room / (1.0 / self.cache_share + self.chunks_per_byte * OUTSIDE_BYTES_PER_RESIDENT);
+        let with_all_chunks = (room - self.chunks * OUTSIDE_BYTES_PER_RESIDENT) * self.cache_share;
+        with_some_chunks.max(with_all_chunks) as u64
     }
 }

@@ -1,6 +1,7 @@
 //! What a run is to do. Each kind of run states its needs as a `JobSpec`, and a `Job` is that once it is checked.
 
 use super::domain::Domain;
+use super::footprint::BYTES_PER_RESIDENT;
 use super::sizes;
 use crate::error::{Error, Result};
 use crate::game::Arena;
@@ -91,6 +92,11 @@ impl JobSpec {
         sizes::decoded_bytes(self.domain, self.bytes_per_value)
     }
 
+    /// The share of that which the P-positions take without their values.
+    pub fn outcomes_share(&self) -> f64 {
+        sizes::decoded_bytes(self.domain, 0) / self.decoded_bytes()
+    }
+
     /// The expected size of the whole store on the disk.
     pub fn stored_bytes(&self) -> f64 {
         sizes::stored_bytes(self.domain, self.bytes_per_value)
@@ -128,6 +134,11 @@ impl Job {
     /// The arena as it was asked for.
     pub fn arena(&self) -> Arena {
         self.spec.domain.arena
+    }
+
+    /// The expected size of the whole store in the cache, by the cache's own count.
+    pub fn decoded_bytes(&self) -> f64 {
+        self.spec.decoded_bytes() + self.staircase.chunks() as f64 * BYTES_PER_RESIDENT as f64
     }
 
     pub fn kind(&self) -> Kind {

@@ -6,6 +6,8 @@ pub mod disk_space;
 pub mod domain;
 pub mod footprint;
 pub mod job;
+pub mod order;
 pub mod schedule;
 pub mod sizes;
 pub mod sweep;
+pub mod traffic;

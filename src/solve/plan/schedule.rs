@@ -1,13 +1,13 @@
-//! The order of work: chunks by layer, and by rank within a layer, so that neighbours share children.
-//!
-//! A chunk's **ordinal** is its index in that order.
+//! The chunks of a run, in the order of work. A chunk's **ordinal** is its index in that order.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::order::Order;
 use super::sweep::Sweep;
-use crate::index::{ChunkId, Parents, Staircase};
+use crate::index::{ChunkId, Parents, Reach, Staircase};
 
 /// Offers to this many parents cost about as much as solving a chunk.
 pub const OFFERS_PER_SOLVE: u64 = 256;
@@ -20,35 +20,55 @@ pub struct Chunk {
     pub parents: u32,
 }
 
+#[derive(Clone)]
 pub struct Schedule {
     /// By id.
-    chunks: Vec<Chunk>,
+    chunks: Arc<[Chunk]>,
     /// By ordinal, each chunk's id.
-    pub order: Vec<ChunkId>,
-    /// The first ordinal of each layer, and then the number of chunks.
-    layer_starts: Vec<usize>,
+    pub order: Arc<[ChunkId]>,
+    /// The order of a sweep that starts from nothing.
+    planned: Arc<[ChunkId]>,
+    /// For each layer, the ordinal after its last chunk.
+    layer_ends: Arc<[usize]>,
     /// The mean of the chunks' positions.
     typical_positions: u64,
 }
 
 impl Schedule {
     /// Counting parents takes time, and only sweep 2 needs it.
-    pub fn new(staircase: &Staircase, count_parents: bool) -> Self {
+    pub fn new(staircase: &Staircase, order: Order, count_parents: bool) -> Self {
         let describe = |parents: &mut Parents, id| {
             let head = staircase.head(id);
             if count_parents {
-                staircase.parents(&head, parents);
+                staircase.parents(&head, Reach::ALL, parents);
             }
             let (layer, positions) = (staircase.layer(&head), staircase.size(&head));
             Chunk { layer, positions, parents: parents.chunks.len() as u32 }
         };
-        let ids = 0..staircase.chunks() as ChunkId;
-        let chunks: Vec<Chunk> = ids.clone().into_par_iter().map_init(Parents::default, describe).collect();
-        let mut order: Vec<ChunkId> = ids.collect();
-        order.par_sort_by_key(|&id| chunks[id as usize].layer);
-        let start = |layer| order.partition_point(|&id| chunks[id as usize].layer < layer);
-        let layer_starts = (0..=staircase.layers()).map(start).collect();
-        Self { layer_starts, chunks, order, typical_positions: staircase.positions() / staircase.chunks() }
+        let ids = (0..staircase.chunks() as ChunkId).into_par_iter();
+        let chunks = ids.map_init(Parents::default, describe).collect::<Vec<_>>().into();
+        let (planned, typical_positions) = (order.sorted(staircase).into(), staircase.positions() / staircase.chunks());
+        Self { chunks, order: Arc::default(), planned, layer_ends: Arc::default(), typical_positions }.afresh()
+    }
+
+    fn in_order(&self, order: Arc<[ChunkId]>) -> Self {
+        // The whole box comes last in any order, and is alone in the last layer.
+        let mut layer_ends = vec![0; self.chunk(order[order.len() - 1]).layer as usize + 1];
+        for (ordinal, &id) in order.iter().enumerate() {
+            layer_ends[self.chunk(id).layer as usize] = ordinal + 1;
+        }
+        Self { order, layer_ends: layer_ends.into(), ..self.clone() }
+    }
+
+    /// The schedule of a sweep that starts from nothing.
+    pub fn afresh(&self) -> Self {
+        self.in_order(Arc::clone(&self.planned))
+    }
+
+    /// The schedule of a sweep in which some chunks, with all their children, were solved in another order.
+    pub fn continuing(&self, is_done: &[bool]) -> Self {
+        let part = |done| self.planned.iter().copied().filter(move |&id| is_done[id as usize] == done);
+        self.in_order(part(true).chain(part(false)).collect())
     }
 
     pub fn chunk(&self, id: ChunkId) -> Chunk {
@@ -60,7 +80,7 @@ impl Schedule {
         self.order[ordinals].iter().map(|&id| self.chunk(id))
     }
 
-    /// How many parents get offers from the chunk with this ordinal.
+    /// The most parents that get offers from the chunk with this ordinal.
     pub fn offers(&self, sweep: Sweep, ordinal: usize) -> usize {
         match sweep {
             Sweep::Outcomes => 0,
@@ -80,12 +100,17 @@ impl Schedule {
 
     /// How many layers are done once this many chunks are.
     pub fn layers_done(&self, chunks: usize) -> u32 {
-        self.layer_starts.partition_point(|&start| start <= chunks) as u32 - 1
+        self.layer_ends.partition_point(|&end| end <= chunks) as u32
     }
 
-    /// The ordinals of the layer that holds this one.
-    pub fn layer_around(&self, ordinal: usize) -> Range<usize> {
-        let layer = self.layers_done(ordinal) as usize;
-        self.layer_starts[layer]..self.layer_starts[layer + 1]
+    /// Whether a layer is done once this many chunks are, and not before.
+    pub fn ends_layer(&self, chunks: usize) -> bool {
+        self.layer_ends.binary_search(&chunks).is_ok()
+    }
+
+    /// This ordinal and those right after it that are in the same layer. Their chunks are independent.
+    pub fn same_layer_from(&self, ordinal: usize) -> Range<usize> {
+        let layer = self.chunk(self.order[ordinal]).layer;
+        ordinal..ordinal + self.chunks(ordinal..self.order.len()).take_while(|chunk| chunk.layer == layer).count()
     }
 }

@@ -48,7 +48,17 @@ pub fn decoded_bytes(domain: Domain, bytes_per_value: usize) -> f64 {
     losses(domain) * (size_of::<u16>() + bytes_per_value) as f64 + stripes * size_of::<u32>() as f64
 }
 
-/// The size of the whole store on the disk, where maxima have two sides and are padded to whole blocks.
+/// The size of all the P-positions, coded.
+pub fn coded_losses(domain: Domain) -> f64 {
+    losses(domain) * ((1.0 / density(domain.arena)).log2() + 1.5).max(9.0) / 8.0
+}
+
+/// The size of all their values, coded.
+pub fn coded_values(domain: Domain, bytes_per_value: usize) -> f64 {
+    losses(domain) * 0.6 * bytes_per_value as f64
+}
+
+/// The size of the whole store on the disk. A checkpoint keeps some maxima that have been replaced, and they leave gaps.
 pub fn stored_bytes(domain: Domain, bytes_per_value: usize) -> f64 {
-    losses(domain) * (((1.0 / density(domain.arena)).log2() + 1.0) / 8.0 + 2.4 * bytes_per_value as f64)
+    coded_losses(domain) + 1.4 * coded_values(domain, bytes_per_value)
 }

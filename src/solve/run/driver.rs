@@ -9,10 +9,11 @@ use crate::solve::kernel::Geometry;
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::budget::Budget;
 use crate::solve::plan::job::Job;
+use crate::solve::plan::order::Order;
 use crate::solve::plan::schedule::Schedule;
 use crate::solve::plan::sizes;
 use crate::solve::plan::sweep::Completed;
-use crate::solve::store::{Checkpoints, ChunkCache, SpillFiles, Store, StoreFiles, WorkDir};
+use crate::solve::store::{CacheSize, Checkpoints, ChunkCache, SpillFiles, Store, StoreFiles, WorkDir};
 use crate::solve::sys::stop::Stop;
 use crate::solve::sys::threads;
 use crate::solve::sys::trace::{Phase, Trace};
@@ -79,14 +80,14 @@ impl Setup<'_> {
         }
         threads::pool(budget.threads)?.install(|| {
             let (started, trace) = (Instant::now(), options.hooks.trace.as_deref());
-            let schedule = Trace::in_parallel(trace, || Schedule::new(&job.staircase, job.has_plies()));
+            let schedule = Trace::in_parallel(trace, || Schedule::new(&job.staircase, self.order(), job.has_plies()));
             let geometry = Trace::in_parallel(trace, || Geometry::new(&job.staircase, job.cpu));
             let stop = Stop::new(&options.stop, &options.is_unhurried);
             let mut run = Run {
                 setup: self,
                 geometry: &geometry,
                 stop: &stop,
-                store: self.empty_store(&schedule, &stop)?,
+                store: self.empty_store(schedule, &stop)?,
                 checkpoints: match self.backing {
                     Backing::Durable(work_dir) => Some(Checkpoints::new(work_dir, job, options)),
                     Backing::Memory | Backing::Scratch(_) => None,
@@ -104,7 +105,13 @@ impl Setup<'_> {
         })
     }
 
-    fn empty_store<'s>(&'s self, schedule: &'s Schedule, stop: &'s Stop) -> Result<Store<'s>> {
+    fn order(&self) -> Order {
+        let Self { job, budget, options, coordinator, .. } = self;
+        let threads = Trace::threads(options.hooks.trace.as_deref());
+        options.hooks.order.unwrap_or_else(|| budget.order(job, &coordinator.allotment(), threads))
+    }
+
+    fn empty_store<'s>(&'s self, schedule: Schedule, stop: &'s Stop) -> Result<Store<'s>> {
         let files = match self.backing {
             Backing::Memory => None,
             Backing::Scratch(files) => Some(files),
@@ -112,7 +119,12 @@ impl Setup<'_> {
         };
         let capacity = if files.is_some() { self.budget.capacity() as u64 } else { u64::MAX / 2 };
         let (density, trace) = (sizes::density(self.job.arena()), self.options.hooks.trace.as_deref());
-        let cache = ChunkCache::new(schedule, self.budget.cache, capacity, density, trace);
+        let cache = ChunkCache::new(
+            schedule,
+            CacheSize { slab_bytes: self.budget.cache, chunks: self.budget.cached_chunks, capacity },
+            density,
+            trace,
+        );
         let spill =
             files.map(|files| SpillFiles::new(files, &cache, stop, self.options.drop_page_cache)).transpose()?;
         Ok(Store { cache, spill })
@@ -187,9 +199,12 @@ impl<'a> Run<'a> {
         self.checkpoints.as_ref()?.confirmed()
     }
 
+    pub(super) fn checkpoints_every_layer(&self) -> bool {
+        self.setup.options.checkpoint_every == Some(Duration::ZERO)
+    }
+
     pub(super) fn checkpoint_if_due(&mut self, ends_layer: bool) -> Result<()> {
-        let every_layer = self.setup.options.checkpoint_every == Some(Duration::ZERO);
-        let is_due = if every_layer { ends_layer } else { Instant::now() >= self.next_checkpoint };
+        let is_due = self.checkpoints_every_layer() && ends_layer || Instant::now() >= self.next_checkpoint;
         // The processes' clocks differ, but all must make the same checkpoints.
         if self.setup.coordinator.any(is_due)? { self.checkpoint() } else { Ok(()) }
     }
@@ -206,8 +221,10 @@ impl<'a> Run<'a> {
 
     fn plan_checkpoint(&mut self, last_cost: Duration) {
         let usual = (last_cost * WAIT_PER_COST).clamp(SHORTEST_WAIT, LONGEST_WAIT);
+        // In blocks, the end of a layer can be long in coming.
+        let asked = self.setup.options.checkpoint_every.filter(|every| !every.is_zero());
         // Adding a longer wait than this to the clock could overflow.
-        let wait = self.setup.options.checkpoint_every.unwrap_or(usual).min(Duration::from_secs(u32::MAX.into()));
+        let wait = asked.unwrap_or(usual).min(Duration::from_secs(u32::MAX.into()));
         self.next_checkpoint = Instant::now() + wait;
     }
 }

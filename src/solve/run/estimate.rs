@@ -13,6 +13,7 @@ use crate::solve::plan::domain::Domain;
 use crate::solve::plan::footprint::Footprint;
 use crate::solve::plan::job::{Job, JobSpec};
 use crate::solve::plan::sizes::{self, table_bytes};
+use crate::solve::plan::traffic::{Traffic, predict};
 
 /// Every process of a cluster spends on each P-position the time of solving this many positions. See `docs/cluster.md`.
 const REPEATED_POSITIONS_PER_LOSS: f64 = 17.0;
@@ -22,6 +23,17 @@ const SAMPLE_POSITIONS: f64 = 4e8;
 
 /// Taken as the time for a position where there is no memory to time even a tiny arena. The run is then refused too.
 const USUAL_SECONDS_PER_POSITION: f64 = 2e-9;
+
+/// What the disk is taken to read or write. It works while the threads do.
+const DISK_BYTES_PER_SECOND: f64 = 5e8;
+
+/// In the time that a solve with plies takes for this many positions, one list is read or written: a fixed part, and
+/// a part for each of its entries.
+const POSITIONS_PER_LIST: f64 = 6000.0;
+const POSITIONS_PER_ENTRY: f64 = 1.2;
+
+/// A position takes this many times as long with plies as without.
+const PLIES_PER_OUTCOMES: f64 = 3.0;
 
 /// What a run is expected to take. Sizes are in bytes.
 #[derive(Debug)]
@@ -33,6 +45,10 @@ pub struct Estimate {
     pub table_bytes: f64,
     /// The most disk that the table and the working store take together.
     pub disk_bytes: f64,
+    /// The bytes that will be read from the working store.
+    pub bytes_read: f64,
+    /// The bytes that will be written, the table included. Checkpoints add to this.
+    pub bytes_written: f64,
     /// The peak memory, under the budget.
     pub memory_bytes: f64,
     /// The least budget that would do, if the arena can be indexed.
@@ -47,6 +63,14 @@ pub struct Estimate {
 
 fn swept_positions(arena: Arena) -> f64 {
     Domain::for_table(arena).swept.positions().approximate()
+}
+
+/// The work of this traffic, in positions of the job.
+fn spilling_work(job: &Job, traffic: Traffic) -> f64 {
+    let once =
+        job.staircase.chunks() as f64 * POSITIONS_PER_LIST + sizes::losses(job.spec.domain) * POSITIONS_PER_ENTRY;
+    let times = traffic.losses_read + traffic.losses_written + traffic.values_read + traffic.values_written;
+    once * times * if job.has_plies() { 1.0 } else { PLIES_PER_OUTCOMES }
 }
 
 /// The time for a position on one thread, from solving a small arena of about the same shape.
@@ -100,22 +124,34 @@ fn estimate_own_part(
         positions: arena.positions(),
         table_bytes: table,
         disk_bytes: table + spec.stored_bytes(),
+        bytes_read: 0.0,
+        bytes_written: table,
         memory_bytes: spec.decoded_bytes(),
         least_memory_bytes: None,
         threads: asked.unwrap_or(allotment.cores()),
         seconds: 0.0,
         refusal: None,
     };
-    let mut slowdown = 1.0;
+    // The work of moving chunks to and from the disk, in positions.
+    let mut spilling = 0.0;
     let planned = Job::new(spec, options).and_then(|job| {
         let footprint = Footprint::new(&job, &allotment);
         let least = footprint.least_memory(asked.unwrap_or(1));
         (estimate.least_memory_bytes, estimate.memory_bytes) = (Some(least), least);
         let budget = Budget::new(&job, options, &allotment)?;
         estimate.threads = budget.threads;
-        estimate.memory_bytes = footprint.overhead(budget.threads) + spec.decoded_bytes().min(budget.cache as f64);
+        estimate.memory_bytes = footprint
+            .memory_with(job.decoded_bytes().min(budget.cache as f64), budget.threads)
+            .min(options.memory.map_or(f64::MAX, |most| most as f64));
         estimate.disk_bytes = table + if budget.needs_disk { spec.stored_bytes() } else { 0.0 };
-        slowdown += 1.5 * budget.spilled(&job).powi(2);
+        if budget.cached_share(&job) < 1.0 {
+            let traffic = predict(&job, budget.order(&job, &allotment, budget.threads), budget.cached_share(&job));
+            let (losses, values) =
+                (sizes::coded_losses(spec.domain), sizes::coded_values(spec.domain, spec.bytes_per_value));
+            estimate.bytes_read = traffic.losses_read * losses + traffic.values_read * values;
+            estimate.bytes_written += traffic.losses_written * losses + traffic.values_written * values;
+            spilling = spilling_work(&job, traffic);
+        }
         check_disk_for_table(coordinator, &job, &budget, options, path)
     });
     match planned {
@@ -128,6 +164,7 @@ fn estimate_own_part(
         processes => 1.0 / processes as f64 + (REPEATED_POSITIONS_PER_LOSS * sizes::density(arena)).min(0.5),
     };
     let speedup = (estimate.threads.min(allotment.cores()) as f64).powf(0.95);
-    estimate.seconds = seconds_per_position(arena, options)? * swept_positions(arena) * own_share * slowdown / speedup;
+    let working = seconds_per_position(arena, options)? * (swept_positions(arena) * own_share + spilling) / speedup;
+    estimate.seconds = working.max((estimate.bytes_read + estimate.bytes_written) / DISK_BYTES_PER_SECOND);
     Ok(estimate)
 }

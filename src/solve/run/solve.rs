@@ -82,7 +82,7 @@ fn solve_to_file(
     let own = Usage {
         threads: budget.threads,
         peak_memory: memory::peak_memory(),
-        peak_disk: work_dir.files.space(),
+        peak_disk: work_dir.files.peak_space(),
         bytes_read: disk.bytes_read(),
         bytes_written: disk.bytes_written(),
         ..Usage::default()
@@ -94,7 +94,7 @@ fn solve_to_file(
         resumed_from: history.resumed_from,
         chunks_solved: history.chunks_solved,
         peak_memory: own.peak_memory,
-        peak_disk: info.bytes + own.peak_disk,
+        peak_disk: own.peak_disk.max(info.bytes + work_dir.files.space()),
         bytes_read: own.bytes_read,
         bytes_written: own.bytes_written,
         info,

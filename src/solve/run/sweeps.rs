@@ -3,17 +3,24 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use super::driver::{Run, Setup};
 use crate::error::{Error, Result};
+use crate::index::Reach;
 use crate::solve::kernel::{PliesError, Value, ValueType};
+use crate::solve::plan::job::Job;
 use crate::solve::plan::sweep::{Completed, Sweep};
 use crate::solve::store::ChunkCache;
-use crate::solve::sweep::batch::{Boundary, Planner, Task};
+use crate::solve::sweep::batch::{Boundary, Planner};
 use crate::solve::sweep::observer::{Observer, SolvedChunk};
 use crate::solve::sweep::outcomes::OutcomeWorker;
 use crate::solve::sweep::plies::PliesWorker;
+use crate::solve::sweep::reach::Evidence;
 use crate::solve::sweep::runner::{BatchRunner, SweepError};
+use crate::solve::sweep::tasks::{Duty, Ending, Task};
 use crate::solve::sweep::valuation::{PliesOnly, Valuation};
+use crate::solve::sys::trace::Trace;
 
 /// The result of a sweep that cannot overflow unless its store is damaged.
 fn without_overflow(swept: Result<(), SweepError>) -> Result<()> {
@@ -50,9 +57,9 @@ impl Run<'_> {
         let solve = |worker: &mut OutcomeWorker, cache: &ChunkCache, task: &Task| {
             cache.insert(task.chunk, worker.find_losses(geometry, cache.losses_view(), task.chunk));
             observer.found_losses(geometry, cache.losses_view(), task.chunk);
-            Ok(Duration::ZERO)
+            Ok((Ending::Done, Duration::ZERO))
         };
-        without_overflow(self.finish_sweep(|| OutcomeWorker::new(geometry.staircase), solve))
+        without_overflow(self.finish_sweep(|| OutcomeWorker::new(geometry.staircase), solve, &|| Reach::ALL))
     }
 
     /// Finishes sweep 2 with values that are wide enough for any game.
@@ -62,49 +69,82 @@ impl Run<'_> {
 
     /// Continues sweep 2 if the store has values of this type, and otherwise starts it.
     fn try_sweep_plies<M: Valuation>(&mut self, valuation: M, observer: &impl Observer) -> Result<(), SweepError> {
-        let sweep = self.store.cache.completed().sweep;
-        if sweep != Sweep::Plies(M::Value::TYPE) {
-            self.store.start_plies(M::Value::TYPE);
-            if sweep != Sweep::Outcomes && self.checkpointed().is_some() {
-                // The maxima that the last checkpoint relies on are about to be overwritten.
-                self.checkpoint()?;
-            }
+        if self.store.cache.completed().sweep != Sweep::Plies(M::Value::TYPE) {
+            self.store.start_plies(M::Value::TYPE)?;
         }
-        let geometry = self.geometry;
+        let (geometry, forced_reach) = (self.geometry, self.setup.options.hooks.reach);
+        let evidence = &Evidence::new(geometry.staircase, M::KEEPS_BITES);
+        self.recall::<M>(evidence)?;
         let solve = |worker: &mut PliesWorker<M>, cache: &ChunkCache, task: &Task| {
             let view = cache.plies_view().expect("the sweep was started with values of this type");
-            worker.solve(geometry, view, task.chunk)?;
-            if task.share.start == 0 {
+            let share = match task.duty {
+                Duty::Solve { ref share } => share.clone(),
+                Duty::Reoffer { parent, eaten } => {
+                    worker.reoffer(geometry, view, task.chunk, (parent, eaten));
+                    return Ok((Ending::Done, Duration::ZERO));
+                }
+            };
+            if let lacks @ Ending::Lacks(_) = worker.solve(geometry, view, evidence, task.chunk)? {
+                return Ok((lacks, Duration::ZERO));
+            }
+            if share.start == 0 {
                 let (values, maxima) = worker.values(geometry.staircase);
                 observer.found_plies::<M>(geometry, view.losses_view(), SolvedChunk { id: task.chunk, values, maxima });
             }
             let solved = Instant::now();
-            worker.offer(geometry, view, task.share.clone());
-            Ok(solved.elapsed())
+            worker.offer(geometry, view, share);
+            Ok((Ending::Done, solved.elapsed()))
         };
-        self.finish_sweep(|| PliesWorker::new(geometry.staircase, valuation), solve)
+        let reach = || forced_reach.unwrap_or_else(|| evidence.reach());
+        self.finish_sweep(|| PliesWorker::new(geometry.staircase, valuation), solve, &reach)
     }
 
-    /// Takes the current sweep to its end. `solve` does one task, and gives the time that its offers took.
+    /// Gives the evidence the P-positions of the chunks that an earlier run finished, if any chunks are left.
+    fn recall<M: Valuation>(&mut self, evidence: &Evidence) -> Result<()> {
+        let (Job { keys, staircase, .. }, order) = (self.job(), self.store.cache.schedule.order.clone());
+        let finished = self.store.cache.completed().chunks;
+        let mut left = if finished < order.len() { &order[..finished] } else { &[] };
+        let mut next = self.store.cache.take_batch(&mut left);
+        while !next.chunks.is_empty() {
+            let batch = std::mem::replace(&mut next, self.store.cache.take_batch(&mut left));
+            self.store.prepare(&batch, &next)?;
+            let (view, stop) = (self.store.cache.plies_view().expect("the sweep has values of this type"), self.stop);
+            batch.chunks.par_iter().try_for_each(|&chunk| {
+                let (start, mut cursor) =
+                    (staircase.first_rank(&staircase.head(chunk)), keys.shape_cursor(staircase.rows()));
+                let cells =
+                    view.losses(chunk).ranks().into_iter().map(|rank| cursor.seek(start + u64::from(rank)).cells);
+                evidence.weigh(cells.zip(view.final_values(chunk).iter().map(|&value| M::half_plies(value))));
+                stop.check()
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Takes the current sweep to its end. `solve` does one task, and gives the time that its offers took too.
     fn finish_sweep<W: Send>(
         &mut self,
         new_worker: impl Fn() -> Result<W>,
-        solve: impl Fn(&mut W, &ChunkCache, &Task) -> Result<Duration, PliesError> + Sync,
+        solve: impl Fn(&mut W, &ChunkCache, &Task) -> Result<(Ending, Duration), PliesError> + Sync,
+        reach: &(dyn Fn() -> Reach + Sync),
     ) -> Result<(), SweepError> {
         let (Setup { job, budget, .. }, trace) = (self.setup, self.trace());
         let workers: Vec<Mutex<W>> =
             (0..budget.threads).map(|_| new_worker().map(Mutex::new)).collect::<Result<_>>()?;
         self.solve_rounds(&mut BatchRunner {
-            planner: Planner::new(&job.staircase, trace.and_then(|trace| trace.plan_for).unwrap_or(budget.threads)),
+            staircase: &job.staircase,
+            planner: Planner::new(&job.staircase, Trace::threads(trace), self.checkpoints_every_layer()),
             work: &|thread, cache, task| solve(&mut workers[thread].lock().expect("no thread panicked"), cache, task),
+            reach,
             stop: self.stop,
             trace,
+            next: None,
         })
     }
 
     fn solve_rounds(&mut self, runner: &mut BatchRunner) -> Result<(), SweepError> {
-        let (schedule, Completed { sweep, chunks }) = (self.store.cache.schedule, self.store.cache.completed());
-        let work = |from: usize, to: usize| (from..to).map(|ordinal| schedule.whole_work(sweep, ordinal) as f64).sum();
+        let (schedule, Completed { sweep, chunks }) = (self.store.cache.schedule.clone(), self.store.cache.completed());
+        let work = |from: usize, to: usize| schedule.chunks(from..to).map(|chunk| f64::from(chunk.positions)).sum();
         let (mut done, all): (f64, f64) = (work(0, chunks), work(0, schedule.order.len()));
         let mut start = Boundary::before(chunks);
         while start.ordinal < schedule.order.len() {
@@ -113,7 +153,7 @@ impl Run<'_> {
             self.history.chunks_solved += (end.ordinal - start.ordinal) as u64;
             done += work(start.ordinal, end.ordinal);
             self.report(sweep.phase(), done / all);
-            self.checkpoint_if_due(end.ordinal == schedule.layer_around(start.ordinal).end)?;
+            self.checkpoint_if_due(schedule.layers_done(end.ordinal) > schedule.layers_done(start.ordinal))?;
             start = end;
         }
         Ok(())

@@ -46,6 +46,7 @@ impl Run<'_> {
             // A run that is long enough to have checkpoints does not risk its sweeps on a full disk.
             self.checkpoint()?;
         }
+        self.store.shrink();
         let Setup { job, budget, coordinator, .. } = self.setup;
         let all = stretches(&self.store.cache);
         let batches =
@@ -66,13 +67,13 @@ impl Run<'_> {
     /// Packs stretches that are in memory, on all threads.
     fn pack(&self, stretches: &[Stretch], sink: &mut StretchSink) -> Result<()> {
         let (job, cache, stop, trace) = (self.setup.job, &self.store.cache, self.stop, self.trace());
-        trace.inspect(|trace| trace.start_batch());
+        trace.inspect(|trace| trace.start_batch(Vec::new()));
         let pack = |packer: &mut Packer, index: usize| {
             stop.check()?;
             let (started, stretch) = (Instant::now(), &stretches[index]);
             let packed = packer.pack(cache, stretch.clone());
             let time = TaskTime {
-                phase: Phase::Output,
+                phase: Some(Phase::Output),
                 chunk: stretch.start,
                 solve: started.elapsed(),
                 offer: Duration::ZERO,

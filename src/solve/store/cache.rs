@@ -3,22 +3,24 @@
 //! During a batch all threads share the cache. Between batches the run has it to itself, and only then do chunks
 //! come and go.
 
+use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::coding::decode_losses;
+use super::coding::{Coding, decode_losses, decode_values};
 use super::slab::{Piece, Slab};
-use super::slot::{Slot, Values};
+use super::slot::{Offers, Resident, Slot, Values};
 use super::view::{LossesView, PliesView};
-use crate::index::ChunkId;
+use crate::index::{ChunkId, Reach};
 use crate::solve::kernel::{Losses, LossesMut, Value, ValueType};
+use crate::solve::plan::footprint::BYTES_PER_RESIDENT;
 use crate::solve::plan::schedule::Schedule;
 use crate::solve::plan::sweep::{Completed, Sweep};
 use crate::solve::sys::trace::Trace;
 
 /// A batch may need one part in this many of the cache. The rest keeps what the batches around it need.
-const BATCHES_PER_CACHE: u64 = 3;
+const BATCHES_PER_CACHE: u64 = 2;
 
 /// What a batch asks of the cache.
 #[derive(Default)]
@@ -35,14 +37,25 @@ impl Needs {
     }
 }
 
-/// How soon a chunk should leave the cache: the greatest goes first.
-///
-/// With a plain number as its key, the sort can be linked to a copy in a dependency that is built unoptimised.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Expendability(u32);
+/// The sizes of a cache.
+#[derive(Clone, Copy)]
+pub struct CacheSize {
+    pub slab_bytes: u64,
+    /// The most chunks that are expected in memory at once.
+    pub chunks: usize,
+    /// Chunks are asked to leave once they take more bytes than this.
+    pub capacity: u64,
+}
+
+/// A time at which a chunk was needed. It is stale if the chunk has been needed since, or has left.
+#[derive(Clone, Copy)]
+struct Use {
+    chunk: ChunkId,
+    time: u32,
+}
 
 pub struct ChunkCache<'a> {
-    pub schedule: &'a Schedule,
+    pub schedule: Schedule,
     /// By id.
     slots: Vec<Slot>,
     completed: Completed,
@@ -51,27 +64,28 @@ pub struct ChunkCache<'a> {
     capacity: u64,
     /// The expected share of positions that are P.
     density: f64,
-    /// The solved chunks that are in memory, and the bytes that they take.
-    resident: Vec<ChunkId>,
+    /// The solved chunks that are in memory, from the least recently needed, among stale entries.
+    uses: VecDeque<Use>,
+    resident_chunks: usize,
     resident_bytes: u64,
     /// Rises by two for each batch, which leaves a tick for what only the next batch needs.
     clock: u32,
-    trace: Option<&'a Trace>,
+    pub(super) trace: Option<&'a Trace>,
 }
 
 impl<'a> ChunkCache<'a> {
-    /// An empty cache in a slab of `slab_bytes`, which asks for chunks to leave once they take more than `capacity`.
-    pub fn new(schedule: &'a Schedule, slab_bytes: u64, capacity: u64, density: f64, trace: Option<&'a Trace>) -> Self {
+    pub fn new(schedule: Schedule, size: CacheSize, density: f64, trace: Option<&'a Trace>) -> Self {
         Self {
-            schedule,
-            slots: schedule.order.iter().map(|_| Slot::default()).collect(),
+            slots: schedule.order.iter().map(|_| Slot::empty()).collect(),
             completed: Completed::NOTHING,
-            slab: Slab::new(slab_bytes, 2 * schedule.order.len()),
-            capacity,
+            slab: Slab::new(size.slab_bytes, 2 * size.chunks.min(schedule.order.len())),
+            schedule,
+            capacity: size.capacity,
             density,
-            resident: Vec::new(),
+            uses: VecDeque::new(),
+            resident_chunks: 0,
             resident_bytes: 0,
-            clock: 0,
+            clock: 1,
             trace,
         }
     }
@@ -96,17 +110,31 @@ impl<'a> ChunkCache<'a> {
         (self.completed.sweep == Sweep::Plies(V::TYPE)).then_some(view)
     }
 
+    /// The parents that sweep 2 offers a chunk to.
+    pub fn reach(&self, chunk: ChunkId) -> Reach {
+        self.slots[chunk as usize].offers.made
+    }
+
+    pub fn set_reach(&mut self, chunk: ChunkId, reach: Reach) {
+        self.slots[chunk as usize].offers.made = reach;
+    }
+
+    /// Notes that a chunk has the offers of all its children within this reach.
+    pub fn set_caught_up(&mut self, chunk: ChunkId, reach: Reach) {
+        let caught_up = &mut self.slots[chunk as usize].offers.caught_up;
+        *caught_up = reach.max(*caught_up);
+    }
+
     /// Notes that the chunks before this ordinal are done.
     pub fn advance(&mut self, ordinal: usize) {
-        for &chunk in &self.schedule.order[self.completed.chunks..ordinal] {
+        for &chunk in &self.schedule.clone().order[self.completed.chunks..ordinal] {
             let slot = &mut self.slots[chunk as usize];
-            match self.completed.sweep {
-                Sweep::Outcomes => {
-                    (slot.count, slot.last_used) = (slot.losses().len() as u32, self.clock);
-                    self.resident.push(chunk);
-                    self.resident_bytes += self.bytes(chunk);
-                }
-                Sweep::Plies(_) => slot.finals = Some(std::mem::take(slot.values_mut())),
+            if self.completed.sweep == Sweep::Outcomes {
+                slot.count = slot.resident().losses().len() as u32;
+                self.note_arrival(chunk);
+            } else {
+                slot.offers.is_finished = true;
+                slot.resident.get().inspect(|resident| resident.finish(&mut resident.lock_maxima()));
             }
         }
         self.completed.chunks = ordinal;
@@ -114,20 +142,27 @@ impl<'a> ChunkCache<'a> {
 
     /// Drops all values, and starts sweep 2 with this type of them.
     pub(super) fn start_plies(&mut self, value_type: ValueType) {
-        self.completed = Completed { sweep: Sweep::Plies(value_type), chunks: 0 };
+        (self.schedule, self.completed) =
+            (self.schedule.afresh(), Completed { sweep: Sweep::Plies(value_type), chunks: 0 });
         for slot in &mut self.slots {
-            (slot.maxima, slot.finals) = Default::default();
+            slot.offers = Offers::NONE_YET;
+            if let Some(resident) = slot.resident.get_mut() {
+                resident.drop_values();
+            }
         }
-        self.resident_bytes = self.resident.iter().map(|&chunk| self.bytes(chunk)).sum();
+        self.resident_bytes = self.resident().map(|chunk| self.bytes(chunk)).sum();
     }
 
-    /// Empties the cache and goes to a checkpoint, whose chunks have these numbers of P-positions in the order of work.
-    pub(super) fn restore(&mut self, completed: Completed, counts: impl Iterator<Item = u32>) {
-        self.slots.fill_with(Slot::default);
-        (self.completed, self.resident, self.resident_bytes) = (completed, Vec::new(), 0);
-        for (ordinal, (&chunk, count)) in self.schedule.order.iter().zip(counts).enumerate() {
+    /// Empties the cache and goes to a checkpoint, which gives some chunks a number of P-positions and a reach.
+    pub(super) fn restore(&mut self, completed: Completed, chunks: impl Iterator<Item = (ChunkId, u32, Reach)>) {
+        self.slots.fill_with(Slot::empty);
+        (self.completed, self.uses, self.resident_chunks, self.resident_bytes) = (completed, VecDeque::new(), 0, 0);
+        for (chunk, count, reach) in chunks {
             let slot = &mut self.slots[chunk as usize];
-            (slot.count, slot.finals) = (count, (ordinal < completed.with_plies()).then(Values::default));
+            (slot.count, slot.offers.made) = (count, reach);
+        }
+        for &chunk in &self.schedule.order[..completed.with_plies()] {
+            self.slots[chunk as usize].offers.is_finished = true;
         }
     }
 }
@@ -153,60 +188,73 @@ impl ChunkCache<'_> {
         self.count(chunk) * self.completed.sweep.bytes_per_value()
     }
 
+    fn list_bytes(&self, chunk: ChunkId, count: usize) -> usize {
+        Losses::words(self.schedule.chunk(chunk).positions, count) * size_of::<u32>()
+    }
+
     /// The memory that a solved chunk takes.
     pub fn bytes(&self, chunk: ChunkId) -> u64 {
-        let words = Losses::words(self.schedule.chunk(chunk).positions, self.count(chunk));
-        (words * size_of::<u32>() + self.value_bytes(chunk)) as u64
+        (self.list_bytes(chunk, self.count(chunk)) + self.value_bytes(chunk) + BYTES_PER_RESIDENT) as u64
     }
 
     /// A generous guess at the memory that the chunks with these ordinals take once sweep 1 has solved them.
     pub fn expected_bytes(&self, ordinals: Range<usize>) -> u64 {
-        let positions: u64 = self.schedule.chunks(ordinals).map(|chunk| u64::from(chunk.positions)).sum();
-        (2.0 * self.density * positions as f64) as u64 * size_of::<u16>() as u64
+        let count = |chunk| (1.5 * self.density * f64::from(self.schedule.chunk(chunk).positions)) as usize;
+        let bytes = |&chunk: &ChunkId| (self.list_bytes(chunk, count(chunk)) + BYTES_PER_RESIDENT) as u64;
+        self.schedule.order[ordinals].iter().map(bytes).sum()
+    }
+
+    /// Takes the first of these solved chunks, and as many more as a batch has room for.
+    pub fn take_batch(&self, chunks: &mut &[ChunkId]) -> Needs {
+        let mut bytes = 0;
+        let has_room = |&&chunk: &&ChunkId| {
+            let before = bytes;
+            bytes += self.bytes(chunk);
+            before == 0 || bytes <= self.batch_room()
+        };
+        let batch: Vec<ChunkId> = chunks.iter().take_while(has_room).copied().collect();
+        *chunks = &chunks[batch.len()..];
+        Needs::of(batch)
     }
 
     /// Whether every solved chunk is in memory, with room for this much more.
     pub fn holds_all_and(&self, new_bytes: u64) -> bool {
-        self.resident.len() == self.chunks_with_losses() && self.resident_bytes + new_bytes <= self.capacity
+        self.resident_chunks == self.chunks_with_losses() && self.resident_bytes + new_bytes <= self.capacity
     }
 }
 
 /// Copying a chunk's contents in and out, on any thread.
 impl ChunkCache<'_> {
     /// Keeps the P-positions that sweep 1 has found in a chunk.
-    pub fn insert(&self, chunk: ChunkId, losses: &[u32]) {
-        self.slots[chunk as usize].losses.get_or_init(|| self.list_of(chunk, losses));
-    }
-
-    fn list_of(&self, chunk: ChunkId, ranks: &[u32]) -> Piece {
-        let positions = self.schedule.chunk(chunk).positions;
-        let mut piece = Piece::new(self.slab.as_ref(), Losses::words(positions, ranks.len()) * size_of::<u32>());
-        LossesMut::new(piece.get_mut(), positions, ranks.len()).fill(ranks);
-        piece
+    pub fn insert(&self, chunk: ChunkId, ranks: &[u32]) {
+        let mut piece = Piece::new(self.slab.as_ref(), self.list_bytes(chunk, ranks.len()));
+        LossesMut::new(piece.get_mut(), self.schedule.chunk(chunk).positions, ranks.len()).fill(ranks);
+        self.slots[chunk as usize].resident.get_or_init(|| Resident::new(piece));
     }
 
     /// Decodes and inserts `count` P-positions. Returns false if they are malformed or already present.
     pub fn insert_coded(&self, chunk: ChunkId, count: usize, coded: &[u8]) -> bool {
-        self.decode(chunk, count, coded).is_some_and(|piece| self.slots[chunk as usize].losses.set(piece).is_ok())
+        let piece = self.decode_losses(chunk, count, Coding::Current, coded);
+        piece.is_some_and(|piece| self.slots[chunk as usize].resident.set(Resident::new(piece)).is_ok())
     }
 
-    pub(super) fn decode(&self, chunk: ChunkId, count: usize, coded: &[u8]) -> Option<Piece> {
+    pub(super) fn decode_losses(&self, chunk: ChunkId, count: usize, coding: Coding, coded: &[u8]) -> Option<Piece> {
         let positions = Some(self.schedule.chunk(chunk).positions).filter(|&positions| count <= positions as usize)?;
-        let mut ranks = vec![0; count];
-        decode_losses(coded, positions, &mut ranks).then(|| self.list_of(chunk, &ranks))
+        let mut piece = Piece::new(self.slab.as_ref(), self.list_bytes(chunk, count));
+        decode_losses(coding, coded, positions, LossesMut::new(piece.get_mut(), positions, count)).map(|()| piece)
     }
 
-    pub(super) fn copy_of(&self, bytes: &[u8]) -> Piece {
-        let mut piece = Piece::new(self.slab.as_ref(), bytes.len());
-        piece.get_mut()[..bytes.len()].copy_from_slice(bytes);
-        piece
+    pub(super) fn decode_values(&self, chunk: ChunkId, coding: Coding, coded: &[u8]) -> Option<Piece> {
+        let (len, width) = (self.value_bytes(chunk), self.completed.sweep.bytes_per_value());
+        let mut piece = Piece::new(self.slab.as_ref(), len);
+        decode_values(coding, coded, width, &mut piece.get_mut()[..len]).map(|()| piece)
     }
 
     /// Fills `bytes` with the values, final or not, of a chunk that is in memory.
     pub fn read_values(&self, chunk: ChunkId, bytes: &mut [u8]) {
-        let slot = &self.slots[chunk as usize];
-        let maxima = slot.lock_maxima();
-        match slot.finals.as_ref().unwrap_or(&maxima).piece.get::<u8>().get(..bytes.len()) {
+        let resident = self.slots[chunk as usize].resident();
+        let maxima = resident.lock_maxima();
+        match resident.finals().unwrap_or(&maxima.piece).get::<u8>().get(..bytes.len()) {
             Some(values) => bytes.copy_from_slice(values),
             None => bytes.fill(0),
         }
@@ -214,86 +262,103 @@ impl ChunkCache<'_> {
 
     /// Replaces the maxima of a chunk that is in memory, unless they are final.
     pub fn write_maxima(&self, chunk: ChunkId, bytes: &[u8]) {
-        let slot = &self.slots[chunk as usize];
-        let mut maxima = slot.lock_maxima();
-        if slot.finals.is_some() {
+        let resident = self.slots[chunk as usize].resident();
+        let mut maxima = resident.lock_maxima();
+        if resident.finals().is_some() || maxima.piece.get::<u8>().get(..bytes.len()) == Some(bytes) {
             return;
         }
         if maxima.piece.is_empty() {
-            *maxima = Values { piece: self.copy_of(bytes), is_unsaved: true };
-        } else if maxima.piece.get::<u8>()[..bytes.len()] != *bytes {
-            maxima.piece.get_mut()[..bytes.len()].copy_from_slice(bytes);
-            maxima.is_unsaved = true;
+            maxima.piece = Piece::new(self.slab.as_ref(), bytes.len());
         }
+        maxima.piece.get_mut()[..bytes.len()].copy_from_slice(bytes);
+        maxima.is_unsaved = true;
     }
 }
 
 /// Chunks coming and going, between batches.
 impl ChunkCache<'_> {
-    pub(super) fn resident(&self) -> &[ChunkId] {
-        &self.resident
+    fn is_current(&self, Use { chunk, time }: Use) -> bool {
+        self.slots[chunk as usize].last_used == time && self.has(chunk)
+    }
+
+    pub(super) fn resident(&self) -> impl Iterator<Item = ChunkId> {
+        self.uses.iter().filter(|&&entry| self.is_current(entry)).map(|entry| entry.chunk)
     }
 
     pub(super) fn has(&self, chunk: ChunkId) -> bool {
-        self.slots[chunk as usize].losses.get().is_some()
+        self.slots[chunk as usize].resident.get().is_some()
     }
 
-    pub(super) fn values_mut(&mut self, chunk: ChunkId) -> &mut Values {
-        self.slots[chunk as usize].values_mut()
+    /// Whether a chunk is in memory with values that the disk lacks.
+    pub(super) fn is_unsaved(&self, chunk: ChunkId) -> bool {
+        self.slots[chunk as usize].resident.get().is_some_and(|resident| resident.lock_maxima().is_unsaved)
+    }
+
+    pub(super) fn note_saved(&mut self, chunk: ChunkId) {
+        self.slots[chunk as usize].resident().lock_maxima().is_unsaved = false;
+    }
+
+    fn note_use(&mut self, chunk: ChunkId, time: u32) {
+        self.slots[chunk as usize].last_used = time;
+        self.uses.push_back(Use { chunk, time });
+    }
+
+    fn note_arrival(&mut self, chunk: ChunkId) {
+        self.note_use(chunk, self.clock);
+        self.resident_chunks += 1;
+        self.resident_bytes += self.bytes(chunk);
     }
 
     /// Starts a batch. What it needs will stay, and what the next one needs will be the last to go.
     pub(super) fn start_batch(&mut self, needs: &Needs, next: &Needs) {
+        if self.uses.len() > 2 * self.resident_chunks {
+            let mut uses = std::mem::take(&mut self.uses);
+            uses.retain(|&entry| self.is_current(entry));
+            self.uses = uses;
+        }
         self.clock += 2;
-        for (needs, tick) in [(next, self.clock - 1), (needs, self.clock)] {
-            needs.chunks.iter().for_each(|&chunk| self.slots[chunk as usize].last_used = tick);
+        for (needs, time) in [(next, self.clock - 1), (needs, self.clock)] {
+            for &chunk in &needs.chunks {
+                // A chunk that sweep 1 has not yet counted arrives later, even if a task has put it in its slot.
+                let is_counted = self.completed.sweep != Sweep::Outcomes || self.slots[chunk as usize].last_used > 0;
+                if self.has(chunk) && is_counted && self.slots[chunk as usize].last_used != time {
+                    self.note_use(chunk, time);
+                }
+            }
         }
     }
 
-    /// The chunks that must leave to make room for this much more, starting with the layers furthest from this one.
-    ///
-    /// A layer goes through more than the cache holds, so dropping the least recently used would keep nothing for the next.
-    pub(super) fn choose_leaving(&mut self, incoming_bytes: u64) -> Vec<ChunkId> {
+    /// The chunks that must leave to make room for this much more, starting with the least recently needed.
+    pub(super) fn choose_leaving(&self, incoming_bytes: u64) -> Vec<ChunkId> {
         let mut excess = (self.resident_bytes + incoming_bytes).saturating_sub(self.capacity);
-        if excess == 0 {
-            return Vec::new();
-        }
-        let current = self.schedule.layers_done(self.completed.chunks);
-        self.resident.sort_by_cached_key(|&chunk| {
-            let (slot, layer) = (&mut self.slots[chunk as usize], self.schedule.chunk(chunk).layer);
-            let is_stray = slot.values_mut().piece.is_stray() || slot.losses.get().is_some_and(Piece::is_stray);
-            Expendability(match self.clock - slot.last_used {
-                0 => 0,
-                // What found no gap in the slab goes first, or it would pile up outside the budget.
-                _ if is_stray => u32::MAX,
-                1 => 1,
-                // A chunk to come has maxima to write, and is offered to from further away than it is read.
-                _ => 2 + if layer < current { 2 * (current - layer) } else { layer - current },
-            })
-        });
         let must_leave = |&chunk: &ChunkId| {
             let must = excess > 0 && self.slots[chunk as usize].last_used < self.clock;
             excess = excess.saturating_sub(self.bytes(chunk));
             must
         };
-        self.resident.iter().rev().copied().take_while(must_leave).collect()
+        self.resident().take_while(must_leave).collect()
     }
 
-    /// Drops the chunks that `choose_leaving` has just chosen.
     pub(super) fn evict(&mut self, leaving: &[ChunkId]) {
         for &chunk in leaving {
-            assert_eq!(self.resident.pop(), Some(chunk));
+            self.resident_chunks -= 1;
             self.resident_bytes -= self.bytes(chunk);
             let slot = &mut self.slots[chunk as usize];
-            slot.losses.take();
-            slot.values_mut().piece = Piece::default();
+            slot.offers.is_finished |= slot.resident.take().is_some_and(|resident| resident.finals().is_some());
+        }
+        while self.uses.front().is_some_and(|&entry| !self.is_current(entry)) {
+            self.uses.pop_front();
         }
     }
 
-    /// Takes in the P-positions of a chunk that were read from the disk.
-    pub(super) fn admit(&mut self, chunk: ChunkId, losses: Piece) {
-        self.slots[chunk as usize].losses = losses.into();
-        self.resident.push(chunk);
-        self.resident_bytes += self.bytes(chunk);
+    /// Takes in the P-positions of a chunk that were read from the disk, and any values.
+    pub(super) fn admit(&mut self, chunk: ChunkId, losses: Piece, values: Piece) {
+        let (slot, resident) = (&mut self.slots[chunk as usize], Resident::new(losses));
+        *resident.lock_maxima() = Values { piece: values, is_unsaved: false };
+        if slot.offers.is_finished {
+            resident.finish(&mut resident.lock_maxima());
+        }
+        slot.resident = resident.into();
+        self.note_arrival(chunk);
     }
 }

@@ -1,23 +1,28 @@
 //! The checkpoint file: which run it is of, how far that came, and what the store's files hold.
 //! `docs/format.md` specifies the bytes.
 
+use std::ops::Range;
 use std::time::Duration;
 
+use super::coding::Coding;
+use super::files::{ByContent, Content};
+use super::format_1;
+use crate::index::{ChunkId, Reach, Staircase};
 use crate::solve::kernel::ValueType;
 use crate::solve::plan::job::Job;
-use crate::solve::plan::schedule::Schedule;
-use crate::solve::plan::sweep::{Completed, Sweep};
+use crate::solve::plan::sweep::Sweep;
 use crate::table::{Fields, Kind, check_crc};
 
 const MAGIC: &[u8; 8] = b"CHOMPCKP";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const HEADER_LEN: usize = 72;
-const RECORD_LEN: usize = 17;
+const RECORD_LEN: usize = 43;
 
-/// Stands for the side of maxima that are all zero, and so on neither.
-const NO_SIDE: u8 = u8::MAX;
+/// The flags of a record.
+const IS_DONE: u8 = 1;
+const IN_FORMAT_1: ByContent<u8> = ByContent([2, 4]);
 
-/// Wide maxima are stored as memory holds them, so a checkpoint says which way round that is.
+/// Wide maxima are coded as memory holds them, so a checkpoint says which way round that is.
 const BYTE_ORDER: [u8; 2] = 1u16.to_ne_bytes();
 
 /// Which checkpoint a file belongs to, and which process of the run wrote it.
@@ -36,30 +41,42 @@ impl Stamp {
     pub const ALONE: Self = Self { run: 0, number: 0, process: 0, processes: 1 };
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SavedMaxima {
-    /// Which side of their file holds them: 0 or 1.
-    pub side: u8,
+/// Some bytes of a spill file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Extent {
+    pub offset: u64,
+    pub len: u32,
     pub crc: u32,
+    pub coding: Coding,
+}
+
+impl Extent {
+    /// For P-positions that are not saved, and for maxima that are all zero.
+    pub const NONE: Self = Self { offset: 0, len: 0, crc: 0, coding: Coding::Current };
+
+    pub fn bytes(self) -> Range<u64> {
+        self.offset..self.offset + u64::from(self.len)
+    }
 }
 
 /// What the disk holds of one chunk.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Record {
+    pub chunk: ChunkId,
     pub count: u32,
-    /// 0 until its P-positions are written.
-    pub losses_len: u32,
-    pub losses_crc: u32,
-    /// `None` while they are all zero.
-    pub maxima: Option<SavedMaxima>,
+    pub extents: ByContent<Extent>,
+    /// Whether the checkpoint's sweep is done with it.
+    pub is_done: bool,
+    /// The parents that have had its offers, if sweep 2 is done with it.
+    pub reach: Reach,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Checkpoint {
-    pub completed: Completed,
+    pub sweep: Sweep,
     pub elapsed: Duration,
     pub stamp: Stamp,
-    /// For each solved chunk, in the order of work.
+    /// For each chunk whose P-positions are known, in no particular order.
     pub records: Vec<Record>,
 }
 
@@ -71,89 +88,135 @@ pub enum Unusable {
     Damaged,
 }
 
-impl Checkpoint {
-    pub fn encode(&self, job: &Job) -> Vec<u8> {
-        let arena = job.keys.arena();
-        let is_wide: u32 = match self.completed.sweep {
-            Sweep::Outcomes | Sweep::Plies(ValueType::Narrow) => 0,
-            Sweep::Plies(ValueType::Wide) => 1,
-            Sweep::Plies(ValueType::WithBite) => unreachable!("an export makes no checkpoint"),
-        };
-        let header: &[&[u8]] = &[
-            MAGIC,
-            &VERSION.to_le_bytes(),
-            &job.kind().code().to_le_bytes(),
-            &BYTE_ORDER,
-            &(arena.rows() as u16).to_le_bytes(),
-            &(arena.cols() as u16).to_le_bytes(),
-            &job.staircase.chunk_limit().to_le_bytes(),
-            &self.completed.sweep.number().to_le_bytes(),
-            &is_wide.to_le_bytes(),
-            &(self.completed.chunks as u64).to_le_bytes(),
-            &(self.elapsed.as_millis() as u64).to_le_bytes(),
-            &self.stamp.run.to_le_bytes(),
-            &self.stamp.number.to_le_bytes(),
-            &self.stamp.process.to_le_bytes(),
-            &self.stamp.processes.to_le_bytes(),
-        ];
-        let mut bytes = Vec::with_capacity(HEADER_LEN + self.records.len() * RECORD_LEN + 4);
-        bytes.extend(header.concat());
-        for record in &self.records {
-            let (side, crc) = record.maxima.map_or((NO_SIDE, 0), |saved| (saved.side, saved.crc));
-            bytes
-                .extend([record.count, record.losses_len, record.losses_crc, crc].map(u32::to_le_bytes).as_flattened());
-            bytes.push(side);
+/// The bytes of a checkpoint with these records.
+pub fn encode(
+    job: &Job,
+    sweep: Sweep,
+    elapsed: Duration,
+    stamp: Stamp,
+    records: impl ExactSizeIterator<Item = Record>,
+) -> Vec<u8> {
+    let arena = job.keys.arena();
+    let is_wide: u32 = match sweep {
+        Sweep::Outcomes | Sweep::Plies(ValueType::Narrow) => 0,
+        Sweep::Plies(ValueType::Wide) => 1,
+        Sweep::Plies(ValueType::WithBite) => unreachable!("an export makes no checkpoint"),
+    };
+    let count = records.len();
+    let header: &[&[u8]] = &[
+        MAGIC,
+        &VERSION.to_le_bytes(),
+        &job.kind().code().to_le_bytes(),
+        &BYTE_ORDER,
+        &(arena.rows() as u16).to_le_bytes(),
+        &(arena.cols() as u16).to_le_bytes(),
+        &job.staircase.chunk_limit().to_le_bytes(),
+        &sweep.number().to_le_bytes(),
+        &is_wide.to_le_bytes(),
+        &(count as u64).to_le_bytes(),
+        &(elapsed.as_millis() as u64).to_le_bytes(),
+        &stamp.run.to_le_bytes(),
+        &stamp.number.to_le_bytes(),
+        &stamp.process.to_le_bytes(),
+        &stamp.processes.to_le_bytes(),
+    ];
+    let mut bytes = Vec::with_capacity(HEADER_LEN + count * RECORD_LEN + 4);
+    bytes.extend(header.concat());
+    for record in records {
+        bytes.extend([record.chunk, record.count].map(u32::to_le_bytes).as_flattened());
+        let mut flags = if record.is_done { IS_DONE } else { 0 };
+        for content in Content::ALL {
+            let Extent { offset, len, crc, coding } = record.extents[content];
+            bytes.extend(offset.to_le_bytes());
+            bytes.extend([len, crc].map(u32::to_le_bytes).as_flattened());
+            flags |= if coding == Coding::Format1 { IN_FORMAT_1[content] } else { 0 };
         }
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        bytes
+        bytes.extend(record.reach.0.to_le_bytes());
+        bytes.push(flags);
     }
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    bytes
+}
 
-    pub fn decode(bytes: &[u8], job: &Job, schedule: &Schedule) -> Result<Self, Unusable> {
+impl Checkpoint {
+    pub fn decode(bytes: &[u8], job: &Job) -> Result<Self, Unusable> {
         let mut fields = Fields(bytes);
         if fields.array() != Some(*MAGIC) {
             return Err(Unusable::Damaged);
         }
-        match fields.u32().ok_or(Unusable::Damaged)? {
-            VERSION => {}
-            other => {
-                return Err(Unusable::Foreign(format!("is in format {other}, and this build reads format {VERSION}")));
-            }
+        let version = fields.u32().ok_or(Unusable::Damaged)?;
+        if !(1..=VERSION).contains(&version) {
+            return Err(Unusable::Foreign(format!(
+                "is in format {version}, and this build reads formats 1 to {VERSION}"
+            )));
         }
         let (body, crc) =
             bytes.split_last_chunk().filter(|(body, _)| body.len() >= HEADER_LEN).ok_or(Unusable::Damaged)?;
         check_crc(body, u32::from_le_bytes(*crc)).map_err(|_| Unusable::Damaged)?;
         let mut fields = Fields(&body[12..]);
         check_job(&mut fields, job)?;
-        Self::decode_progress(fields, job, schedule).ok_or(Unusable::Damaged)
+        let checkpoint = Self::decode_progress(fields, version, job);
+        checkpoint.filter(|checkpoint| checkpoint.is_consistent(&job.staircase)).ok_or(Unusable::Damaged)
     }
 
-    fn decode_progress(mut fields: Fields, job: &Job, schedule: &Schedule) -> Option<Self> {
+    fn decode_progress(mut fields: Fields, version: u32, job: &Job) -> Option<Self> {
         let sweep = match (fields.u32()?, fields.u32()?) {
             (1, 0) => Sweep::Outcomes,
             (2, 0) if job.has_plies() => Sweep::Plies(ValueType::Narrow),
             (2, 1) if job.has_plies() => Sweep::Plies(ValueType::Wide),
             _ => return None,
         };
-        let chunks = fields.u64().filter(|&chunks| chunks <= schedule.order.len() as u64)? as usize;
-        let completed = Completed { sweep, chunks };
+        let chunks = fields.u64().filter(|&chunks| chunks <= job.staircase.chunks())? as usize;
         let elapsed = Duration::from_millis(fields.u64()?);
         let stamp =
             Stamp { run: fields.u64()?, number: fields.u64()?, process: fields.u32()?, processes: fields.u32()? };
-        let mut records = Vec::with_capacity(fields.0.len() / RECORD_LEN);
-        for (ordinal, chunk) in schedule.chunks(0..completed.with_losses(schedule.order.len())).enumerate() {
-            let count = fields.u32().filter(|&count| count <= chunk.positions)?;
-            let losses_len = fields.u32().filter(|&len| len > 0 && u64::from(len) <= 64 + 6 * u64::from(count))?;
-            let (losses_crc, crc) = (fields.u32()?, fields.u32()?);
-            let maxima = match fields.u8()? {
-                side @ (0 | 1) if sweep != Sweep::Outcomes => Some(SavedMaxima { side, crc }),
-                NO_SIDE if ordinal >= completed.with_plies() => None,
-                _ => return None,
-            };
-            records.push(Record { count, losses_len, losses_crc, maxima });
-        }
+        let records = match version {
+            1 => format_1::records(&mut fields, &job.staircase, sweep, chunks)?,
+            _ => (0..chunks).map(|_| decode_record(&mut fields)).collect::<Option<_>>()?,
+        };
         let is_whole = fields.0.is_empty() && stamp.process < stamp.processes && stamp.number < u64::MAX / 2;
-        is_whole.then_some(Self { completed, elapsed, stamp, records })
+        is_whole.then_some(Self { sweep, elapsed, stamp, records })
     }
+
+    /// By chunk, whether the checkpoint's sweep is done with it.
+    pub fn done_chunks(&self, chunks: usize) -> Vec<bool> {
+        let mut is_done = vec![false; chunks];
+        self.records.iter().for_each(|record| is_done[record.chunk as usize] = record.is_done);
+        is_done
+    }
+
+    /// Whether a run could have come to this point.
+    fn is_consistent(&self, staircase: &Staircase) -> bool {
+        let (chunks, in_plies) = (staircase.chunks() as usize, self.sweep != Sweep::Outcomes);
+        let mut is_seen = vec![false; chunks];
+        let is_valid = |&Record { chunk, count, extents: ByContent([losses, maxima]), is_done, .. }: &Record| {
+            is_seen.get_mut(chunk as usize).is_some_and(|is_seen| !std::mem::replace(is_seen, true))
+                && count <= staircase.size(&staircase.head(chunk))
+                && losses.len > 0
+                && if in_plies { maxima.len > 0 || count == 0 || !is_done } else { is_done && maxima.len == 0 }
+        };
+        if !self.records.iter().all(is_valid) || in_plies && self.records.len() < chunks {
+            return false;
+        }
+        let is_done = self.done_chunks(chunks);
+        self.records.iter().filter(|record| record.is_done).all(|record| {
+            staircase.nearest_children(&staircase.head(record.chunk)).all(|child| is_done[child as usize])
+        })
+    }
+}
+
+fn decode_record(fields: &mut Fields) -> Option<Record> {
+    let (chunk, count) = (fields.u32()?, fields.u32()?);
+    let mut extent = || {
+        let offset = fields.u64().filter(|&offset| offset < u64::MAX / 2)?;
+        Some(Extent { offset, len: fields.u32()?, crc: fields.u32()?, coding: Coding::Current })
+    };
+    let mut extents = ByContent([extent()?, extent()?]);
+    let (reach, flags) = (Reach(fields.u16()?), fields.u8()?);
+    for content in Content::ALL.into_iter().filter(|&content| flags & IN_FORMAT_1[content] != 0) {
+        extents[content].coding = Coding::Format1;
+    }
+    Some(Record { chunk, count, extents, is_done: flags & IS_DONE != 0, reach })
 }
 
 /// Reads which job a checkpoint is of, and fails unless it is this one.

@@ -6,13 +6,14 @@
 use std::time::Duration;
 
 use super::cache::ChunkCache;
-use super::checkpoint_format::{Checkpoint, Record, Stamp, Unusable};
-use super::files::Content;
-use super::layout::Layout;
+use super::checkpoint_format::{self, Checkpoint, Extent, Record, Stamp, Unusable};
+use super::files::{ByContent, Content};
+use super::layout::Located;
 use super::spill::SpillFiles;
 use super::work_dir::WorkDir;
 use super::working::Store;
 use crate::error::Result;
+use crate::index::{ChunkId, Reach};
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::job::Job;
 use crate::solve::plan::sweep::{Completed, Sweep};
@@ -33,11 +34,20 @@ fn parts<'s, 'a>(store: &'s mut Store<'a>) -> (&'s mut ChunkCache<'a>, &'s mut S
     (&mut store.cache, store.spill.as_mut().expect("a store with a work directory has spill files"))
 }
 
-/// The records of all chunks whose P-positions are on the disk, as a checkpoint in this sweep has them.
-fn saved_records(store: &mut Store, sweep: Sweep) -> Vec<Record> {
+/// The records of the chunks whose P-positions are on the disk, as a checkpoint that goes this far has them.
+fn saved_records<'s>(store: &'s mut Store, completed: Completed) -> impl ExactSizeIterator<Item = Record> + 's {
     let (cache, spill) = parts(store);
-    let records = cache.schedule.order[..spill.layout.saved_chunks].iter().map(|&chunk| spill.layout.record(chunk));
-    records.map(|record| Record { maxima: record.maxima.filter(|_| sweep != Sweep::Outcomes), ..record }).collect()
+    let (cache, spill) = (&*cache, &*spill);
+    cache.schedule.order[..spill.saved[Content::Losses]].iter().enumerate().map(move |(ordinal, &chunk)| {
+        let extents = ByContent::new(|content| spill.layouts[content].extent(chunk));
+        let is_done = ordinal < completed.chunks;
+        let record = Record { chunk, count: cache.count(chunk) as u32, extents, is_done, reach: cache.reach(chunk) };
+        if completed.sweep == Sweep::Outcomes { without_plies(record) } else { record }
+    })
+}
+
+fn without_plies(record: Record) -> Record {
+    Record { extents: ByContent([record.extents[Content::Losses], Extent::NONE]), reach: Reach::ALL, ..record }
 }
 
 impl<'a> Checkpoints<'a> {
@@ -55,7 +65,7 @@ impl<'a> Checkpoints<'a> {
     /// changes nothing.
     pub fn propose(&self, store: &mut Store, stamp: Stamp, elapsed: Duration) -> Result<Proposal> {
         let (cache, spill) = parts(store);
-        let (completed, resident) = (cache.completed(), cache.resident().to_vec());
+        let (completed, resident) = (cache.completed(), cache.resident().collect::<Vec<_>>());
         spill.save(cache, &resident)?;
         self.write(store, completed, stamp, elapsed)
     }
@@ -67,27 +77,29 @@ impl<'a> Checkpoints<'a> {
         stamp: Stamp,
         elapsed: Duration,
     ) -> Result<Option<Proposal>> {
-        let saved = parts(store).1.layout.saved_chunks;
+        let saved = parts(store).1.saved[Content::Losses];
         let before = self.confirmed.map_or(0, |confirmed| confirmed.with_losses(store.cache.schedule.order.len()));
         (saved > before).then(|| self.write(store, Completed::outcomes(saved), stamp, elapsed)).transpose()
     }
 
     fn write(&self, store: &mut Store, completed: Completed, stamp: Stamp, elapsed: Duration) -> Result<Proposal> {
-        let checkpoint = Checkpoint { completed, elapsed, stamp, records: saved_records(store, completed.sweep) };
-        self.work_dir.propose(&checkpoint.encode(self.job)).map(|()| Proposal(completed))
+        let bytes =
+            checkpoint_format::encode(self.job, completed.sweep, elapsed, stamp, saved_records(store, completed));
+        parts(store).1.layouts.0.iter_mut().for_each(|layout| layout.space.hold(true));
+        self.work_dir.propose(&bytes).map(|()| Proposal(completed))
     }
 
     pub fn confirm(&mut self, store: &mut Store, Proposal(completed): Proposal) -> Result<()> {
         self.work_dir.confirm()?;
-        parts(store).1.layout.confirm();
+        parts(store).1.layouts.0.iter_mut().for_each(|layout| layout.space.hold(false));
         self.confirmed = Some(completed);
         Ok(())
     }
 
     /// The confirmed checkpoint that an earlier run left. One of another job is an error, and a damaged one is none.
-    pub fn read_confirmed(&self, store: &Store) -> Result<Option<Checkpoint>> {
+    pub fn read_confirmed(&self) -> Result<Option<Checkpoint>> {
         let Some(bytes) = self.work_dir.read_confirmed()? else { return Ok(None) };
-        match Checkpoint::decode(&bytes, self.job, store.cache.schedule) {
+        match Checkpoint::decode(&bytes, self.job) {
             Ok(checkpoint) => Ok(Some(checkpoint)),
             Err(Unusable::Foreign(difference)) => Err(self.work_dir.refusal(&difference)),
             Err(Unusable::Damaged) => {
@@ -99,52 +111,77 @@ impl<'a> Checkpoints<'a> {
     }
 
     /// If an earlier run proposed a checkpoint with a stamp that is wanted, confirms it and gives it.
-    pub fn confirm_leftover(&self, store: &Store, is_wanted: impl Fn(Stamp) -> bool) -> Result<Option<Checkpoint>> {
+    pub fn confirm_leftover(&self, is_wanted: impl Fn(Stamp) -> bool) -> Result<Option<Checkpoint>> {
         let proposed = self.work_dir.read_proposed()?;
-        let proposed = proposed.and_then(|bytes| Checkpoint::decode(&bytes, self.job, store.cache.schedule).ok());
+        let proposed = proposed.and_then(|bytes| Checkpoint::decode(&bytes, self.job).ok());
         let wanted = proposed.filter(|proposed| is_wanted(proposed.stamp));
         wanted.map(|wanted| self.work_dir.confirm().map(|()| wanted)).transpose()
     }
 
     /// Checks every byte that a checkpoint relies on, and takes the store to it, or to before what is damaged.
+    ///
+    /// Only the chunks that come first in the cache's schedule are taken as done, so that should continue the checkpoint.
     pub fn take_up(&mut self, store: &mut Store, checkpoint: Checkpoint) -> Result<()> {
-        let Checkpoint { mut completed, mut records, .. } = checkpoint;
-        self.restore(store, completed, &records);
-        if let Some(ordinal) = self.first_damaged(store, Content::Losses)? {
+        let order = store.cache.schedule.order.clone();
+        let is_done = checkpoint.done_chunks(order.len());
+        let chunks = order.iter().take_while(|&&chunk| is_done[chunk as usize]).count();
+        let mut completed = Completed { sweep: checkpoint.sweep, chunks };
+        // By chunk.
+        let mut records = vec![None; order.len()];
+        checkpoint.records.into_iter().for_each(|record| records[record.chunk as usize] = Some(record));
+        let record = |&chunk: &ChunkId| records[chunk as usize].expect("a checkpoint has its done chunks' records");
+
+        let known = &order[..completed.with_losses(order.len())];
+        let keeps_plies = if let Some(ordinal) = self.first_damaged(store, Content::Losses, known.iter().map(record))? {
             completed = Completed::outcomes(ordinal);
-            records.truncate(ordinal);
-        } else if self.first_damaged(store, Content::Maxima)?.is_some() {
-            // Any earlier layer may have made the offers that are lost.
+            false
+        } else if self.first_damaged(store, Content::Maxima, known.iter().map(record))?.is_some() {
+            // Any earlier chunk may have made the offers that are lost.
             completed.chunks = 0;
+            false
         } else {
-            return Ok(());
-        }
-        records.iter_mut().for_each(|record| record.maxima = None);
-        self.restore(store, completed, &records);
+            true
+        };
+        let kept = order[..completed.with_losses(order.len())].iter().map(record);
+        self.restore(store, completed, kept.map(|record| if keeps_plies { record } else { without_plies(record) }));
         Ok(())
     }
 
     /// Keeps only the P-positions of the checkpoint that was just taken up.
     pub fn forget_plies(&mut self, store: &mut Store) {
-        let records = saved_records(store, Sweep::Outcomes);
-        self.restore(store, Completed::outcomes(records.len()), &records);
+        let completed = Completed::outcomes(store.cache.chunks_with_losses());
+        let records: Vec<Record> = saved_records(store, completed).collect();
+        self.restore(store, completed, records.into_iter());
     }
 
-    fn restore(&mut self, store: &mut Store, completed: Completed, records: &[Record]) {
+    fn restore(&mut self, store: &mut Store, completed: Completed, records: impl Iterator<Item = Record> + Clone) {
         let (cache, spill) = parts(store);
-        cache.restore(completed, records.iter().map(|record| record.count));
-        // The old layout goes first, or the budget would have to hold both.
-        spill.layout = Layout::default();
-        spill.layout = Layout::new(cache, records);
+        cache.restore(completed, records.clone().map(|record| (record.chunk, record.count, record.reach)));
+        spill.saved = ByContent([cache.chunks_with_losses(), completed.with_plies()]);
+        for content in Content::ALL {
+            let layout = &mut spill.layouts[content];
+            layout.clear();
+            for Record { chunk, extents, .. } in records.clone() {
+                layout.space.take(extents[content].bytes());
+                layout.replace(chunk, extents[content]);
+            }
+            layout.space.hold(true);
+        }
         self.confirmed = Some(completed);
     }
 
-    /// The ordinal of a chunk whose record in this file is damaged. For the P-positions, it is the earliest.
-    fn first_damaged(&self, store: &mut Store, content: Content) -> Result<Option<usize>> {
-        let (cache, spill) = parts(store);
-        let Some(record) = spill.first_damaged(cache, content)? else { return Ok(None) };
-        let (path, offset) = (spill.files.get(content).path.display(), record.bytes.start);
+    /// The index of the first of these records that is damaged in this file.
+    fn first_damaged(
+        &self,
+        store: &mut Store,
+        content: Content,
+        records: impl Iterator<Item = Record>,
+    ) -> Result<Option<usize>> {
+        let spill = parts(store).1;
+        let damaged = spill.first_damaged(content, records.map(|record| record.extents[content]))?;
+        let Some(Located { index, extent }) = damaged else { return Ok(None) };
+        let (path, offset) = (spill.files.get(content).path.display(), extent.offset);
         self.options.notify(format!("{path} is damaged at byte {offset}, so what depends on it will be solved again"));
-        Ok(cache.schedule.order.iter().position(|&chunk| chunk == record.chunk))
+        Ok(Some(index))
     }
 }

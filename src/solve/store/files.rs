@@ -2,8 +2,10 @@
 
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
+use std::ops::{Index, IndexMut, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::error::{Context, Result};
 use crate::solve::sys::disk::{Disk, DiskFile};
@@ -15,39 +17,75 @@ pub enum Content {
     Maxima,
 }
 
+impl Content {
+    pub const ALL: [Self; 2] = [Self::Losses, Self::Maxima];
+}
+
+/// Something for each of the files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ByContent<T>(pub [T; 2]);
+
+impl<T> ByContent<T> {
+    pub fn new(make: impl FnMut(Content) -> T) -> Self {
+        Self(Content::ALL.map(make))
+    }
+}
+
+impl<T> Index<Content> for ByContent<T> {
+    type Output = T;
+
+    fn index(&self, content: Content) -> &T {
+        &self.0[content as usize]
+    }
+}
+
+impl<T> IndexMut<Content> for ByContent<T> {
+    fn index_mut(&mut self, content: Content) -> &mut T {
+        &mut self.0[content as usize]
+    }
+}
+
 pub struct StoreFiles {
-    losses: DiskFile,
-    maxima: DiskFile,
-    /// Both files, opened again for reading ahead. A failed sync is reported once for each opening, so the thread that
+    files: ByContent<DiskFile>,
+    /// Both files, opened again for reading ahead. A failed write is reported once for each opening, so the thread that
     /// reads ahead must not share the run's.
-    pub(super) reopened: Arc<[File; 2]>,
+    pub(super) reopened: Arc<ByContent<File>>,
+    /// The space that they took before any was given back.
+    earlier_space: AtomicU64,
 }
 
 impl StoreFiles {
     pub(super) fn open(disk: &Disk, losses: &Path, maxima: &Path) -> Result<Self> {
         let reopen = |path: &Path| File::open(path).trying("open", path);
         Ok(Self {
-            losses: disk.open(losses)?,
-            maxima: disk.open(maxima)?,
-            reopened: Arc::new([reopen(losses)?, reopen(maxima)?]),
+            files: ByContent([disk.open(losses)?, disk.open(maxima)?]),
+            reopened: Arc::new(ByContent([reopen(losses)?, reopen(maxima)?])),
+            earlier_space: AtomicU64::new(0),
         })
     }
 
     pub(super) fn get(&self, content: Content) -> &DiskFile {
-        match content {
-            Content::Losses => &self.losses,
-            Content::Maxima => &self.maxima,
-        }
+        &self.files[content]
     }
 
     pub(super) fn sync(&self) -> Result<()> {
-        self.losses.sync()?;
-        self.maxima.sync()
+        self.files.0.iter().try_for_each(DiskFile::sync)
+    }
+
+    /// Lets the file system have these parts of a file, if it can take them.
+    pub(super) fn give_back(&self, content: Content, parts: impl Iterator<Item = Range<u64>>) {
+        self.earlier_space.fetch_max(self.space(), Relaxed);
+        parts.for_each(|part| self.files[content].punch_hole(part));
     }
 
     /// The disk space that the files take.
     pub fn space(&self) -> u64 {
-        self.losses.space() + self.maxima.space()
+        self.files.0.iter().map(DiskFile::space).sum()
+    }
+
+    /// The most that they have taken.
+    pub fn peak_space(&self) -> u64 {
+        self.space().max(self.earlier_space.load(Relaxed))
     }
 }
 

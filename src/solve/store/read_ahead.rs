@@ -1,12 +1,14 @@
 //! A thread that has the system read the next batch's chunks while this batch is solved.
 
-use std::ops::Range;
+use std::fs::File;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use crossbeam::channel::{Sender, bounded};
 
-use super::files::StoreFiles;
+use super::checkpoint_format::Extent;
+use super::files::{ByContent, Content, StoreFiles};
+use super::layout::windows;
 use crate::error::Result;
 use crate::solve::sys::disk::{Advice, advise};
 use crate::solve::sys::threads;
@@ -14,32 +16,35 @@ use crate::solve::sys::threads;
 /// Linux reads ahead no more than its window at a time, and this is the usual least.
 const STEP: u64 = 128 << 10;
 
-/// The parts to read of the file of P-positions, and of the file of maxima.
-type Request = [Vec<Range<u64>>; 2];
+/// The records to read.
+type Request = ByContent<Vec<Extent>>;
 
 pub struct ReadAhead {
     running: Option<(Sender<Request>, JoinHandle<()>)>,
 }
 
+fn serve(files: &ByContent<File>, request: &Request, drop_page_cache: bool) {
+    for content in Content::ALL {
+        let file = &files[content];
+        if drop_page_cache {
+            advise(file, 0..0, Advice::DontNeed);
+        }
+        for read in windows(content, request[content].iter().copied()).into_iter().flat_map(|window| window.reads) {
+            for start in read.clone().step_by(STEP as usize) {
+                advise(file, start..read.end.min(start + STEP), Advice::WillNeed);
+            }
+        }
+    }
+}
+
 impl ReadAhead {
-    /// With `drop_page_cache`, all that the system holds of the files is dropped before each request.
+    /// With `drop_page_cache`, each request first drops what the system holds of the files. What has changed is then
+    /// only written, and goes with a later request.
     pub fn start(files: &StoreFiles, drop_page_cache: bool) -> Result<Self> {
         let files = Arc::clone(&files.reopened);
         let (sender, requests) = bounded::<Request>(1);
-        let thread = threads::builder().spawn(move || {
-            for request in requests {
-                for (file, extents) in files.iter().zip(request) {
-                    if drop_page_cache {
-                        let _ = file.sync_data();
-                        advise(file, 0..0, Advice::DontNeed);
-                    }
-                    for extent in extents {
-                        let steps = extent.clone().step_by(STEP as usize);
-                        steps.for_each(|start| advise(file, start..extent.end.min(start + STEP), Advice::WillNeed));
-                    }
-                }
-            }
-        });
+        let thread = threads::builder()
+            .spawn(move || requests.iter().for_each(|request| serve(&files, &request, drop_page_cache)));
         Ok(Self { running: Some((sender, thread.map_err(threads::refused)?)) })
     }
 

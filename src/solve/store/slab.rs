@@ -90,11 +90,6 @@ impl Piece {
         self.get::<u32>().is_empty()
     }
 
-    /// Whether it takes memory outside the slab.
-    pub fn is_stray(&self) -> bool {
-        matches!(&self.0, Home::Heap(words) if !words.is_empty())
-    }
-
     #[inline]
     pub fn get<T: Pod>(&self) -> &[T] {
         bytemuck::cast_slice(match &self.0 {
@@ -143,7 +138,7 @@ mod tests {
             let mut piece = Piece::new(slab.as_ref(), bytes);
             assert_eq!(piece.get::<u8>().len(), bytes.next_multiple_of(4));
             piece.get_mut().fill(stamp);
-            *if piece.is_stray() { &mut on_heap } else { &mut in_slab } += 1;
+            *if matches!(&piece.0, Home::Heap(words) if !words.is_empty()) { &mut on_heap } else { &mut in_slab } += 1;
             pieces.push((stamp, piece));
         }
         assert!(in_slab > 1000 && on_heap > 100, "{in_slab} {on_heap}");

@@ -3,42 +3,90 @@
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use super::slab::Piece;
+use crate::index::Reach;
 use crate::solve::kernel::Losses;
 
 /// A value for each P-position of a chunk. An empty piece stands for all zeros.
 #[derive(Default)]
 pub struct Values {
     pub piece: Piece,
-    /// Whether they have changed since they were last written to the disk.
+    /// Whether the chunk's values, final or not, have changed since they were last written to the disk.
     pub is_unsaved: bool,
 }
 
-#[derive(Default)]
-pub struct Slot {
-    /// The ranks of the chunk's P-positions, while it is in memory.
-    pub losses: OnceLock<Piece>,
-    /// Their longest defences so far.
-    pub maxima: Mutex<Values>,
+/// A chunk that is in memory.
+pub struct Resident {
+    losses: Piece,
+    /// The longest defences of its P-positions so far.
+    maxima: Mutex<Values>,
     /// Where the maxima move once they are final, so that reading them takes no lock.
-    pub finals: Option<Values>,
-    /// The number of P-positions, once sweep 1 has finished the chunk.
-    pub count: u32,
-    /// The cache's clock when a batch last needed the chunk.
-    pub last_used: u32,
+    finals: OnceLock<Piece>,
 }
 
-impl Slot {
+impl Resident {
+    pub fn new(losses: Piece) -> Box<Self> {
+        Box::new(Self { losses, maxima: Mutex::default(), finals: OnceLock::new() })
+    }
+
     #[inline]
     pub fn losses(&self) -> Losses<'_> {
-        Losses::in_words(self.losses.get().expect("the batch's plan named this chunk").get())
+        Losses::in_words(self.losses.get())
+    }
+
+    #[inline]
+    pub fn finals(&self) -> Option<&Piece> {
+        self.finals.get()
     }
 
     pub fn lock_maxima(&self) -> MutexGuard<'_, Values> {
         self.maxima.lock().expect("no thread panicked")
     }
 
-    /// The chunk's values, whether they are final or not.
-    pub fn values_mut(&mut self) -> &mut Values {
-        self.finals.as_mut().unwrap_or(self.maxima.get_mut().expect("no thread panicked"))
+    pub fn try_lock_maxima(&self) -> Option<MutexGuard<'_, Values>> {
+        self.maxima.try_lock().ok()
+    }
+
+    /// Declares the maxima final, given their lock.
+    pub fn finish(&self, maxima: &mut Values) {
+        self.finals.get_or_init(|| std::mem::take(&mut maxima.piece));
+    }
+
+    pub fn drop_values(&mut self) {
+        (self.maxima, self.finals) = Default::default();
+    }
+}
+
+pub struct Slot {
+    pub resident: OnceLock<Box<Resident>>,
+    /// The number of P-positions, once sweep 1 has finished the chunk.
+    pub count: u32,
+    /// The cache's clock when a batch last needed the chunk, or 0 if it has never been counted as in memory.
+    pub last_used: u32,
+    pub offers: Offers,
+}
+
+/// How far sweep 2 has come with a chunk.
+#[derive(Clone, Copy)]
+pub struct Offers {
+    /// The parents that it offers its values to.
+    pub made: Reach,
+    /// The children whose offers it has been given, even if their own reach was shorter.
+    pub caught_up: Reach,
+    /// Whether its values on the disk are final.
+    pub is_finished: bool,
+}
+
+impl Offers {
+    pub const NONE_YET: Self = Self { made: Reach::ALL, caught_up: Reach(0), is_finished: false };
+}
+
+impl Slot {
+    pub fn empty() -> Self {
+        Self { resident: OnceLock::new(), count: 0, last_used: 0, offers: Offers::NONE_YET }
+    }
+
+    #[inline]
+    pub fn resident(&self) -> &Resident {
+        self.resident.get().expect("the batch's plan named this chunk")
     }
 }

@@ -1,27 +1,33 @@
 //! Writing chunks to the disk, and reading them back.
 
-use std::ops::Range;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
 use super::cache::ChunkCache;
-use super::checkpoint_format::{Record, SavedMaxima};
-use super::coding::encode_losses;
-use super::files::{Content, StoreFiles};
-use super::layout::{Layout, Located, extents, padded};
+use super::checkpoint_format::Extent;
+use super::coding::{Coding, Encoder};
+use super::files::{ByContent, Content, StoreFiles};
+use super::layout::{FileLayout, Located, Window, windows};
 use super::read_ahead::ReadAhead;
+use super::slab::Piece;
+use super::space::{PAGE, Space};
 use crate::error::{Error, Result};
 use crate::index::ChunkId;
-use crate::solve::sys::pipeline::pipeline;
+use crate::solve::sys::disk::DiskFile;
 use crate::solve::sys::stop::Stop;
-use crate::table::{check_crc, gaps};
+use crate::solve::sys::trace::Trace;
+use crate::table::check_crc;
 
-/// How many P-positions are compressed and written at a time.
-const LOSSES_PER_WRITE: usize = 1 << 16;
+/// How many P-positions one task compresses and writes: enough tasks for the threads, within these bounds.
+const LEAST_PER_WRITE: usize = 1 << 16;
+const MOST_PER_WRITE: usize = 1 << 18;
 
 pub struct SpillFiles<'a> {
     pub(super) files: &'a StoreFiles,
-    pub(super) layout: Layout,
+    pub(super) layouts: ByContent<FileLayout>,
+    /// How many chunks, in the order of work, have their P-positions on the disk, and their final values.
+    pub(super) saved: ByContent<usize>,
     read_ahead: ReadAhead,
     stop: &'a Stop,
 }
@@ -29,134 +35,183 @@ pub struct SpillFiles<'a> {
 impl<'a> SpillFiles<'a> {
     /// Takes the files to be empty.
     pub fn new(files: &'a StoreFiles, cache: &ChunkCache, stop: &'a Stop, drop_page_cache: bool) -> Result<Self> {
-        Ok(Self { files, layout: Layout::new(cache, &[]), read_ahead: ReadAhead::start(files, drop_page_cache)?, stop })
+        let layouts = ByContent::new(|_| FileLayout::new(cache.schedule.order.len()));
+        let read_ahead = ReadAhead::start(files, drop_page_cache)?;
+        Ok(Self { files, layouts, saved: ByContent::default(), read_ahead, stop })
     }
 
     /// Those of these chunks that are on the disk and not in memory.
     pub(super) fn missing(&self, cache: &ChunkCache, chunks: &[ChunkId]) -> Vec<ChunkId> {
-        chunks.iter().copied().filter(|&chunk| !cache.has(chunk) && self.layout.record(chunk).losses_len > 0).collect()
+        let is_saved = |chunk| self.layouts[Content::Losses].extent(chunk).len > 0;
+        chunks.iter().copied().filter(|&chunk| !cache.has(chunk) && is_saved(chunk)).collect()
     }
 
-    /// Reads and checks records on all threads. Gives what `decode` makes of each, or `None` for one that is damaged.
-    fn read<T: Send>(
+    fn windows(&self, content: Content, chunks: &[ChunkId]) -> Vec<Window> {
+        windows(content, chunks.iter().map(|&chunk| self.layouts[content].extent(chunk)))
+    }
+
+    /// Reads and checks the records in a window. Gives what `decode` makes of each, or `None` for one that is damaged.
+    fn read<T>(&self, window: &Window, decode: impl Fn(&Located, &[u8]) -> Option<T>) -> Result<Vec<Option<T>>> {
+        self.stop.check()?;
+        let map = self.files.get(window.content).map(&window.reads)?;
+        let decode = |record: &Located| {
+            let start = (record.extent.offset - window.reads[0].start) as usize;
+            let bytes = &map.as_ref()?[start..][..record.extent.len as usize];
+            check_crc(bytes, record.extent.crc).ok().and_then(|()| decode(record, bytes))
+        };
+        Ok(window.records.iter().map(decode).collect())
+    }
+
+    /// Checks these records of one file, and gives the first that is damaged.
+    pub(super) fn first_damaged(
         &self,
         content: Content,
-        records: &[Located],
-        decode: impl Fn(ChunkId, &[u8]) -> Option<T> + Sync,
-    ) -> Result<Vec<Option<T>>> {
-        let read = |(extent, records): (Range<u64>, &[Located])| {
-            self.stop.check()?;
-            let map = self.files.get(content).map(extent.clone())?;
-            let decode = |record: &Located| {
-                let [start, end] =
-                    [record.bytes.start, record.bytes.end].map(|offset| (offset - extent.start) as usize);
-                let bytes = &map.as_ref()?[start..end];
-                check_crc(bytes, record.crc).ok().and_then(|()| decode(record.chunk, bytes))
-            };
-            Ok(records.iter().map(decode).collect::<Vec<_>>())
+        extents: impl Iterator<Item = Extent>,
+    ) -> Result<Option<Located>> {
+        let damaged = |window: Window| {
+            let intact = self.read(&window, |_, _| Some(()))?;
+            let damaged = window.records.into_iter().zip(intact).filter(|(_, intact)| intact.is_none());
+            Ok(damaged.map(|(record, _)| record).min_by_key(|record| record.index))
         };
-        let decoded: Result<Vec<_>> = extents(records).into_par_iter().map(read).collect();
-        Ok(decoded?.into_iter().flatten().collect())
-    }
-
-    /// Reads and decodes what one file has of these chunks. Damage is an error.
-    fn read_intact<T: Send>(
-        &self,
-        cache: &ChunkCache,
-        content: Content,
-        chunks: &[ChunkId],
-        decode: impl Fn(ChunkId, &[u8]) -> Option<T> + Sync,
-    ) -> Result<Vec<(ChunkId, T)>> {
-        let records = self.layout.locate(cache, content, chunks);
-        let damaged = |offset: u64| Error::Checkpoint {
-            path: self.files.get(content).path.clone(),
-            problem: format!("damaged at byte {offset}; run the same command again to recompute what was lost"),
-        };
-        let decoded = records.iter().zip(self.read(content, &records, decode)?);
-        decoded.map(|(record, found)| Ok((record.chunk, found.ok_or_else(|| damaged(record.bytes.start))?))).collect()
-    }
-
-    /// Checks all that one file has of the solved chunks, and gives the first record that is damaged.
-    pub(super) fn first_damaged(&self, cache: &ChunkCache, content: Content) -> Result<Option<Located>> {
-        let records = self.layout.locate(cache, content, &cache.schedule.order[..cache.chunks_with_losses()]);
-        let intact = self.read(content, &records, |_, _| Some(()))?;
-        Ok(records.into_iter().zip(intact).find(|(_, intact)| intact.is_none()).map(|(record, _)| record))
+        let damaged: Result<Vec<_>> = windows(content, extents).into_par_iter().map(damaged).collect();
+        Ok(damaged?.into_iter().flatten().min_by_key(|record| record.index))
     }
 
     /// Brings chunks that are missing from the cache into it.
     pub(super) fn load(&self, cache: &mut ChunkCache, chunks: &[ChunkId]) -> Result<()> {
-        let decode = |chunk, bytes: &[u8]| cache.decode(chunk, cache.count(chunk), bytes);
-        let losses = self.read_intact(cache, Content::Losses, chunks, decode)?;
-        let maxima = self.read_intact(cache, Content::Maxima, chunks, |_, bytes| Some(cache.copy_of(bytes)))?;
-        losses.into_iter().for_each(|(chunk, piece)| cache.admit(chunk, piece));
-        maxima.into_iter().for_each(|(chunk, piece)| cache.values_mut(chunk).piece = piece);
+        let windows: Vec<Window> = Content::ALL.into_iter().flat_map(|content| self.windows(content, chunks)).collect();
+        let decoded = Trace::each_in_parallel(
+            cache.trace,
+            &windows,
+            || (),
+            |(), window| {
+                self.read(window, |&Located { index, extent }, bytes| match (window.content, chunks[index]) {
+                    (Content::Losses, chunk) => cache.decode_losses(chunk, cache.count(chunk), extent.coding, bytes),
+                    (Content::Maxima, chunk) => cache.decode_values(chunk, extent.coding, bytes),
+                })
+            },
+        );
+        let mut pieces: Vec<ByContent<Piece>> = chunks.iter().map(|_| ByContent::default()).collect();
+        for (window, decoded) in windows.iter().zip(decoded) {
+            for (Located { index, extent }, piece) in window.records.iter().zip(decoded?) {
+                pieces[*index][window.content] = piece.ok_or_else(|| Error::Checkpoint {
+                    path: self.files.get(window.content).path.clone(),
+                    problem: format!(
+                        "damaged at byte {}; run the same command again to recompute what was lost",
+                        extent.offset
+                    ),
+                })?;
+            }
+        }
+        for (&chunk, ByContent([losses, values])) in chunks.iter().zip(pieces) {
+            cache.admit(chunk, losses, values);
+        }
         Ok(())
     }
 
     /// Has the system start reading these chunks.
-    pub(super) fn read_ahead(&self, cache: &ChunkCache, chunks: &[ChunkId]) {
-        let spans = |content| {
-            let records = self.layout.locate(cache, content, chunks);
-            extents(&records).into_iter().map(|(extent, _)| extent).collect()
-        };
-        if self.layout.saved_chunks > 0 {
-            self.read_ahead.request([Content::Losses, Content::Maxima].map(spans));
+    pub(super) fn read_ahead(&self, chunks: &[ChunkId]) {
+        if self.saved[Content::Losses] > 0 {
+            let extents = |content| chunks.iter().map(|&chunk| self.layouts[content].extent(chunk)).collect();
+            self.read_ahead.request(ByContent::new(extents));
         }
     }
 
-    /// Writes the P-positions of every solved chunk that the disk lacks, and the changed maxima of these chunks.
+    /// Writes what the disk lacks of every finished chunk, and the changed maxima of these chunks.
+    ///
+    /// Finished chunks go in the order of work, so that neighbours can be read back together.
     pub(super) fn save(&mut self, cache: &mut ChunkCache, chunks: &[ChunkId]) -> Result<()> {
-        self.save_losses(cache)?;
-        self.save_maxima(cache, chunks)
+        let order = cache.schedule.order.clone();
+        let unsaved = &order[self.saved[Content::Losses]..cache.chunks_with_losses()];
+        let (written, result) = self.write(cache, Content::Losses, unsaved);
+        self.saved[Content::Losses] += written;
+        result?;
+
+        let finished = cache.completed().with_plies();
+        self.save_values(cache, order[self.saved[Content::Maxima]..finished].to_vec())?;
+        self.saved[Content::Maxima] = finished;
+        let mut chunks = chunks.to_vec();
+        chunks.sort_by_cached_key(|&chunk| self.layouts[Content::Losses].extent(chunk));
+        self.save_values(cache, chunks)
     }
 
-    fn save_losses(&mut self, cache: &ChunkCache) -> Result<()> {
-        let unsaved = &cache.schedule.order[self.layout.saved_chunks..cache.chunks_with_losses()];
-        if unsaved.is_empty() {
-            return Ok(());
-        }
+    fn save_values(&mut self, cache: &mut ChunkCache, mut chunks: Vec<ChunkId>) -> Result<()> {
+        chunks.retain(|&chunk| cache.is_unsaved(chunk));
+        let (written, result) = self.write(cache, Content::Maxima, &chunks);
+        chunks[..written].iter().for_each(|&chunk| cache.note_saved(chunk));
+        result
+    }
+
+    /// Compresses and writes on all threads. Says how many of the chunks came before any failure.
+    fn write(&mut self, cache: &ChunkCache, content: Content, chunks: &[ChunkId]) -> (usize, Result<()>) {
+        let all: usize = chunks.iter().map(|&chunk| cache.count(chunk)).sum();
+        let per_write = (all / (4 * Trace::threads(cache.trace))).clamp(LEAST_PER_WRITE, MOST_PER_WRITE);
         let mut losses = 0;
         let ends_group = |&chunk: &ChunkId| {
-            losses = losses % LOSSES_PER_WRITE + cache.count(chunk) + 1;
-            losses >= LOSSES_PER_WRITE
+            losses = losses % per_write + cache.count(chunk) + 1;
+            losses >= per_write
         };
-        let groups: Vec<&[ChunkId]> = unsaved.split_inclusive(ends_group).collect();
-        let compress = |encoder: &mut gaps::Encoder, group: usize| {
-            self.stop.check()?;
-            let (mut bytes, mut records) = (Vec::new(), Vec::new());
-            for &chunk in groups[group] {
-                let (start, count) = (bytes.len(), cache.count(chunk) as u32);
-                encode_losses(encoder, &cache.losses_view().losses(chunk).ranks(), &mut bytes);
-                let (losses_len, losses_crc) = ((bytes.len() - start) as u32, crc32fast::hash(&bytes[start..]));
-                records.push((chunk, Record { count, losses_len, losses_crc, maxima: None }));
-            }
-            Ok((bytes, records))
-        };
-        pipeline(groups.len(), gaps::Encoder::new, compress, |(bytes, records)| {
-            self.files.get(Content::Losses).stream_at(self.layout.losses_end, &bytes)?;
-            records.into_iter().for_each(|(chunk, record)| self.layout.append_losses(chunk, record));
-            Ok(())
-        })
-    }
+        let groups: Vec<&[ChunkId]> = chunks.split_inclusive(ends_group).collect();
 
-    fn save_maxima(&mut self, cache: &mut ChunkCache, chunks: &[ChunkId]) -> Result<()> {
-        let mut unsaved: Vec<ChunkId> =
-            chunks.iter().copied().filter(|&chunk| cache.values_mut(chunk).is_unsaved).collect();
-        unsaved.sort_unstable_by_key(|&chunk| self.layout.maxima_offset(chunk, 0));
-        let save = |bytes: &mut Vec<u8>, &chunk: &ChunkId| {
-            self.stop.check()?;
-            let (len, side) = (cache.value_bytes(chunk), self.layout.free_side(chunk));
-            bytes.resize(padded(len), 0);
-            cache.read_values(chunk, &mut bytes[..len]);
-            bytes[len..].fill(0);
-            self.files.get(Content::Maxima).write_at(self.layout.maxima_offset(chunk, side), bytes)?;
-            Ok(SavedMaxima { side, crc: crc32fast::hash(&bytes[..len]) })
-        };
-        let saved: Result<Vec<SavedMaxima>> = unsaved.par_iter().map_init(Vec::new, save).collect();
-        for (chunk, saved) in unsaved.into_iter().zip(saved?) {
-            self.layout.set_maxima(chunk, saved);
-            cache.values_mut(chunk).is_unsaved = false;
+        let (file, stop, layout) = (self.files.get(content), self.stop, &mut self.layouts[content]);
+        let space = Mutex::new(&mut layout.space);
+        let placed = Trace::each_in_parallel(cache.trace, &groups, Encoder::new, |encoder, group| {
+            stop.check()?;
+            let (bytes, ends) = encode(encoder, cache, content, group);
+            place(file, &space, &bytes, &ends)
+        });
+        let mut written = 0;
+        for (group, placed) in groups.into_iter().zip(placed) {
+            match placed {
+                Ok(extents) => group.iter().zip(extents).for_each(|(&chunk, extent)| layout.replace(chunk, extent)),
+                Err(error) => return (written, Err(error)),
+            }
+            written += group.len();
         }
-        Ok(())
+        (written, Ok(()))
     }
+}
+
+/// The records of these chunks, one after another, and where each ends.
+fn encode(encoder: &mut Encoder, cache: &ChunkCache, content: Content, chunks: &[ChunkId]) -> (Vec<u8>, Vec<usize>) {
+    let (mut bytes, mut values) = (Vec::new(), Vec::new());
+    let encode = |&chunk: &ChunkId| {
+        if content == Content::Losses {
+            encoder.losses(cache.losses_view().losses(chunk), &mut bytes);
+        } else {
+            values.resize(cache.value_bytes(chunk), 0);
+            cache.read_values(chunk, &mut values);
+            encoder.values(&values, cache.completed().sweep.bytes_per_value(), &mut bytes);
+        }
+        bytes.len()
+    };
+    let ends = chunks.iter().map(encode).collect();
+    (bytes, ends)
+}
+
+/// Writes records in as few pieces as the file's free space allows.
+fn place(file: &DiskFile, space: &Mutex<&mut Space>, bytes: &[u8], ends: &[usize]) -> Result<Vec<Extent>> {
+    let starts = [0].into_iter().chain(ends.iter().copied());
+    let extent = |(start, &end): (usize, &usize)| {
+        let crc = crc32fast::hash(&bytes[start..end]);
+        Extent { offset: start as u64, len: (end - start) as u32, crc, coding: Coding::Current }
+    };
+    let mut extents: Vec<Extent> = starts.zip(ends).map(extent).collect();
+    let (mut left, mut pages) = (&mut extents[..], Vec::new());
+    while let Some(&Extent { offset: start, len, .. }) = left.first() {
+        let mut space = space.lock().expect("no thread panicked");
+        let gap = space.find(len.into(), bytes.len() as u64 - start);
+        let fitting = left.partition_point(|extent| extent.bytes().end - start <= gap.end - gap.start);
+        let piece = left.split_off_mut(..fitting).expect("they are among those left");
+        let end = piece[fitting - 1].bytes().end;
+        for extent in piece {
+            extent.offset = extent.offset - start + gap.start;
+            space.take(extent.bytes());
+        }
+        drop(space);
+        bytes[start as usize..end as usize].clone_into(&mut pages);
+        pages.resize(pages.len().next_multiple_of(PAGE as usize), 0);
+        file.write_at(gap.start, &pages)?;
+    }
+    Ok(extents)
 }

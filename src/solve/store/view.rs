@@ -1,11 +1,11 @@
 //! What workers see of the store: the decoded chunks that their batch asked for, and nothing of the disk.
 
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard};
 
 use super::slab::{Piece, Slab};
-use super::slot::Slot;
-use crate::index::ChunkId;
+use super::slot::{Slot, Values};
+use crate::index::{ChunkId, Reach};
 use crate::solve::kernel::{Losses, STRIPE, Value, prefetch};
 use crate::solve::sys::trace::Trace;
 
@@ -18,7 +18,12 @@ pub struct LossesView<'a> {
 impl<'a> LossesView<'a> {
     #[inline]
     pub fn losses(self, chunk: ChunkId) -> Losses<'a> {
-        self.slots[chunk as usize].losses()
+        self.slots[chunk as usize].resident().losses()
+    }
+
+    /// Whether a child that sweep 2 has finished has left out its offer to a parent that eats this much to reach it.
+    pub fn lacks_offer(self, parent: ChunkId, child: ChunkId, eaten: Reach) -> bool {
+        eaten > self.slots[child as usize].offers.made && eaten > self.slots[parent as usize].offers.caught_up
     }
 }
 
@@ -38,36 +43,67 @@ impl<'a, V: Value> PliesView<'a, V> {
 
     #[inline]
     pub fn losses(self, chunk: ChunkId) -> Losses<'a> {
-        self.slots[chunk as usize].losses()
+        self.losses_view().losses(chunk)
+    }
+
+    /// The parents that a chunk is to offer its values to.
+    pub fn reach(self, chunk: ChunkId) -> Reach {
+        self.slots[chunk as usize].offers.made
     }
 
     /// The value of each P-position of a chunk that the sweep has finished.
     #[inline]
     pub fn final_values(self, chunk: ChunkId) -> &'a [V] {
         let slot = &self.slots[chunk as usize];
-        &slot.finals.as_ref().expect("the sweep has finished this chunk").piece.get()[..slot.count as usize]
+        &slot.resident().finals().expect("the sweep has finished this chunk").get()[..slot.count as usize]
     }
 
     /// Starts loading what an offer to this chunk will need, from this stripe on.
     pub fn prefetch(self, chunk: ChunkId, stripe: usize) {
-        let losses = self.losses(chunk);
-        let first = losses.before((stripe * STRIPE) as u32);
-        prefetch(&losses.offsets()[first..]);
-        if let Ok(maxima) = self.slots[chunk as usize].maxima.try_lock() {
+        let resident = self.slots[chunk as usize].resident();
+        let first = resident.losses().before((stripe * STRIPE) as u32);
+        prefetch(&resident.losses().offsets()[first..]);
+        if let Some(maxima) = resident.try_lock_maxima() {
             prefetch(maxima.piece.get::<V>().get(first..).unwrap_or_default());
         }
     }
 
-    /// Locks the maxima of a chunk that the sweep has not finished, and lets `change` raise them.
-    pub fn with_maxima(self, chunk: ChunkId, change: impl FnOnce(&mut [V])) {
-        let slot = &self.slots[chunk as usize];
-        let wait = |_| Trace::time(self.trace.map(|trace| &trace.waited), || slot.lock_maxima());
-        let mut maxima = slot.maxima.try_lock().unwrap_or_else(wait);
+    fn lock(self, chunk: ChunkId) -> MutexGuard<'a, Values> {
+        let resident = self.slots[chunk as usize].resident();
+        let wait = || Trace::time(self.trace.map(|trace| &trace.waited), || resident.lock_maxima());
+        resident.try_lock_maxima().unwrap_or_else(wait)
+    }
+
+    fn change<'m>(self, chunk: ChunkId, maxima: &'m mut Values) -> &'m mut [V] {
+        let count = self.slots[chunk as usize].count as usize;
         if maxima.piece.is_empty() {
-            maxima.piece = Piece::new(self.slab, slot.count as usize * size_of::<V>());
+            maxima.piece = Piece::new(self.slab, count * size_of::<V>());
             maxima.piece.get_mut().fill(0u8);
         }
         maxima.is_unsaved = true;
-        change(&mut maxima.piece.get_mut()[..slot.count as usize]);
+        &mut maxima.piece.get_mut()[..count]
+    }
+
+    /// Locks the maxima of a chunk that the sweep has not finished, and lets `raise` raise them.
+    pub fn with_maxima(self, chunk: ChunkId, raise: impl FnOnce(&mut [V])) {
+        raise(self.change(chunk, &mut self.lock(chunk)));
+    }
+
+    /// Replaces `values` with a chunk's, and says whether they are final.
+    pub fn copy_values(self, chunk: ChunkId, values: &mut Vec<V>) -> bool {
+        let (slot, maxima) = (&self.slots[chunk as usize], self.lock(chunk));
+        let finals = slot.resident().finals();
+        finals.unwrap_or(&maxima.piece).get().clone_into(values);
+        values.resize(slot.count as usize, V::ZERO);
+        finals.is_some()
+    }
+
+    /// Gives a chunk its final values, unless another task has.
+    pub fn finish(self, chunk: ChunkId, values: &[V]) {
+        let (resident, mut maxima) = (self.slots[chunk as usize].resident(), self.lock(chunk));
+        if resident.finals().is_none() {
+            self.change(chunk, &mut maxima).copy_from_slice(values);
+            resident.finish(&mut maxima);
+        }
     }
 }

@@ -149,8 +149,7 @@ impl Observer for Counting<'_> {
             by_cells.lost[cells as usize * stride + M::half_plies(maxima[index]) as usize] += 1;
             longest.offer(plies(index), start + u64::from(losses[index]));
         });
-        TallyValues { geometry, values, totals: &mut by_cells.won, stride }
-            .add(TailBox::of(&head), head.lengths.iter().sum());
+        TallyValues { geometry, values, totals: &mut by_cells.won, stride }.add(TailBox::of(&head));
         for (start, values) in (start..).step_by(VALUES_PER_SEARCH).zip(values.chunks(VALUES_PER_SEARCH)) {
             if 2 * kernel::largest(geometry.cpu, values) >= longest.least() {
                 (start..).zip(values).for_each(|(rank, &value)| longest.offer(2 * M::half_plies(value), rank));

@@ -29,9 +29,9 @@ fn listed(table: &Table, arena: Arena, is_sparse: bool, options: &SolveOptions) 
 }
 
 #[test]
-fn no_kernel_cut_cache_or_width_of_plies_changes_a_survey() {
+fn no_kernel_cut_cache_reach_or_width_of_plies_changes_a_survey() {
     let dir = tempfile::tempdir().unwrap();
-    for arena in ["7x8", "12x4", "3x30"].map(|text| text.parse::<Arena>().unwrap()) {
+    for arena in ["7x8", "12x4", "3x30", "50x2"].map(|text| text.parse::<Arena>().unwrap()) {
         let table = solve_in_memory(arena, &SolveOptions::default()).unwrap();
         let (shapes, count) =
             (crate::index::Shapes::new(arena.rows(), arena.cols()), arena.positions().exact().unwrap());
@@ -50,6 +50,7 @@ fn no_kernel_cut_cache_or_width_of_plies_changes_a_survey() {
             if cut == 90 {
                 (options.hooks.narrow_limit, options.hooks.cache, options.work_dir) =
                     (Some(6), Some(2000), Some(dir.path().into()));
+                options.hooks.reach = Some(crate::index::Reach(2));
             }
             for is_sparse in [false, true] {
                 assert!(listed(&table, arena, is_sparse, &options).unwrap() == expected, "{arena} {kernel:?} {cut}");

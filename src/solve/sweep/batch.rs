@@ -1,15 +1,18 @@
-//! Batches: as much of a layer as the cache can serve at once, split into tasks.
+//! Batches: as many chunks in the order of work as the cache can serve at once, split into tasks.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
-use crate::index::{Child, ChunkId, Parents, Staircase};
+use super::tasks::{Duty, Task, Tasks};
+use crate::index::{ChunkId, Head, Parents, Reach, Staircase};
 use crate::solve::plan::schedule::{OFFERS_PER_SOLVE, Schedule};
 use crate::solve::plan::sweep::Sweep;
 use crate::solve::store::{ChunkCache, Needs};
 
 /// A batch ends after about a second on each thread, so that progress, checkpoints and stops come promptly.
 pub const POSITIONS_PER_THREAD: u64 = 1 << 30;
+
+/// A batch also ends with a layer, once it has one part in this many of the sweep.
+const BATCHES_PER_SWEEP: u64 = 16;
 
 /// Where one batch ends and the next starts. A chunk with very many parents can be split between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,12 +27,6 @@ impl Boundary {
     pub fn before(ordinal: usize) -> Self {
         Self { ordinal, offers_made: 0 }
     }
-}
-
-pub struct Task {
-    pub chunk: ChunkId,
-    /// In sweep 2, the indices of the parents to offer it to.
-    pub share: Range<usize>,
 }
 
 /// One process's part of some consecutive chunks of a layer.
@@ -52,6 +49,7 @@ impl Assignment {
 #[derive(Clone, Copy)]
 pub enum Scope<'a> {
     WholeSweep,
+    /// Its shares count all parents, so its offers go to all.
     Assigned(&'a Assignment),
 }
 
@@ -66,64 +64,76 @@ impl Scope<'_> {
 }
 
 pub struct Batch {
-    pub tasks: Vec<Task>,
+    pub tasks: Tasks,
     pub needs: Needs,
+    pub reach: Reach,
+    pub start: Boundary,
     pub end: Boundary,
 }
 
 pub struct Planner<'a> {
     staircase: &'a Staircase,
     threads: u64,
+    /// Whether a batch must end with each layer.
+    stops_at_layers: bool,
+    /// The reach of the last batch.
+    reach: Reach,
     /// By chunk, the number of the last batch that needed it.
     needed_by: Vec<u32>,
     batch_number: u32,
     /// The memory that the batch being planned needs.
     bytes: u64,
-    children: Vec<Child>,
     parents: Parents,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(staircase: &'a Staircase, threads: usize) -> Self {
+    pub fn new(staircase: &'a Staircase, threads: usize, stops_at_layers: bool) -> Self {
         Self {
             staircase,
             threads: threads as u64,
+            stops_at_layers,
+            reach: Reach::ALL,
             needed_by: vec![0; staircase.chunks() as usize],
             batch_number: 0,
             bytes: 0,
-            children: Vec::new(),
             parents: Parents::default(),
         }
     }
 
     /// The batch that starts here, before the scope's end. It has a task, unless an assignment has none left.
-    pub fn plan(&mut self, cache: &ChunkCache, start: Boundary, scope: Scope) -> Batch {
-        let (schedule, sweep) = (cache.schedule, cache.completed().sweep);
-        let new_bytes = |ordinals| if sweep == Sweep::Outcomes { cache.expected_bytes(ordinals) } else { 0 };
+    pub fn plan(&mut self, cache: &ChunkCache, start: Boundary, scope: Scope, reach: Reach) -> Batch {
+        let (schedule, completed) = (&cache.schedule, cache.completed());
+        // The parents of a chunk that is split between batches are counted under one reach.
+        if start.offers_made == 0 {
+            self.reach = if matches!(scope, Scope::WholeSweep) { reach } else { Reach::ALL };
+        }
+        let new_bytes = |ordinals| if completed.sweep == Sweep::Outcomes { cache.expected_bytes(ordinals) } else { 0 };
+        let end = self.latest_end(schedule, start.ordinal, scope);
         // An assignment's chunks join the cache together at its end, so each of its batches leaves room for them all.
-        let (ordinals, reserved) = match scope {
-            Scope::WholeSweep => (schedule.layer_around(start.ordinal), None),
-            Scope::Assigned(assignment) => (assignment.ordinals.clone(), Some(new_bytes(assignment.ordinals.clone()))),
+        let reserved = match scope {
+            Scope::WholeSweep => None,
+            Scope::Assigned(assignment) => Some(new_bytes(assignment.ordinals.clone())),
         };
-        let own_share = |ordinal| match scope {
-            Scope::WholeSweep => Some(0..schedule.offers(sweep, ordinal)),
-            Scope::Assigned(assignment) => assignment.share(ordinal),
-        };
-        let holds_all = cache.holds_all_and(reserved.unwrap_or_else(|| new_bytes(start.ordinal..ordinals.end)));
+        let holds_all = cache.holds_all_and(reserved.unwrap_or_else(|| new_bytes(completed.chunks..end)));
 
-        // Each task may cost another thread a solve of its chunk, so tasks are only as small as balance needs.
-        let offers: u64 =
-            ordinals.clone().filter_map(own_share).map(|share| OFFERS_PER_SOLVE + share.len() as u64).sum();
-        let offers_per_task = (offers / (8 * self.threads)).max(OFFERS_PER_SOLVE) as usize;
         let most_work = self.threads * POSITIONS_PER_THREAD;
         let most_offers = (most_work * OFFERS_PER_SOLVE / u64::from(self.staircase.chunk_limit())) as usize;
-
         (self.batch_number, self.bytes) = (self.batch_number + 1, 0);
         let needs = Needs { chunks: Vec::new(), new_bytes: reserved.unwrap_or(0) };
-        let (mut batch, mut work) = (Batch { tasks: Vec::new(), needs, end: start }, 0);
-        while batch.end.ordinal < ordinals.end && work < most_work {
+        let (mut batch, mut work) = (Batch { tasks: Tasks::default(), needs, reach: self.reach, start, end: start }, 0);
+        while batch.end.ordinal < end && work < most_work {
             let (ordinal, chunk) = (batch.end.ordinal, schedule.order[batch.end.ordinal]);
-            if let Some(share) = own_share(ordinal) {
+            let share = match scope {
+                Scope::WholeSweep => Some(0..schedule.offers(completed.sweep, ordinal)),
+                Scope::Assigned(assignment) => assignment.share(ordinal),
+            };
+            if let Some(mut share) = share {
+                let head = self.staircase.head(chunk);
+                // Listing the parents takes time, and a share that fits one task may as well be too long.
+                if share.len() > OFFERS_PER_SOLVE as usize || !holds_all && !share.is_empty() {
+                    self.staircase.parents(&head, self.reach, &mut self.parents);
+                    share.end = share.end.min(self.parents.chunks.len());
+                }
                 let from = share.start.max(batch.end.offers_made);
                 let mut to = share.end.min(from + most_offers);
                 if reserved.is_none() {
@@ -131,13 +141,11 @@ impl<'a> Planner<'a> {
                     self.bytes += new_bytes(ordinal..ordinal + 1);
                 }
                 if !holds_all {
-                    let Some(admitted) = self.admit(cache, chunk, from..to, &mut batch) else { break };
+                    let Some(admitted) = self.admit(cache, chunk, &head, from..to, &mut batch) else { break };
                     to = admitted;
                 }
-                let tasks = (to - from).div_ceil(offers_per_task).max(1);
-                let bound = |task: usize| from + (to - from) * task / tasks;
-                batch.tasks.extend((0..tasks).map(|task| Task { chunk, share: bound(task)..bound(task + 1) }));
                 work += schedule.work(chunk, to - from);
+                self.add_tasks(schedule, chunk, &head, from..to, &mut batch.tasks);
                 if to < share.end {
                     batch.end.offers_made = to;
                     break;
@@ -145,35 +153,51 @@ impl<'a> Planner<'a> {
             }
             batch.end = Boundary::before(ordinal + 1);
         }
-        if !batch.tasks.is_empty() {
-            self.balance(schedule, &mut batch.tasks);
-        }
+        batch.tasks.rank_for(self.threads);
         batch
     }
 
-    /// Puts the longest tasks first and the shortest last, so that threads finish together. The others
-    /// keep their order, because neighbours share children in the processor's cache.
-    fn balance(&self, schedule: &Schedule, tasks: &mut [Task]) {
-        let cost = |task: &Task| schedule.work(task.chunk, task.share.len());
-        let mut costs: Vec<u64> = tasks.iter().map(cost).collect();
-        costs.sort_unstable();
-        let few = (4 * self.threads as usize).min(costs.len() / 2);
-        let (short, long) = (costs[few], costs[costs.len() - 1 - few / 2]);
-        tasks.sort_by_key(|task| Reverse(if (short..=long).contains(&cost(task)) { short } else { cost(task) }));
+    /// The ordinal at which a batch from this one must end, however much the cache holds.
+    fn latest_end(&self, schedule: &Schedule, start: usize, scope: Scope) -> usize {
+        let least = if self.stops_at_layers { 0 } else { self.staircase.positions() / BATCHES_PER_SWEEP };
+        let (mut end, mut positions) = (start, 0);
+        while end < scope.end(schedule) && positions < self.threads * POSITIONS_PER_THREAD {
+            positions += u64::from(schedule.chunk(schedule.order[end]).positions);
+            end += 1;
+            if positions >= least && schedule.ends_layer(end) {
+                break;
+            }
+        }
+        end
+    }
+
+    /// Each task may cost another thread a solve of its chunk, so offers are split only if they take longer than that.
+    fn add_tasks(&self, schedule: &Schedule, chunk: ChunkId, head: &Head, share: Range<usize>, tasks: &mut Tasks) {
+        let parts = (share.len() / OFFERS_PER_SOLVE as usize).clamp(1, self.threads as usize);
+        let bound = |part: usize| share.start + share.len() * part / parts;
+        let task = |part| {
+            let share = bound(part)..bound(part + 1);
+            Task { chunk, work: schedule.work(chunk, share.len()), duty: Duty::Solve { share } }
+        };
+        tasks.add((0..parts).map(task), self.staircase.nearest_children(head));
     }
 
     /// Adds what a chunk needs to the batch, with as many of these parents as there is room for, and says where
     /// those end. Gives `None` if there is no room for the chunk itself.
-    fn admit(&mut self, cache: &ChunkCache, chunk: ChunkId, parents: Range<usize>, batch: &mut Batch) -> Option<usize> {
-        let (head, needed_before, is_first) =
-            (self.staircase.head(chunk), batch.needs.chunks.len(), batch.tasks.is_empty());
-        self.staircase.children(&head, &mut self.children);
-        for index in 0..self.children.len() {
-            self.need(cache, self.children[index].chunk, &mut batch.needs);
+    fn admit(
+        &mut self,
+        cache: &ChunkCache,
+        chunk: ChunkId,
+        head: &Head,
+        parents: Range<usize>,
+        batch: &mut Batch,
+    ) -> Option<usize> {
+        let (needed_before, is_first) = (batch.needs.chunks.len(), batch.tasks.all().is_empty());
+        for (child, _) in self.staircase.child_chunks(head) {
+            self.need(cache, child, &mut batch.needs);
         }
         if let Sweep::Plies(_) = cache.completed().sweep {
             self.need(cache, chunk, &mut batch.needs);
-            self.staircase.parents(&head, &mut self.parents);
         }
         if self.bytes > cache.batch_room() && !is_first {
             batch.needs.chunks.truncate(needed_before);
@@ -184,7 +208,8 @@ impl<'a> Planner<'a> {
             if is_first { cache.batch_room().max((self.bytes + cache.capacity()) / 2) } else { cache.batch_room() };
         for index in parents.clone() {
             self.need(cache, self.parents.chunks[index], &mut batch.needs);
-            if self.bytes > room {
+            // A chunk that is split between batches is solved twice, so a batch may run a little over to avoid that.
+            if self.bytes > room.max(cache.batch_room() + cache.batch_room() / 2) {
                 return Some(index + 1);
             }
         }

@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use super::head_bites::HeadBites;
+use super::reach::Evidence;
+use super::tasks::Ending;
 use super::valuation::{Unsettled, Valuation};
 use crate::error::Result;
 use crate::game::Bite;
-use crate::index::{ChunkId, Head, ParentFamily, Parents, Staircase};
+use crate::index::{ChunkId, Head, ParentFamily, Parents, Reach, Staircase};
 use crate::solve::kernel::{self, Geometry, Grid, PliesError, STRIPE, Scratch, ScratchSizes, TailBox};
 use crate::solve::store::PliesView;
 
@@ -22,6 +24,7 @@ pub struct PliesWorker<M: Valuation> {
     spare: Scratch<M::Value>,
     losses: Vec<u32>,
     maxima: Vec<M::Value>,
+    cells: Vec<u16>,
     /// The chunk whose final values are in `chunk`, so that another share of its offers need not solve it again.
     solved: Option<(ChunkId, Head)>,
     parents: Parents,
@@ -37,6 +40,7 @@ impl<M: Valuation> PliesWorker<M> {
             spare: Scratch::new(sizes.beside_plies())?,
             losses: Vec::new(),
             maxima: Vec::new(),
+            cells: Vec::new(),
             solved: None,
             parents: Parents::default(),
         })
@@ -55,29 +59,47 @@ impl<M: Valuation> PliesWorker<M> {
             |values, bites| valuation.mark(geometry.cpu, values, bites),
         );
         view.losses(chunk).ranks_into(&mut self.losses);
+        self.cells.resize(self.losses.len(), 0);
         let unsettled = Unsettled {
             tails: TailBox::of(&head),
             values: self.chunk.grid_values(),
             losses: &self.losses,
             maxima: &mut self.maxima,
+            cells: &mut self.cells,
             scratch: self.spare.get(),
         };
         valuation.settle(geometry, unsettled).map(|()| head)
     }
 
     /// Gives every position of a chunk its plies. Doing so again, on any thread, changes nothing.
-    pub fn solve(&mut self, geometry: &Geometry, view: PliesView<M::Value>, chunk: ChunkId) -> Result<(), PliesError> {
-        if self.solved.as_ref().is_some_and(|(solved, _)| *solved == chunk) {
-            return Ok(());
+    pub fn solve(
+        &mut self,
+        geometry: &Geometry,
+        view: PliesView<M::Value>,
+        evidence: &Evidence,
+        chunk: ChunkId,
+    ) -> Result<Ending, PliesError> {
+        if self.holds(chunk) {
+            return Ok(Ending::Done);
         }
         // Working on a copy lets the chunk's other shares run at the same time.
-        self.maxima.clear();
-        view.with_maxima(chunk, |maxima| self.maxima.extend_from_slice(maxima));
+        let is_final = view.copy_values(chunk, &mut self.maxima);
         let head = self.settle(geometry, view, chunk)?;
-        view.with_maxima(chunk, |maxima| maxima.copy_from_slice(&self.maxima));
-        geometry.staircase.parents(&head, &mut self.parents);
+        if !is_final {
+            let halves = self.maxima.iter().map(|&value| M::half_plies(value));
+            let needed = evidence.weigh(self.cells.iter().map(|&cells| cells.into()).zip(halves));
+            let is_lacking = |(child, eaten)| eaten <= needed && view.losses_view().lacks_offer(chunk, child, eaten);
+            if geometry.staircase.child_chunks(&head).any(is_lacking) {
+                return Ok(Ending::Lacks(needed));
+            }
+            view.finish(chunk, &self.maxima);
+        }
         self.solved = Some((chunk, head));
-        Ok(())
+        Ok(Ending::Done)
+    }
+
+    fn holds(&self, chunk: ChunkId) -> bool {
+        self.solved.as_ref().is_some_and(|(solved, _)| *solved == chunk)
     }
 
     /// For the chunk just solved, a value for each position, and the values of its P-positions.
@@ -90,13 +112,29 @@ impl<M: Valuation> PliesWorker<M> {
 
     /// Works out again the values of a chunk that the sweep has finished.
     pub fn revisit(&mut self, geometry: &Geometry, view: PliesView<M::Value>, chunk: ChunkId) -> &[M::Value] {
-        view.final_values(chunk).clone_into(&mut self.maxima);
-        self.settle(geometry, view, chunk).expect("the sweep has solved it");
+        if !self.holds(chunk) {
+            view.final_values(chunk).clone_into(&mut self.maxima);
+            self.solved = Some((chunk, self.settle(geometry, view, chunk).expect("the sweep has solved it")));
+        }
         self.chunk.grid_values()
     }
 
-    /// Offers the chunk just solved to those of its parents that have these indices in the list of them.
+    /// Offers a finished chunk to one parent, which eats this much to reach it.
+    pub fn reoffer(&mut self, geometry: &Geometry, view: PliesView<M::Value>, chunk: ChunkId, to: (ChunkId, Reach)) {
+        self.revisit(geometry, view, chunk);
+        geometry.staircase.parents(&geometry.staircase.head(chunk), to.1, &mut self.parents);
+        let index = self.parents.chunks.iter().position(|&parent| parent == to.0).expect("it is within that reach");
+        self.offer_to_listed(geometry, view, index..index + 1);
+    }
+
+    /// Offers the chunk just solved to those of the parents within its reach that have these indices in the list of them.
     pub fn offer(&mut self, geometry: &Geometry, view: PliesView<M::Value>, share: Range<usize>) {
+        let (chunk, head) = self.solved.as_ref().expect("a chunk is solved before it is offered");
+        geometry.staircase.parents(head, view.reach(*chunk), &mut self.parents);
+        self.offer_to_listed(geometry, view, share);
+    }
+
+    fn offer_to_listed(&mut self, geometry: &Geometry, view: PliesView<M::Value>, share: Range<usize>) {
         let (_, head) = self.solved.as_ref().expect("a chunk is solved before it is offered");
         for family in &self.parents.families {
             let members = family.members.start.max(share.start)..family.members.end.min(share.end);

@@ -1,10 +1,12 @@
-//! Running one batch: planning it, bringing its chunks into memory, and doing its tasks on all threads.
+//! Running one batch: planning it, bringing its chunks into memory, and doing its tasks.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use super::batch::{Boundary, Planner, Scope, Task};
+use super::batch::{Batch, Boundary, Planner, Scope};
+use super::tasks::{Duty, Ending, Halt, Task, Tasks};
 use crate::error::Error;
+use crate::index::{ChunkId, Reach, Staircase};
 use crate::solve::kernel::PliesError;
 use crate::solve::store::{ChunkCache, Needs, Store};
 use crate::solve::sys::stop::{Stop, StopRequested};
@@ -24,104 +26,93 @@ impl<E: Into<Error>> From<E> for SweepError {
     }
 }
 
-/// Does a task on the thread with this index, and gives the time that its offers took.
-pub type Work<'a> = dyn Fn(usize, &ChunkCache, &Task) -> Result<Duration, PliesError> + Sync + 'a;
+/// Does a task on the thread with this index, and gives the time that its offers took too.
+pub type Work<'a> = dyn Fn(usize, &ChunkCache, &Task) -> Result<(Ending, Duration), PliesError> + Sync + 'a;
 
 pub struct BatchRunner<'a> {
+    pub staircase: &'a Staircase,
     pub planner: Planner<'a>,
     pub work: &'a Work<'a>,
+    /// The reach for the next batch's offers.
+    pub reach: &'a (dyn Fn() -> Reach + Sync),
     pub stop: &'a Stop,
     pub trace: Option<&'a Trace>,
+    /// The next batch, if it was planned early so that its chunks could be read ahead.
+    pub next: Option<Batch>,
 }
 
 impl BatchRunner<'_> {
     /// Solves the batch that starts here, and says where it ends.
     pub fn run(&mut self, store: &mut Store, start: Boundary, scope: Scope) -> Result<Boundary, SweepError> {
-        let batch = self.planner.plan(&store.cache, start, scope);
-        let looks_ahead = !batch.needs.chunks.is_empty() && batch.end.ordinal < scope.end(store.cache.schedule);
-        let next = if looks_ahead { self.planner.plan(&store.cache, batch.end, scope).needs } else { Needs::default() };
-        store.prepare(&batch.needs, &next)?;
-
-        let (cache, work, trace) = (&store.cache, self.work, self.trace);
-        trace.inspect(|trace| trace.start_batch());
-        let halt = on_all_threads(&batch.tasks, self.stop, |thread, task| {
-            let started = Instant::now();
-            let offer = work(thread, cache, task)?;
-            if let Some(trace) = trace {
-                let phase = cache.completed().sweep.phase();
-                trace.add(TaskTime { phase, chunk: task.chunk, solve: started.elapsed() - offer, offer });
+        let (planned, reach) = (self.next.take().filter(|next| next.start == start), (self.reach)());
+        let mut batch = planned.unwrap_or_else(|| self.planner.plan(&store.cache, start, scope, reach));
+        if !batch.needs.chunks.is_empty() && batch.end.ordinal < scope.end(&store.cache.schedule) {
+            self.next = Some(self.planner.plan(&store.cache, batch.end, scope, reach));
+        }
+        batch.tasks.all().iter().for_each(|task| store.cache.set_reach(task.chunk, batch.reach));
+        loop {
+            store.prepare(&batch.needs, self.next.as_ref().map_or(&Needs::default(), |next| &next.needs))?;
+            let lacking = self.do_tasks(&store.cache, &mut batch.tasks)?;
+            if lacking.is_empty() {
+                return Ok(batch.end);
             }
-            Ok(())
-        });
-        match halt {
-            None => Ok(batch.end),
-            Some(Halt::Overflow) => Err(SweepError::Overflow),
-            Some(Halt::Stopped) => Err(StopRequested.into()),
-            Some(Halt::Contradiction) => Err(Error::Contradiction.into()),
+            self.catch_up(store, lacking)?;
         }
     }
-}
 
-/// Why a thread left tasks undone, from the least grave to the most.
-///
-/// A contradiction must outrank a stop, or the stopping run would save the damaged results as a checkpoint.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Halt {
-    Overflow,
-    Stopped,
-    Contradiction,
-}
-
-/// Has every thread take the next task until there are none, one fails, or the run is to stop.
-fn on_all_threads<T: Sync>(
-    tasks: &[T],
-    stop: &Stop,
-    work: impl Fn(usize, &T) -> Result<(), PliesError> + Sync,
-) -> Option<Halt> {
-    let next = AtomicUsize::new(0);
-    let halts = rayon::broadcast(|thread| {
-        loop {
-            let task = tasks.get(next.fetch_add(1, Relaxed))?;
-            if stop.check().is_err() {
-                return Some(Halt::Stopped);
+    fn do_tasks(&self, cache: &ChunkCache, tasks: &mut Tasks) -> Result<Vec<(ChunkId, Reach)>, SweepError> {
+        let (work, trace) = (self.work, self.trace);
+        trace.inspect(|trace| trace.start_batch(tasks.links().collect()));
+        let lacking = tasks.run(self.stop, |thread, task| {
+            let started = Instant::now();
+            let (ending, offer) = work(thread, cache, task)?;
+            if let Some(trace) = trace {
+                let phase = Some(cache.completed().sweep.phase());
+                trace.add(TaskTime { phase, chunk: task.chunk, solve: started.elapsed() - offer, offer });
             }
-            if let Err(error) = work(thread.index(), task) {
-                next.store(tasks.len(), Relaxed);
-                return Some(match error {
-                    PliesError::Overflow => Halt::Overflow,
-                    PliesError::Contradiction => Halt::Contradiction,
-                });
-            }
-        }
-    });
-    halts.into_iter().flatten().max()
-}
+            Ok(ending)
+        });
+        lacking.map_err(|halt| match halt {
+            Halt::Overflow => SweepError::Overflow,
+            Halt::Stopped => StopRequested.into(),
+            Halt::Contradiction => Error::Contradiction.into(),
+        })
+    }
 
-#[cfg(test)]
-mod tests {
-    use std::sync::atomic::AtomicBool;
-    use std::sync::{Arc, Barrier};
-
-    use super::*;
-    use crate::solve::sys::threads;
-
-    #[test]
-    fn a_stop_on_one_thread_does_not_hide_a_contradiction_on_another() {
-        for failing_thread in [0, 1] {
-            let (is_requested, both_working) = (Arc::<AtomicBool>::default(), Barrier::new(2));
-            let work = |thread, (): &()| {
-                both_working.wait();
-                is_requested.store(true, Relaxed);
-                if thread != failing_thread {
-                    return Ok(());
+    /// Gives each of these chunks the offers that it lacks from within its reach, as many at a time as the cache serves.
+    fn catch_up(&self, store: &mut Store, mut lacking: Vec<(ChunkId, Reach)>) -> Result<(), SweepError> {
+        // Several tasks can have solved one chunk, and the longest reach comes last.
+        lacking.sort();
+        let lacking: BTreeMap<ChunkId, Reach> = lacking.into_iter().collect();
+        let (staircase, view, mut reoffers) = (self.staircase, store.cache.losses_view(), Vec::new());
+        for (&parent, &reach) in &lacking {
+            for (chunk, eaten) in staircase.child_chunks(&staircase.head(parent)) {
+                if eaten <= reach && view.lacks_offer(parent, chunk, eaten) {
+                    reoffers.push((chunk, parent, eaten));
                 }
-                // Long enough for the other thread to take its next task, and see the stop.
-                std::thread::sleep(Duration::from_millis(50));
-                Err(PliesError::Contradiction)
-            };
-            let stop = Stop::new(&is_requested, &Arc::default());
-            let halt = threads::pool(2).unwrap().install(|| on_all_threads(&[(); 9], &stop, work));
-            assert_eq!(halt, Some(Halt::Contradiction));
+            }
         }
+        // A thread that has just made a chunk dense can offer it again for nothing.
+        reoffers.sort();
+        let mut reoffers = reoffers.into_iter().peekable();
+        while reoffers.peek().is_some() {
+            let (mut tasks, mut needed, mut bytes) = (Tasks::default(), BTreeSet::new(), 0);
+            while let Some(&(chunk, parent, eaten)) = reoffers.peek() {
+                let head = staircase.head(chunk);
+                let reads = staircase.child_chunks(&head).map(|(child, _)| child).chain([chunk, parent]);
+                let more: Vec<ChunkId> = reads.filter(|id| !needed.contains(id)).collect();
+                bytes += more.iter().map(|&id| store.cache.bytes(id)).sum::<u64>();
+                if !needed.is_empty() && bytes > store.cache.batch_room() {
+                    break;
+                }
+                needed.extend(more);
+                reoffers.next();
+                tasks.add([Task { chunk, duty: Duty::Reoffer { parent, eaten }, work: 0 }].into_iter(), [].into_iter());
+            }
+            store.prepare(&Needs::of(needed.into_iter().collect()), &Needs::default())?;
+            self.do_tasks(&store.cache, &mut tasks)?;
+        }
+        lacking.into_iter().for_each(|(chunk, reach)| store.cache.set_caught_up(chunk, reach));
+        Ok(())
     }
 }

@@ -11,6 +11,7 @@ pub struct Unsettled<'a, V> {
     pub values: &'a mut [V],
     pub losses: &'a [u32],
     pub maxima: &'a mut [V],
+    pub cells: &'a mut [u16],
     pub scratch: &'a mut [V],
 }
 
@@ -50,8 +51,8 @@ impl<V: Value> Valuation for PliesOnly<V> {
     }
 
     fn settle(self, geometry: &Geometry, chunk: Unsettled<V>) -> Result<(), PliesError> {
-        let Unsettled { tails, values, losses, maxima, scratch } = chunk;
-        FindPlies { losses, maxima, finished: 0, limit: self.limit }.in_box(geometry, values, tails, scratch)
+        let Unsettled { tails, values, losses, maxima, cells, scratch } = chunk;
+        FindPlies { losses, maxima, cells, finished: 0, limit: self.limit }.in_box(geometry, values, tails, scratch)
     }
 
     #[inline(always)]
@@ -78,8 +79,9 @@ impl Valuation for BiteOrder {
     }
 
     fn settle(self, geometry: &Geometry, chunk: Unsettled<u32>) -> Result<(), PliesError> {
-        let Unsettled { tails, values, losses, maxima, scratch } = chunk;
-        let Ok(()) = FindBest { order: self, losses, maxima, finished: 0 }.in_box(geometry, values, tails, scratch);
+        let Unsettled { tails, values, losses, maxima, cells, scratch } = chunk;
+        let Ok(()) =
+            FindBest { order: self, losses, maxima, cells, finished: 0 }.in_box(geometry, values, tails, scratch);
         Ok(())
     }
 

@@ -247,19 +247,37 @@ impl DiskFile {
         self.file.try_clone().trying("open", &self.path)
     }
 
-    /// Maps part of the file, or gives `None` if the file is too short. Only that part can become
-    /// resident, which is what lets the memory budget count mapped pages.
-    pub fn map(&self, range: Range<u64>) -> Result<Option<memmap2::Mmap>> {
-        if range.end > self.len()? {
+    /// Frees the space of part of the file, which then reads as zeros. Where that cannot be done, nothing changes.
+    pub fn punch_hole(&self, range: Range<u64>) {
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::{FallocateFlags, fallocate};
+            let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+            let _ = fallocate(&self.file, flags, range.start, range.end - range.start);
+        }
+        #[cfg(not(target_os = "linux"))]
+        let _ = range;
+    }
+
+    /// Maps the file from the first of these parts to the last, or gives `None` if it is too short. No more than that
+    /// can become resident, which is what lets the memory budget count mapped pages.
+    pub fn map(&self, parts: &[Range<u64>]) -> Result<Option<memmap2::Mmap>> {
+        let whole = parts[0].start..parts[parts.len() - 1].end;
+        if whole.end > self.len()? {
             return Ok(None);
         }
-        self.disk.0.bytes_read.fetch_add(range.end - range.start, Relaxed);
-        let map = map_range(&self.file, range).trying("read", &self.path)?;
-        // One call instead of a fault a page, and a failing disk gives an error instead of SIGBUS.
-        #[cfg(target_os = "linux")]
-        match map.advise(memmap2::Advice::PopulateRead) {
-            Err(error) if error.kind() == io::ErrorKind::InvalidInput => {} // before Linux 5.14
-            populated => populated.trying("read", &self.path)?,
+        let map = map_range(&self.file, whole.clone()).trying("read", &self.path)?;
+        for part in parts {
+            self.disk.0.bytes_read.fetch_add(part.end - part.start, Relaxed);
+            // One call instead of a fault a page, and a failing disk gives an error instead of SIGBUS.
+            #[cfg(target_os = "linux")]
+            {
+                let (start, len) = ((part.start - whole.start) as usize, (part.end - part.start) as usize);
+                match map.advise_range(memmap2::Advice::PopulateRead, start, len) {
+                    Err(error) if error.kind() == io::ErrorKind::InvalidInput => {} // before Linux 5.14
+                    populated => populated.trying("read", &self.path)?,
+                }
+            }
         }
         Ok(Some(map))
     }

@@ -4,6 +4,8 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 /// The parts of a run, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Phase {
@@ -18,8 +20,8 @@ pub enum Phase {
 /// The time of one task.
 #[derive(Clone, Copy, Debug)]
 pub struct TaskTime {
-    /// The part of the run that the task belongs to.
-    pub phase: Phase,
+    /// The part of the run that the task belongs to, or `None` if it moves chunks to or from the disk.
+    pub phase: Option<Phase>,
     /// Tasks with the same number solve the same chunk, which a thread does only once in a row.
     pub chunk: u32,
     /// The time to solve the chunk.
@@ -28,13 +30,22 @@ pub struct TaskTime {
     pub offer: Duration,
 }
 
+/// Tasks after which all threads wait for each other.
+#[derive(Debug)]
+pub struct BatchTimes {
+    /// In order, if one thread ran them.
+    pub tasks: Vec<TaskTime>,
+    /// Each pair of chunks of which the second waits for the first.
+    pub links: Vec<(u32, u32)>,
+}
+
 /// A record of a run.
 #[derive(Debug, Default)]
 pub struct Trace {
     /// Split the work as if for this many threads.
     pub plan_for: Option<usize>,
-    /// The tasks of each batch, in order if one thread ran them. All threads wait for each other between batches.
-    pub batches: Mutex<Vec<Vec<TaskTime>>>,
+    /// The run's batches, in order.
+    pub batches: Mutex<Vec<BatchTimes>>,
     /// The time spent preparing and tidying on all threads, in many small and independent pieces.
     pub preparing: Mutex<Duration>,
     /// The time of the thread that writes the table, beside the last batches.
@@ -56,11 +67,34 @@ impl Trace {
         Self::time(trace.map(|trace| &trace.preparing), step)
     }
 
-    pub(crate) fn start_batch(&self) {
-        self.batches.lock().expect("no thread panicked").push(Vec::new());
+    /// The number of threads that work is split for.
+    pub(crate) fn threads(trace: Option<&Self>) -> usize {
+        trace.and_then(|trace| trace.plan_for).unwrap_or_else(rayon::current_num_threads)
+    }
+
+    /// Maps items on all threads, each with a state of its own. If there is a trace, they are one of its batches.
+    pub(crate) fn each_in_parallel<T: Sync, S, R: Send>(
+        trace: Option<&Self>,
+        items: &[T],
+        new_state: impl Fn() -> S + Sync + Send,
+        map: impl Fn(&mut S, &T) -> R + Sync + Send,
+    ) -> Vec<R> {
+        trace.inspect(|trace| trace.start_batch(Vec::new()));
+        let timed = |state: &mut Option<S>, (index, item): (usize, &T)| {
+            let started = Instant::now();
+            let result = map(state.get_or_insert_with(&new_state), item);
+            let time = TaskTime { phase: None, chunk: index as u32, solve: started.elapsed(), offer: Duration::ZERO };
+            trace.inspect(|trace| trace.add(time));
+            result
+        };
+        items.par_iter().enumerate().with_max_len(2).map_init(|| None, timed).collect()
+    }
+
+    pub(crate) fn start_batch(&self, links: Vec<(u32, u32)>) {
+        self.batches.lock().expect("no thread panicked").push(BatchTimes { tasks: Vec::new(), links });
     }
 
     pub(crate) fn add(&self, task: TaskTime) {
-        self.batches.lock().expect("no thread panicked").last_mut().expect("a batch has started").push(task);
+        self.batches.lock().expect("no thread panicked").last_mut().expect("a batch has started").tasks.push(task);
     }
 }

@@ -9,9 +9,10 @@ use std::sync::{Arc, Mutex};
 use tempfile::TempDir;
 
 use super::crashes::{Durable, copy};
-use super::{arena, last_checkpoint, plain, scratch, solved, stop_at, strained};
+use super::{BLOCKS, arena, last_checkpoint, plain, scratch, solved, stop_at, strained};
 use crate::error::Result;
 use crate::game::Arena;
+use crate::index::Reach;
 use crate::solve::cluster::Cluster;
 use crate::solve::cluster::loopback::Loopback;
 use crate::solve::sys::disk::Operation;
@@ -103,6 +104,30 @@ fn unequal_processes_out_of_core_with_widening_write_the_same_bytes() {
     assert!(fs::read(dir.path().join("t")).unwrap() == expected);
     assert!(summary.bytes_read > 2 * alone.info.bytes);
     assert!(summary.chunks_solved > alone.chunks_solved, "sweep 2 must have started again");
+}
+
+#[test]
+fn a_run_that_went_by_blocks_and_skipped_offers_on_one_machine_continues_on_a_cluster() {
+    let (_, expected) = solved(arena(), &plain());
+    for point in [Point { sweep: 1, layer: 3 }, MIDWAY] {
+        let (dir, mut options) = (scratch(), strained());
+        (options.hooks.order, options.hooks.reach) = (Some(BLOCKS), Some(Reach(0)));
+        options.work_dir = Some(part(&dir, 0));
+        stop_at(point, &mut options);
+        assert_eq!(solve(arena(), dir.path().join("t"), &options).unwrap_err().code(), "stopped");
+        for options in [each(1, plain), each(3, plain), each(2, strained)] {
+            assert_eq!(finish(copy(dir.path()).path(), options, &expected), (Some(point), String::new()));
+        }
+    }
+}
+
+#[test]
+fn sweep_1_of_checkpoint_format_1_continues_on_a_cluster() {
+    let (dir, fixtures) = (scratch(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures"));
+    fs::create_dir(dir.path().join("t.work")).unwrap();
+    fs::rename(copy(&fixtures.join("format-1-5x7-sweep-1.work")).keep(), part(&dir, 0)).unwrap();
+    let resumed = finish(dir.path(), each(3, strained), &solved(arena(), &plain()).1);
+    assert_eq!(resumed, (Some(Point { sweep: 1, layer: 5 }), String::new()));
 }
 
 #[test]

@@ -10,27 +10,42 @@ use std::time::Duration;
 use rustix::io::Errno;
 
 use super::crashes::{Durable, copy};
-use super::{arena, last_checkpoint, plain, scratch, solved, stop_at, strained};
+use super::{BLOCKS, arena, last_checkpoint, plain, scratch, solved, stop_at};
+use crate::index::Reach;
 use crate::solve::plan::job::Job;
-use crate::solve::plan::schedule::Schedule;
-use crate::solve::store::checkpoint_format::Checkpoint;
+use crate::solve::store::checkpoint_format::{self, Checkpoint, Record, Unusable};
 use crate::solve::sys::disk::Operation;
 use crate::solve::{Event, Point, Progress, SolveOptions, solve};
 use crate::table::Kind;
 
-/// Finishes the run in `dir`, and checks that it starts no earlier than `saved` and repeats no layer.
+/// Options that also go by blocks and groups, and make so few offers that many chunks have to catch up.
+fn strained() -> SolveOptions {
+    let mut options = super::strained();
+    (options.hooks.order, options.hooks.reach) = (Some(BLOCKS), Some(Reach(3)));
+    options
+}
+
+fn checkpoint_in(dir: &Path) -> Option<Checkpoint> {
+    let bytes = fs::read(dir.join("t.work/chomp-store.checkpoint")).ok()?;
+    Some(Checkpoint::decode(&bytes, &Job::table(arena(), &plain()).unwrap()).unwrap())
+}
+
+/// Finishes the run in `dir` by layers, and checks that it starts no earlier than `saved` and repeats no chunk.
 #[track_caller]
 fn resume(dir: &Path, saved: Option<Point>, expected: &[u8]) {
     let mut options = SolveOptions { overwrite: true, ..plain() };
     options.on_event = Arc::new(|event| assert!(!matches!(event, Event::Notice(_)), "{event:?}"));
+    let (checkpoint, staircase) = (checkpoint_in(dir), Job::table(arena(), &options).unwrap().staircase);
     let summary = solve(arena(), dir.join("t"), &options).unwrap();
     assert_eq!(fs::read(dir.join("t")).unwrap(), expected);
     assert!(summary.resumed_from >= saved, "{:?} is before {saved:?}", summary.resumed_from);
-    let schedule = Schedule::new(&Job::table(arena(), &options).unwrap().staircase, false);
-    let (all, from) = (schedule.order.len(), summary.resumed_from.unwrap_or(Point { sweep: 1, layer: 0 }));
-    let left =
-        schedule.chunks(0..all).filter(|chunk| chunk.layer >= from.layer).count() + (2 - from.sweep as usize) * all;
-    assert_eq!(summary.chunks_solved, left as u64);
+
+    let (all, from) = (staircase.chunks() as usize, summary.resumed_from.unwrap_or(Point { sweep: 1, layer: 0 }));
+    let is_done = checkpoint.map_or(vec![false; all], |checkpoint| checkpoint.done_chunks(all));
+    let layers_left: Vec<u32> =
+        (0..all).filter(|&id| !is_done[id]).map(|id| staircase.layer(&staircase.head(id as u32))).collect();
+    assert_eq!(layers_left.iter().min().copied().unwrap_or(staircase.layers()), from.layer);
+    assert_eq!(summary.chunks_solved, (layers_left.len() + (2 - from.sweep as usize) * all) as u64);
     assert!(!dir.join("t.work").exists());
 }
 
@@ -39,8 +54,8 @@ fn a_store_eight_times_the_cache_gives_the_same_bytes() {
     for (arena, kind) in [("13x14", Kind::Plies), ("13x14", Kind::Outcomes), ("4x90", Kind::Plies)] {
         let mut options = SolveOptions { kind, cut: Some(20_000), threads: Some(3), ..SolveOptions::default() };
         let (roomy, expected) = solved(arena.parse().unwrap(), &options);
-        // A decoded P-position takes at least four bytes.
-        options.hooks.cache = Some(4 * roomy.info.entries / 8);
+        // A decoded P-position takes at least two bytes.
+        options.hooks.cache = Some(2 * roomy.info.entries / 8);
         options.drop_page_cache = kind == Kind::Outcomes;
         let (tight, bytes) = solved(arena.parse().unwrap(), &options);
         assert!(bytes == expected);
@@ -122,8 +137,8 @@ fn a_damaged_checkpoint_is_recomputed_or_refused() {
     let ((_, expected), dir) = (solved(arena(), &plain()), stopped_at(Point { sweep: 2, layer: 6 }));
     for name in ["checkpoint", "losses", "maxima"].map(|name| format!("t.work/chomp-store.{name}")) {
         let (whole, mut noticed) = (fs::read(dir.path().join(&name)).unwrap(), 0);
-        // Most of the maxima's file is padding.
-        for at in (0..whole.len()).filter(|&at| !name.ends_with("maxima") || at % 4096 < 100) {
+        // Most of a spill file is padding.
+        for at in (0..whole.len()).filter(|&at| name.ends_with("checkpoint") || at % 4096 < 60) {
             let (copy, mut bytes) = (copy(dir.path()), whole.clone());
             if at % 5 == 4 {
                 bytes.truncate(at)
@@ -167,11 +182,28 @@ fn elapsed_time_adds_up_across_resumes() {
     let dir = stopped_at(Point { sweep: 1, layer: 3 });
     let path = dir.path().join("t.work/chomp-store.checkpoint");
     let job = Job::table(arena(), &plain()).unwrap();
-    let mut checkpoint =
-        Checkpoint::decode(&fs::read(&path).unwrap(), &job, &Schedule::new(&job.staircase, false)).unwrap();
-    checkpoint.elapsed = Duration::from_secs(5000);
-    fs::write(&path, checkpoint.encode(&job)).unwrap();
+    let Checkpoint { sweep, stamp, records, .. } = checkpoint_in(dir.path()).unwrap();
+    fs::write(&path, checkpoint_format::encode(&job, sweep, Duration::from_secs(5000), stamp, records.into_iter()))
+        .unwrap();
     assert!(solve(arena(), dir.path().join("t"), &plain()).unwrap().elapsed > Duration::from_secs(5000));
+}
+
+#[test]
+fn a_checkpoint_that_no_run_could_have_made_counts_as_damaged() {
+    let (dir, job) = (stopped_at(Point { sweep: 2, layer: 6 }), Job::table(arena(), &plain()).unwrap());
+    let changes: [fn(&mut Vec<Record>); 5] = [
+        |records| records[0].is_done = false,
+        |records| records[1].chunk = records[0].chunk,
+        |records| records[1].chunk = u32::MAX,
+        |records| records[2].count = 41,
+        |records| records.truncate(records.len() - 1),
+    ];
+    for change in changes {
+        let Checkpoint { sweep, stamp, elapsed, mut records } = checkpoint_in(dir.path()).unwrap();
+        change(&mut records);
+        let bytes = checkpoint_format::encode(&job, sweep, elapsed, stamp, records.into_iter());
+        assert_eq!(Checkpoint::decode(&bytes, &job), Err(Unusable::Damaged));
+    }
 }
 
 #[test]

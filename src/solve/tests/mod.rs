@@ -3,14 +3,19 @@
 mod cluster;
 mod crashes;
 mod local;
+mod reach;
 
 use std::fs;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::plan::order::Order;
 use super::{Event, Point, SolveOptions, Summary, solve};
 use crate::game::Arena;
+
+/// An order in which the test arena has several blocks.
+const BLOCKS: Order = Order { block: 250, has_groups: true };
 
 /// A directory in memory, if the system has one, because these tests sync tens of thousands of times.
 fn scratch() -> tempfile::TempDir {
@@ -29,7 +34,7 @@ fn plain() -> SolveOptions {
 /// Options for a checkpoint after every layer, with most of the store on the disk.
 fn strained() -> SolveOptions {
     let mut options = SolveOptions { checkpoint_every: Some(Duration::ZERO), threads: Some(1), ..plain() };
-    options.hooks.cache = Some(150);
+    options.hooks.cache = Some(600);
     options
 }
 

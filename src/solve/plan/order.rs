@@ -1,0 +1,96 @@
+//! The order in which chunks are solved. `docs/solver.md` explains blocks and groups.
+//!
+//! A bite only removes cells, so it never leads to a later block, or within a block to a later group. Any sizes of
+//! them therefore give a valid order, and only the disk's traffic depends on the choice.
+
+use rayon::prelude::*;
+
+use crate::index::{ChunkId, Head, Staircase};
+
+/// The boxes of the staircase that makes groups are this many times the cut.
+const GROUP_CUTS: u64 = 4;
+
+/// A block is at least this many cuts for each thread, and has groups only if it is the larger number.
+const LEAST_CUTS_PER_THREAD: u64 = 16;
+const GROUPED_CUTS_PER_THREAD: u64 = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Order {
+    /// The most positions in a block.
+    pub block: u64,
+    pub has_groups: bool,
+}
+
+/// What chunks are sorted by.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    block: u64,
+    group: u32,
+    layer: u32,
+    chunk: ChunkId,
+}
+
+impl Order {
+    /// One block, which is best if the store fits the cache.
+    pub const LAYERS: Self = Self { block: u64::MAX, has_groups: false };
+
+    /// The order for a cache that holds this share of the store.
+    pub fn for_cache(staircase: &Staircase, cached: f64, has_plies: bool, threads: usize) -> Self {
+        if cached >= 1.0 {
+            return Self::LAYERS;
+        }
+        // Without offers, only the part of a block that is solved has to be in the cache.
+        let share = if has_plies { cached } else { 2.0 * cached };
+        let cut_per_thread = u64::from(staircase.chunk_limit()) * threads as u64;
+        let block = ((share * staircase.positions() as f64) as u64).max(LEAST_CUTS_PER_THREAD * cut_per_thread);
+        Self { block, has_groups: has_plies && block >= GROUPED_CUTS_PER_THREAD * cut_per_thread }
+    }
+
+    /// All the chunks, in this order.
+    pub fn sorted(self, staircase: &Staircase) -> Vec<ChunkId> {
+        let (rows, cut) = (staircase.rows(), u64::from(staircase.chunk_limit()));
+        let steps = |limit| staircase.shapes.steps(rows, staircase.cols(), limit);
+        let (far, near) = (steps(self.block), steps(if self.has_groups { GROUP_CUTS * cut } else { cut }));
+        let block = |head: &Head| {
+            let past = head.lengths.iter().zip(&far).take_while(|(length, step)| length > step);
+            staircase.shapes.rank(rows, past.map(|(&length, _)| length))
+        };
+        let group = |head: &Head| {
+            (0..rows).rev().fold(0u32, |group, row| {
+                let (step, near) = (staircase.step(row), near[row as usize]);
+                let cells = head.lengths.get(row as usize).map_or(0, |&length| length.min(near) - step);
+                group.saturating_mul(near - step + 1).saturating_add(cells)
+            })
+        };
+        let place = |chunk| {
+            let head = staircase.head(chunk);
+            Place { block: block(&head), group: group(&head), layer: staircase.layer(&head), chunk }
+        };
+        let mut places: Vec<Place> = (0..staircase.chunks() as ChunkId).into_par_iter().map(place).collect();
+        places.par_sort_unstable();
+        places.iter().map(|place| place.chunk).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_order_has_children_before_their_parents() {
+        for (rows, cols, cut) in [(1, 9, 1), (6, 7, 1), (7, 8, 20), (3, 40, 25), (12, 4, 9)] {
+            let staircase = Staircase::new(rows, cols, cut);
+            let layers = Order::LAYERS.sorted(&staircase);
+            assert!(layers.is_sorted_by_key(|&chunk| (staircase.layer(&staircase.head(chunk)), chunk)));
+            for (block, has_groups) in [(1, true), (50, false), (300, true), (u64::MAX, true)] {
+                let (mut is_done, mut children) = (vec![false; layers.len()], Vec::new());
+                for chunk in (Order { block, has_groups }).sorted(&staircase) {
+                    staircase.children(&staircase.head(chunk), &mut children);
+                    assert!(children.iter().all(|child| is_done[child.chunk as usize]));
+                    is_done[chunk as usize] = true;
+                }
+                assert!(!is_done.contains(&false));
+            }
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Proving that the offers which a chunk was not given could not have mattered, and choosing how far offers go.
+//!
+//! An N-position lasts one ply more than some smaller P-position. So if no P-position of fewer than `m` cells lasts as
+//! long as a P-position's best known defence, then no bite that leaves `m` cells or fewer is a better one.
+
+use std::sync::atomic::{
+    AtomicU32,
+    Ordering::{Acquire, Relaxed, Release},
+};
+
+use crate::index::{Reach, Staircase};
+use crate::solve::plan::traffic::guessed_reach;
+
+/// The reach is chosen to be too short for about one chunk in this many.
+const CHUNKS_PER_FAILURE: u32 = 512;
+
+/// The first chunks say little about the later ones that they offer to. For one in this many, the reach is a guess.
+const CHUNKS_PER_GUESS: u64 = 8;
+
+/// What sweep 2 has seen so far. A chunk's task adds to it before any parent's task starts.
+pub struct Evidence {
+    /// By half the plies, the fewest cells of any P-position that lasts at least as long.
+    fewest_cells: Vec<AtomicU32>,
+    /// By reach, how many chunks asked for that one.
+    asked: Vec<AtomicU32>,
+    /// 1 if a defence that is only as long as the best one matters too, because its bite may be preferred.
+    ties: u32,
+    guess: Reach,
+    least_sample: u32,
+}
+
+impl Evidence {
+    pub fn new(staircase: &Staircase, keeps_bites: bool) -> Self {
+        let cells = staircase.rows() * staircase.cols();
+        Self {
+            fewest_cells: (0..=cells / 2).map(|_| AtomicU32::new(u32::MAX - 1)).collect(),
+            asked: (0..=cells).map(|_| AtomicU32::new(0)).collect(),
+            ties: keeps_bites.into(),
+            least_sample: (staircase.chunks() / CHUNKS_PER_GUESS) as u32,
+            guess: guessed_reach(staircase),
+        }
+    }
+
+    /// Takes in a chunk's P-positions, as their cells and half their plies. No bite past the reach that it gives can
+    /// change any of them.
+    ///
+    /// Their plies may be too low. That only lengthens the reach, here and for later chunks.
+    pub fn weigh(&self, losses: impl Iterator<Item = (u32, u32)>) -> Reach {
+        let (mut needed, mut at_cells) = (0, 1);
+        for (cells, half) in losses {
+            let fewest = self.fewest_cells[half.saturating_sub(self.ties) as usize].load(Relaxed);
+            if cells.saturating_sub(fewest + 1) > needed {
+                (needed, at_cells) = (cells - fewest - 1, cells);
+            }
+            if cells < self.fewest_cells[half as usize].load(Acquire) {
+                self.add(cells, half);
+            }
+        }
+        // The need tends to grow with the cells, and an offer goes to larger positions than these.
+        let ahead = needed + needed * needed / (at_cells - needed).max(needed).max(1) / 2;
+        self.asked[(ahead as usize).min(self.asked.len() - 1)].fetch_add(1, Relaxed);
+        Reach::of(needed)
+    }
+
+    /// From the shortest game up, so that a thread that finds its own entry low enough can rely on all before it.
+    #[cold]
+    fn add(&self, cells: u32, half: u32) {
+        for fewest in &self.fewest_cells[..=half as usize] {
+            fewest.fetch_min(cells, Release);
+        }
+    }
+
+    /// The reach for the next chunks' offers.
+    pub fn reach(&self) -> Reach {
+        let chunks: u32 = self.asked.iter().map(|count| count.load(Relaxed)).sum();
+        let mut longer = 0;
+        let enough = self.asked.iter().rposition(|count| {
+            longer += count.load(Relaxed);
+            longer > chunks / CHUNKS_PER_FAILURE
+        });
+        let enough = Reach::of(enough.unwrap_or(0) as u32);
+        if chunks < self.least_sample { enough.max(self.guess) } else { enough }
+    }
+}

@@ -1,0 +1,67 @@
+//! Offers that are skipped, in any order of work, against a solver that tries every bite.
+
+use std::collections::HashMap;
+
+use super::{scratch, stop_at};
+use crate::game::{Arena, Position};
+use crate::index::{Reach, Shapes};
+use crate::solve::plan::order::Order;
+use crate::solve::{Point, SolveOptions, solve};
+use crate::table::Table;
+
+/// Every position's plies.
+fn brute_force(arena: Arena) -> HashMap<Vec<u32>, u32> {
+    let (shapes, mut plies) = (Shapes::new(arena.rows(), arena.cols()), HashMap::from([(Vec::new(), 0)]));
+    for rank in 1..shapes.count(arena.rows(), arena.cols()) {
+        let rows: Vec<u32> = shapes.unrank(arena.rows(), rank).filter(|&length| length > 0).collect();
+        let after = |(row, col): (usize, u32)| {
+            let left =
+                rows.iter().enumerate().map(|(index, &length)| if index < row { length } else { length.min(col) });
+            plies[&left.filter(|&length| length > 0).collect::<Vec<_>>()]
+        };
+        let bites = rows.iter().enumerate().flat_map(|(row, &length)| (0..length).map(move |col| (row, col)));
+        let children: Vec<u32> = bites.map(after).collect();
+        let best = children.iter().filter(|&plies| plies % 2 == 1).min().or(children.iter().max());
+        plies.insert(rows, 1 + best.unwrap());
+    }
+    plies
+}
+
+#[test]
+fn any_reach_order_cache_and_resume_give_the_plies_of_brute_force() {
+    let mut random = fastrand::Rng::with_seed(12);
+    let mut resumed = 0;
+    for name in ["1x9", "2x25", "3x18", "4x11", "5x9", "6x7", "7x7", "8x8", "9x5"] {
+        let arena: Arena = name.parse().unwrap();
+        let expected = brute_force(arena);
+        for _ in 0..12 {
+            let (dir, cut) =
+                (scratch(), random.u32(1..expected.len() as u32 / 10 + 3).max(expected.len() as u32 / 400));
+            let mut any_options = || {
+                let mut options =
+                    SolveOptions { cut: Some(cut), threads: Some(random.usize(1..4)), ..Default::default() };
+                options.hooks.reach = (random.u8(..6) > 0).then(|| Reach(random.u16(..4)));
+                options.hooks.order =
+                    Some(Order { block: u64::from(cut) << random.u8(..6), has_groups: random.bool() });
+                options.hooks.cache = random.bool().then(|| random.u64(500..5000));
+                options.hooks.narrow_limit = (random.u8(..4) == 0).then_some(7);
+                options
+            };
+            let mut first = SolveOptions { checkpoint_every: Some(Default::default()), ..any_options() };
+            stop_at(Point { sweep: 2, layer: 3 }, &mut first);
+            if let Err(error) = solve(arena, dir.path().join("t"), &first) {
+                assert_eq!(error.code(), "stopped");
+                resumed +=
+                    usize::from(solve(arena, dir.path().join("t"), &any_options()).unwrap().resumed_from.is_some());
+            }
+            let table = Table::open(dir.path().join("t")).unwrap();
+            let losses = expected.iter().filter(|&(_, plies)| plies % 2 == 1);
+            assert_eq!(table.info().p_positions, losses.clone().count() as u64);
+            for (rows, &plies) in losses {
+                let found = table.analyse(&Position::new(rows.clone()).unwrap()).unwrap().plies;
+                assert_eq!(found, Some(plies), "{rows:?} in {arena} with the cut {cut}");
+            }
+        }
+    }
+    assert!(resumed > 50, "{resumed}");
+}
