@@ -29,7 +29,7 @@ impl ValueType {
 /// A position's entry in a grid. In sweep 2 it is half the plies, rounded down, which loses nothing: P-positions
 /// have odd plies, and N-positions even.
 ///
-/// Bytes have vector steps of their own, and the larger types take the portable ones.
+/// One and two bytes have vector steps of their own, and four take the portable ones.
 pub trait Value: Pod + Ord + Into<u32> + Send + Sync {
     const TYPE: ValueType;
     const ZERO: Self;
@@ -76,6 +76,16 @@ impl Value for u16 {
     const TYPE: ValueType = ValueType::Wide;
     const ZERO: Self = 0;
     const UNMARKED: Self = Self::MAX;
+
+    #[inline(always)]
+    fn lower_chosen(vector: impl Vector, values: &mut [[Self; LANES]], chosen: &[u64], bound: Self) {
+        vector.lower_chosen_wide(values, chosen, bound);
+    }
+
+    #[inline(always)]
+    fn largest_chosen(vector: impl Vector, values: &[[Self; LANES]], chosen: &[u64]) -> Self {
+        vector.largest_chosen_wide(values, chosen)
+    }
 
     #[inline(always)]
     fn truncated(value: u32) -> Self {

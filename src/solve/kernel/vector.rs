@@ -1,5 +1,7 @@
 //! What each instruction set must provide.
 
+use super::portable;
+
 /// Values are handled this many at a time, with one bit of a `u64` to choose each.
 pub const LANES: usize = 64;
 
@@ -22,4 +24,16 @@ pub trait Vector: Copy {
 
     /// The largest of the chosen values, or 0.
     fn largest_chosen(self, values: &[[u8; LANES]], chosen: &[u64]) -> u8;
+
+    /// As `lower_chosen`, for two-byte values.
+    #[inline(always)]
+    fn lower_chosen_wide(self, values: &mut [[u16; LANES]], chosen: &[u64], bound: u16) {
+        portable::lower_chosen(values, chosen, bound);
+    }
+
+    /// As `largest_chosen`, for two-byte values.
+    #[inline(always)]
+    fn largest_chosen_wide(self, values: &[[u16; LANES]], chosen: &[u64]) -> u16 {
+        portable::largest_chosen(values, chosen)
+    }
 }

@@ -94,6 +94,23 @@ impl Avx2 {
         }
     }
 
+    /// For the lowest 16 bits, two bytes of ones for each that is not set.
+    #[inline(always)]
+    fn unchosen_wide(self, chosen: u64) -> __m256i {
+        let bit: __m256i = bytemuck::cast(std::array::from_fn::<u16, 16, _>(|lane| 1 << lane));
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_cmpeq_epi16(_mm256_and_si256(_mm256_set1_epi16(chosen as i16), bit), _mm256_setzero_si256()) }
+    }
+
+    #[inline(always)]
+    fn largest_wide(self, values: __m256i) -> u16 {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let half = _mm_max_epu16(_mm256_castsi256_si128(values), _mm256_extracti128_si256::<1>(values));
+            !(_mm_cvtsi128_si32(_mm_minpos_epu16(_mm_xor_si128(half, _mm_set1_epi8(-1)))) as u16)
+        }
+    }
+
     #[inline(always)]
     fn largest(self, bytes: __m256i) -> u8 {
         // SAFETY: `self` proves AVX2.
@@ -179,6 +196,35 @@ impl Vector for Avx2 {
             self.largest(largest)
         }
     }
+
+    #[inline(always)]
+    fn lower_chosen_wide(self, values: &mut [[u16; LANES]], chosen: &[u64], bound: u16) {
+        for (values, &chosen) in values.iter_mut().zip(chosen) {
+            for (quarter, values) in values.as_chunks_mut::<16>().0.iter_mut().enumerate() {
+                let unchosen = self.unchosen_wide(chosen >> (16 * quarter));
+                // SAFETY: `self` proves AVX2.
+                *values = bytemuck::cast(unsafe {
+                    _mm256_min_epu16(
+                        bytemuck::cast(*values),
+                        _mm256_or_si256(_mm256_set1_epi16(bound as i16), unchosen),
+                    )
+                });
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn largest_chosen_wide(self, values: &[[u16; LANES]], chosen: &[u64]) -> u16 {
+        let mut largest = bytemuck::Zeroable::zeroed();
+        for (values, &chosen) in values.iter().zip(chosen) {
+            for (quarter, &values) in values.as_chunks::<16>().0.iter().enumerate() {
+                let unchosen = self.unchosen_wide(chosen >> (16 * quarter));
+                // SAFETY: `self` proves AVX2.
+                largest = unsafe { _mm256_max_epu16(largest, _mm256_andnot_si256(unchosen, bytemuck::cast(values))) };
+            }
+        }
+        self.largest_wide(largest)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -257,6 +303,36 @@ impl Vector for Avx512 {
                 largest = _mm512_mask_max_epu8(largest, chosen, largest, self.load(values));
             }
             self.0.largest(_mm256_max_epu8(_mm512_castsi512_si256(largest), _mm512_extracti64x4_epi64::<1>(largest)))
+        }
+    }
+
+    #[inline(always)]
+    fn lower_chosen_wide(self, values: &mut [[u16; LANES]], chosen: &[u64], bound: u16) {
+        for (values, &chosen) in values.iter_mut().zip(chosen) {
+            for (half, values) in values.as_chunks_mut::<32>().0.iter_mut().enumerate() {
+                // SAFETY: `self` proves AVX-512, and the load and the store cover the array's 64 bytes.
+                unsafe {
+                    let (old, chosen) = (_mm512_loadu_si512(values.as_ptr().cast()), (chosen >> (32 * half)) as u32);
+                    let lowered = _mm512_mask_min_epu16(old, chosen, old, _mm512_set1_epi16(bound as i16));
+                    _mm512_storeu_si512(values.as_mut_ptr().cast(), lowered);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn largest_chosen_wide(self, values: &[[u16; LANES]], chosen: &[u64]) -> u16 {
+        // SAFETY: `self` proves AVX-512, and each load covers an array's 64 bytes.
+        unsafe {
+            let mut largest = _mm512_setzero_si512();
+            for (values, &chosen) in values.iter().zip(chosen) {
+                for (half, values) in values.as_chunks::<32>().0.iter().enumerate() {
+                    let values = _mm512_loadu_si512(values.as_ptr().cast());
+                    largest = _mm512_mask_max_epu16(largest, (chosen >> (32 * half)) as u32, largest, values);
+                }
+            }
+            let halves = _mm256_max_epu16(_mm512_castsi512_si256(largest), _mm512_extracti64x4_epi64::<1>(largest));
+            self.0.largest_wide(halves)
         }
     }
 }
