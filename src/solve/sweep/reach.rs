@@ -3,6 +3,7 @@
 //! An N-position lasts one ply more than some smaller P-position. So if no P-position of fewer than `m` cells lasts as
 //! long as a P-position's best known defence, then no bite that leaves `m` cells or fewer is a better one.
 
+use std::sync::Mutex;
 use std::sync::atomic::{
     AtomicU32,
     Ordering::{Acquire, Relaxed, Release},
@@ -21,6 +22,8 @@ const CHUNKS_PER_GUESS: u64 = 8;
 pub struct Evidence {
     /// By half the plies, the fewest cells of any P-position that lasts at least as long.
     fewest_cells: Vec<AtomicU32>,
+    /// Held while those are lowered.
+    adding: Mutex<()>,
     /// By reach, how many chunks asked for that one.
     asked: Vec<AtomicU32>,
     /// 1 if a defence that is only as long as the best one matters too, because its bite may be preferred.
@@ -34,6 +37,7 @@ impl Evidence {
         let cells = staircase.rows() * staircase.cols();
         Self {
             fewest_cells: (0..=cells / 2).map(|_| AtomicU32::new(u32::MAX - 1)).collect(),
+            adding: Mutex::default(),
             asked: (0..=cells).map(|_| AtomicU32::new(0)).collect(),
             ties: keeps_bites.into(),
             least_sample: (staircase.chunks() / CHUNKS_PER_GUESS) as u32,
@@ -62,11 +66,12 @@ impl Evidence {
         Reach::of(needed)
     }
 
-    /// From the shortest game up, so that a thread that finds its own entry low enough can rely on all before it.
     #[cold]
     fn add(&self, cells: u32, half: u32) {
-        for fewest in &self.fewest_cells[..=half as usize] {
-            fewest.fetch_min(cells, Release);
+        let (_adding, entries) = (self.adding.lock(), &self.fewest_cells[..=half as usize]);
+        // From the shortest game up, so that a thread that finds its own entry low enough can rely on all before it.
+        for fewest in &entries[entries.partition_point(|fewest| fewest.load(Relaxed) <= cells)..] {
+            fewest.store(cells, Release);
         }
     }
 
