@@ -3,14 +3,9 @@
 use super::bits::{Bits, LEAF_VECTORS};
 use super::cpu::{Cpu, vectorised};
 use super::lists::{Run, Targets, WINDOW, each_offset, each_run};
-use super::striped::STRIPE;
-use super::value::Value;
-use super::vector::{LANES, Vector};
+use super::vector::LANES;
 use super::widenings::groups;
 use crate::index::Shapes;
-
-/// Marking a byte costs half as much as marking a bit. With a mark for this many tails, that pays for packing the bytes.
-const TAILS_PER_MARK: usize = 16;
 
 /// A bit for each shape of up to `rows` rows and `width` columns, in rank order. The bits after those mean nothing.
 pub struct BitGrid<'a> {
@@ -64,47 +59,8 @@ impl<'a> BitGrid<'a> {
         })
     }
 
-    /// Marks each tail that leads to a target. `stripe` is scratch space, which is all unmarked before and after.
-    pub fn mark(&mut self, cpu: Cpu, shapes: &Shapes, bites: &[Targets<()>], stripe: &mut [u8; WINDOW]) {
-        let len = shapes.count(self.rows, self.width) as usize;
-        // Bites in the first rows can leave all of a chunk, and come last.
-        let (parts, wholes) =
-            bites.split_at(bites.iter().rposition(|targets| targets.start > 0).map_or(0, |last| last + 1));
-        if wholes.iter().map(|targets| targets.span.len()).sum::<usize>() * TAILS_PER_MARK < len {
-            return self.mark_bits(cpu, bites);
-        }
-        self.mark_bits(cpu, parts);
-        self.mark_bytes(cpu, len, wholes, stripe);
-    }
-
-    fn mark_bytes(&mut self, cpu: Cpu, len: usize, bites: &[Targets<()>], stripe: &mut [u8; WINDOW]) {
-        vectorised!(cpu, |vector| {
-            let mut current = 0;
-            each_run(
-                bites,
-                #[inline(always)]
-                |Run { base, offsets, .. }| {
-                    if base != current {
-                        self.take_stripe(vector, std::mem::replace(&mut current, base), len, stripe);
-                    }
-                    each_offset(offsets, |offset| stripe[offset] = 0);
-                },
-            );
-            self.take_stripe(vector, current, len, stripe);
-        })
-    }
-
-    /// Moves the marks in the bytes of the stripe that starts at this rank into the grid.
-    #[inline(always)]
-    fn take_stripe(&mut self, vector: impl Vector, first: usize, len: usize, stripe: &mut [u8; WINDOW]) {
-        let words = &mut self.words[first / LANES..len.min(first + STRIPE).div_ceil(LANES)];
-        for (word, bytes) in words.iter_mut().zip(stripe.as_chunks_mut().0) {
-            *word |= !vector.unmarked(bytes);
-            *bytes = [u8::UNMARKED; LANES];
-        }
-    }
-
-    fn mark_bits(&mut self, cpu: Cpu, bites: &[Targets<()>]) {
+    /// Marks each tail that leads to a target.
+    pub fn mark(&mut self, cpu: Cpu, bites: &[Targets<()>]) {
         vectorised!(cpu, |_vector| each_run(
             bites,
             #[inline(always)]

@@ -155,11 +155,18 @@ fn larger<V: Value>(vector: impl Vector, a: V, b: V) -> V {
     V::truncated(!vector.min(!a.into(), !b.into()))
 }
 
-/// Raises each of `maxima` to the value at the matching rank less `start`.
+/// For those of `ranks` that are in `block`, which come first, raises each of `maxima` to the value at its place there.
 #[inline(always)]
-pub(super) fn raise_few<V: Value>(vector: impl Vector, values: &[V], ranks: &[u32], start: u32, maxima: &mut [V]) {
-    for (longest, rank) in maxima.iter_mut().zip(ranks) {
-        *longest = larger(vector, values[(rank - start) as usize], *longest);
+pub(super) fn raise_few<V: Value>(
+    vector: impl Vector,
+    values: &[V],
+    ranks: &[u32],
+    block: Range<usize>,
+    maxima: &mut [V],
+) {
+    for (longest, &rank) in maxima.iter_mut().zip(ranks) {
+        let Some(&value) = values[..block.len()].get(rank as usize - block.start) else { return };
+        *longest = larger(vector, value, *longest);
     }
 }
 

@@ -32,7 +32,7 @@ pub use counts::{CountWins, WinningBite, winning_bites};
 pub use cpu::{Cpu, Kernel};
 pub use geometry::{Geometry, ScratchSizes};
 pub use grid::{Grid, Scratch};
-pub use lists::{Targets, WINDOW, each_run, mark, offer, prefetch};
+pub use lists::{Targets, each_run, mark, offer, prefetch};
 pub use losses::find_losses;
 pub use plies::{FindPlies, PliesError};
 #[cfg(any(test, feature = "internals"))]

@@ -80,15 +80,18 @@ impl<'a> Losses<'a> {
         self.offsets
     }
 
+    /// The index of the first P-position in this stripe or a later one.
+    #[inline(always)]
+    pub fn first_in(self, stripe: usize) -> usize {
+        self.starts[stripe.min(self.stripes())] as usize
+    }
+
     /// How many of the P-positions have a lower rank than this.
     #[inline]
     pub fn before(self, rank: u32) -> usize {
         let (stripe, offset) = (rank as usize / STRIPE, rank as usize % STRIPE);
-        if stripe >= self.stripes() {
-            return self.len();
-        }
-        let indices = self.in_stripe(stripe);
-        indices.start + self.offsets[indices].partition_point(|&other| usize::from(other) < offset)
+        let (start, end) = (self.first_in(stripe), self.first_in(stripe + 1));
+        start + self.offsets[start..end].partition_point(|&other| usize::from(other) < offset)
     }
 
     /// Replaces `ranks` with those of the P-positions.

@@ -3,6 +3,7 @@
 use super::bit_grid::bit_grid_space;
 use super::cpu::vectorised;
 use super::grid::grid_space;
+use super::lists::WINDOW;
 use super::portable::Portable;
 use super::vector::{LANES, Vector};
 use super::*;
@@ -17,10 +18,13 @@ fn cpus() -> impl Iterator<Item = Cpu> {
 fn steps(vector: impl Vector, mut values: Vec<[u8; LANES]>, chosen: &[u64; 16], bound: u8) -> String {
     let unmarked: Vec<u64> = values.iter().map(|values| vector.unmarked(values)).collect();
     let largest = vector.largest_chosen(&values, chosen);
+    let mut wide: Vec<[u16; LANES]> = values.iter().map(|values| values.map(|value| u16::from(value) * 257)).collect();
+    let largest_wide = vector.largest_chosen_wide(&wide, chosen);
+    vector.lower_chosen_wide(&mut wide, chosen, u16::from(bound) << 8);
     vector.lower_chosen(&mut values, chosen, bound);
     vector.count_chosen(&mut values, &chosen.map(u64::reverse_bits));
     let least = vector.min(chosen[0] as u32, chosen[1] as u32);
-    format!("{:?}", (unmarked, largest, values, vector.first_nonzero(chosen), least))
+    format!("{:?}", (unmarked, largest, largest_wide, values, wide, vector.first_nonzero(chosen), least))
 }
 
 #[test]
@@ -99,19 +103,13 @@ fn a_grid_of_bits_is_marked_and_widened_as_one_of_bytes_is() {
         for cpu in cpus() {
             let (mut words, mut space) = (vec![u64::MAX; bit_grid_space(len)], vec![0; grid_space(len) + WINDOW]);
             let (mut bits, mut bytes) = (BitGrid::new(&mut words, rows), Grid::new(&mut space, rows, u8::UNMARKED));
-            let mut stripe = Box::new([u8::UNMARKED; WINDOW]);
             for width in 1..=cols {
                 let lists = [37, 0, 0].map(|start| {
                     let positions = start + shapes.count(rows, width) as u32;
                     (list_of(positions, &some_ranks(&mut random, positions, spacing)), start)
                 });
                 bits.widen_to(cpu, &shapes, width);
-                bits.mark(
-                    cpu,
-                    &shapes,
-                    &lists.each_ref().map(|(list, start)| targets(list, &none, *start)),
-                    &mut stripe,
-                );
+                bits.mark(cpu, &lists.each_ref().map(|(list, start)| targets(list, &none, *start)));
                 bytes.widen_to(cpu, &shapes, width);
                 mark(cpu, bytes.values_mut(), &lists.each_ref().map(|(list, start)| targets(list, &zeros, *start)));
             }

@@ -144,9 +144,8 @@ pub(super) fn walk<K: TailKernel>(
 
         wins.lay_over(shapes, values, block, K::combine);
         if let Some(defences) = &defences {
-            let ((ranks, maxima), end) = (kernel.upcoming(), block_start(length + 1));
-            let inside = ranks.iter().take_while(|&&rank| (rank as usize) < end).count();
-            raise_few(vector, defences.values(), &ranks[..inside], block as u32, &mut maxima[..inside]);
+            let (ranks, maxima) = kernel.upcoming();
+            raise_few(vector, defences.values(), ranks, block..block_start(length + 1), maxima);
         }
         let below = tails.block(shapes, length);
         if length <= leaf_below.width {

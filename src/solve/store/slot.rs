@@ -30,7 +30,12 @@ impl Resident {
 
     #[inline]
     pub fn losses(&self) -> Losses<'_> {
-        Losses::in_words(self.losses.get())
+        Losses::in_words(self.losses_words())
+    }
+
+    #[inline]
+    pub fn losses_words(&self) -> &[u32] {
+        self.losses.get()
     }
 
     #[inline]

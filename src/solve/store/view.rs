@@ -6,7 +6,7 @@ use std::sync::{Arc, MutexGuard};
 use super::slab::{Piece, Slab};
 use super::slot::{Slot, Values};
 use crate::index::{ChunkId, Reach};
-use crate::solve::kernel::{Losses, STRIPE, Value, prefetch};
+use crate::solve::kernel::{Losses, Value, prefetch};
 use crate::solve::sys::trace::Trace;
 
 /// The P-positions of the chunks that are in memory.
@@ -19,6 +19,13 @@ impl<'a> LossesView<'a> {
     #[inline]
     pub fn losses(self, chunk: ChunkId) -> Losses<'a> {
         self.slots[chunk as usize].resident().losses()
+    }
+
+    /// Starts loading the beginning of a chunk's list.
+    #[inline]
+    pub fn prefetch_start(self, chunk: ChunkId) {
+        let words = self.slots[chunk as usize].resident().losses_words();
+        prefetch(&words[..words.len().min(32)]);
     }
 
     /// Whether a child that sweep 2 has finished has left out its offer to a parent that eats this much to reach it.
@@ -60,9 +67,9 @@ impl<'a, V: Value> PliesView<'a, V> {
 
     /// Starts loading what an offer to this chunk will need, from this stripe on.
     pub fn prefetch(self, chunk: ChunkId, stripe: usize) {
-        let resident = self.slots[chunk as usize].resident();
-        let first = resident.losses().before((stripe * STRIPE) as u32);
-        prefetch(&resident.losses().offsets()[first..]);
+        let (resident, losses) = (self.slots[chunk as usize].resident(), self.losses(chunk));
+        let first = losses.first_in(stripe);
+        prefetch(&losses.offsets()[first..]);
         if let Some(maxima) = resident.try_lock_maxima() {
             prefetch(maxima.piece.get::<V>().get(first..).unwrap_or_default());
         }

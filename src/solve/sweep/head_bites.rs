@@ -1,7 +1,7 @@
 //! The bites in a chunk's head, which lead to chunks of earlier layers.
 
 use crate::index::{Child, ChunkId, Head};
-use crate::solve::kernel::{BitGrid, Geometry, Grid, Scratch, Targets, Value, WINDOW};
+use crate::solve::kernel::{BitGrid, Geometry, Grid, Scratch, Targets, Value};
 use crate::solve::store::LossesView;
 
 /// One thread's list of them.
@@ -21,7 +21,8 @@ impl HeadBites {
         mut visit: impl FnMut(u32, &[Targets<M>]),
     ) {
         geometry.staircase.children(head, &mut self.children);
-        // All the searches come first, so that their cache misses overlap.
+        // Each step is taken for all the children before the next, so that their cache misses overlap.
+        self.children.iter().for_each(|child| view.prefetch_start(child.chunk));
         let mut bites = Vec::with_capacity(self.children.len());
         for &Child { bite, chunk, ref ranks, .. } in &self.children {
             let losses = view.losses(chunk);
@@ -46,14 +47,13 @@ impl HeadBites {
         view: LossesView,
         head: &Head,
         scratch: &'a mut Scratch<u64>,
-        stripe: &mut [u8; WINDOW],
     ) -> BitGrid<'a> {
         const NO_MARKS: &[()] = &[(); u32::MAX as usize];
         let (shapes, cpu) = (&geometry.staircase.shapes, geometry.cpu);
         let mut grid = BitGrid::new(scratch.get(), head.tail_rows);
         let mark = |width, bites: &[Targets<()>]| {
             grid.widen_to(cpu, shapes, width);
-            grid.mark(cpu, shapes, bites, stripe);
+            grid.mark(cpu, bites);
         };
         self.each_width(geometry, view, head, |_| NO_MARKS, mark);
         grid.widen_to(cpu, shapes, head.tail_width);

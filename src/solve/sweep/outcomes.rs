@@ -3,14 +3,13 @@
 use super::head_bites::HeadBites;
 use crate::error::Result;
 use crate::index::{ChunkId, Staircase};
-use crate::solve::kernel::{self, Bits, Geometry, STRIPE, Scratch, ScratchSizes, TailBox, Value, WINDOW};
+use crate::solve::kernel::{self, Bits, Geometry, Scratch, ScratchSizes, TailBox};
 use crate::solve::store::LossesView;
 
 /// One thread's scratch space for sweep 1.
 pub struct OutcomeWorker {
     bites: HeadBites,
     chunk: Scratch<u64>,
-    stripe: Scratch<u8>,
     side_grids: Scratch<Bits>,
     losses: Vec<u32>,
 }
@@ -19,16 +18,13 @@ impl OutcomeWorker {
     pub fn new(staircase: &Staircase) -> Result<Self> {
         let sizes = ScratchSizes::of(staircase);
         let (chunk, side_grids) = (Scratch::new(sizes.chunk_words)?, Scratch::new(sizes.side_leaves)?);
-        let mut stripe = Scratch::new(WINDOW)?;
-        stripe.get()[..STRIPE].fill(u8::UNMARKED);
-        Ok(Self { bites: HeadBites::default(), chunk, stripe, side_grids, losses: Vec::new() })
+        Ok(Self { bites: HeadBites::default(), chunk, side_grids, losses: Vec::new() })
     }
 
     /// Finds the ranks of a chunk's P-positions.
     pub fn find_losses(&mut self, geometry: &Geometry, view: LossesView, chunk: ChunkId) -> &[u32] {
         let head = geometry.staircase.head(chunk);
-        let stripe = self.stripe.get().first_chunk_mut().expect("it was made this long");
-        let marks = self.bites.gather_outcomes(geometry, view, &head, &mut self.chunk, stripe);
+        let marks = self.bites.gather_outcomes(geometry, view, &head, &mut self.chunk);
         kernel::find_losses(geometry, marks.words(), TailBox::of(&head), self.side_grids.get(), &mut self.losses);
         &self.losses
     }
