@@ -19,6 +19,9 @@ pub enum Coding {
 /// The least high byte of a gap that does not fit in four bits.
 const LONG_GAP: u8 = 16;
 
+/// Such a gap is listed by its index and that byte.
+const LONG_GAP_BYTES: usize = 5;
+
 const GAPS_PER_SEARCH: usize = 32;
 
 pub struct Encoder {
@@ -67,7 +70,7 @@ impl Encoder {
                 }
             }
         }
-        out.extend((bytes.len() as u32).to_le_bytes());
+        out.extend(((bytes.len() / LONG_GAP_BYTES) as u32).to_le_bytes());
         out.append(bytes);
 
         // The two halves share bytes, so that neither direction has to interleave.
@@ -101,7 +104,7 @@ pub fn decode_losses(coding: Coding, bytes: &[u8], positions: u32, list: LossesM
         starts[stripe] = starts[stripe - 1].checked_add(fields.u16()?.into())?;
     }
     let lows = fields.bytes(count).filter(|_| starts[starts.len() - 1] as usize == count)?;
-    let long = fields.u32().and_then(|long| fields.bytes((long as usize).checked_mul(5)?))?;
+    let long = fields.u32().and_then(|long| fields.bytes((long as usize).checked_mul(LONG_GAP_BYTES)?))?;
     let highs = gaps::decompress(fields.0, count.div_ceil(2)).filter(|highs| highs.len() == count.div_ceil(2))?;
 
     let halves = offsets.chunks_mut(highs.len().max(1)).zip(lows.chunks(highs.len().max(1)));
@@ -110,7 +113,7 @@ pub fn decode_losses(coding: Coding, bytes: &[u8], positions: u32, list: LossesM
             *gap = u16::from(high) << shift & 0x0f00 | u16::from(low);
         }
     }
-    for &[a, b, c, d, high] in long.as_chunks().0 {
+    for &[a, b, c, d, high] in long.as_chunks::<LONG_GAP_BYTES>().0 {
         *offsets.get_mut(u32::from_le_bytes([a, b, c, d]) as usize)? |= u16::from(high) << 8;
     }
     let mut sum = 0u16;
