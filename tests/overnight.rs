@@ -46,6 +46,13 @@ fn the_least_budget_holds_and_changes_no_byte() {
     }
     assert!(std::fs::read(dir.path().join("t")).unwrap() == undisturbed("16x16"));
     assert_eq!(names_in(dir.path()), ["t"]);
+
+    let dry = chomp(dir.path(), &format!("solve 16x16 --threads 2 --memory {least} --dry-run --json")).json();
+    for field in ["bytes_read", "bytes_written"] {
+        let ratio = dry[field].as_f64().unwrap() / summary[field].as_f64().unwrap();
+        assert!((0.5..2.0).contains(&ratio), "{field}: {dry} for {summary}");
+    }
+    assert!(summary["peak_disk"].as_u64().unwrap() <= 3 * summary["bytes"].as_u64().unwrap(), "{summary}");
 }
 
 #[test]

@@ -57,9 +57,9 @@ impl JobSpec {
             domain: Domain::for_table(arena),
             kind,
             time_shares: TimeShares {
-                outcomes: 0.28,
-                plies: if kind == Kind::Plies { 0.62 } else { 0.0 },
-                output: 0.1,
+                outcomes: 0.23,
+                plies: if kind == Kind::Plies { 0.69 } else { 0.0 },
+                output: 0.08,
             },
             bytes_per_value: sizes::bytes_per_value(arena, kind),
             counts_wins: false,

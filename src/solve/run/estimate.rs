@@ -29,8 +29,8 @@ const DISK_BYTES_PER_SECOND: f64 = 5e8;
 
 /// In the time that a solve with plies takes for this many positions, one list is read or written: a fixed part, and
 /// a part for each of its entries.
-const POSITIONS_PER_LIST: f64 = 6000.0;
-const POSITIONS_PER_ENTRY: f64 = 1.2;
+const POSITIONS_PER_LIST: f64 = 3500.0;
+const POSITIONS_PER_ENTRY: f64 = 0.7;
 
 /// A position takes this many times as long with plies as without.
 const PLIES_PER_OUTCOMES: f64 = 3.0;
