@@ -9,8 +9,11 @@ use crate::solve::sys::memory;
 /// The most that the cache and the spill files together may keep about each chunk.
 pub const STORE_BYTES_PER_CHUNK: usize = 80;
 
-/// The rest of what is kept about each chunk: by the schedule, the planner, and a checkpoint being written.
-const OTHER_BYTES_PER_CHUNK: usize = 80;
+/// The rest of what is kept about each chunk: by the schedule, the planner, and a checkpoint being read.
+const OTHER_BYTES_PER_CHUNK: usize = 136;
+
+/// What is kept about the pages of the spill files, for each byte of them.
+const BYTES_PER_STORED_BYTE: f64 = 1.0 / 512.0;
 
 /// What a chunk takes in the cache besides its lists: their rounding up to cache lines.
 pub const BYTES_PER_RESIDENT: usize = 64;
@@ -74,7 +77,8 @@ impl Footprint {
         let children = f64::from(staircase.layers() + staircase.rows());
         let child =
             limit * density * (size_of::<u16>() + spec.bytes_per_value.max(2)) as f64 + BYTES_PER_RESIDENT as f64;
-        let bookkeeping = chunks * (STORE_BYTES_PER_CHUNK + OTHER_BYTES_PER_CHUNK) as f64;
+        let bookkeeping = chunks * (STORE_BYTES_PER_CHUNK + OTHER_BYTES_PER_CHUNK) as f64
+            + spec.stored_bytes() * BYTES_PER_STORED_BYTE;
         Self {
             fixed: memory::code_bytes() as f64 + BASE_BYTES + spec.extra_bytes + allotment.message_bytes + bookkeeping,
             per_thread: sweeping.max(packing) + (WINDOW_BYTES + CODING_BYTES) as f64,

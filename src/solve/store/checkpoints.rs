@@ -13,10 +13,13 @@ use super::spill::SpillFiles;
 use super::work_dir::WorkDir;
 use super::working::Store;
 use crate::error::Result;
-use crate::index::{ChunkId, Reach};
+use crate::index::Reach;
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::job::Job;
 use crate::solve::plan::sweep::{Completed, Sweep};
+
+/// Records are checked this many at a time, so that the list of their places stays small.
+const RECORDS_PER_CHECK: usize = 1 << 14;
 
 pub struct Checkpoints<'a> {
     pub work_dir: &'a WorkDir,
@@ -126,24 +129,24 @@ impl<'a> Checkpoints<'a> {
         let is_done = checkpoint.done_chunks(order.len());
         let chunks = order.iter().take_while(|&&chunk| is_done[chunk as usize]).count();
         let mut completed = Completed { sweep: checkpoint.sweep, chunks };
-        // By chunk.
-        let mut records = vec![None; order.len()];
-        checkpoint.records.into_iter().for_each(|record| records[record.chunk as usize] = Some(record));
-        let record = |&chunk: &ChunkId| records[chunk as usize].expect("a checkpoint has its done chunks' records");
+        let mut ordinals = vec![0u32; order.len()];
+        order.iter().zip(0..).for_each(|(&chunk, ordinal)| ordinals[chunk as usize] = ordinal);
+        let mut records = checkpoint.records;
+        records.sort_unstable_by_key(|record| ordinals[record.chunk as usize]);
+        records.truncate(completed.with_losses(order.len()));
 
-        let known = &order[..completed.with_losses(order.len())];
-        let keeps_plies = if let Some(ordinal) = self.first_damaged(store, Content::Losses, known.iter().map(record))? {
+        if let Some(ordinal) = self.first_damaged(store, Content::Losses, &records)? {
             completed = Completed::outcomes(ordinal);
-            false
-        } else if self.first_damaged(store, Content::Maxima, known.iter().map(record))?.is_some() {
+            records.truncate(ordinal);
+        } else if self.first_damaged(store, Content::Maxima, &records)?.is_some() {
             // Any earlier chunk may have made the offers that are lost.
             completed.chunks = 0;
-            false
         } else {
-            true
-        };
-        let kept = order[..completed.with_losses(order.len())].iter().map(record);
-        self.restore(store, completed, kept.map(|record| if keeps_plies { record } else { without_plies(record) }));
+            self.restore(store, completed, &records);
+            return Ok(());
+        }
+        records.iter_mut().for_each(|record| *record = without_plies(*record));
+        self.restore(store, completed, &records);
         Ok(())
     }
 
@@ -151,17 +154,17 @@ impl<'a> Checkpoints<'a> {
     pub fn forget_plies(&mut self, store: &mut Store) {
         let completed = Completed::outcomes(store.cache.chunks_with_losses());
         let records: Vec<Record> = saved_records(store, completed).collect();
-        self.restore(store, completed, records.into_iter());
+        self.restore(store, completed, &records);
     }
 
-    fn restore(&mut self, store: &mut Store, completed: Completed, records: impl Iterator<Item = Record> + Clone) {
+    fn restore(&mut self, store: &mut Store, completed: Completed, records: &[Record]) {
         let (cache, spill) = parts(store);
-        cache.restore(completed, records.clone().map(|record| (record.chunk, record.count, record.reach)));
+        cache.restore(completed, records.iter().map(|record| (record.chunk, record.count, record.reach)));
         spill.saved = ByContent([cache.chunks_with_losses(), completed.with_plies()]);
         for content in Content::ALL {
             let layout = &mut spill.layouts[content];
             layout.clear();
-            for Record { chunk, extents, .. } in records.clone() {
+            for &Record { chunk, extents, .. } in records {
                 layout.space.take(extents[content].bytes());
                 layout.replace(chunk, extents[content]);
             }
@@ -171,17 +174,17 @@ impl<'a> Checkpoints<'a> {
     }
 
     /// The index of the first of these records that is damaged in this file.
-    fn first_damaged(
-        &self,
-        store: &mut Store,
-        content: Content,
-        records: impl Iterator<Item = Record>,
-    ) -> Result<Option<usize>> {
+    fn first_damaged(&self, store: &mut Store, content: Content, records: &[Record]) -> Result<Option<usize>> {
         let spill = parts(store).1;
-        let damaged = spill.first_damaged(content, records.map(|record| record.extents[content]))?;
-        let Some(Located { index, extent }) = damaged else { return Ok(None) };
-        let (path, offset) = (spill.files.get(content).path.display(), extent.offset);
-        self.options.notify(format!("{path} is damaged at byte {offset}, so what depends on it will be solved again"));
-        Ok(Some(index))
+        for (first, records) in (0..).step_by(RECORDS_PER_CHECK).zip(records.chunks(RECORDS_PER_CHECK)) {
+            let extents = records.iter().map(|record| record.extents[content]);
+            if let Some(Located { index, extent }) = spill.first_damaged(content, extents)? {
+                let (path, offset) = (spill.files.get(content).path.display(), extent.offset);
+                self.options
+                    .notify(format!("{path} is damaged at byte {offset}, so what depends on it will be solved again"));
+                return Ok(Some(first + index));
+            }
+        }
+        Ok(None)
     }
 }
