@@ -10,9 +10,11 @@ use crate::index::{ChunkId, Head, Staircase};
 /// The boxes of the staircase that makes groups are this many times the cut.
 const GROUP_CUTS: u64 = 4;
 
-/// A block is at least this many cuts for each thread, and has groups only if it is the larger number.
+/// A block is at least this many cuts for each thread.
 const LEAST_CUTS_PER_THREAD: u64 = 16;
-const GROUPED_CUTS_PER_THREAD: u64 = 256;
+
+/// Groups narrow the layers, so a block has them only if its cuts are this many times the square of the threads.
+const GROUPED_CUTS: u64 = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Order {
@@ -43,7 +45,7 @@ impl Order {
         let share = if has_plies { cached } else { 2.0 * cached };
         let cut_per_thread = u64::from(staircase.chunk_limit()) * threads as u64;
         let block = ((share * staircase.positions() as f64) as u64).max(LEAST_CUTS_PER_THREAD * cut_per_thread);
-        Self { block, has_groups: has_plies && block >= GROUPED_CUTS_PER_THREAD * cut_per_thread }
+        Self { block, has_groups: has_plies && block >= GROUPED_CUTS * threads as u64 * cut_per_thread }
     }
 
     /// All the chunks, in this order.
