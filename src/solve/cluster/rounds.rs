@@ -54,7 +54,7 @@ impl Rounds<'_> {
     /// Nothing can be stopped after the last exchange, so all processes stop with the same chunks done.
     pub fn solve(self, store: &mut Store, runner: &mut BatchRunner, pace: &mut Pace) -> Result<Boundary, SweepError> {
         // The assignment may be empty, and then no batch would notice a stop.
-        runner.stop.check()?;
+        runner.crew.stop.check()?;
         let (assignment, sweep) = (self.next_assignment(&store.cache, pace), store.cache.completed().sweep);
         if let Sweep::Plies(value_type) = sweep {
             self.merge_maxima(store, assignment.ordinals.clone(), value_type)?;

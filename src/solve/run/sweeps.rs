@@ -1,5 +1,6 @@
 //! The two sweeps, a round at a time.
 
+use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -17,7 +18,7 @@ use crate::solve::sweep::observer::{Observer, SolvedChunk};
 use crate::solve::sweep::outcomes::OutcomeWorker;
 use crate::solve::sweep::plies::PliesWorker;
 use crate::solve::sweep::reach::Evidence;
-use crate::solve::sweep::runner::{BatchRunner, SweepError};
+use crate::solve::sweep::runner::{BatchRunner, Crew, SweepError, Work};
 use crate::solve::sweep::tasks::{Duty, Ending, Task};
 use crate::solve::sweep::valuation::{PliesOnly, Valuation};
 use crate::solve::sys::trace::Trace;
@@ -131,14 +132,13 @@ impl Run<'_> {
         let (Setup { job, budget, .. }, trace) = (self.setup, self.trace());
         let workers: Vec<Mutex<W>> =
             (0..budget.threads).map(|_| new_worker().map(Mutex::new)).collect::<Result<_>>()?;
+        let work: &Work =
+            &|thread, cache, task| solve(&mut workers[thread].lock().expect("no thread panicked"), cache, task);
         self.solve_rounds(&mut BatchRunner {
-            staircase: &job.staircase,
             planner: Planner::new(&job.staircase, Trace::threads(trace), self.checkpoints_every_layer()),
-            work: &|thread, cache, task| solve(&mut workers[thread].lock().expect("no thread panicked"), cache, task),
+            crew: Crew { staircase: &job.staircase, work, stop: self.stop, trace },
             reach,
-            stop: self.stop,
-            trace,
-            next: None,
+            planned: VecDeque::new(),
         })
     }
 

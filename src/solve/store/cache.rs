@@ -19,8 +19,8 @@ use crate::solve::plan::schedule::Schedule;
 use crate::solve::plan::sweep::{Completed, Sweep};
 use crate::solve::sys::trace::Trace;
 
-/// A batch may need one part in this many of the cache. The rest keeps what the batches around it need.
-const BATCHES_PER_CACHE: u64 = 2;
+/// A batch may need this share of the cache. Large batches keep many threads busy, and the rest keeps what the next needs.
+const BATCH_SHARE: f64 = 0.8;
 
 /// What a batch asks of the cache.
 #[derive(Default)]
@@ -175,7 +175,7 @@ impl ChunkCache<'_> {
 
     /// The most memory that one batch should need.
     pub fn batch_room(&self) -> u64 {
-        self.capacity / BATCHES_PER_CACHE
+        (self.capacity as f64 * BATCH_SHARE) as u64
     }
 
     /// How many P-positions a solved chunk has, in memory or not.

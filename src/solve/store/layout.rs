@@ -55,8 +55,8 @@ pub struct Window {
     pub reads: Vec<Range<u64>>,
 }
 
-/// The records that one file has of these chunks, in file order.
-pub fn windows(content: Content, extents: impl Iterator<Item = Extent>) -> Vec<Window> {
+/// Puts the records of one file in file order, and splits them into windows.
+pub fn windows(content: Content, extents: impl Iterator<Item = Extent>, most_records: usize) -> Vec<Window> {
     let mut records: Vec<Located> = extents
         .enumerate()
         .filter(|(_, extent)| extent.len > 0)
@@ -66,7 +66,10 @@ pub fn windows(content: Content, extents: impl Iterator<Item = Extent>) -> Vec<W
     let mut windows: Vec<Window> = Vec::new();
     for record in records {
         let bytes = record.extent.bytes();
-        match windows.last_mut().filter(|window| bytes.end <= window.reads[0].start + WINDOW_BYTES) {
+        let has_room = |window: &&mut Window| {
+            bytes.end <= window.reads[0].start + WINDOW_BYTES && window.records.len() < most_records
+        };
+        match windows.last_mut().filter(has_room) {
             None => windows.push(Window { content, records: vec![record], reads: vec![bytes] }),
             Some(window) => {
                 window.records.push(record);

@@ -19,8 +19,11 @@ use crate::solve::sys::stop::Stop;
 use crate::solve::sys::trace::Trace;
 use crate::table::check_crc;
 
-/// How many P-positions one task compresses and writes: enough tasks for the threads, within these bounds.
-const LEAST_PER_WRITE: usize = 1 << 16;
+/// Reading and writing are split into about this many tasks for each thread, so that all finish together.
+const TASKS_PER_THREAD: usize = 4;
+
+/// How many P-positions one task compresses and writes is kept within these bounds.
+const LEAST_PER_WRITE: usize = 1 << 14;
 const MOST_PER_WRITE: usize = 1 << 18;
 
 pub struct SpillFiles<'a> {
@@ -46,10 +49,6 @@ impl<'a> SpillFiles<'a> {
         chunks.iter().copied().filter(|&chunk| !cache.has(chunk) && is_saved(chunk)).collect()
     }
 
-    fn windows(&self, content: Content, chunks: &[ChunkId]) -> Vec<Window> {
-        windows(content, chunks.iter().map(|&chunk| self.layouts[content].extent(chunk)))
-    }
-
     /// Reads and checks the records in a window. Gives what `decode` makes of each, or `None` for one that is damaged.
     fn read<T>(&self, window: &Window, decode: impl Fn(&Located, &[u8]) -> Option<T>) -> Result<Vec<Option<T>>> {
         self.stop.check()?;
@@ -73,13 +72,16 @@ impl<'a> SpillFiles<'a> {
             let damaged = window.records.into_iter().zip(intact).filter(|(_, intact)| intact.is_none());
             Ok(damaged.map(|(record, _)| record).min_by_key(|record| record.index))
         };
-        let damaged: Result<Vec<_>> = windows(content, extents).into_par_iter().map(damaged).collect();
+        let damaged: Result<Vec<_>> = windows(content, extents, usize::MAX).into_par_iter().map(damaged).collect();
         Ok(damaged?.into_iter().flatten().min_by_key(|record| record.index))
     }
 
     /// Brings chunks that are missing from the cache into it.
     pub(super) fn load(&self, cache: &mut ChunkCache, chunks: &[ChunkId]) -> Result<()> {
-        let windows: Vec<Window> = Content::ALL.into_iter().flat_map(|content| self.windows(content, chunks)).collect();
+        let most_records = chunks.len() / (TASKS_PER_THREAD * Trace::threads(cache.trace));
+        let in_file =
+            |content| windows(content, chunks.iter().map(|&chunk| self.layouts[content].extent(chunk)), most_records);
+        let windows: Vec<Window> = Content::ALL.into_iter().flat_map(in_file).collect();
         let decoded = Trace::each_in_parallel(
             cache.trace,
             &windows,
@@ -145,7 +147,7 @@ impl<'a> SpillFiles<'a> {
     /// Compresses and writes on all threads. Says how many of the chunks came before any failure.
     fn write(&mut self, cache: &ChunkCache, content: Content, chunks: &[ChunkId]) -> (usize, Result<()>) {
         let all: usize = chunks.iter().map(|&chunk| cache.count(chunk)).sum();
-        let per_write = (all / (4 * Trace::threads(cache.trace))).clamp(LEAST_PER_WRITE, MOST_PER_WRITE);
+        let per_write = (all / (TASKS_PER_THREAD * Trace::threads(cache.trace))).clamp(LEAST_PER_WRITE, MOST_PER_WRITE);
         let mut losses = 0;
         let ends_group = |&chunk: &ChunkId| {
             losses = losses % per_write + cache.count(chunk) + 1;

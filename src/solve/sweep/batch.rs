@@ -203,13 +203,11 @@ impl<'a> Planner<'a> {
             batch.needs.chunks.truncate(needed_before);
             return None;
         }
-        // The first task may take the whole cache, since its children alone can fill a batch's share.
-        let room =
-            if is_first { cache.batch_room().max((self.bytes + cache.capacity()) / 2) } else { cache.batch_room() };
+        // A chunk that is split between batches is solved twice, so its parents may take some more of the cache.
+        let room = (self.bytes.max(cache.batch_room()) + cache.capacity()) / 2;
         for index in parents.clone() {
             self.need(cache, self.parents.chunks[index], &mut batch.needs);
-            // A chunk that is split between batches is solved twice, so a batch may run a little over to avoid that.
-            if self.bytes > room.max(cache.batch_room() + cache.batch_room() / 2) {
+            if self.bytes > room {
                 return Some(index + 1);
             }
         }

@@ -1,6 +1,6 @@
 //! Running one batch: planning it, bringing its chunks into memory, and doing its tasks.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use super::batch::{Batch, Boundary, Planner, Scope};
@@ -29,40 +29,63 @@ impl<E: Into<Error>> From<E> for SweepError {
 /// Does a task on the thread with this index, and gives the time that its offers took too.
 pub type Work<'a> = dyn Fn(usize, &ChunkCache, &Task) -> Result<(Ending, Duration), PliesError> + Sync + 'a;
 
-pub struct BatchRunner<'a> {
+/// What it takes to do tasks.
+pub struct Crew<'a> {
     pub staircase: &'a Staircase,
-    pub planner: Planner<'a>,
     pub work: &'a Work<'a>,
-    /// The reach for the next batch's offers.
-    pub reach: &'a (dyn Fn() -> Reach + Sync),
     pub stop: &'a Stop,
     pub trace: Option<&'a Trace>,
-    /// The next batch, if it was planned early so that its chunks could be read ahead.
-    pub next: Option<Batch>,
+}
+
+pub struct BatchRunner<'a> {
+    pub planner: Planner<'a>,
+    pub crew: Crew<'a>,
+    /// The reach for the next batch's offers.
+    pub reach: &'a (dyn Fn() -> Reach + Sync),
+    /// The next batches: one to read ahead for, and one that is planned while the threads work.
+    pub planned: VecDeque<Batch>,
 }
 
 impl BatchRunner<'_> {
     /// Solves the batch that starts here, and says where it ends.
     pub fn run(&mut self, store: &mut Store, start: Boundary, scope: Scope) -> Result<Boundary, SweepError> {
-        let (planned, reach) = (self.next.take().filter(|next| next.start == start), (self.reach)());
-        let mut batch = planned.unwrap_or_else(|| self.planner.plan(&store.cache, start, scope, reach));
-        if !batch.needs.chunks.is_empty() && batch.end.ordinal < scope.end(&store.cache.schedule) {
-            self.next = Some(self.planner.plan(&store.cache, batch.end, scope, reach));
+        let (reach, trace) = ((self.reach)(), self.crew.trace);
+        // Sweep 1 can outgrow the cache after a batch was planned to need no list.
+        let is_valid =
+            |batch: &Batch| !batch.needs.chunks.is_empty() || store.cache.holds_all_and(batch.needs.new_bytes);
+        let mut batch = self.planned.pop_front().filter(is_valid).unwrap_or_else(|| {
+            self.planned.clear();
+            self.planner.plan(&store.cache, start, scope, reach)
+        });
+        assert_eq!(batch.start, start, "each batch starts where the last ended");
+        let follow = |planner: &mut Planner, cache: &ChunkCache, before: &Batch| {
+            (before.end.ordinal < scope.end(&cache.schedule)).then(|| planner.plan(cache, before.end, scope, reach))
+        };
+        if self.planned.is_empty() {
+            self.planned.extend(follow(&mut self.planner, &store.cache, &batch));
         }
         batch.tasks.all().iter().for_each(|task| store.cache.set_reach(task.chunk, batch.reach));
         loop {
-            store.prepare(&batch.needs, self.next.as_ref().map_or(&Needs::default(), |next| &next.needs))?;
-            let lacking = self.do_tasks(&store.cache, &mut batch.tasks)?;
-            if lacking.is_empty() {
-                return Ok(batch.end);
+            store.prepare(&batch.needs, self.planned.front().map_or(&Needs::default(), |next| &next.needs))?;
+            let (Self { planner, planned, crew, .. }, cache) = (&mut *self, &store.cache);
+            trace.inspect(|trace| trace.start_batch(batch.tasks.links().collect()));
+            let plan_one_more = || {
+                let next = planned.front().filter(|_| planned.len() == 1)?;
+                Trace::as_task(trace, ChunkId::MAX, || follow(planner, cache, next))
+            };
+            let (more, lacking) = rayon::join(plan_one_more, || crew.do_tasks(cache, &mut batch.tasks));
+            planned.extend(more);
+            match lacking? {
+                lacking if lacking.is_empty() => return Ok(batch.end),
+                lacking => crew.catch_up(store, lacking)?,
             }
-            self.catch_up(store, lacking)?;
         }
     }
+}
 
+impl Crew<'_> {
     fn do_tasks(&self, cache: &ChunkCache, tasks: &mut Tasks) -> Result<Vec<(ChunkId, Reach)>, SweepError> {
         let (work, trace) = (self.work, self.trace);
-        trace.inspect(|trace| trace.start_batch(tasks.links().collect()));
         let lacking = tasks.run(self.stop, |thread, task| {
             let started = Instant::now();
             let (ending, offer) = work(thread, cache, task)?;
@@ -110,6 +133,7 @@ impl BatchRunner<'_> {
                 tasks.add([Task { chunk, duty: Duty::Reoffer { parent, eaten }, work: 0 }].into_iter(), [].into_iter());
             }
             store.prepare(&Needs::of(needed.into_iter().collect()), &Needs::default())?;
+            self.trace.inspect(|trace| trace.start_batch(Vec::new()));
             self.do_tasks(&store.cache, &mut tasks)?;
         }
         lacking.into_iter().for_each(|(chunk, reach)| store.cache.set_caught_up(chunk, reach));

@@ -20,7 +20,7 @@ pub enum Phase {
 /// The time of one task.
 #[derive(Clone, Copy, Debug)]
 pub struct TaskTime {
-    /// The part of the run that the task belongs to, or `None` if it moves chunks to or from the disk.
+    /// The part of the run that the task belongs to, or `None` if it plans, or moves chunks to or from the disk.
     pub phase: Option<Phase>,
     /// Tasks with the same number solve the same chunk, which a thread does only once in a row.
     pub chunk: u32,
@@ -72,6 +72,14 @@ impl Trace {
         trace.and_then(|trace| trace.plan_for).unwrap_or_else(rayon::current_num_threads)
     }
 
+    /// Counts a step that solves nothing as a task of the current batch, if there is a trace.
+    pub(crate) fn as_task<R>(trace: Option<&Self>, number: u32, step: impl FnOnce() -> R) -> R {
+        let (started, result) = (Instant::now(), step());
+        let time = TaskTime { phase: None, chunk: number, solve: started.elapsed(), offer: Duration::ZERO };
+        trace.inspect(|trace| trace.add(time));
+        result
+    }
+
     /// Maps items on all threads, each with a state of its own. If there is a trace, they are one of its batches.
     pub(crate) fn each_in_parallel<T: Sync, S, R: Send>(
         trace: Option<&Self>,
@@ -81,13 +89,9 @@ impl Trace {
     ) -> Vec<R> {
         trace.inspect(|trace| trace.start_batch(Vec::new()));
         let timed = |state: &mut Option<S>, (index, item): (usize, &T)| {
-            let started = Instant::now();
-            let result = map(state.get_or_insert_with(&new_state), item);
-            let time = TaskTime { phase: None, chunk: index as u32, solve: started.elapsed(), offer: Duration::ZERO };
-            trace.inspect(|trace| trace.add(time));
-            result
+            Self::as_task(trace, index as u32, || map(state.get_or_insert_with(&new_state), item))
         };
-        items.par_iter().enumerate().with_max_len(2).map_init(|| None, timed).collect()
+        items.par_iter().enumerate().with_max_len(1).map_init(|| None, timed).collect()
     }
 
     pub(crate) fn start_batch(&self, links: Vec<(u32, u32)>) {
