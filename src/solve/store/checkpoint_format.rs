@@ -94,7 +94,7 @@ pub fn encode(
     sweep: Sweep,
     elapsed: Duration,
     stamp: Stamp,
-    records: impl ExactSizeIterator<Item = Record>,
+    records: impl ExactSizeIterator<Item = Record> + Clone,
 ) -> Vec<u8> {
     let arena = job.keys.arena();
     let is_wide: u32 = match sweep {
@@ -102,7 +102,7 @@ pub fn encode(
         Sweep::Plies(ValueType::Wide) => 1,
         Sweep::Plies(ValueType::WithBite) => unreachable!("an export makes no checkpoint"),
     };
-    let count = records.len();
+    let (count, done) = (records.len(), records.clone().filter(|record| record.is_done).count());
     let header: &[&[u8]] = &[
         MAGIC,
         &VERSION.to_le_bytes(),
@@ -113,7 +113,7 @@ pub fn encode(
         &job.staircase.chunk_limit().to_le_bytes(),
         &sweep.number().to_le_bytes(),
         &is_wide.to_le_bytes(),
-        &(count as u64).to_le_bytes(),
+        &(done as u64).to_le_bytes(),
         &(elapsed.as_millis() as u64).to_le_bytes(),
         &stamp.run.to_le_bytes(),
         &stamp.number.to_le_bytes(),
@@ -166,15 +166,18 @@ impl Checkpoint {
             (2, 1) if job.has_plies() => Sweep::Plies(ValueType::Wide),
             _ => return None,
         };
-        let chunks = fields.u64().filter(|&chunks| chunks <= job.staircase.chunks())? as usize;
+        let done = fields.u64().filter(|&done| done <= job.staircase.chunks())? as usize;
         let elapsed = Duration::from_millis(fields.u64()?);
         let stamp =
             Stamp { run: fields.u64()?, number: fields.u64()?, process: fields.u32()?, processes: fields.u32()? };
-        let records = match version {
-            1 => format_1::records(&mut fields, &job.staircase, sweep, chunks)?,
-            _ => (0..chunks).map(|_| decode_record(&mut fields)).collect::<Option<_>>()?,
+        let records: Vec<Record> = match version {
+            1 => format_1::records(&mut fields, &job.staircase, sweep, done)?,
+            _ => (0..fields.0.len() / RECORD_LEN).map(|_| decode_record(&mut fields)).collect::<Option<_>>()?,
         };
-        let is_whole = fields.0.is_empty() && stamp.process < stamp.processes && stamp.number < u64::MAX / 2;
+        let is_whole = fields.0.is_empty()
+            && records.iter().filter(|record| record.is_done).count() == done
+            && stamp.process < stamp.processes
+            && stamp.number < u64::MAX / 2;
         is_whole.then_some(Self { sweep, elapsed, stamp, records })
     }
 

@@ -38,7 +38,7 @@ fn parts<'s, 'a>(store: &'s mut Store<'a>) -> (&'s mut ChunkCache<'a>, &'s mut S
 }
 
 /// The records of the chunks whose P-positions are on the disk, as a checkpoint that goes this far has them.
-fn saved_records<'s>(store: &'s mut Store, completed: Completed) -> impl ExactSizeIterator<Item = Record> + 's {
+fn saved_records<'s>(store: &'s mut Store, completed: Completed) -> impl ExactSizeIterator<Item = Record> + Clone + 's {
     let (cache, spill) = parts(store);
     let (cache, spill) = (&*cache, &*spill);
     cache.schedule.order[..spill.saved[Content::Losses]].iter().enumerate().map(move |(ordinal, &chunk)| {

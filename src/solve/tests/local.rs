@@ -138,7 +138,7 @@ fn a_damaged_checkpoint_is_recomputed_or_refused() {
     for name in ["checkpoint", "losses", "maxima"].map(|name| format!("t.work/chomp-store.{name}")) {
         let (whole, mut noticed) = (fs::read(dir.path().join(&name)).unwrap(), 0);
         // Most of a spill file is padding.
-        for at in (0..whole.len()).filter(|&at| name.ends_with("checkpoint") || at % 4096 < 60) {
+        for at in (0..whole.len()).filter(|&at| name.ends_with("checkpoint") || whole[at] != 0) {
             let (copy, mut bytes) = (copy(dir.path()), whole.clone());
             if at % 5 == 4 {
                 bytes.truncate(at)
