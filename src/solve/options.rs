@@ -28,7 +28,7 @@ pub struct SolveOptions {
     pub memory: Option<u64>,
     /// Where the working store and the checkpoint go. The default is the output's name and `.work`.
     pub work_dir: Option<PathBuf>,
-    /// The time between checkpoints; zero means after every layer. The default is from one to eight
+    /// The time between checkpoints; zero adds one after every layer. The default is from one to eight
     /// minutes, depending on what they cost.
     pub checkpoint_every: Option<Duration>,
     /// Whether to replace an existing output. It stays until the new table is whole.

@@ -47,7 +47,7 @@ pub struct Args {
     #[command(flatten)]
     resources: ResourceArgs,
 
-    /// The time between checkpoints; 0 means after every layer [default: 60 to 480, by their cost]
+    /// The time between checkpoints; 0 adds one after every layer [default: 60 to 480, by their cost]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     checkpoint_every: Option<Duration>,
 

@@ -289,6 +289,10 @@ impl ChunkCache<'_> {
         self.slots[chunk as usize].resident.get().is_some()
     }
 
+    pub(super) fn is_finished(&self, chunk: ChunkId) -> bool {
+        self.slots[chunk as usize].offers.is_finished
+    }
+
     /// Whether a chunk is in memory with values that the disk lacks.
     pub(super) fn is_unsaved(&self, chunk: ChunkId) -> bool {
         self.slots[chunk as usize].resident.get().is_some_and(|resident| resident.lock_maxima().is_unsaved)

@@ -26,6 +26,9 @@ const TASKS_PER_THREAD: usize = 4;
 const LEAST_PER_WRITE: usize = 1 << 14;
 const MOST_PER_WRITE: usize = 1 << 18;
 
+/// Each write wastes part of a page, so those that stay to the end of the run are larger.
+const LEAST_PER_LASTING_WRITE: usize = 1 << 16;
+
 pub struct SpillFiles<'a> {
     pub(super) files: &'a StoreFiles,
     pub(super) layouts: ByContent<FileLayout>,
@@ -43,10 +46,13 @@ impl<'a> SpillFiles<'a> {
         Ok(Self { files, layouts, saved: ByContent::default(), read_ahead, stop })
     }
 
+    fn has_losses(&self, chunk: ChunkId) -> bool {
+        self.layouts[Content::Losses].extent(chunk).len > 0
+    }
+
     /// Those of these chunks that are on the disk and not in memory.
     pub(super) fn missing(&self, cache: &ChunkCache, chunks: &[ChunkId]) -> Vec<ChunkId> {
-        let is_saved = |chunk| self.layouts[Content::Losses].extent(chunk).len > 0;
-        chunks.iter().copied().filter(|&chunk| !cache.has(chunk) && is_saved(chunk)).collect()
+        chunks.iter().copied().filter(|&chunk| !cache.has(chunk) && self.has_losses(chunk)).collect()
     }
 
     /// Reads and checks the records in a window. Gives what `decode` makes of each, or `None` for one that is damaged.
@@ -119,35 +125,38 @@ impl<'a> SpillFiles<'a> {
         }
     }
 
-    /// Writes what the disk lacks of every finished chunk, and the changed maxima of these chunks.
+    /// Writes what the disk lacks of these chunks.
     ///
-    /// Finished chunks go in the order of work, so that neighbours can be read back together.
+    /// If a finished one is among that, all finished ones go, in the order of work. Neighbours can then be read together.
     pub(super) fn save(&mut self, cache: &mut ChunkCache, chunks: &[ChunkId]) -> Result<()> {
         let order = cache.schedule.order.clone();
-        let unsaved = &order[self.saved[Content::Losses]..cache.chunks_with_losses()];
-        let (written, result) = self.write(cache, Content::Losses, unsaved);
-        self.saved[Content::Losses] += written;
-        result?;
-
-        let finished = cache.completed().with_plies();
-        self.save_values(cache, order[self.saved[Content::Maxima]..finished].to_vec())?;
-        self.saved[Content::Maxima] = finished;
+        if chunks.iter().any(|&chunk| !self.has_losses(chunk)) {
+            let unsaved = &order[self.saved[Content::Losses]..cache.chunks_with_losses()];
+            let (written, result) = self.write(cache, Content::Losses, unsaved, LEAST_PER_LASTING_WRITE);
+            self.saved[Content::Losses] += written;
+            result?;
+        }
+        if chunks.iter().any(|&chunk| cache.is_finished(chunk) && cache.is_unsaved(chunk)) {
+            let finished = cache.completed().with_plies();
+            self.save_values(cache, order[self.saved[Content::Maxima]..finished].to_vec(), LEAST_PER_LASTING_WRITE)?;
+            self.saved[Content::Maxima] = finished;
+        }
         let mut chunks = chunks.to_vec();
         chunks.sort_by_cached_key(|&chunk| self.layouts[Content::Losses].extent(chunk));
-        self.save_values(cache, chunks)
+        self.save_values(cache, chunks, LEAST_PER_WRITE)
     }
 
-    fn save_values(&mut self, cache: &mut ChunkCache, mut chunks: Vec<ChunkId>) -> Result<()> {
+    fn save_values(&mut self, cache: &mut ChunkCache, mut chunks: Vec<ChunkId>, least_per_write: usize) -> Result<()> {
         chunks.retain(|&chunk| cache.is_unsaved(chunk));
-        let (written, result) = self.write(cache, Content::Maxima, &chunks);
+        let (written, result) = self.write(cache, Content::Maxima, &chunks, least_per_write);
         chunks[..written].iter().for_each(|&chunk| cache.note_saved(chunk));
         result
     }
 
     /// Compresses and writes on all threads. Says how many of the chunks came before any failure.
-    fn write(&mut self, cache: &ChunkCache, content: Content, chunks: &[ChunkId]) -> (usize, Result<()>) {
+    fn write(&mut self, cache: &ChunkCache, content: Content, chunks: &[ChunkId], least: usize) -> (usize, Result<()>) {
         let all: usize = chunks.iter().map(|&chunk| cache.count(chunk)).sum();
-        let per_write = (all / (TASKS_PER_THREAD * Trace::threads(cache.trace))).clamp(LEAST_PER_WRITE, MOST_PER_WRITE);
+        let per_write = (all / (TASKS_PER_THREAD * Trace::threads(cache.trace))).clamp(least, MOST_PER_WRITE);
         let mut losses = 0;
         let ends_group = |&chunk: &ChunkId| {
             losses = losses % per_write + cache.count(chunk) + 1;

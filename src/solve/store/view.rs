@@ -81,7 +81,7 @@ impl<'a, V: Value> PliesView<'a, V> {
         resident.try_lock_maxima().unwrap_or_else(wait)
     }
 
-    fn change<'m>(self, chunk: ChunkId, maxima: &'m mut Values) -> &'m mut [V] {
+    fn change(self, chunk: ChunkId, maxima: &mut Values) -> &mut [V] {
         let count = self.slots[chunk as usize].count as usize;
         if maxima.piece.is_empty() {
             maxima.piece = Piece::new(self.slab, count * size_of::<V>());

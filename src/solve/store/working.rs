@@ -36,7 +36,8 @@ impl Store<'_> {
         if let Some(spill) = &mut self.spill {
             // Sweep 2 may take another order, in which the saved chunks would not come first.
             if spill.saved[Content::Losses] > 0 {
-                spill.save(&mut self.cache, &[])?;
+                let unsaved = self.cache.schedule.order[spill.saved[Content::Losses]..].to_vec();
+                spill.save(&mut self.cache, &unsaved)?;
             }
             spill.layouts[Content::Maxima].clear();
             spill.saved[Content::Maxima] = 0;
