@@ -84,6 +84,24 @@ impl Evidence {
             longer > chunks / CHUNKS_PER_FAILURE
         });
         let enough = Reach::of(enough.unwrap_or(0) as u32);
-        if chunks < self.least_sample { enough.max(self.guess) } else { enough }
+        // In a thin arena the need can jump, and every chunk after the jump would redo many children.
+        enough.max(if chunks < self.least_sample { self.guess } else { Reach(self.guess.0 / 2) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_reach_starts_as_a_guess_follows_the_evidence_and_never_falls_below_half_the_guess() {
+        let staircase = Staircase::new(3, 97, 200);
+        let evidence = Evidence::new(&staircase, false);
+        assert_eq!(evidence.reach(), Reach(100));
+        (0..staircase.chunks()).for_each(|_| assert_eq!(evidence.weigh([(21, 10)].into_iter()), Reach(0)));
+        assert_eq!(evidence.reach(), Reach(50));
+        // A bite that leaves 22 cells or more might lead to the longer game above.
+        (0..staircase.chunks()).for_each(|_| assert_eq!(evidence.weigh([(92, 10)].into_iter()), Reach(70)));
+        assert!(evidence.reach() > Reach(70));
     }
 }
