@@ -94,6 +94,16 @@ impl<'a> Losses<'a> {
         start + self.offsets[start..end].partition_point(|&other| usize::from(other) < offset)
     }
 
+    /// The indices of the P-positions with these ranks.
+    #[inline]
+    pub fn within(self, ranks: &Range<u32>) -> Range<usize> {
+        let (start, stripe) = (self.before(ranks.start), ranks.start as usize / STRIPE);
+        // Most such ranges are short and empty, which spares the second search.
+        let end_offset = ranks.end as usize - stripe * STRIPE;
+        let is_empty = start < self.first_in(stripe + 1) && usize::from(self.offsets[start]) >= end_offset;
+        start..if is_empty { start } else { self.before(ranks.end) }
+    }
+
     /// Replaces `ranks` with those of the P-positions.
     pub fn ranks_into(self, ranks: &mut Vec<u32>) {
         ranks.clear();

@@ -27,7 +27,7 @@ impl HeadBites {
         for &Child { bite, chunk, ref ranks, .. } in &self.children {
             let losses = view.losses(chunk);
             let (span, start) = match ranks {
-                Some(ranks) => (losses.before(ranks.start)..losses.before(ranks.end), ranks.start),
+                Some(ranks) => (losses.within(ranks), ranks.start),
                 None => (0..losses.len(), 0),
             };
             if !span.is_empty() {
