@@ -48,6 +48,15 @@ struct Rows {
     cells: u16,
 }
 
+impl Rows {
+    /// Puts these below the top rows that the shape has already.
+    #[inline(always)]
+    fn complete(&self, top: Prefix, shape: &mut Shape) {
+        shape.rows[top.rows..][..TABLED_ROWS].copy_from_slice(&self.lengths);
+        (shape.height, shape.cells) = (top.height + usize::from(self.height), top.cells + u32::from(self.cells));
+    }
+}
+
 /// A table of small shapes, by number of rows and then by rank, which gives the last rows of a shape in one step.
 #[derive(Clone, Debug)]
 pub struct LastRows(Vec<Vec<Rows>>);
@@ -81,6 +90,7 @@ impl LastRows {
 struct Prefix {
     start: u64,
     len: u64,
+    rows: usize,
     height: usize,
     cells: u32,
 }
@@ -98,29 +108,44 @@ pub struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     /// A cursor over the shapes with up to `rows` rows.
     pub fn new(shapes: &'a Shapes, last_rows: &'a LastRows, rows: u32) -> Self {
-        let prefixes = vec![Prefix { start: 0, len: u64::MAX, height: 0, cells: 0 }];
+        let prefixes = vec![Prefix { start: 0, len: u64::MAX, rows: 0, height: 0, cells: 0 }];
         Self { shapes, last_rows, shape: Shape::new(&[]), rows: rows as usize, prefixes }
     }
 
     /// The shape with this rank. It is fast if the rank is near the one before.
-    #[inline(always)]
+    #[inline]
     pub fn seek(&mut self, rank: u64) -> &Shape {
+        let (top, last) = self.find(rank);
+        last.complete(top, &mut self.shape);
+        &self.shape
+    }
+
+    /// As [`seek`](Self::seek), into a shape of the caller's. Nothing here waits for its last rows to be loaded.
+    #[cfg(feature = "solve")]
+    #[inline(always)]
+    pub fn seek_into(&mut self, rank: u64, shape: &mut Shape) {
+        let (top, last) = self.find(rank);
+        shape.rows = self.shape.rows;
+        last.complete(top, shape);
+    }
+
+    /// Splits the shape with this rank into top rows, which it leaves in `self.shape`, and last rows.
+    #[inline(always)]
+    fn find(&mut self, rank: u64) -> (Prefix, &'a Rows) {
         while self.prefixes.pop_if(|top| rank.wrapping_sub(top.start) >= top.len).is_some() {}
         loop {
-            let row = self.prefixes.len() - 1;
-            let (top, rows_left) = (self.prefixes[row], self.rows - row);
+            let top = self.prefixes[self.prefixes.len() - 1];
+            let rows_left = self.rows - top.rows;
             if let Some(last) = self.last_rows.get(rows_left, rank - top.start) {
-                self.shape.rows[row..][..TABLED_ROWS].copy_from_slice(&last.lengths);
-                self.shape.height = top.height + usize::from(last.height);
-                self.shape.cells = top.cells + u32::from(last.cells);
-                return &self.shape;
+                return (top, last);
             }
             let narrower = self.shapes.narrower(rows_left as u32);
             let length = narrower.partition_point(|&count| count <= rank - top.start) - 1;
-            self.shape.rows[row] = length as u16;
+            self.shape.rows[top.rows] = length as u16;
             self.prefixes.push(Prefix {
                 start: top.start + narrower[length],
                 len: narrower[length + 1] - narrower[length],
+                rows: top.rows + 1,
                 height: top.height + usize::from(length > 0),
                 cells: top.cells + length as u32,
             });

@@ -21,6 +21,21 @@ impl fmt::Display for Digest {
     }
 }
 
+/// The bytes of an entry that are hashed, and any that follow its last row.
+pub struct Hashed([u8; 4 + 2 * ROOM]);
+
+impl Hashed {
+    #[inline(always)]
+    pub fn new(shape: &Shape, plies: u32) -> Self {
+        let mut bytes = [0; 4 + 2 * ROOM];
+        bytes[..4].copy_from_slice(&plies.to_le_bytes());
+        for (pair, length) in bytes[4..].as_chunks_mut().0.iter_mut().zip(&shape.rows) {
+            *pair = length.to_le_bytes();
+        }
+        Self(bytes)
+    }
+}
+
 /// Sums over stored entries, which may be added in any order.
 #[derive(Clone, Debug)]
 pub struct Totals {
@@ -41,13 +56,14 @@ impl Totals {
     }
 
     /// Adds a P-position that is at least as wide as tall. In a table of outcomes its plies are 0.
-    #[inline(always)]
+    #[inline]
     pub fn add(&mut self, shape: &Shape, plies: u32) {
-        let mut bytes = [0; 4 + 2 * ROOM];
-        bytes[..4].copy_from_slice(&plies.to_le_bytes());
-        for (pair, length) in bytes[4..].as_chunks_mut().0.iter_mut().zip(&shape.rows) {
-            *pair = length.to_le_bytes();
-        }
+        self.add_hashed(shape, plies, &Hashed::new(shape, plies));
+    }
+
+    /// As [`add`](Self::add). Bytes that were made a while before can be read without waiting for the stores.
+    #[inline(always)]
+    pub fn add_hashed(&mut self, shape: &Shape, plies: u32, Hashed(bytes): &Hashed) {
         self.hash_sum = self.hash_sum.wrapping_add(xxhash_rust::xxh3::xxh3_128(&bytes[..4 + 2 * shape.height]));
         let orientations = 1 + u64::from(shape.width() != shape.height as u32 && shape.width() <= self.arena.rows());
         self.entries += 1;

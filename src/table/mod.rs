@@ -29,6 +29,8 @@ pub use analysis::{Analysis, Move};
 pub(crate) use block::{BlockEncoder, EncodedBlock, Entry};
 pub(crate) use cache::Cache;
 pub use digest::Digest;
+#[cfg(feature = "solve")]
+pub use digest::Hashed;
 pub(crate) use digest::Totals;
 pub(crate) use fields::{Fields, check_crc};
 pub use header::Info;

@@ -4,11 +4,15 @@ use std::ops::Range;
 
 use crate::index::{ChunkId, Cursor, Shape};
 use crate::solve::kernel::{Value, ValueType};
+use crate::solve::plan::domain::Domain;
 use crate::solve::plan::job::Job;
 use crate::solve::plan::sizes::LOSSES_PER_STRETCH;
 use crate::solve::plan::sweep::Sweep;
 use crate::solve::store::ChunkCache;
-use crate::table::{BlockEncoder, EncodedBlock, Entry, Totals};
+use crate::table::{BlockEncoder, EncodedBlock, Entry, Hashed, Totals};
+
+/// P-positions are turned into entries this many at a time.
+const GROUP: usize = 32;
 
 /// Chunks with consecutive ranks that are packed by one task. No block of the table spans two stretches.
 pub type Stretch = Range<ChunkId>;
@@ -37,6 +41,9 @@ pub struct Packed {
 pub struct Packer<'a> {
     job: &'a Job,
     cursor: Cursor<'a>,
+    ranks: Vec<u32>,
+    shapes: Vec<Shape>,
+    hashed: Vec<Hashed>,
     entries: Vec<Entry>,
     encoder: BlockEncoder,
 }
@@ -44,7 +51,16 @@ pub struct Packer<'a> {
 impl<'a> Packer<'a> {
     pub fn new(job: &'a Job) -> Self {
         let cursor = job.keys.shape_cursor(job.staircase.rows());
-        Self { job, cursor, entries: Vec::new(), encoder: BlockEncoder::new(job.kind()) }
+        let shapes = vec![Shape::new(&[]); GROUP];
+        Self {
+            job,
+            cursor,
+            ranks: Vec::new(),
+            shapes,
+            hashed: Vec::new(),
+            entries: Vec::new(),
+            encoder: BlockEncoder::new(job.kind()),
+        }
     }
 
     /// Packs a stretch whose chunks are in memory.
@@ -55,7 +71,8 @@ impl<'a> Packer<'a> {
         if stretch.start == 0 {
             for known in job.spec.domain.known_losses(&job.keys) {
                 let plies = if job.has_plies() { known.plies } else { 0 };
-                add_entry(&mut self.entries, &mut totals, known.key, &known.shape, plies);
+                totals.add(&known.shape, plies);
+                self.entries.push(Entry { key: known.key, cells: known.shape.cells, plies });
             }
         }
         for chunk in stretch {
@@ -69,23 +86,37 @@ impl<'a> Packer<'a> {
         Packed { blocks: self.encoder.encode_all(&self.entries), totals }
     }
 
-    fn add_chunk(&mut self, cache: &ChunkCache, chunk: ChunkId, plies: impl Iterator<Item = u32>, totals: &mut Totals) {
+    /// Each step is taken for a group before the next step, so that no entry waits for its own loads and stores.
+    fn add_chunk(
+        &mut self,
+        cache: &ChunkCache,
+        chunk: ChunkId,
+        mut plies: impl Iterator<Item = u32>,
+        totals: &mut Totals,
+    ) {
         let Job { spec, keys, staircase, .. } = self.job;
         let start = staircase.first_rank(&staircase.head(chunk));
-        for (&rank, plies) in cache.losses_view().losses(chunk).ranks().iter().zip(plies) {
-            let rank = start + u64::from(rank);
-            let shape = self.cursor.seek(rank);
-            if let Some(key) = spec.domain.key(keys, shape, rank) {
-                add_entry(&mut self.entries, totals, key, shape, plies);
+        cache.losses_view().losses(chunk).ranks_into(&mut self.ranks);
+        for ranks in self.ranks.chunks(GROUP) {
+            for (&rank, shape) in ranks.iter().zip(&mut self.shapes) {
+                self.cursor.seek_into(start + u64::from(rank), shape);
+            }
+            // Which shapes are kept cannot be predicted, so this has no branch.
+            let (mut kept, mut len) = ([(0, 0); GROUP], 0);
+            for (index, plies) in (0..ranks.len()).zip(&mut plies) {
+                kept[len] = (index, plies);
+                len += usize::from(Domain::has_key(&self.shapes[index]));
+            }
+            self.hashed.clear();
+            self.hashed.extend(kept[..len].iter().map(|&(index, plies)| Hashed::new(&self.shapes[index], plies)));
+            for (&(index, plies), hashed) in kept.iter().zip(&self.hashed) {
+                let shape = &self.shapes[index];
+                totals.add_hashed(shape, plies, hashed);
+                let key = keys.of_ranked(shape, spec.domain.swept.rows(), start + u64::from(ranks[index]));
+                self.entries.push(Entry { key, cells: shape.cells, plies });
             }
         }
     }
-}
-
-#[inline(always)]
-fn add_entry(entries: &mut Vec<Entry>, totals: &mut Totals, key: u64, shape: &Shape, plies: u32) {
-    totals.add(shape, plies);
-    entries.push(Entry { key, cells: shape.cells, plies });
 }
 
 /// The plies of a chunk's P-positions.

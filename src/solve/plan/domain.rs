@@ -48,10 +48,10 @@ impl Domain {
         })
     }
 
-    /// The key of the swept P-position with this shape and rank, unless the table has it as its transpose or as an L.
+    /// Whether a swept P-position needs an entry. The table has the others as their transposes, or as Ls.
     #[inline(always)]
-    pub fn key(self, keys: &Keys, shape: &Shape, rank: u64) -> Option<u64> {
-        (shape.width() as usize > shape.height).then(|| keys.of_ranked(shape, self.swept.rows(), rank))
+    pub fn has_key(shape: &Shape) -> bool {
+        shape.width() as usize > shape.height
     }
 
     /// Roughly the share of the swept P-positions that have a key.
