@@ -54,8 +54,8 @@ fn a_store_eight_times_the_cache_gives_the_same_bytes() {
     for (arena, kind) in [("13x14", Kind::Plies), ("13x14", Kind::Outcomes), ("4x90", Kind::Plies)] {
         let mut options = SolveOptions { kind, cut: Some(20_000), threads: Some(3), ..SolveOptions::default() };
         let (roomy, expected) = solved(arena.parse().unwrap(), &options);
-        // A decoded P-position takes at least two bytes.
-        options.hooks.cache = Some(2 * roomy.info.entries / 8);
+        // A decoded P-position takes at least two bytes, and one more for its plies.
+        options.hooks.cache = Some((2 + u64::from(kind == Kind::Plies)) * roomy.info.entries / 8);
         options.drop_page_cache = kind == Kind::Outcomes;
         let (tight, bytes) = solved(arena.parse().unwrap(), &options);
         assert!(bytes == expected);
