@@ -197,11 +197,20 @@ impl ChunkCache<'_> {
         (self.list_bytes(chunk, self.count(chunk)) + self.value_bytes(chunk) + BYTES_PER_RESIDENT) as u64
     }
 
+    fn guessed_bytes(&self, chunk: ChunkId) -> u64 {
+        let count = (1.5 * self.density * f64::from(self.schedule.chunk(chunk).positions)) as usize;
+        (self.list_bytes(chunk, count) + BYTES_PER_RESIDENT) as u64
+    }
+
     /// A generous guess at the memory that the chunks with these ordinals take once sweep 1 has solved them.
     pub fn expected_bytes(&self, ordinals: Range<usize>) -> u64 {
-        let count = |chunk| (1.5 * self.density * f64::from(self.schedule.chunk(chunk).positions)) as usize;
-        let bytes = |&chunk: &ChunkId| (self.list_bytes(chunk, count(chunk)) + BYTES_PER_RESIDENT) as u64;
-        self.schedule.order[ordinals].iter().map(bytes).sum()
+        self.schedule.order[ordinals].iter().map(|&chunk| self.guessed_bytes(chunk)).sum()
+    }
+
+    /// The memory that a chunk will take in a batch to come, even if sweep 1 has yet to solve it.
+    pub fn future_bytes(&self, chunk: ChunkId) -> u64 {
+        let may_be_unsolved = self.completed.sweep == Sweep::Outcomes && self.count(chunk) == 0;
+        if may_be_unsolved { self.guessed_bytes(chunk) } else { self.bytes(chunk) }
     }
 
     /// Takes the first of these solved chunks, and as many more as a batch has room for.

@@ -139,6 +139,10 @@ impl<'a> Planner<'a> {
                 if reserved.is_none() {
                     batch.needs.new_bytes += new_bytes(ordinal..ordinal + 1);
                     self.bytes += new_bytes(ordinal..ordinal + 1);
+                    if completed.sweep == Sweep::Outcomes {
+                        // Its parents in this batch need not count it again.
+                        self.needed_by[chunk as usize] = self.batch_number;
+                    }
                 }
                 if !holds_all {
                     let Some(admitted) = self.admit(cache, chunk, &head, from..to, &mut batch) else { break };
@@ -216,7 +220,7 @@ impl<'a> Planner<'a> {
 
     fn need(&mut self, cache: &ChunkCache, chunk: ChunkId, needs: &mut Needs) {
         if std::mem::replace(&mut self.needed_by[chunk as usize], self.batch_number) != self.batch_number {
-            self.bytes += cache.bytes(chunk);
+            self.bytes += cache.future_bytes(chunk);
             needs.chunks.push(chunk);
         }
     }
