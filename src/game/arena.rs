@@ -70,6 +70,11 @@ impl Arena {
         Self { rows: self.cols, cols: self.rows }
     }
 
+    /// Whether every position, the empty one included, can be numbered in 64 bits.
+    pub(crate) fn has_64_bit_ranks(self) -> bool {
+        self.positions().exact().is_some_and(|count| count < u64::MAX.into())
+    }
+
     /// The number of positions, not counting the empty one.
     pub fn positions(self) -> Count {
         let Self { rows, cols } = self.turned();

@@ -9,6 +9,7 @@ mod odometer;
 mod shapes;
 #[cfg(feature = "solve")]
 mod staircase;
+mod strip_keys;
 
 pub use cursor::{Cursor, LastRows, ROOM, Shape};
 pub use keys::Keys;

@@ -76,7 +76,6 @@ impl Shapes {
     }
 
     /// The row lengths with this rank, empty rows included.
-    #[cfg(any(test, feature = "solve"))]
     pub fn unrank(&self, rows: u32, mut rank: u64) -> impl Iterator<Item = u32> {
         (1..=rows).rev().map(move |rows| {
             let narrower = self.narrower(rows);
