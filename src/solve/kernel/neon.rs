@@ -77,6 +77,26 @@ impl Vector for Neon {
     }
 
     #[inline(always)]
+    fn have_room<const N: usize>(self, everywhere: u64, words: &[u64; 8], more: [&[u64; 8]; N]) -> u8 {
+        let mut unions = self.load(bytemuck::cast_ref(words));
+        // SAFETY: `self` proves NEON.
+        unsafe {
+            for words in more {
+                for (union, quarter) in unions.iter_mut().zip(self.load(bytemuck::cast_ref(words))) {
+                    *union = vorrq_u8(*union, quarter);
+                }
+            }
+            let mut full = vdupq_n_u64(0);
+            for (index, union) in unions.into_iter().enumerate() {
+                let union = vorrq_u64(vreinterpretq_u64_u8(union), vdupq_n_u64(everywhere));
+                let bits = vcombine_u64(vdup_n_u64(1 << (2 * index)), vdup_n_u64(2 << (2 * index)));
+                full = vorrq_u64(full, vandq_u64(vceqq_u64(union, vdupq_n_u64(u64::MAX)), bits));
+            }
+            !vaddvq_u64(full) as u8
+        }
+    }
+
+    #[inline(always)]
     fn lower_chosen(self, values: &mut [[u8; LANES]], chosen: &[u64], bound: u8) {
         for (values, &chosen) in values.iter_mut().zip(chosen) {
             let mut quarters = self.load(values);

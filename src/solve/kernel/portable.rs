@@ -31,6 +31,12 @@ pub fn largest_chosen<V: Pod + Ord>(values: &[[V; LANES]], chosen: &[u64]) -> V 
     largest
 }
 
+#[inline(always)]
+pub fn have_room<const N: usize>(everywhere: u64, words: &[u64; 8], more: [&[u64; 8]; N]) -> u8 {
+    let union = |at: usize| more.iter().fold(everywhere | words[at], |union, words| union | words[at]);
+    (0..8).fold(0, |bits, at| bits | u8::from(union(at) != u64::MAX) << at)
+}
+
 impl Vector for Portable {
     #[inline(always)]
     fn min(self, a: u32, b: u32) -> u32 {

@@ -24,7 +24,11 @@ fn steps(vector: impl Vector, mut values: Vec<[u8; LANES]>, chosen: &[u64; 16], 
     vector.lower_chosen(&mut values, chosen, bound);
     vector.count_chosen(&mut values, &chosen.map(u64::reverse_bits));
     let least = vector.min(chosen[0] as u32, chosen[1] as u32);
-    format!("{:?}", (unmarked, largest, largest_wide, values, wide, vector.first_nonzero(chosen), least))
+    // Nearly full words, so that a union is about as often full as not.
+    let [words, more] =
+        [0, 8].map(|start| std::array::from_fn(|at| !(chosen[start + at] & chosen[15 - at] & 0xff00ff)));
+    let room = [vector.have_room(0, &words, []), vector.have_room(u64::from(bound), &words, [&more, &words])];
+    format!("{:?}", (unmarked, largest, largest_wide, values, wide, vector.first_nonzero(chosen), least, room))
 }
 
 #[test]

@@ -16,6 +16,12 @@ pub trait Vector: Copy {
     /// The index of the first word that is not zero, or 16.
     fn first_nonzero(self, words: &[u64; 16]) -> usize;
 
+    /// One bit for each of eight places, set if `everywhere` and all the words at that place leave some bit clear.
+    #[inline(always)]
+    fn have_room<const N: usize>(self, everywhere: u64, words: &[u64; 8], more: [&[u64; 8]; N]) -> u8 {
+        portable::have_room(everywhere, words, more)
+    }
+
     /// Lowers the chosen values to at most `bound`.
     fn lower_chosen(self, values: &mut [[u8; LANES]], chosen: &[u64], bound: u8);
 

@@ -61,6 +61,11 @@ pub fn prefetch(address: *const u8) {
     unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
 }
 
+#[inline(always)]
+fn halves(words: &[u64; 8]) -> [__m256i; 2] {
+    bytemuck::cast(*words)
+}
+
 #[derive(Clone, Copy)]
 pub struct Avx2(());
 
@@ -151,6 +156,23 @@ impl Vector for Avx2 {
             }
         }
         zeros.trailing_ones() as usize
+    }
+
+    #[inline(always)]
+    fn have_room<const N: usize>(self, everywhere: u64, words: &[u64; 8], more: [&[u64; 8]; N]) -> u8 {
+        let mut full = 0;
+        for half in 0..2 {
+            // SAFETY: `self` proves AVX2.
+            unsafe {
+                let mut union = _mm256_or_si256(_mm256_set1_epi64x(everywhere as i64), halves(words)[half]);
+                for words in more {
+                    union = _mm256_or_si256(union, halves(words)[half]);
+                }
+                let is_full = _mm256_cmpeq_epi64(union, _mm256_set1_epi64x(-1));
+                full |= _mm256_movemask_pd(_mm256_castsi256_pd(is_full)) << (4 * half);
+            }
+        }
+        !full as u8
     }
 
     #[inline(always)]
@@ -265,6 +287,18 @@ impl Vector for Avx512 {
                 (_mm512_loadu_si512(words.as_ptr().cast()), _mm512_loadu_si512(words[8..].as_ptr().cast()));
             u16::from_le_bytes([_mm512_test_epi64_mask(low, low), _mm512_test_epi64_mask(high, high)]).trailing_zeros()
                 as usize
+        }
+    }
+
+    #[inline(always)]
+    fn have_room<const N: usize>(self, everywhere: u64, words: &[u64; 8], more: [&[u64; 8]; N]) -> u8 {
+        // SAFETY: `self` proves AVX-512.
+        unsafe {
+            let mut union = _mm512_or_si512(_mm512_set1_epi64(everywhere as i64), self.load(bytemuck::cast_ref(words)));
+            for words in more {
+                union = _mm512_or_si512(union, self.load(bytemuck::cast_ref(words)));
+            }
+            _mm512_cmpneq_epi64_mask(union, _mm512_set1_epi64(-1))
         }
     }
 
