@@ -9,8 +9,8 @@ use std::sync::OnceLock;
 use super::{Cursor, LastRows, Shape, Shapes};
 use crate::game::{Arena, Position};
 
-/// The longest side that an arena may have.
-pub const MAX_LONG_SIDE: u32 = 1000;
+/// The most cells that an arena may have. The sweeps count cells, lengths and bites in 16 bits.
+pub const MAX_CELLS: u64 = 65_000;
 
 /// The keys of one arena.
 #[derive(Clone, Debug)]
@@ -24,9 +24,9 @@ pub struct Keys {
 }
 
 impl Keys {
-    /// Whether the arena has no side past [`MAX_LONG_SIDE`], and has fewer than 2^64 positions.
+    /// Whether the arena has at most [`MAX_CELLS`], and fewer than 2^64 positions.
     pub fn can_index(arena: Arena) -> bool {
-        arena.turned().cols() <= MAX_LONG_SIDE && arena.positions().exact().is_some_and(|count| count < u64::MAX.into())
+        u64::from(arena.rows()) * u64::from(arena.cols()) <= MAX_CELLS && arena.has_64_bit_ranks()
     }
 
     /// The keys of an arena, if it can be indexed.
@@ -182,7 +182,7 @@ mod tests {
 
     #[test]
     fn arenas_past_the_limits_have_no_keys() {
-        for arena in ["1x1001", "34x34", "63x63", "65535x65535"] {
+        for arena in ["1x65001", "3x21667", "34x34", "63x63", "65535x65535"] {
             assert!(keys(arena).is_none(), "{arena}");
         }
     }

@@ -14,7 +14,7 @@ mod strip_keys;
 pub use cursor::{Cursor, LastRows, ROOM, Shape};
 pub use keys::Keys;
 #[cfg(feature = "solve")]
-pub use keys::MAX_LONG_SIDE;
+pub use keys::MAX_CELLS;
 #[cfg(feature = "solve")]
 pub use links::{Child, ParentFamily, Parents, Reach};
 #[cfg(feature = "solve")]
@@ -22,3 +22,4 @@ pub use odometer::Odometer;
 pub use shapes::Shapes;
 #[cfg(feature = "solve")]
 pub use staircase::{ChunkId, Head, Staircase};
+pub use strip_keys::{MAX_STRIP_ROWS, Reached, StripKeys, StripRows};

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::kernel::Kernel;
+use crate::game::Bite;
 use crate::table::Info;
 
 /// A point in a run, between two layers.
@@ -12,6 +13,7 @@ pub struct Point {
     /// 1 for outcomes, 2 for plies.
     pub sweep: u32,
     /// How many layers of that sweep are done. All of the last sweep's are while the table is written.
+    /// A strip has a layer for each length of its last row.
     pub layer: u32,
 }
 
@@ -41,6 +43,16 @@ pub enum Event {
     Notice(String),
 }
 
+/// What a run has done, for its summary.
+#[derive(Default)]
+pub(crate) struct History {
+    /// The time spent, with that of earlier runs up to their last checkpoints.
+    pub elapsed: Duration,
+    pub resumed_from: Option<Point>,
+    pub chunks_solved: u64,
+    pub openings: Option<Vec<Bite>>,
+}
+
 /// What a finished run made, and what it took.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -55,7 +67,7 @@ pub struct Summary {
     pub kernel: Kernel,
     /// The checkpoint that this run started from.
     pub resumed_from: Option<Point>,
-    /// The chunks that this run solved, in both sweeps together.
+    /// The chunks that this run solved, in both sweeps together. For a strip, it is the tasks.
     pub chunks_solved: u64,
     /// The process's peak resident memory, where the system tells it.
     pub peak_memory: Option<u64>,
@@ -65,4 +77,6 @@ pub struct Summary {
     pub bytes_read: u64,
     /// The bytes that this run wrote, the table included.
     pub bytes_written: u64,
+    /// The full bar's winning bites, if the run has noted them.
+    pub(crate) openings: Option<Vec<Bite>>,
 }

@@ -1,4 +1,5 @@
-//! The solver: two sweeps over an arena's layers, and then the table. `docs/solver.md` explains it.
+//! The solver: two sweeps over an arena's layers, and then the table. `docs/solver.md` explains it. The outcomes of
+//! a long strip have an engine of their own.
 
 pub(crate) mod cluster;
 pub(crate) mod coordinator;
@@ -9,6 +10,7 @@ mod pack;
 pub(crate) mod plan;
 mod run;
 pub(crate) mod store;
+pub(crate) mod strip;
 #[cfg(feature = "commands")]
 pub(crate) mod survey;
 mod sweep;
@@ -19,7 +21,7 @@ pub use kernel::Kernel;
 pub use options::SolveOptions;
 pub use run::{Estimate, estimate, solve, solve_in_memory};
 pub(crate) use run::{
-    Solved, estimate_with, held_bytes, refusal_of_both, solve_for_digest, solve_on_the_spot, solve_with,
+    Solved, StripPlan, estimate_with, held_bytes, refusal_of_both, solve_for_digest, solve_on_the_spot, solve_with,
 };
 
 #[cfg(test)]

@@ -9,11 +9,15 @@ use super::events::Event;
 use super::kernel::Kernel;
 use super::plan::order::Order;
 use super::sys::disk::{Disk, Watch};
+use super::sys::threads;
 use super::sys::trace::Trace;
 use crate::index::Reach;
 use crate::table::Kind;
 
 /// How to solve. Only `kind` and `cut` change the table's bytes, and only `kind` its digest.
+///
+/// There is one exception: a long strip is swept like any other arena if `memory` is too little for the engine that
+/// solves it line by line. Its table then has other bytes, and the same digest.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct SolveOptions {
@@ -38,6 +42,7 @@ pub struct SolveOptions {
     /// The instruction set. The default is the fastest that the processor has.
     pub kernel: Option<Kernel>,
     /// The most positions in a chunk, up to 2^30. The default depends on the arena alone.
+    /// If this is set, even a long strip is solved in chunks.
     pub cut: Option<u32>,
     /// Set this from any thread to make the run end soon with [`Error::Stopped`](crate::Error::Stopped).
     pub stop: Arc<AtomicBool>,
@@ -59,6 +64,10 @@ pub(crate) struct Hooks {
     pub order: Option<Order>,
     /// The reach of all offers, however often that is too short.
     pub reach: Option<Reach>,
+    /// Whether the strip engine solves what it can, whatever is faster.
+    pub prefers_strips: Option<bool>,
+    /// The least size of the parts in which a strip's last grid goes from thread to thread.
+    pub words_per_slab: Option<usize>,
     /// How long a stopping run may spend on saving.
     pub time_to_save: Option<Duration>,
     /// Sees each operation on the disk, and can make it fail.
@@ -90,6 +99,16 @@ impl SolveOptions {
     /// Tells the user something, as an [`Event::Notice`].
     pub(crate) fn notify(&self, text: String) {
         (self.on_event)(Event::Notice(text));
+    }
+
+    /// Tells the user if a run starts fewer threads than they asked for.
+    pub(crate) fn note_fewer_threads(&self, threads: usize) {
+        if let Some(asked) = self.threads.filter(|&asked| asked > threads) {
+            let cores = threads::cores();
+            self.notify(format!(
+                "starting {threads} threads and not {asked}, which would only slow {cores} cores down"
+            ));
+        }
     }
 
     /// Access to the disk for a run with these options.

@@ -5,7 +5,8 @@
 
 use std::sync::OnceLock;
 
-use super::{Fields, Kind, gaps};
+use super::{Fields, Kind, gaps, line_block};
+use crate::index::StripKeys;
 
 /// The most entries in a block. Larger blocks are hardly smaller, and slower to look up.
 pub const ENTRIES_PER_BLOCK: usize = 4096;
@@ -53,6 +54,13 @@ impl Block {
         Some(Self { keys, line, frame: fields.0.to_vec(), distances: OnceLock::new() })
     }
 
+    /// As [`decode`](Self::decode), for a block that is coded by lines.
+    pub fn decode_lines(bytes: &[u8], order: &StripKeys, first: u64, end: u64) -> Option<Self> {
+        let keys =
+            line_block::decode(bytes, order, first, ENTRIES_PER_BLOCK).filter(|keys| keys.last() < Some(&end))?;
+        Some(Self { keys, line: Line::default(), frame: Vec::new(), distances: OnceLock::new() })
+    }
+
     /// The most memory that the block takes, which is once its plies are decoded.
     pub fn weight(&self) -> usize {
         size_of::<Self>() + self.frame.len() + self.keys.len() * (size_of::<u64>() + size_of::<i32>())
@@ -97,6 +105,13 @@ pub struct EncodedBlock {
 }
 
 #[cfg(feature = "solve")]
+impl EncodedBlock {
+    pub fn new(first_key: u64, bytes: Vec<u8>) -> Self {
+        Self { first_key, crc: crc32fast::hash(&bytes), bytes }
+    }
+}
+
+#[cfg(feature = "solve")]
 pub struct BlockEncoder {
     kind: Kind,
     gaps: gaps::Encoder,
@@ -114,9 +129,19 @@ impl BlockEncoder {
         entries.chunks(per_block.max(1)).map(|entries| self.encode(entries)).collect()
     }
 
+    /// One block of a table of outcomes.
+    pub fn encode_outcomes(&mut self, keys: &[u64]) -> EncodedBlock {
+        EncodedBlock::new(keys[0], self.encode_keys(keys[0], keys[1..].iter().copied()))
+    }
+
+    fn encode_keys(&mut self, first: u64, rest: impl ExactSizeIterator<Item = u64>) -> Vec<u8> {
+        let mut bytes = (rest.len() as u16 + 1).to_le_bytes().to_vec();
+        self.gaps.encode(first, rest, &mut bytes);
+        bytes
+    }
+
     fn encode(&mut self, entries: &[Entry]) -> EncodedBlock {
-        let mut bytes = (entries.len() as u16).to_le_bytes().to_vec();
-        self.gaps.encode(entries[0].key, entries[1..].iter().map(|entry| entry.key), &mut bytes);
+        let mut bytes = self.encode_keys(entries[0].key, entries[1..].iter().map(|entry| entry.key));
         if self.kind == Kind::Plies {
             let line = fit(entries);
             let mut escaped = Vec::new();
@@ -134,7 +159,7 @@ impl BlockEncoder {
             bytes.extend(line.base.to_le_bytes());
             bytes.extend_from_slice(self.gaps.compress(&distances));
         }
-        EncodedBlock { first_key: entries[0].key, crc: crc32fast::hash(&bytes), bytes }
+        EncodedBlock::new(entries[0].key, bytes)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use sha2::{Digest as _, Sha256};
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::Kind;
 use crate::game::Arena;
@@ -46,7 +47,7 @@ pub struct Totals {
     pub p_positions: u64,
     pub plies_sum: u64,
     pub plies_max: u32,
-    hash_sum: u128,
+    pub(super) hash_sum: u128,
 }
 
 impl Totals {
@@ -64,15 +65,26 @@ impl Totals {
     /// As [`add`](Self::add). Bytes that were made a while before can be read without waiting for the stores.
     #[inline(always)]
     pub fn add_hashed(&mut self, shape: &Shape, plies: u32, Hashed(bytes): &Hashed) {
-        self.hash_sum = self.hash_sum.wrapping_add(xxhash_rust::xxh3::xxh3_128(&bytes[..4 + 2 * shape.height]));
-        let orientations = 1 + u64::from(shape.width() != shape.height as u32 && shape.width() <= self.arena.rows());
+        self.hash_sum = self.hash_sum.wrapping_add(xxh3_128(&bytes[..4 + 2 * shape.height]));
+        self.count(shape.width(), shape.height, plies);
+    }
+
+    /// Whether lengths are hashed as four bytes each, and not two.
+    #[inline(always)]
+    pub(super) fn has_long_rows(&self) -> bool {
+        self.arena.cols() > u16::MAX.into()
+    }
+
+    /// Adds all that an entry adds, except for its hash.
+    #[inline(always)]
+    pub(super) fn count(&mut self, width: u32, height: usize, plies: u32) {
+        let orientations = 1 + u64::from(width != height as u32 && width <= self.arena.rows());
         self.entries += 1;
         self.p_positions += orientations;
         self.plies_sum = self.plies_sum.wrapping_add(orientations * u64::from(plies));
         self.plies_max = self.plies_max.max(plies);
     }
 
-    #[cfg(feature = "solve")]
     pub fn merge(&mut self, other: &Self) {
         self.entries += other.entries;
         self.p_positions += other.p_positions;
@@ -98,11 +110,12 @@ impl Totals {
     }
 
     pub fn digest(&self) -> Digest {
+        let (name, side_len) = if self.has_long_rows() { (b"chomp digest 2", 4) } else { (b"chomp digest 1", 2) };
         let hash = Sha256::new()
-            .chain_update(b"chomp digest 1")
+            .chain_update(name)
             .chain_update(self.kind.code().to_le_bytes())
-            .chain_update((self.arena.rows() as u16).to_le_bytes())
-            .chain_update((self.arena.cols() as u16).to_le_bytes())
+            .chain_update(&self.arena.rows().to_le_bytes()[..side_len])
+            .chain_update(&self.arena.cols().to_le_bytes()[..side_len])
             .chain_update(self.entries.to_le_bytes())
             .chain_update(self.hash_sum.to_le_bytes());
         Digest(hash.finalize().into())

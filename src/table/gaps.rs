@@ -75,12 +75,51 @@ impl Encoder {
         }
         low_bits[len] = pending as u8;
         len += usize::from(pending_bits > 0);
-        self.compress(&classes);
-        out.extend((self.frame.len() as u32).to_le_bytes());
-        out.extend((len as u32).to_le_bytes());
+        let low_bits = std::mem::take(&mut self.low_bits);
+        self.append(&classes, &low_bits[..len], out);
+        (self.classes, self.low_bits) = (classes, low_bits);
+    }
+
+    /// Appends gaps that have been split into their classes and their low bits.
+    pub fn append(&mut self, classes: &[u8], low_bits: &[u8], out: &mut Vec<u8>) {
+        self.compress(classes);
+        out.extend([self.frame.len() as u32, low_bits.len() as u32].map(u32::to_le_bytes).as_flattened());
         out.extend_from_slice(&self.frame);
-        out.extend_from_slice(&self.low_bits[..len]);
-        self.classes = classes;
+        out.extend_from_slice(low_bits);
+    }
+}
+
+/// The coding of some gaps, from which they can be taken one at a time.
+pub struct Reader {
+    /// A byte for each gap: its class, to which a block of lines adds more.
+    pub classes: Vec<u8>,
+    /// With zeros after them, so that a load may start at any of them.
+    low_bits: Vec<u8>,
+    bits_taken: usize,
+}
+
+impl Reader {
+    const PADDING: usize = 16;
+
+    /// Reads the coding of this many gaps from the front of `fields`.
+    pub fn new(fields: &mut Fields, count: usize) -> Option<Self> {
+        let (frame_len, low_len) = (fields.u32()? as usize, fields.u32()? as usize);
+        let classes = decompress(fields.bytes(frame_len)?, count).filter(|classes| classes.len() == count)?;
+        Some(Self { classes, low_bits: [fields.bytes(low_len)?, &[0; Self::PADDING]].concat(), bits_taken: 0 })
+    }
+
+    /// The next gap, which has this class.
+    #[inline(always)]
+    pub fn gap(&mut self, class: u8) -> Option<u64> {
+        let (class, at) = (&CLASSES[usize::from(class)], self.bits_taken);
+        let bits = u128::from_le_bytes(*self.low_bits.get(at / 8..)?.first_chunk()?) >> (at % 8);
+        self.bits_taken += class.low_bits;
+        Some(class.top | bits as u64 & class.mask)
+    }
+
+    /// Whether the gaps so far have taken exactly the bytes of low bits that there are.
+    pub fn is_at_end(&self) -> bool {
+        self.bits_taken.div_ceil(8) + Self::PADDING == self.low_bits.len()
     }
 }
 
@@ -89,18 +128,17 @@ impl Encoder {
 /// Returns the last number, or `None` unless the bytes are exactly the coding of that many increasing numbers.
 #[inline]
 pub fn decode<T>(fields: &mut Fields, before: u64, numbers: &mut [T], narrow: impl Fn(u64) -> T) -> Option<u64> {
-    let (frame_len, low_len) = (fields.u32()? as usize, fields.u32()? as usize);
-    let classes = decompress(fields.bytes(frame_len)?, numbers.len())?;
-    let low_bits = [fields.bytes(low_len)?, &[0; 16]].concat();
+    let mut reader = Reader::new(fields, numbers.len())?;
+    let classes = std::mem::take(&mut reader.classes);
     let (least, most) = classes.iter().fold((u8::MAX, 0), |(least, most), &class| (class.min(least), class.max(most)));
-    if classes.len() != numbers.len() || least == 0 || most > 127 {
+    if least == 0 || most > 127 {
         return None;
     }
-    let (mut at, mut total) = (0, 0u64);
+    let (mut done, mut total) = (0, 0u64);
     if CLASSES[usize::from(most)].low_bits < 28 {
         // Gaps this small cannot overflow their sum, and the low bits of two of them fit in one 64-bit load.
-        let (pairs, last) = numbers.as_chunks_mut::<2>();
-        for (pair, classes) in pairs.iter_mut().zip(classes.as_chunks::<2>().0) {
+        let (low_bits, mut at) = (&reader.low_bits[..], 0);
+        for (pair, classes) in numbers.as_chunks_mut::<2>().0.iter_mut().zip(classes.as_chunks::<2>().0) {
             let mut bits = u64::from_le_bytes(*low_bits.get(at / 8..)?.first_chunk()?) >> (at % 8);
             for (number, &class) in pair.iter_mut().zip(classes) {
                 let class = &CLASSES[usize::from(class)];
@@ -109,32 +147,14 @@ pub fn decode<T>(fields: &mut Fields, before: u64, numbers: &mut [T], narrow: im
                 *number = narrow(before.wrapping_add(total));
             }
         }
-        let done = classes.len() - last.len();
-        decode_slowly(&classes[done..], &low_bits, (&mut at, &mut total), last, |total| {
-            narrow(before.wrapping_add(total))
-        })?;
-    } else {
-        decode_slowly(&classes, &low_bits, (&mut at, &mut total), numbers, |total| narrow(before.wrapping_add(total)))?;
+        (done, reader.bits_taken) = (numbers.len() / 2 * 2, at);
+    }
+    for (number, &class) in numbers[done..].iter_mut().zip(&classes[done..]) {
+        total = total.checked_add(reader.gap(class)?)?;
+        *number = narrow(before.wrapping_add(total));
     }
     let last = if before == u64::MAX { before.wrapping_add(total) } else { before.checked_add(total)? };
-    (at.div_ceil(8) == low_len).then_some(last)
-}
-
-/// Decodes gaps of any size, from bit `at` of the low bits, after gaps that sum to `total`.
-fn decode_slowly<T>(
-    classes: &[u8],
-    low_bits: &[u8],
-    (at, total): (&mut usize, &mut u64),
-    numbers: &mut [T],
-    from_total: impl Fn(u64) -> T,
-) -> Option<()> {
-    for (number, &class) in numbers.iter_mut().zip(classes) {
-        let class = &CLASSES[usize::from(class)];
-        let bits = u128::from_le_bytes(*low_bits.get(*at / 8..)?.first_chunk()?) >> (*at % 8);
-        (*total, *at) = (total.checked_add(class.top | bits as u64 & class.mask)?, *at + class.low_bits);
-        *number = from_total(*total);
-    }
-    Some(())
+    reader.is_at_end().then_some(last)
 }
 
 /// What the gaps of a class share. A gap is `top` plus its next `low_bits` bits, which `mask` selects.

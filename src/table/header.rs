@@ -9,11 +9,31 @@ pub const HEADER_LEN: usize = 128;
 pub const START_LEN: u32 = 32_000;
 pub const MAX_PAGE_LEN: u32 = START_LEN - HEADER_LEN as u32;
 const MAGIC: &[u8; 8] = b"CHOMPTBL";
-pub const FORMAT_VERSION: u32 = 1;
-/// The header's code for the numbering of positions that `index::Keys` implements.
-const KEY_ORDER: u16 = 1;
+/// The format of the tables that the sweeps write, and the format of strips. Each is also the header's code for its keys.
+const SWEPT_FORMAT: u16 = 1;
+const STRIP_FORMAT: u16 = 2;
 /// The most levels in an index. No real table comes near it, and it bounds the work for a crafted one.
 const MAX_LEVELS: u32 = 16;
+
+/// What solved a table, which decides its format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    Sweeps { cut: u32 },
+    Strip,
+}
+
+impl Engine {
+    #[cfg(feature = "solve")]
+    pub(super) fn format_version(self) -> u32 {
+        if self == Self::Strip { STRIP_FORMAT.into() } else { SWEPT_FORMAT.into() }
+    }
+
+    /// The cut as users see it, which is 0 for a strip.
+    #[cfg(feature = "solve")]
+    pub fn cut(self) -> u32 {
+        if let Self::Sweeps { cut } = self { cut } else { 0 }
+    }
+}
 
 /// What a table's header says about it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,6 +56,7 @@ pub struct Info {
     /// The length of the file, in bytes.
     pub bytes: u64,
     /// The cut that the table was solved with: the most positions that the solver took as one chunk of work.
+    /// It is 0 for a strip that was solved line by line.
     pub cut: u32,
     /// The content digest, as recorded. [`Table::verify`](super::Table::verify) recomputes it.
     pub digest: Digest,
@@ -43,6 +64,12 @@ pub struct Info {
     pub format_version: u32,
     /// The release of chomp that wrote the table.
     pub written_by: Release,
+}
+
+impl Info {
+    pub(crate) fn engine(&self) -> Engine {
+        if self.format_version == u32::from(STRIP_FORMAT) { Engine::Strip } else { Engine::Sweeps { cut: self.cut } }
+    }
 }
 
 pub struct Header {
@@ -63,15 +90,19 @@ impl Header {
     #[cfg(feature = "solve")]
     pub fn encode(&self) -> Vec<u8> {
         let info = &self.info;
+        let (rows, cols) = (info.arena.rows(), info.arena.cols());
+        let sides_and_cut = match info.engine() {
+            Engine::Sweeps { cut } => [rows | cols << 16, cut],
+            Engine::Strip => [rows, cols],
+        }
+        .map(u32::to_le_bytes);
         let fields: &[&[u8]] = &[
             MAGIC,
             &info.format_version.to_le_bytes(),
             &[0; 8], // the flags that a reader must know, and those that it may ignore
             &info.kind.code().to_le_bytes(),
-            &KEY_ORDER.to_le_bytes(),
-            &(info.arena.rows() as u16).to_le_bytes(),
-            &(info.arena.cols() as u16).to_le_bytes(),
-            &info.cut.to_le_bytes(),
+            &(info.format_version as u16).to_le_bytes(),
+            sides_and_cut.as_flattened(),
             &info.bytes.to_le_bytes(),
             &info.blocks.to_le_bytes(),
             &info.entries.to_le_bytes(),
@@ -98,27 +129,31 @@ impl Header {
         let (body, crc) = bytes.get(..HEADER_LEN).and_then(<[u8]>::split_last_chunk).ok_or_else(short)?;
         let mut fields = Fields(&body[MAGIC.len()..]);
         // Before the checksum, which another version may keep elsewhere.
-        match fields.u32().ok_or_else(short)? {
-            FORMAT_VERSION => {}
-            version => {
-                return Err(too_new(&format!("is format {version}, and this build reads format {FORMAT_VERSION}")));
-            }
-        }
+        let version = fields.u32().ok_or_else(short)?;
+        let Ok(format @ (SWEPT_FORMAT | STRIP_FORMAT)) = u16::try_from(version) else {
+            return Err(too_new(&format!("is format {version}, and this build reads formats 1 and {STRIP_FORMAT}")));
+        };
         check_crc(body, u32::from_le_bytes(*crc)).map_err(Refusal::Damaged)?;
-        Self::decode_fields(&mut fields).unwrap_or_else(|| Err(Refusal::Damaged("a field is out of range".to_owned())))
+        Self::decode_fields(&mut fields, format)
+            .unwrap_or_else(|| Err(Refusal::Damaged("a field is out of range".to_owned())))
     }
 
-    fn decode_fields(fields: &mut Fields) -> Option<Result<Self, Refusal>> {
+    fn decode_fields(fields: &mut Fields, format: u16) -> Option<Result<Self, Refusal>> {
         let (required_flags, _optional_flags) = (fields.u32()?, fields.u32()?);
         let (kind_code, index) = (fields.u16()?, fields.u16()?);
-        let (Some(kind), KEY_ORDER, 0) = (Kind::from_code(kind_code), index, required_flags) else {
+        let kind = Kind::from_code(kind_code).filter(|&kind| format == SWEPT_FORMAT || kind == Kind::Outcomes);
+        let Some(kind) = kind.filter(|_| index == format && required_flags == 0) else {
             let what = format!(
                 "needs a feature that this build lacks (kind {kind_code}, index {index}, flags {required_flags:#x})"
             );
             return Some(Err(too_new(&what)));
         };
-        let arena = Arena::new(fields.u16()?.into(), fields.u16()?.into()).ok()?;
-        let (cut, bytes, blocks, entries) = (fields.u32()?, fields.u64()?, fields.u64()?, fields.u64()?);
+        let (rows, cols, cut) = match format {
+            SWEPT_FORMAT => (fields.u16()?.into(), fields.u16()?.into(), fields.u32()?),
+            _ => (fields.u32()?, fields.u32()?, 0),
+        };
+        let arena = Arena::new(rows, cols).ok()?;
+        let (bytes, blocks, entries) = (fields.u64()?, fields.u64()?, fields.u64()?);
         let (p_positions, plies_sum, plies_max) = (fields.u64()?, fields.u64()?, fields.u32()?);
         let levels = fields.u32().filter(|levels| (1..=MAX_LEVELS).contains(levels))?;
         let len = fields.u32().filter(|&len| len <= MAX_PAGE_LEN)?;
@@ -134,7 +169,7 @@ impl Header {
             bytes,
             cut,
             digest: Digest(fields.array()?),
-            format_version: FORMAT_VERSION,
+            format_version: format.into(),
             written_by: Release::from_bytes(fields.array()?),
         };
         Some(Ok(Self { info, levels, root }))

@@ -7,7 +7,11 @@ mod digest;
 mod fields;
 pub(crate) mod gaps;
 mod header;
+mod key_order;
 mod kind;
+pub(crate) mod line_block;
+#[cfg(feature = "solve")]
+mod line_encoder;
 mod lookalike;
 mod mapping;
 mod page;
@@ -18,6 +22,7 @@ mod remote;
 #[cfg(any(all(test, feature = "solve"), feature = "internals"))]
 pub(crate) mod reseal;
 mod source;
+mod strip_totals;
 #[cfg(any(feature = "http", feature = "commands"))]
 mod url;
 mod verify;
@@ -26,21 +31,30 @@ mod writer;
 
 pub use analysis::{Analysis, Move};
 #[cfg(feature = "solve")]
-pub(crate) use block::{BlockEncoder, EncodedBlock, Entry};
+pub(crate) use block::{BlockEncoder, ENTRIES_PER_BLOCK, EncodedBlock, Entry, MAX_BLOCK_LEN};
 pub(crate) use cache::Cache;
 pub use digest::Digest;
 #[cfg(feature = "solve")]
 pub use digest::Hashed;
 pub(crate) use digest::Totals;
 pub(crate) use fields::{Fields, check_crc};
+#[cfg(feature = "solve")]
+pub(crate) use header::Engine;
 pub use header::Info;
 pub use kind::Kind;
 #[cfg(feature = "solve")]
+pub(crate) use line_encoder::{LineEncoder, LineEntries};
+#[cfg(feature = "solve")]
 pub(crate) use mapping::map_range;
+#[cfg(feature = "solve")]
+pub(crate) use page::Pointer;
 pub use reader::{OpenOptions, Table};
 pub use release::Release;
 #[cfg(feature = "server")]
 pub(crate) use remote::Cancellation;
+#[cfg(feature = "solve")]
+pub(crate) use strip_totals::ShortEntries;
+pub(crate) use strip_totals::StripTotals;
 #[cfg(feature = "commands")]
 pub(crate) use url::{is_url, url_name};
 #[cfg(feature = "solve")]

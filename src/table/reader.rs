@@ -11,12 +11,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::block::{Block, MAX_BLOCK_LEN};
 use super::cache::{Cache, Part};
-use super::header::{HEADER_LEN, Header, MAX_PAGE_LEN, Refusal, START_LEN, too_new};
+use super::header::{Engine, HEADER_LEN, Header, MAX_PAGE_LEN, Refusal, START_LEN, too_new};
+use super::key_order::KeyOrder;
+use super::line_block::Outline;
 use super::page::{Page, Pointer};
 use super::source::Source;
-use super::{Info, check_crc, lookalike};
+use super::{Fields, Info, check_crc, lookalike};
 use crate::error::{Context, Error, Result};
-use crate::index::Keys;
+use crate::index::{Keys, StripKeys};
 
 /// The most blocks that are fetched from a host for one batch of lookups. Decoded, they take about a fifth of
 /// the default cache.
@@ -47,7 +49,7 @@ pub struct Table {
     path: PathBuf,
     pub(super) source: Source,
     pub(super) header: Header,
-    pub(super) keys: Keys,
+    pub(super) keys: KeyOrder,
     root: Vec<u8>,
     cache: Arc<Cache>,
     /// Tells this table's pages and blocks from those of other tables in the cache.
@@ -132,8 +134,11 @@ impl Table {
         };
         let header = Header::decode(&start).map_err(refused)?;
         let Info { arena, bytes, .. } = header.info;
-        let keys = Keys::new(arena)
-            .ok_or_else(|| refused(too_new(&format!("is for {arena}, which this build cannot index"))))?;
+        let keys = match header.info.engine() {
+            Engine::Sweeps { .. } => Keys::new(arena).map(KeyOrder::FromFirstRow),
+            Engine::Strip => StripKeys::new(arena).map(KeyOrder::FromLastRow),
+        };
+        let keys = keys.ok_or_else(|| refused(too_new(&format!("is for {arena}, which this build cannot index"))))?;
         if source.len() != bytes {
             return Err(damaged("the end of the file", source.len(), format!("the header says {bytes} bytes")));
         }
@@ -150,7 +155,7 @@ impl Table {
     }
 
     #[cfg(feature = "solve")]
-    pub(crate) fn keys(&self) -> &Keys {
+    pub(crate) fn keys(&self) -> &KeyOrder {
         &self.keys
     }
 
@@ -198,7 +203,10 @@ impl Table {
 
     fn decode_block(&self, name: &str, pointer: Pointer, end: u64, bytes: &[u8]) -> Result<Block> {
         self.check(name, pointer, bytes)?;
-        let block = Block::decode(bytes, self.info().kind, pointer.first_key, end);
+        let block = match self.keys.for_line_blocks() {
+            Some(keys) => Block::decode_lines(bytes, keys, pointer.first_key, end),
+            None => Block::decode(bytes, self.info().kind, pointer.first_key, end),
+        };
         block.ok_or_else(|| self.damaged(name, pointer, "its keys cannot be decoded"))
     }
 
@@ -239,7 +247,28 @@ impl Table {
 
     /// The block whose range holds the key.
     pub(super) fn find(&self, key: u64) -> Result<Found> {
-        let part @ Part { pointer, end, .. } = self.part_holding(key, self.header.levels)?;
+        self.decoded(self.part_holding(key, self.header.levels)?)
+    }
+
+    /// As [`find`](Self::find), but gives `None` if the block's outline shows that it lacks the key.
+    pub(super) fn find_if_it_may_hold(&self, key: u64) -> Result<Option<Found>> {
+        let part = self.part_holding(key, self.header.levels)?;
+        // A block from a host is always decoded, so that it is kept.
+        if let Some(keys) = self.keys.for_line_blocks()
+            && !self.source.is_remote()
+            && !self.cache.blocks.contains_key(&part)
+        {
+            let bytes = self.read(BLOCK, part.pointer, MAX_BLOCK_LEN)?;
+            self.check(BLOCK, part.pointer, &bytes)?;
+            if Outline::read(&mut Fields(&bytes)).is_some_and(|(_, outline)| !outline.may_hold(keys, key)) {
+                return Ok(None);
+            }
+        }
+        self.decoded(part).map(Some)
+    }
+
+    fn decoded(&self, part: Part) -> Result<Found> {
+        let Part { pointer, end, .. } = part;
         if let Some(block) = self.cache.blocks.get(&part) {
             return Ok(Found { block, pointer, end });
         }

@@ -33,8 +33,12 @@ pub fn forged(arena: Arena, entries: &[(Position, u32)], each: usize) -> Vec<u8>
     let mut entries: Vec<Entry> = entries.iter().map(entry).collect();
     entries.sort_by_key(|entry| entry.key);
     let (mut writer, mut encoder) = (Writer::new(&mut bytes, 0), BlockEncoder::new(Kind::Plies));
-    entries.chunks(each).flat_map(|some| encoder.encode_all(some)).for_each(|block| writer.push(&block).unwrap());
-    writer.finish(arena, 1, &totals).unwrap();
+    entries
+        .chunks(each)
+        .flat_map(|some| encoder.encode_all(some))
+        .try_for_each(|block| writer.push(&block).map(drop))
+        .unwrap();
+    writer.finish(arena, Engine::Sweeps { cut: 1 }, &totals).unwrap();
     bytes
 }
 
@@ -56,7 +60,7 @@ fn a_million_blocks_and_offsets_past_4_gib() {
         block.first_key = number * step;
         writer.push(&block).unwrap();
     }
-    writer.finish(arena, 1, &Totals::new(Kind::Outcomes, arena)).unwrap();
+    writer.finish(arena, Engine::Sweeps { cut: 1 }, &Totals::new(Kind::Outcomes, arena)).unwrap();
     for mmap in [true, false] {
         let table = Table::open_with(&path, &OpenOptions { mmap, cache_bytes: 1 << 20 }).unwrap();
         assert_eq!((table.header.levels, table.info().blocks), (3, BLOCKS));

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use super::block::Block;
 use super::header::HEADER_LEN;
+use super::key_order::KeyOrder;
 use super::page::{Page, Pointer};
-use super::{Digest, Kind, Table, Totals};
+use super::{Digest, Kind, StripTotals, Table, Totals};
 use crate::error::{Context, Error, Result};
 use crate::game::Arena;
-use crate::index::Shape;
+use crate::index::{Keys, ROOM, Reached, StripKeys, StripRows};
 
 /// The most bytes that a walk asks a host for at once. The blocks under one page usually fit.
 const MAX_READ_AHEAD: u64 = 8 << 20;
@@ -27,8 +29,8 @@ struct Walk<'a> {
     visit: Visit<'a>,
 }
 
-/// Is called for each entry that lies in the box, with its plies, which are 0 in a table of outcomes.
-type Visit<'a> = &'a mut dyn FnMut(&Shape, u32) -> Result<()>;
+/// Is called for each entry that lies in the box, with its rows and its plies, which are 0 in a table of outcomes.
+type Visit<'a> = Option<&'a mut dyn FnMut(&[u32], u32) -> Result<()>>;
 
 impl Walk<'_> {
     fn page(&mut self, pointer: Pointer, end: u64, levels: u32) -> Result<()> {
@@ -39,7 +41,7 @@ impl Walk<'_> {
         self.count(pointer)?;
         let children = (0..page.len()).map(|index| page.get(index, end));
         let in_box =
-            |&(child, end): &(Pointer, u64)| child.first_key < self.end && !self.is_too_tall(child.first_key, end);
+            |&(child, end): &(Pointer, u64)| child.first_key < self.end && self.may_reach_box(child.first_key, end);
         let children: Vec<(Pointer, u64)> = children.filter(in_box).collect();
         if levels > 1 {
             return children.into_iter().try_for_each(|(child, end)| self.page(child, end, levels - 1));
@@ -73,10 +75,18 @@ impl Walk<'_> {
         (count.max(1), run)
     }
 
+    /// Whether some key from `first` to `end` may be that of a position in the box.
+    fn may_reach_box(&self, first: u64, end: u64) -> bool {
+        match &self.table.keys {
+            KeyOrder::FromFirstRow(keys) => !self.is_too_tall(keys, first, end),
+            KeyOrder::FromLastRow(keys) => keys.next_in(self.totals.arena, first).is_some_and(|key| key < end),
+        }
+    }
+
     /// Whether the keys from `first` to `end` can be skipped, because their positions all start with the same rows
     /// and have more rows than the box.
-    fn is_too_tall(&self, first: u64, end: u64) -> bool {
-        let (rows, mut cursor) = (self.totals.arena.rows() as usize, self.table.keys.cursor());
+    fn is_too_tall(&self, keys: &Keys, first: u64, end: u64) -> bool {
+        let (rows, mut cursor) = (self.totals.arena.rows() as usize, keys.cursor());
         let (first, last) = (cursor.seek(first).clone(), cursor.seek(end - 1));
         first.height.min(last.height) > rows
             && first.width() as usize > first.height
@@ -97,22 +107,61 @@ impl Walk<'_> {
         let (table, name) = (self.table, format!("block {}", self.blocks));
         let block = table.read_block(&name, pointer, end)?;
         self.count(pointer)?;
-        let mut cursor = table.keys.cursor();
+        let added = match &table.keys {
+            KeyOrder::FromFirstRow(keys) => self.add_swept(keys, &block)?,
+            KeyOrder::FromLastRow(keys) => self.add_strip(keys, &block)?,
+        };
+        added.map_err(|problem| table.damaged(&name, pointer, problem))?;
+        self.blocks += 1;
+        (self.progress)(pointer.first_key as f64 / self.end as f64);
+        Ok(())
+    }
+
+    /// Adds up and visits a block's entries. The inner error says what is wrong with the block.
+    fn add_swept(&mut self, keys: &Keys, block: &Block) -> Result<Result<(), &'static str>> {
+        let mut cursor = keys.cursor();
         for (index, &key) in block.keys.iter().enumerate() {
             let shape = cursor.seek(key);
             let plies = match self.totals.kind {
                 Kind::Plies => block.plies(index, shape.cells),
                 Kind::Outcomes => Some(0),
             };
-            let plies = plies.ok_or_else(|| table.damaged(&name, pointer, "its plies cannot be decoded"))?;
+            let Some(plies) = plies else { return Ok(Err("its plies cannot be decoded")) };
             if self.totals.arena.holds(shape.height as u32, shape.width()) {
                 self.totals.add(shape, plies);
-                (self.visit)(shape, plies)?;
+                if let Some(visit) = &mut self.visit {
+                    let rows: [u32; ROOM] = shape.rows.map(u32::from);
+                    visit(&rows[..shape.height], plies)?;
+                }
             }
         }
-        self.blocks += 1;
-        (self.progress)(pointer.first_key as f64 / self.end as f64);
-        Ok(())
+        Ok(Ok(()))
+    }
+
+    /// As [`add_swept`](Self::add_swept), for a strip.
+    fn add_strip(&mut self, keys: &StripKeys, block: &Block) -> Result<Result<(), &'static str>> {
+        let (mut cursor, mut totals) = (keys.cursor(), StripTotals::new(self.totals.arena));
+        let (mut family, mut firsts, mut seconds) = (StripRows::default(), Vec::new(), Vec::new());
+        for &key in &block.keys {
+            if cursor.seek(key) == Reached::AnyFamily {
+                totals.add_family((&firsts, &seconds), std::mem::replace(&mut family, *cursor.padded_rows()), |_| None);
+                firsts.clear();
+                seconds.clear();
+            }
+            let [first, second, ..] = *cursor.padded_rows();
+            if !StripKeys::may_be_entry(cursor.rows()) {
+                return Ok(Err("it holds a position that no lookup would find"));
+            } else if self.totals.arena.holds(cursor.rows().len() as u32, first) {
+                firsts.push(first);
+                seconds.push(second);
+                if let Some(visit) = &mut self.visit {
+                    visit(cursor.rows(), 0)?;
+                }
+            }
+        }
+        totals.add_family((&firsts, &seconds), family, |_| None);
+        self.totals.merge(&totals.take());
+        Ok(Ok(()))
     }
 }
 
@@ -124,7 +173,11 @@ impl Table {
     }
 
     fn walk<'a>(&'a self, arena: Arena, progress: &'a mut dyn FnMut(f64), visit: Visit<'a>) -> Result<Walk<'a>> {
-        let (totals, end) = (Totals::new(self.info().kind, arena), self.keys.end_of_width(arena.turned().cols()));
+        let (totals, wide) = (Totals::new(self.info().kind, arena), arena.turned());
+        let end = match &self.keys {
+            KeyOrder::FromFirstRow(keys) => keys.end_of_width(wide.cols()),
+            KeyOrder::FromLastRow(keys) => keys.rank(wide.full_bar().rows().iter().copied()),
+        };
         let mut walk = Walk { table: self, totals, end, blocks: 0, bytes: HEADER_LEN as u64, progress, visit };
         walk.page(self.header.root, self.keys.end(), self.header.levels)?;
         Ok(walk)
@@ -133,8 +186,8 @@ impl Table {
     /// Checks every checksum, and recomputes the digest and the totals in the header.
     ///
     /// `progress` is called often, with the share that is done.
-    pub fn verify(&self, progress: impl FnMut(f64)) -> Result<()> {
-        self.each_entry(self.info().arena, progress, |_, _| Ok(()))
+    pub fn verify(&self, mut progress: impl FnMut(f64)) -> Result<()> {
+        self.walk_and_check(self.info().arena, &mut progress, None)
     }
 
     /// Calls `visit` for each entry that lies in a box, and reads each block once. If the box is the whole arena,
@@ -143,10 +196,14 @@ impl Table {
         &self,
         arena: Arena,
         mut progress: impl FnMut(f64),
-        mut visit: impl FnMut(&Shape, u32) -> Result<()>,
+        mut visit: impl FnMut(&[u32], u32) -> Result<()>,
     ) -> Result<()> {
+        self.walk_and_check(arena, &mut progress, Some(&mut visit))
+    }
+
+    fn walk_and_check<'a>(&'a self, arena: Arena, progress: &'a mut dyn FnMut(f64), visit: Visit<'a>) -> Result<()> {
         let info = self.info();
-        let Walk { totals, blocks, bytes, .. } = self.walk(arena, &mut progress, &mut visit)?;
+        let Walk { totals, blocks, bytes, .. } = self.walk(arena, progress, visit)?;
         if arena.turned() != info.arena.turned() {
             return Ok(());
         }
@@ -173,7 +230,7 @@ impl Table {
         if !self.info().arena.holds(arena.rows(), arena.cols()) {
             return Err(Error::Uncovered { position: arena.full_bar() });
         }
-        Ok(self.walk(arena, &mut progress, &mut |_, _| Ok(()))?.totals.digest())
+        Ok(self.walk(arena, &mut progress, None)?.totals.digest())
     }
 
     /// A stored P-position from the block that holds `key`. `pick` chooses its index, given the number of entries.

@@ -1,7 +1,7 @@
 //! Writing a table, block by block, in memory that does not grow with it.
 
 use super::block::{ENTRIES_PER_BLOCK, EncodedBlock};
-use super::header::{FORMAT_VERSION, HEADER_LEN, Header};
+use super::header::{Engine, HEADER_LEN, Header};
 use super::page::{self, POINTERS_PER_PAGE, Pointer, page_len};
 use super::{Info, Kind, Release, Totals};
 use crate::error::Result;
@@ -45,31 +45,36 @@ impl<'a> Writer<'a> {
         Self { sink, buffer: Vec::new(), offset, levels: vec![Vec::new()], root_capacity, blocks: 0 }
     }
 
-    /// Adds a block, whose keys must all be larger than those before.
-    pub fn push(&mut self, block: &EncodedBlock) -> Result<()> {
+    /// Adds a block, whose keys must all be larger than those before, and says where it will be.
+    pub fn push(&mut self, block: &EncodedBlock) -> Result<Pointer> {
         self.blocks += 1;
         self.append(0, block.first_key, &block.bytes, block.crc)
     }
 
-    fn append(&mut self, level: usize, first_key: u64, bytes: &[u8], crc: u32) -> Result<()> {
+    fn append(&mut self, level: usize, first_key: u64, bytes: &[u8], crc: u32) -> Result<Pointer> {
         if level == self.levels.len() {
             self.levels.push(Vec::new());
         } else if self.levels[level].len() == POINTERS_PER_PAGE {
             self.close_page(level)?;
         }
         let offset = self.offset + self.buffer.len() as u64;
-        self.levels[level].push(Pointer { first_key, offset, len: bytes.len() as u32, crc });
+        let pointer = Pointer { first_key, offset, len: bytes.len() as u32, crc };
+        self.levels[level].push(pointer);
         self.buffer.extend_from_slice(bytes);
-        if self.buffer.len() >= BUFFER_LEN { self.flush() } else { Ok(()) }
+        if self.buffer.len() >= BUFFER_LEN {
+            self.flush()?;
+        }
+        Ok(pointer)
     }
 
     fn close_page(&mut self, level: usize) -> Result<()> {
         let pointers = std::mem::take(&mut self.levels[level]);
         let bytes = page::encode(&pointers, pointers.len());
-        self.append(level + 1, pointers[0].first_key, &bytes, crc32fast::hash(&bytes))
+        self.append(level + 1, pointers[0].first_key, &bytes, crc32fast::hash(&bytes)).map(drop)
     }
 
-    fn flush(&mut self) -> Result<()> {
+    /// Gives the sink all the blocks so far.
+    pub fn flush(&mut self) -> Result<()> {
         self.sink.write_at(self.offset, &self.buffer)?;
         self.offset += self.buffer.len() as u64;
         self.buffer.clear();
@@ -85,7 +90,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes the rest of the index, and then the header. At least one block must have been added.
-    pub fn finish(mut self, arena: Arena, cut: u32, totals: &Totals) -> Result<Info> {
+    pub fn finish(mut self, arena: Arena, engine: Engine, totals: &Totals) -> Result<Info> {
         let mut top = 0;
         while top + 1 < self.levels.len() || self.levels[top].len() > self.root_capacity {
             self.close_page(top)?;
@@ -102,9 +107,9 @@ impl<'a> Writer<'a> {
             entries: totals.entries,
             blocks: self.blocks,
             bytes: self.offset,
-            cut,
+            cut: engine.cut(),
             digest: totals.digest(),
-            format_version: FORMAT_VERSION,
+            format_version: engine.format_version(),
             written_by: Release::CURRENT,
         };
         let page = page::encode(&self.levels[top], self.root_capacity);

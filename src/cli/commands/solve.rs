@@ -13,7 +13,7 @@ use crate::cli::signals::stop_run_on_signals;
 use crate::game::{Arena, Style};
 use crate::solve::cluster;
 use crate::solve::coordinator::{Coordinator, Local};
-use crate::solve::{Kernel, SolveOptions, Solved, estimate_with, solve_with};
+use crate::solve::{Kernel, SolveOptions, Solved, estimate, estimate_with, solve, solve_with};
 use crate::table::{Kind, OpenOptions, Table};
 
 /// Solve every position of an arena, and write its table
@@ -117,7 +117,10 @@ impl Args {
         let path = &self.output.clone().unwrap_or_else(|| format!("{arena}.chomp").into());
         let mut options = self.solve_options();
         if self.dry_run {
-            let estimate = estimate_with(coordinator, arena, path, &options)?;
+            let estimate = match self.cluster {
+                true => estimate_with(coordinator, arena, path, &options),
+                false => estimate(arena, path, &options),
+            }?;
             let plan = Plan { arena, estimate, cluster_processes: self.cluster.then(|| coordinator.processes()) };
             return match (coordinator.is_leader(), self.json) {
                 (false, _) => Ok(()),
@@ -129,12 +132,20 @@ impl Args {
         stop_run_on_signals(&mut options);
         let meter = Meter::new(self.quiet || !coordinator.is_leader());
         meter.follow_solve(arena, &mut options);
-        let solved = solve_with(coordinator, arena, path, &options);
+        let solved = match self.cluster {
+            true => solve_with(coordinator, arena, path, &options),
+            false => solve(arena, path, &options).map(|summary| Some(Solved { summary, usage: Vec::new() })),
+        };
         meter.clear();
         let Some(Solved { summary, usage }) = solved? else { return Ok(()) };
-        // The memory budget still holds.
-        let frugal = OpenOptions { mmap: false, cache_bytes: 0 };
-        let openings = Table::open_with(path, &frugal)?.analyse(&arena.full_bar())?.winning_moves;
+        let openings = match summary.openings.clone() {
+            Some(bites) => bites,
+            None => {
+                // The memory budget still holds.
+                let table = Table::open_with(path, &OpenOptions { mmap: false, cache_bytes: 0 })?;
+                table.analyse(&arena.full_bar())?.winning_moves.iter().map(|winning| winning.bite).collect()
+            }
+        };
         let report = Report { path, summary, cluster: self.cluster.then_some(usage), openings };
         Ok(if self.json { report.write_json(out) } else { report.write_text(out, style) }?)
     }

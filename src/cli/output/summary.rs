@@ -9,11 +9,10 @@ use serde::Serialize;
 use super::describe::either;
 use super::info::{self, fact};
 use super::progress::duration;
-use crate::game::Style;
+use crate::game::{Bite, Style};
 use crate::query::json::{BiteJson, InfoJson, write_line};
 use crate::solve::Summary;
 use crate::solve::coordinator::Usage;
-use crate::table::Move;
 use crate::units::{Bytes, counted};
 
 pub struct Report<'a> {
@@ -22,7 +21,7 @@ pub struct Report<'a> {
     /// For a run on a cluster, what each process took.
     pub cluster: Option<Vec<Usage>>,
     /// The winning bites of the full bar.
-    pub openings: Vec<Move>,
+    pub openings: Vec<Bite>,
 }
 
 #[derive(Serialize)]
@@ -88,7 +87,7 @@ impl Report<'_> {
         let Self { path, summary, cluster, openings } = self;
         let json = ReportJson {
             info: InfoJson::new(path, &summary.info),
-            openings: openings.iter().map(|opening| opening.bite.into()).collect(),
+            openings: openings.iter().map(|&bite| bite.into()).collect(),
             seconds: seconds(summary.elapsed),
             threads: summary.threads,
             kernel: summary.kernel.name(),
@@ -122,7 +121,7 @@ impl Report<'_> {
         if let Some(usage) = cluster {
             write_cluster(out, usage)?;
         }
-        let bites = either(openings.iter().map(|opening| opening.bite), style);
+        let bites = either(openings.iter().copied(), style);
         match openings[..] {
             [] => fact(out, "full bar", "the first player loses"),
             _ => fact(out, "full bar", format_args!("the first player wins by biting {bites}, as {}", style.legend())),

@@ -89,21 +89,18 @@ impl Export {
         let (reach, has_plies) = (self.selection.reach(), table.info().kind == Kind::Plies);
         let arena = if self.format.lists_columns() { reach.transposed() } else { reach };
         let (mut text, mut listed) = (Vec::new(), 0);
-        table.each_entry(arena, progress, |shape, plies| {
+        table.each_entry(arena, progress, |rows, plies| {
             if options.stop.load(std::sync::atomic::Ordering::Relaxed) {
                 return Err(Error::stopped(AfterStop::StartsAgain));
             }
-            let stored = Position::from_sorted(shape.lengths().collect());
+            let (width, height) = (rows[0], rows.len() as u32);
             // An entry that is as tall as it is wide is an even L, which is its own transpose.
-            let turned = (stored.width() > stored.height()).then(|| stored.transposed());
-            for position in [Some(stored), turned].iter().flatten().filter(|position| arena.fits(position)) {
-                let facts = Facts {
-                    rows: position.rows(),
-                    cells: shape.cells,
-                    winning_moves: 0,
-                    plies: has_plies.then_some(plies),
-                    best: None,
-                };
+            let turned = (width > height && width <= arena.rows() && height <= arena.cols())
+                .then(|| Position::from_sorted(rows.to_vec()).transposed());
+            let stored = Some(rows).filter(|_| width <= arena.cols() && height <= arena.rows());
+            for rows in [stored, turned.as_ref().map(Position::rows)].into_iter().flatten() {
+                let (cells, plies) = (rows.iter().sum(), has_plies.then_some(plies));
+                let facts = Facts { rows, cells, winning_moves: 0, plies, best: None };
                 if self.selection.has(&facts, self.format.lists_columns()) {
                     lines.add(&facts, &mut text);
                     listed += 1;

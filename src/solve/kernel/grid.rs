@@ -35,6 +35,13 @@ impl<V: Pod> Scratch<V> {
         Ok(Self(memory.map_err(|source| Error::Exhausted { resource: "memory", source })?, PhantomData))
     }
 
+    /// Asks for huge pages, which spare faults and address lookups where all of the memory will be used.
+    pub fn in_huge_pages(self) -> Self {
+        #[cfg(target_os = "linux")]
+        let _ = self.0.advise(memmap2::Advice::HugePage);
+        self
+    }
+
     pub fn get(&mut self) -> &mut [V] {
         bytemuck::cast_slice_mut(&mut self.0)
     }

@@ -1,4 +1,4 @@
-//! The inner loops of both sweeps. `docs/solver.md` explains each.
+//! The inner loops of both sweeps and of the strip engine. `docs/solver.md` and `docs/strips.md` explain each.
 //!
 //! A kernel is written once, over the few steps of `Vector`, and compiled for each instruction set.
 
@@ -10,6 +10,7 @@ mod cpu;
 mod geometry;
 mod grid;
 mod leaves;
+mod lines;
 mod lists;
 mod losses;
 #[cfg(target_arch = "aarch64")]
@@ -24,14 +25,17 @@ mod walk;
 mod widenings;
 #[cfg(target_arch = "x86_64")]
 mod x86;
+#[cfg(target_arch = "x86_64")]
+mod x86_hash;
 
 pub use best::{BiteOrder, FindBest};
 pub use bit_grid::BitGrid;
 pub use bits::Bits;
 pub use counts::{CountWins, WinningBite, winning_bites};
-pub use cpu::{Cpu, Kernel};
+pub use cpu::{Cpu, Kernel, compiled_for, sum_of_hashes};
 pub use geometry::{Geometry, ScratchSizes};
 pub use grid::{Grid, Scratch};
+pub use lines::{Exclusions, FamilyLines, LineLosses, LineWords, PADDING};
 pub use lists::{Targets, each_run, mark, offer, prefetch};
 pub use losses::find_losses;
 pub use plies::{FindPlies, PliesError};

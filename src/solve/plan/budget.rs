@@ -6,6 +6,7 @@ use super::job::Job;
 use super::order::Order;
 use super::sizes::{table_bytes, table_in_words};
 use crate::error::{Error, Result};
+use crate::game::Arena;
 use crate::solve::options::SolveOptions;
 use crate::solve::sys::memory::{self, MappingLimit};
 use crate::solve::sys::threads::{self, HELPER_THREADS, STACK_BYTES};
@@ -50,6 +51,50 @@ fn limit_for(budget: f64, limit: MappingLimit, threads: usize) -> u64 {
     ((bytes / MEBIBYTE).ceil() as u64 + 2) * 1024
 }
 
+/// The memory that a run may have.
+pub struct Means {
+    allowed: f64,
+    /// Whether that is the user's budget, and not a share of what is available.
+    is_asked: bool,
+    mapping_limit: Option<MappingLimit>,
+}
+
+impl Means {
+    pub fn of(options: &SolveOptions, allotment: &Allotment) -> Self {
+        let spare = || memory::available_memory() as f64 * DEFAULT_SHARE / allotment.processes_on_machine as f64;
+        let allowed = options.memory.map_or_else(spare, |bytes| bytes as f64);
+        Self { allowed, is_asked: options.memory.is_some(), mapping_limit: MappingLimit::tightest() }
+    }
+
+    fn memory_for(&self, threads: usize) -> f64 {
+        self.mapping_limit.map_or(self.allowed, |limit| self.allowed.min(budget_under(limit, threads)))
+    }
+
+    pub fn allow(&self, bytes: f64, threads: usize) -> bool {
+        bytes <= self.memory_for(threads)
+    }
+
+    /// The memory that a run with this many threads may have, or its refusal if that is less than `least`.
+    pub fn check(&self, least: f64, threads: usize, arena: Arena, table_bytes: f64) -> Result<f64> {
+        if self.allow(least, threads) {
+            return Ok(self.memory_for(threads));
+        }
+        let with = if threads > 1 { format!(" with {threads} threads") } else { String::new() };
+        let problem = match self.mapping_limit.filter(|_| least <= self.allowed) {
+            Some(limit) => {
+                let (flag, needed, given) = (limit.flag, limit_for(least, limit, threads), limit.limit >> 10);
+                format!("needs at least `ulimit {flag} {needed}`{with}, but the limit is {given}")
+            }
+            None => {
+                let has = if self.is_asked { "the budget is" } else { "this machine can spare" };
+                let (least, allowed, table) = (least / MEBIBYTE, Bytes(self.allowed), table_in_words(table_bytes));
+                format!("needs at least --memory {least}M{with}, but {has} {allowed}; {table}")
+            }
+        };
+        Err(Error::DoesNotFit { arena, problem })
+    }
+}
+
 /// How a run's memory is spent.
 pub struct Budget {
     pub threads: usize,
@@ -63,30 +108,15 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(job: &Job, options: &SolveOptions, allotment: &Allotment) -> Result<Self> {
-        let (footprint, mapping_limit) = (Footprint::new(job, allotment), MappingLimit::tightest());
-        let spare = || memory::available_memory() as f64 * DEFAULT_SHARE / allotment.processes_on_machine as f64;
-        let allowed = options.memory.map_or_else(spare, |bytes| bytes as f64);
-        let memory_for = |threads| mapping_limit.map_or(allowed, |limit| allowed.min(budget_under(limit, threads)));
-
+        let (footprint, means) = (Footprint::new(job, allotment), Means::of(options, allotment));
         // With less room than this, more threads would starve the cache of what they gain.
-        let is_affordable = |&threads: &usize| footprint.least_memory(2 * threads - 1) <= memory_for(threads);
+        let is_affordable = |&threads: &usize| means.allow(footprint.least_memory(2 * threads - 1), threads);
         let useful = allotment.cores().min(job.staircase.chunks().try_into().unwrap_or(usize::MAX));
         let threads = threads_asked(options)?.or_else(|| (1..=useful).rfind(is_affordable)).unwrap_or(1);
-
-        let (least, memory) = (footprint.least_memory(threads), memory_for(threads));
-        if least > memory || job.staircase.chunks() > u32::MAX.into() {
-            let with = if threads > 1 { format!(" with {threads} threads") } else { String::new() };
-            let problem = match mapping_limit.filter(|_| least > memory && least <= allowed) {
-                Some(limit) => {
-                    let (flag, needed, given) = (limit.flag, limit_for(least, limit, threads), limit.limit >> 10);
-                    format!("needs at least `ulimit {flag} {needed}`{with}, but the limit is {given}")
-                }
-                None => {
-                    let has = if options.memory.is_some() { "the budget is" } else { "this machine can spare" };
-                    let (least, table) = (least / MEBIBYTE, table_in_words(job.arena(), job.kind()));
-                    format!("needs at least --memory {least}M{with}, but {has} {}; {table}", Bytes(allowed))
-                }
-            };
+        let table_bytes = table_bytes(job.arena(), job.kind());
+        let memory = means.check(footprint.least_memory(threads), threads, job.arena(), table_bytes)?;
+        if job.staircase.chunks() > u32::MAX.into() {
+            let problem = format!("would be cut into more than 2^32 chunks; {}", table_in_words(table_bytes));
             return Err(Error::DoesNotFit { arena: job.arena(), problem });
         }
 

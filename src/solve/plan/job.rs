@@ -5,11 +5,11 @@ use super::footprint::BYTES_PER_RESIDENT;
 use super::sizes;
 use crate::error::{Error, Result};
 use crate::game::Arena;
-use crate::index::{Keys, MAX_LONG_SIDE, Staircase};
+use crate::index::{Keys, MAX_CELLS, Staircase};
 use crate::solve::kernel::{Cpu, Kernel, ScratchSizes};
 use crate::solve::options::SolveOptions;
 use crate::solve::sys::trace::Phase;
-use crate::table::Kind;
+use crate::table::{Engine, Kind};
 
 /// Ranks within a chunk must fit a signed 32-bit number, with room to spare.
 const MAX_CHUNK_LIMIT: u32 = 1 << 30;
@@ -114,13 +114,7 @@ pub struct Job {
 impl Job {
     pub fn new(spec: JobSpec, options: &SolveOptions) -> Result<Self> {
         let arena = spec.domain.arena;
-        let keys = Keys::new(arena).ok_or_else(|| {
-            let limit = match arena.turned().cols() {
-                ..=MAX_LONG_SIDE => "the limit is 2^64 positions".to_owned(),
-                _ => format!("a side may be at most {MAX_LONG_SIDE}"),
-            };
-            Error::TooLarge { arena, problem: format!("{limit}, and {}", sizes::table_in_words(arena, spec.kind)) }
-        })?;
+        let keys = Keys::new(arena).ok_or_else(|| too_large(arena, spec.kind))?;
         let staircase = choose_staircase(&spec, options.cut)?;
         let (kernel, cpu) = choose_kernel(options.kernel)?;
         Ok(Self { spec, keys, staircase, kernel, cpu })
@@ -141,6 +135,10 @@ impl Job {
         self.spec.decoded_bytes() + self.staircase.chunks() as f64 * BYTES_PER_RESIDENT as f64
     }
 
+    pub fn engine(&self) -> Engine {
+        Engine::Sweeps { cut: self.staircase.chunk_limit() }
+    }
+
     pub fn kind(&self) -> Kind {
         self.spec.kind
     }
@@ -148,6 +146,30 @@ impl Job {
     pub fn has_plies(&self) -> bool {
         self.kind() == Kind::Plies
     }
+}
+
+/// The refusal of an arena that the sweeps cannot index. It says what would work.
+fn too_large(arena: Arena, kind: Kind) -> Error {
+    let (rows, cols) = (arena.turned().rows(), arena.turned().cols());
+    let widest = |can_index: fn(Arena) -> bool| {
+        let widths: Vec<u32> = (rows..cols).collect();
+        let fitting = widths.partition_point(|&cols| Arena::new(rows, cols).is_ok_and(can_index));
+        widths[..fitting].last().map(|cols| format!("{rows}x{cols}"))
+    };
+    let problem = if arena.has_64_bit_ranks() {
+        let most = widest(Keys::can_index).expect("a square with 64-bit ranks has few cells");
+        let otherwise = match kind {
+            Kind::Plies => "`chomp solve --no-plies` takes longer strips",
+            Kind::Outcomes => "only `chomp solve --no-plies` without --cluster takes longer strips",
+        };
+        format!("the sweeps take up to {MAX_CELLS} cells, which allows {most}, and {otherwise}")
+    } else {
+        let can_index = if kind == Kind::Plies { Keys::can_index } else { Arena::has_64_bit_ranks };
+        let most = widest(can_index).unwrap_or("33x33".to_owned());
+        let table = sizes::table_in_words(sizes::table_bytes(arena, kind));
+        format!("the limit is 2^64 positions, which allows {most} at most, and {table}")
+    };
+    Error::TooLarge { arena, problem }
 }
 
 /// The most positions in a chunk, by default.
@@ -179,7 +201,7 @@ fn choose_staircase(spec: &JobSpec, asked: Option<u32>) -> Result<Staircase> {
     Ok(staircase)
 }
 
-fn choose_kernel(asked: Option<Kernel>) -> Result<(Kernel, Cpu)> {
+pub fn choose_kernel(asked: Option<Kernel>) -> Result<(Kernel, Cpu)> {
     let available = Kernel::available();
     let kernel = asked.unwrap_or(available[0]);
     Cpu::new(kernel).map(|cpu| (kernel, cpu)).ok_or_else(|| {

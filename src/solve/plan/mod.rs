@@ -7,6 +7,7 @@ pub mod domain;
 pub mod footprint;
 pub mod job;
 pub mod order;
+pub mod pace;
 pub mod schedule;
 pub mod sizes;
 pub mod sweep;

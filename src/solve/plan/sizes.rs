@@ -22,13 +22,30 @@ pub fn losses(domain: Domain) -> f64 {
 }
 
 pub fn table_bytes(arena: Arena, kind: Kind) -> f64 {
-    let domain = Domain::for_table(arena);
     let bits = (1.0 / density(arena)).log2() + 0.8 + if kind == Kind::Plies { 2.1 } else { 0.0 };
-    400.0 + losses(domain) * domain.share_with_keys() * bits / 8.0
+    400.0 + entries(arena) * bits / 8.0
 }
 
-pub fn table_in_words(arena: Arena, kind: Kind) -> String {
-    format!("its table would take about {}", Bytes(table_bytes(arena, kind)))
+/// The number of P-positions that a table stores.
+pub fn entries(arena: Arena) -> f64 {
+    let domain = Domain::for_table(arena);
+    losses(domain) * domain.share_with_keys()
+}
+
+/// The size of the table that the strip engine writes. The bits for an entry are a fit from 3x1000 to 6x250.
+pub fn strip_table_bytes(arena: Arena) -> f64 {
+    let doublings = (f64::from(arena.turned().cols()) / 1000.0).log2();
+    let bits = match arena.turned().rows() {
+        ..=2 => 0.2,
+        3 => 2.4,
+        4 => 7.7 + 0.6 * doublings,
+        _ => (1.0 / density(arena)).log2() + 0.5,
+    };
+    400.0 + entries(arena) * bits / 8.0
+}
+
+pub fn table_in_words(bytes: f64) -> String {
+    format!("its table would take about {}", Bytes(bytes))
 }
 
 /// The bytes for a P-position's plies, if the longest game is as long as usual for the arena.

@@ -4,12 +4,13 @@ use std::time::{Duration, Instant};
 
 use crate::error::{AfterStop, Error, Result};
 use crate::solve::coordinator::Coordinator;
-use crate::solve::events::{Event, Point, Progress};
+use crate::solve::events::{Event, History, Point, Progress};
 use crate::solve::kernel::Geometry;
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::budget::Budget;
 use crate::solve::plan::job::Job;
 use crate::solve::plan::order::Order;
+use crate::solve::plan::pace::{CheckpointPace, TIME_TO_SAVE};
 use crate::solve::plan::schedule::Schedule;
 use crate::solve::plan::sizes;
 use crate::solve::plan::sweep::Completed;
@@ -17,14 +18,6 @@ use crate::solve::store::{CacheSize, Checkpoints, ChunkCache, SpillFiles, Store,
 use crate::solve::sys::stop::Stop;
 use crate::solve::sys::threads;
 use crate::solve::sys::trace::{Phase, Trace};
-
-/// By default, the wait after a checkpoint is this many times its cost, within the two bounds that follow.
-const WAIT_PER_COST: u32 = 30;
-const SHORTEST_WAIT: Duration = Duration::from_secs(60);
-const LONGEST_WAIT: Duration = Duration::from_secs(480);
-
-/// How long a run that is asked to stop in a hurry spends on saving what it has done.
-const TIME_TO_SAVE: Duration = Duration::from_secs(2);
 
 /// What is behind a run's cache.
 #[derive(Clone, Copy)]
@@ -47,22 +40,13 @@ pub struct Setup<'a> {
     pub backing: Backing<'a>,
 }
 
-/// What a run has done, for its summary.
-#[derive(Default)]
-pub struct History {
-    /// The time spent, with that of earlier runs up to their last checkpoints.
-    pub elapsed: Duration,
-    pub resumed_from: Option<Point>,
-    pub chunks_solved: u64,
-}
-
 pub struct Run<'a> {
     pub(super) setup: Setup<'a>,
     pub geometry: &'a Geometry<'a>,
     pub stop: &'a Stop,
     pub store: Store<'a>,
     checkpoints: Option<Checkpoints<'a>>,
-    next_checkpoint: Instant,
+    pace: CheckpointPace,
     started: Instant,
     /// Until the run ends, its `elapsed` is that of the earlier runs alone.
     pub(super) history: History,
@@ -72,12 +56,7 @@ impl Setup<'_> {
     /// Starts the run's threads, takes up any checkpoint, and gives `body` the run. If that is stopped, its work is saved.
     pub fn run<T: Send>(self, body: impl FnOnce(&mut Run) -> Result<T> + Send) -> Result<(T, History)> {
         let Self { job, budget, options, .. } = self;
-        if let Some(asked) = options.threads.filter(|&asked| asked > budget.threads) {
-            let (threads, cores) = (budget.threads, threads::cores());
-            options.notify(format!(
-                "starting {threads} threads and not {asked}, which would only slow {cores} cores down"
-            ));
-        }
+        options.note_fewer_threads(budget.threads);
         threads::pool(budget.threads)?.install(|| {
             let (started, trace) = (Instant::now(), options.hooks.trace.as_deref());
             let schedule = Trace::in_parallel(trace, || Schedule::new(&job.staircase, self.order(), job.has_plies()));
@@ -92,7 +71,7 @@ impl Setup<'_> {
                     Backing::Durable(work_dir) => Some(Checkpoints::new(work_dir, job, options)),
                     Backing::Memory | Backing::Scratch(_) => None,
                 },
-                next_checkpoint: started,
+                pace: CheckpointPace::new(options, budget.needs_disk),
                 started,
                 history: History::default(),
             };
@@ -147,8 +126,8 @@ impl<'a> Run<'a> {
                 coordinator.resume(&mut self.store, checkpoints, budget.threads)?.unwrap_or_default();
         }
         self.history.resumed_from = self.checkpointed().map(|completed| self.point(completed));
-        // A run that is expected to need no disk gets the longest wait, and so nearly always needs none.
-        self.plan_checkpoint(if budget.needs_disk { Duration::ZERO } else { LONGEST_WAIT });
+        // The wait starts now, since taking up a checkpoint can be slow.
+        self.pace = CheckpointPace::new(self.setup.options, budget.needs_disk);
         Ok(())
     }
 
@@ -200,11 +179,11 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn checkpoints_every_layer(&self) -> bool {
-        self.setup.options.checkpoint_every == Some(Duration::ZERO)
+        self.pace.is_after_every_layer()
     }
 
     pub(super) fn checkpoint_if_due(&mut self, ends_layer: bool) -> Result<()> {
-        let is_due = self.checkpoints_every_layer() && ends_layer || Instant::now() >= self.next_checkpoint;
+        let is_due = self.pace.is_due(ends_layer);
         // The processes' clocks differ, but all must make the same checkpoints.
         if self.setup.coordinator.any(is_due)? { self.checkpoint() } else { Ok(()) }
     }
@@ -215,16 +194,7 @@ impl<'a> Run<'a> {
         let Some(checkpoints) = &mut self.checkpoints else { return Ok(()) };
         self.setup.coordinator.checkpoint(&mut self.store, checkpoints, elapsed)?;
         (self.setup.options.on_event)(Event::Checkpointed(self.point(self.store.cache.completed())));
-        self.plan_checkpoint(started.elapsed());
+        self.pace.plan_next(started.elapsed());
         Ok(())
-    }
-
-    fn plan_checkpoint(&mut self, last_cost: Duration) {
-        let usual = (last_cost * WAIT_PER_COST).clamp(SHORTEST_WAIT, LONGEST_WAIT);
-        // In blocks, the end of a layer can be long in coming.
-        let asked = self.setup.options.checkpoint_every.filter(|every| !every.is_zero());
-        // Adding a longer wait than this to the clock could overflow.
-        let wait = asked.unwrap_or(usual).min(Duration::from_secs(u32::MAX.into()));
-        self.next_checkpoint = Instant::now() + wait;
     }
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::time::Instant;
 
-use super::solve::{check_disk_for_table, solve_in_memory};
+use super::solve::{check_disk_for_table, sweep_in_memory};
+use super::strip::{self, StripPlan};
 use crate::error::{Error, Result};
 use crate::game::{Arena, Count};
 use crate::solve::coordinator::{Coordinator, Local};
@@ -34,6 +35,9 @@ const POSITIONS_PER_ENTRY: f64 = 0.7;
 
 /// A position takes this many times as long with plies as without.
 const PLIES_PER_OUTCOMES: f64 = 3.0;
+
+/// The most that threads gain on three rows, where they share only the packing.
+const THREE_ROW_SPEEDUP: f64 = 3.0;
 
 /// What a run is expected to take. Sizes are in bytes.
 #[derive(Debug)]
@@ -84,7 +88,7 @@ fn seconds_per_position(arena: Arena, options: &SolveOptions) -> Result<f64> {
             if cols > 4 * rows { cols = cols * 9 / 10 } else { (rows, cols) = (rows - 1, cols - 1) }
         }
         let (sample, started) = (Arena::new(rows, cols)?, Instant::now());
-        match solve_in_memory(sample, &options) {
+        match sweep_in_memory(sample, &options) {
             Err(Error::DoesNotFit { .. }) => {}
             solved => return solved.map(|_| started.elapsed().as_secs_f64() / swept_positions(sample)),
         }
@@ -94,10 +98,39 @@ fn seconds_per_position(arena: Arena, options: &SolveOptions) -> Result<f64> {
 
 /// Says what [`solve`](crate::solve()) would take, without writing anything. It takes about a second.
 pub fn estimate(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Estimate> {
-    estimate_with(&Local, arena, output.as_ref(), options)
+    let path = output.as_ref();
+    match StripPlan::if_chosen(arena, options, Some(&options.work_dir_for(path)), 0.0)? {
+        Some(plan) => estimate_strip(plan, path, options),
+        None => estimate_with(&Local, arena, path, options),
+    }
 }
 
-/// One process's estimate for its part in a solve, with the refusal of any process.
+fn estimate_strip(
+    StripPlan { job, threads: allowed }: StripPlan,
+    path: &Path,
+    options: &SolveOptions,
+) -> Result<Estimate> {
+    let (asked, cores) = (threads_asked(options)?, Local.allotment().cores());
+    let threads = allowed.as_ref().ok().copied().or(asked).unwrap_or(cores);
+    let refusal =
+        allowed.and_then(|_| strip::check_room(&job, threads, options, &options.work_dir_for(path), Some(path)));
+    let speedup =
+        (threads.min(cores) as f64).powf(0.9).min(if job.layout.rows == 3 { THREE_ROW_SPEEDUP } else { f64::MAX });
+    Ok(Estimate {
+        positions: job.arena.positions(),
+        table_bytes: job.table_bytes(),
+        disk_bytes: job.table_bytes() + strip::work_bytes(&job, threads, options),
+        bytes_read: 0.0,
+        bytes_written: job.table_bytes(),
+        memory_bytes: job.least_memory(threads, 0.0),
+        least_memory_bytes: Some(job.least_memory(asked.unwrap_or(1), 0.0)),
+        threads,
+        seconds: strip::seconds(job.arena, options)? / speedup,
+        refusal: refusal.err(),
+    })
+}
+
+/// One process's estimate for its part in the sweeps, with the refusal of any process.
 pub fn estimate_with(
     coordinator: &dyn Coordinator,
     arena: Arena,

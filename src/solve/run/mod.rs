@@ -1,8 +1,9 @@
-//! The one loop over sweeps and layers that every kind of run goes through, and the ways into it.
+//! The one loop over sweeps and layers, the ways into it, and the choice between it and the strip engine.
 
 mod driver;
 mod estimate;
 mod solve;
+mod strip;
 mod sweeps;
 mod table;
 mod transient;
@@ -10,4 +11,5 @@ mod transient;
 pub use driver::Run;
 pub use estimate::{Estimate, estimate, estimate_with};
 pub use solve::{Solved, solve, solve_for_digest, solve_in_memory, solve_with};
+pub use strip::StripPlan;
 pub use transient::{held_bytes, refusal_of_both, solve_on_the_spot, without_checkpoints};

@@ -2,17 +2,20 @@
 
 use std::path::Path;
 
-use super::driver::{Backing, History, Setup};
+use super::driver::{Backing, Setup};
+use super::strip::StripPlan;
 use crate::error::Result;
 use crate::game::Arena;
 use crate::solve::coordinator::{Coordinator, Local, Usage};
-use crate::solve::events::{Point, Summary};
+use crate::solve::events::{History, Point, Summary};
+use crate::solve::kernel::Kernel;
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::budget::Budget;
 use crate::solve::plan::disk_space::{DiskNeed, check_disk};
 use crate::solve::plan::job::Job;
-use crate::solve::plan::sizes::table_bytes;
+use crate::solve::plan::sizes::{strip_table_bytes, table_bytes};
 use crate::solve::store::WorkDir;
+use crate::solve::sys::disk::Disk;
 use crate::solve::sys::memory;
 use crate::solve::sys::output::Output;
 use crate::table::{Digest, Info, Sink, Table};
@@ -32,10 +35,14 @@ pub struct Solved {
 /// If an earlier run with the same output or work directory left a checkpoint, this one continues
 /// from it. The table appears under its name only when it is complete and synced.
 pub fn solve(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Summary> {
-    Ok(solve_with(&Local, arena, output.as_ref(), options)?.expect("a lone process is the leader").summary)
+    let path = output.as_ref();
+    match StripPlan::if_chosen(arena, options, Some(&options.work_dir_for(path)), 0.0)? {
+        Some(plan) => plan.solve_to_file(path, options),
+        None => Ok(solve_with(&Local, arena, path, options)?.expect("a lone process is the leader").summary),
+    }
 }
 
-/// Does one process's part in solving an arena to a file. Only the leader writes the table, and gets the result.
+/// Does one process's part in sweeping an arena into a file. Only the leader writes the table, and gets the result.
 pub fn solve_with(
     coordinator: &dyn Coordinator,
     arena: Arena,
@@ -63,7 +70,9 @@ fn solve_to_file(
     let (disk, dir, is_leader) = (options.disk(), options.work_dir_for(path), coordinator.is_leader());
 
     // An earlier run may have crashed between naming its table and deleting its work directory.
-    let published = if is_leader { WorkDir::published(&disk, &coordinator.own_dir(&dir), path, &job)? } else { None };
+    let identity = (arena, job.kind(), job.engine());
+    let published =
+        if is_leader { WorkDir::published(&disk, &coordinator.own_dir(&dir), path, identity)? } else { None };
     let is_done = coordinator.any(published.is_some())?;
     let output = (is_leader && !is_done).then(|| Output::claim(&disk, path, options.overwrite)).transpose()?;
     let work_dir = coordinator.claim_own_dir(&disk, &dir)?;
@@ -87,18 +96,7 @@ fn solve_to_file(
         bytes_written: disk.bytes_written(),
         ..Usage::default()
     };
-    let summary = info.map(|info| Summary {
-        elapsed: history.elapsed,
-        threads: own.threads,
-        kernel: job.kernel,
-        resumed_from: history.resumed_from,
-        chunks_solved: history.chunks_solved,
-        peak_memory: own.peak_memory,
-        peak_disk: own.peak_disk.max(info.bytes + work_dir.files.space()),
-        bytes_read: own.bytes_read,
-        bytes_written: own.bytes_written,
-        info,
-    });
+    let summary = info.map(|info| summarise(info, history, budget.threads, job.kernel, &disk, &work_dir));
     let usage = coordinator.finish(work_dir, own)?;
     Ok(summary.map(|summary| Solved { summary, usage }))
 }
@@ -107,10 +105,37 @@ fn solve_to_file(
 fn solve_and_publish(setup: Setup, work_dir: &WorkDir, output: Option<Output>) -> Result<(Option<Info>, History)> {
     let Some(mut output) = output else { return setup.run(|run| run.assist().map(|()| None)) };
     let (info, history) = setup.run(|run| run.solve_into(&mut output))?;
+    publish(output, work_dir, &info).map(|()| (Some(info), history))
+}
+
+/// Gives a whole table its name.
+pub(super) fn publish(mut output: Output, work_dir: &WorkDir, info: &Info) -> Result<()> {
     output.sync()?;
-    work_dir.note_publishing(&info)?;
-    output.publish()?;
-    Ok((Some(info), history))
+    work_dir.note_publishing(info)?;
+    output.publish()
+}
+
+pub(super) fn summarise(
+    info: Info,
+    history: History,
+    threads: usize,
+    kernel: Kernel,
+    disk: &Disk,
+    work_dir: &WorkDir,
+) -> Summary {
+    Summary {
+        elapsed: history.elapsed,
+        threads,
+        kernel,
+        resumed_from: history.resumed_from,
+        chunks_solved: history.chunks_solved,
+        peak_memory: memory::peak_memory(),
+        peak_disk: work_dir.files.peak_space().max(info.bytes + work_dir.files.space()),
+        bytes_read: disk.bytes_read(),
+        bytes_written: disk.bytes_written(),
+        openings: history.openings,
+        info,
+    }
 }
 
 /// What a process still has to write of its store. Processes on one machine are taken to share its disk.
@@ -140,6 +165,14 @@ pub(super) fn check_disk_for_table(
 /// # Ok::<(), chompbase::Error>(())
 /// ```
 pub fn solve_in_memory(arena: Arena, options: &SolveOptions) -> Result<Table> {
+    // A growing list can take twice its length.
+    match StripPlan::if_chosen(arena, options, None, 2.0 * strip_table_bytes(arena))? {
+        Some(plan) => plan.solve_in_memory(options),
+        None => sweep_in_memory(arena, options),
+    }
+}
+
+pub(super) fn sweep_in_memory(arena: Arena, options: &SolveOptions) -> Result<Table> {
     let job = Job::table(arena, options)?;
     let budget = Budget::new(&job, options, &Local.allotment())?;
     budget.check_holds_table(&job)?;
@@ -147,14 +180,17 @@ pub fn solve_in_memory(arena: Arena, options: &SolveOptions) -> Result<Table> {
     setup.run(|run| run.solve_into_memory()).map(|(table, _)| table)
 }
 
+/// Takes the bytes of a table that is not wanted.
+pub(super) struct Discard;
+
+impl Sink for Discard {
+    fn write_at(&mut self, _offset: u64, _bytes: &[u8]) -> Result<()> {
+        Ok(())
+    }
+}
+
 /// Solves a job for its digest alone. A large one works in `dir`, from where it can be resumed.
 pub fn solve_for_digest(job: &Job, dir: &Path, options: &SolveOptions) -> Result<Digest> {
-    struct Discard;
-    impl Sink for Discard {
-        fn write_at(&mut self, _offset: u64, _bytes: &[u8]) -> Result<()> {
-            Ok(())
-        }
-    }
     let budget = Budget::new(job, options, &Local.allotment())?;
     let digest_with = |backing| {
         let setup = Setup { job, budget: &budget, options, coordinator: &Local, backing };

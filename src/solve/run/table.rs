@@ -21,9 +21,9 @@ impl Run<'_> {
         let (mut writer, mut totals) = (Writer::new(sink, losses), Totals::new(job.kind(), job.arena()));
         self.pack_table(&mut |stretch| {
             totals.merge(&stretch.totals);
-            Trace::time(writing, || stretch.blocks.iter().try_for_each(|block| writer.push(block)))
+            Trace::time(writing, || stretch.blocks.iter().try_for_each(|block| writer.push(block).map(drop)))
         })?;
-        writer.finish(job.arena(), job.staircase.chunk_limit(), &totals)
+        writer.finish(job.arena(), job.engine(), &totals)
     }
 
     /// Takes a lone process from wherever it is to a table in memory.

@@ -13,8 +13,10 @@ use crate::solve::plan::job::Job;
 use crate::solve::plan::sweep::Sweep;
 use crate::table::{Fields, Kind, check_crc};
 
-const MAGIC: &[u8; 8] = b"CHOMPCKP";
+pub const MAGIC: &[u8; 8] = b"CHOMPCKP";
 const VERSION: u32 = 2;
+/// The strip engine's checkpoints start in the same way, and have this version.
+pub const STRIP_VERSION: u32 = 3;
 const HEADER_LEN: usize = 72;
 const RECORD_LEN: usize = 43;
 
@@ -23,7 +25,7 @@ const IS_DONE: u8 = 1;
 const IN_FORMAT_1: ByContent<u8> = ByContent([2, 4]);
 
 /// Wide maxima are coded as memory holds them, so a checkpoint says which way round that is.
-const BYTE_ORDER: [u8; 2] = 1u16.to_ne_bytes();
+pub const BYTE_ORDER: [u8; 2] = 1u16.to_ne_bytes();
 
 /// Which checkpoint a file belongs to, and which process of the run wrote it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,7 +149,7 @@ impl Checkpoint {
         let version = fields.u32().ok_or(Unusable::Damaged)?;
         if !(1..=VERSION).contains(&version) {
             return Err(Unusable::Foreign(format!(
-                "is in format {version}, and this build reads formats 1 to {VERSION}"
+                "is in format {version}, and this build reads formats 1 to {STRIP_VERSION}"
             )));
         }
         let (body, crc) =

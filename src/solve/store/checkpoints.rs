@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use super::cache::ChunkCache;
-use super::checkpoint_format::{self, Checkpoint, Extent, Record, Stamp, Unusable};
+use super::checkpoint_format::{self, Checkpoint, Extent, Record, STRIP_VERSION, Stamp, Unusable};
 use super::files::{ByContent, Content};
 use super::layout::Located;
 use super::spill::SpillFiles;
@@ -101,6 +101,10 @@ impl<'a> Checkpoints<'a> {
 
     /// The confirmed checkpoint that an earlier run left. One of another job is an error, and a damaged one is none.
     pub fn read_confirmed(&self) -> Result<Option<Checkpoint>> {
+        // This comes first, since a strip's checkpoint may not fit the memory budget.
+        if WorkDir::checkpoint_version(&self.work_dir.path) == Some(STRIP_VERSION) {
+            return Err(self.work_dir.refusal("is of a strip, solved with --no-plies and without --cut"));
+        }
         let Some(bytes) = self.work_dir.read_confirmed()? else { return Ok(None) };
         match Checkpoint::decode(&bytes, self.job) {
             Ok(checkpoint) => Ok(Some(checkpoint)),

@@ -68,6 +68,11 @@ impl StoreFiles {
         &self.files[content]
     }
 
+    /// The strip engine keeps its blocks where the sweeps keep their P-positions.
+    pub fn journal(&self) -> &DiskFile {
+        &self.files[Content::Losses]
+    }
+
     pub(super) fn sync(&self) -> Result<()> {
         self.files.0.iter().try_for_each(DiskFile::sync)
     }

@@ -1,14 +1,15 @@
 //! The work directory: its lock, its files, and their removal.
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use super::checkpoint_format::MAGIC;
 use super::files::StoreFiles;
 use crate::error::{Context, Error, Result};
-use crate::solve::plan::job::Job;
+use crate::game::Arena;
 use crate::solve::sys::disk::{Disk, DiskFile, IfExists, parent};
-use crate::table::{Info, OpenOptions, Table};
+use crate::table::{Engine, Fields, Info, Kind, OpenOptions, Table};
 
 // The prefix keeps them apart from whatever else the user has in the directory.
 const CHECKPOINT: &str = "chomp-store.checkpoint";
@@ -125,19 +126,37 @@ impl WorkDir {
         self.read(CHECKPOINT)
     }
 
+    /// The confirmed checkpoint, for reading in pieces.
+    pub fn open_confirmed(&self) -> Result<Option<DiskFile>> {
+        let open = || self.disk.sync_dir(&self.path).and_then(|()| self.disk.open(&self.path.join(CHECKPOINT)));
+        self.has(CHECKPOINT).then(open).transpose()
+    }
+
+    /// The format of the checkpoint in a directory, if it has one that says.
+    pub fn checkpoint_version(dir: &Path) -> Option<u32> {
+        let mut start = [0; 12];
+        std::fs::File::open(dir.join(CHECKPOINT)).ok()?.read_exact(&mut start).ok()?;
+        Fields(start.strip_prefix(MAGIC)?).u32()
+    }
+
     pub fn read_proposed(&self) -> Result<Option<Vec<u8>>> {
         self.read(NEW_CHECKPOINT)
     }
 
     /// Syncs the store, and then a new checkpoint beside the old one.
     pub fn propose(&self, checkpoint: &[u8]) -> Result<()> {
+        self.propose_with(|file| file.write_at(0, checkpoint))
+    }
+
+    /// As [`propose`](Self::propose), for a checkpoint that `write` puts in an empty file.
+    pub fn propose_with(&self, write: impl FnOnce(&DiskFile) -> Result<()>) -> Result<()> {
         self.files.sync()?;
         if !self.has(CHECKPOINT) {
             self.sync_names()?;
         }
         let new = self.disk.open(&self.path.join(NEW_CHECKPOINT))?;
         new.truncate(0)?;
-        new.write_at(0, checkpoint)?;
+        write(&new)?;
         new.sync()?;
         // Other processes are about to give up their old parts on the strength of this one.
         if self.is_part { self.disk.sync_dir(&self.path) } else { Ok(()) }
@@ -155,12 +174,11 @@ impl WorkDir {
     }
 
     /// If a run of this job got as far as naming its table, syncs that name and gives the table's header.
-    pub fn published(disk: &Disk, dir: &Path, output: &Path, job: &Job) -> Result<Option<Info>> {
+    pub fn published(disk: &Disk, dir: &Path, output: &Path, job: (Arena, Kind, Engine)) -> Result<Option<Info>> {
         let Ok(noted) = std::fs::read_to_string(dir.join(LOCK)) else { return Ok(None) };
         let is_it = |table: &Table| {
             let info = table.info();
-            (info.arena, info.kind, info.cut) == (job.arena(), job.kind(), job.staircase.chunk_limit())
-                && info.digest.to_string() == noted
+            (info.arena, info.kind, info.engine()) == job && info.digest.to_string() == noted
         };
         // An older table, which the run was to replace, can have the same header and be damaged.
         let table = Table::open_with(output, &OpenOptions { mmap: false, cache_bytes: 0 });

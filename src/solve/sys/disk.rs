@@ -221,6 +221,15 @@ impl DiskFile {
         Ok(())
     }
 
+    /// Reads the file from this offset on.
+    pub fn reader(&self, offset: u64) -> impl io::Read {
+        Reader { file: self, offset }
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(Self { disk: self.disk.clone(), path: self.path.clone(), file: self.handle()? })
+    }
+
     /// Shortens the file to at most this length.
     pub fn truncate(&self, len: u64) -> Result<()> {
         if self.len()? <= len {
@@ -280,6 +289,20 @@ impl DiskFile {
             }
         }
         Ok(Some(map))
+    }
+}
+
+struct Reader<'a> {
+    file: &'a DiskFile,
+    offset: u64,
+}
+
+impl io::Read for Reader<'_> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let len = self.file.file.read_at(bytes, self.offset)?;
+        self.file.disk.0.bytes_read.fetch_add(len as u64, Relaxed);
+        self.offset += len as u64;
+        Ok(len)
     }
 }
 

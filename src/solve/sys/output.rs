@@ -66,6 +66,11 @@ impl Output {
         self.partial.handle()
     }
 
+    /// A handle for reading back what has been written.
+    pub fn written(&self) -> Result<DiskFile> {
+        self.partial.try_clone()
+    }
+
     pub fn sync(&self) -> Result<()> {
         self.partial.sync()
     }

@@ -4,6 +4,7 @@ use super::Move;
 use super::lookup::{Offset, Series};
 use crate::error::Result;
 use crate::game::{Bite, Position};
+use crate::table::key_order::KeyOrder;
 use crate::table::{Kind, Table};
 
 /// The bites of one position, with what is known of each so far.
@@ -57,13 +58,16 @@ impl<'a> Bites<'a> {
 
     /// Every bite, row by row. A losing bite has its plies and its best reply, if the table has a reply to it.
     pub fn with_replies(mut self) -> Result<Vec<Move>> {
-        let offsets = self.offsets();
-        let pairs = self.pairs(&offsets);
+        // The keys of one series should lie close together, so it varies the bite that matters less to them.
+        let varies_upper = self.table.keys.is_from_last_row();
+        let offsets = if varies_upper { self.upper_offsets() } else { self.lower_offsets() };
+        let pairs = if varies_upper { self.pairs_by_lower_bite(&offsets) } else { self.pairs_by_upper_bite(&offsets) };
         let moves = &mut self.moves;
         // The bites of a pair leave the same position in either order, so one lookup serves both.
         self.table.look_up(pairs, |pair, index, plies| {
-            let (upper, lower) = (pair.upper as usize, pair.lower as usize + index);
-            if !moves[lower].wins {
+            let (upper, lower) = (pair.upper as usize, pair.lower as usize);
+            let (upper, lower) = if varies_upper { (upper + index, lower) } else { (upper, lower + index) };
+            if !moves[upper].wins && !moves[lower].wins {
                 for (own, other) in [(upper, lower), (lower, upper)] {
                     let reply = moves[other].bite;
                     moves[own].offer_reply(reply, plies.map(|plies| plies + 2));
@@ -99,7 +103,7 @@ impl<'a> Bites<'a> {
     }
 
     /// By row and column, what a bite leaves beyond the rows above it. The poison's row has no offsets.
-    fn offsets(&self) -> Vec<Vec<Offset>> {
+    fn lower_offsets(&self) -> Vec<Vec<Offset>> {
         let mut offsets = vec![Vec::new(); self.wide.rows().len()];
         if self.has_additive_key(&self.wide) {
             let (mut base_key, mut base_cells) = (0, 0);
@@ -116,10 +120,8 @@ impl<'a> Bites<'a> {
 
     /// What each losing bite leaves when a bite in a lower row follows it. Where keys are additive, all the
     /// lower bites in one row are one series, so a long row costs little more than a short one.
-    fn pairs<'o>(&self, offsets: &'o [Vec<Offset>]) -> Vec<Series<'o, Pair>> {
-        let row_starts: Vec<u32> =
-            (0..).zip(self.wide.bites()).filter(|(_, bite)| bite.col == 0).map(|at| at.0).collect();
-        let mut pairs = Vec::new();
+    fn pairs_by_upper_bite<'o>(&self, offsets: &'o [Vec<Offset>]) -> Vec<Series<'o, Pair>> {
+        let (row_starts, mut pairs) = (self.row_starts(), Vec::new());
         self.wide.each_child_from(0, |first, child| {
             let upper = row_starts[first.row as usize] + first.col;
             if self.moves[upper as usize].wins {
@@ -138,6 +140,51 @@ impl<'a> Bites<'a> {
                         pairs.extend(self.table.single(left, Pair { upper, lower }));
                     }
                 });
+            }
+        });
+        pairs
+    }
+
+    /// By row, the index of its first bite.
+    fn row_starts(&self) -> Vec<u32> {
+        (0..).zip(self.wide.bites()).filter(|(_, bite)| bite.col == 0).map(|at| at.0).collect()
+    }
+
+    /// For each two rows, and by the column of a bite in the upper one, what the rows from that one to just above the
+    /// lower one then add to a strip's key. The list for two rows is at `upper * height + lower`.
+    fn upper_offsets(&self) -> Vec<Vec<Offset>> {
+        let (KeyOrder::FromLastRow(keys), rows) = (&self.table.keys, self.wide.rows()) else { return Vec::new() };
+        let between = |upper: usize, lower: usize| {
+            let key = |col: u32| (upper..lower).map(|row| keys.term(row, rows[row].min(col))).sum();
+            // A strip has no plies, which are all that the cells are for.
+            (0..rows[upper]).take_while(|_| upper < lower).map(|col| Offset { key: key(col), cells: 0 }).collect()
+        };
+        (0..rows.len().pow(2)).map(|at| between(at / rows.len(), at % rows.len())).collect()
+    }
+
+    /// What each losing bite leaves when a bite in a higher row follows it, with one series for each such row.
+    fn pairs_by_lower_bite<'o>(&self, offsets: &'o [Vec<Offset>]) -> Vec<Series<'o, Pair>> {
+        let (row_starts, mut pairs) = (self.row_starts(), Vec::new());
+        let (height, short_side) = (self.wide.rows().len(), self.table.info().arena.turned().rows());
+        self.wide.each_child_from(1, |first, child| {
+            let lower = row_starts[first.row as usize] + first.col;
+            for row in (0..first.row).filter(|_| !self.moves[lower as usize].wins) {
+                let (pair, length) =
+                    (|col| Pair { upper: row_starts[row as usize] + col, lower }, child.rows()[row as usize]);
+                let after = |col| child.after(Bite { row, col }).expect("the cell is there");
+                // Only a bite in the first row makes a position narrower, and so perhaps taller than wide.
+                let additive_from = match row {
+                    _ if !self.has_additive_key(child) => length,
+                    0 => short_side.max(first.col) + 1,
+                    _ => first.col + 1,
+                };
+                let singles = first.col + 1..additive_from.min(length);
+                pairs.extend(singles.filter_map(|col| self.table.single(&after(col), pair(col))));
+                if additive_from < length {
+                    let offsets = &offsets[row as usize * height + first.row as usize][additive_from as usize..];
+                    let key = self.key_and_cells(&after(additive_from)).0 - offsets[0].key;
+                    pairs.push(Series { key, cells: 0, offsets, tag: pair(additive_from) });
+                }
             }
         });
         pairs

@@ -5,7 +5,10 @@ use crate::game::Position;
 use crate::table::reader::{BLOCK, Found};
 use crate::table::{Kind, Table};
 
-/// What a position adds to the key and to the cells of the first position in its [`Series`].
+/// Two lists are merged if neither is more than this many times as long as the other.
+const MERGE_RATIO: usize = 4;
+
+/// What a position adds to the key and to the cells of its [`Series`].
 #[derive(Clone, Copy)]
 pub struct Offset {
     pub key: u64,
@@ -14,11 +17,10 @@ pub struct Offset {
 
 /// Positions to look up, whose keys increase.
 pub struct Series<'a, T> {
-    /// The first position's key.
+    /// What the offsets are added to.
     pub key: u64,
-    /// The first position's cells.
     pub cells: u32,
-    /// One for each position. The first is zero.
+    /// One for each position. There is at least one.
     pub offsets: &'a [Offset],
     /// Tells the caller which series a result belongs to.
     pub tag: T,
@@ -42,7 +44,7 @@ fn first_from(stored: &[u64], key: u64, guess: usize) -> usize {
 /// Calls `visit` for each key `base + offset.key` that is in `stored`, with its index in `offsets` and in `stored`.
 /// `stored[..start]` are less than all of them.
 ///
-/// This goes through the shorter list and searches the longer. A long row has hundreds of bites, and their
+/// This goes through the shorter list and searches the longer, or merges two of a like length. A long row has hundreds of bites, and their
 /// keys often span only one or two stored ones.
 fn common_keys(
     base: u64,
@@ -52,7 +54,17 @@ fn common_keys(
     mut visit: impl FnMut(usize, usize) -> Result<()>,
 ) -> Result<()> {
     let last = base + offsets[offsets.len() - 1].key;
-    if stored.get(start + offsets.len()).is_some_and(|&key| key <= last) {
+    let has_more_than = |count: usize| stored.get(start + count).is_some_and(|&key| key <= last);
+    if has_more_than(offsets.len() / MERGE_RATIO + 1) && !has_more_than(offsets.len() * MERGE_RATIO) {
+        let (mut index, mut entry) = (0, start);
+        while let (Some(offset), Some(&key)) = (offsets.get(index), stored.get(entry)) {
+            let wanted = base + offset.key;
+            if wanted == key {
+                visit(index, entry)?;
+            }
+            (index, entry) = (index + usize::from(wanted <= key), entry + usize::from(key <= wanted));
+        }
+    } else if has_more_than(offsets.len()) {
         for (index, offset) in offsets.iter().enumerate() {
             if let Ok(entry) = stored[start..].binary_search(&(base + offset.key)) {
                 visit(index, start + entry)?;
@@ -82,7 +94,7 @@ impl Table {
         mut wanted: Vec<Series<'_, T>>,
         mut visit: impl FnMut(T, usize, Option<u32>),
     ) -> Result<()> {
-        wanted.sort_unstable_by_key(|series| series.key);
+        wanted.sort_unstable_by_key(|series| series.key + series.offsets[0].key);
         let (mut current, mut start, mut fetched_to) = (None::<Found>, 0, 0);
         for (number, series) in wanted.iter().enumerate() {
             let mut done = 0;
@@ -93,7 +105,11 @@ impl Table {
                 }
                 let Found { block, pointer, end } = match &current {
                     Some(found) if (found.pointer.first_key..found.end).contains(&key) => found,
-                    _ => current.insert(self.find(key)?),
+                    _ if done + 1 < series.offsets.len() => current.insert(self.find(key)?),
+                    _ => match self.find_if_it_may_hold(key)? {
+                        Some(found) => current.insert(found),
+                        None => break,
+                    },
                 };
                 let rest = &series.offsets[done..];
                 let in_block = &rest[..rest.partition_point(|offset| series.key + offset.key < *end).max(1)];

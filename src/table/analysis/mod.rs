@@ -75,7 +75,9 @@ impl Table {
     pub fn outcome(&self, position: &Position) -> Result<Outcome> {
         self.check_covers(position)?;
         let Some(key) = self.keys.of(position) else { return Ok(Outcome::N) };
-        Ok(if self.find(key)?.block.keys.binary_search(&key).is_ok() { Outcome::P } else { Outcome::N })
+        let is_stored =
+            self.find_if_it_may_hold(key)?.is_some_and(|found| found.block.keys.binary_search(&key).is_ok());
+        Ok(if is_stored { Outcome::P } else { Outcome::N })
     }
 
     /// Every bite, row by row, with whether it wins, how long the game then lasts, and the reply.

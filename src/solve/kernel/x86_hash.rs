@@ -1,0 +1,98 @@
+//! The digest's hash in AVX-512, for eight entries of a strip at once.
+//!
+//! One at a time, hashing takes a third of a three-row solve. This is the case of XXH3-128 for 9 to 16 bytes, with
+//! its default secret. Its portable twin is the `xxhash-rust` crate, which `chomp verify` uses.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+
+use super::x86::Avx512;
+use crate::table::ShortEntries;
+
+const PRIME_1: u64 = 0x9e37_79b1_85eb_ca87;
+const PRIME_2: u64 = 0xc2b2_ae3d_27d4_eb4f;
+const PRIME_32: u64 = 0x85eb_ca77;
+const MIXER: u64 = 0x1656_6791_9e37_79f9;
+/// What the secret gives for the first eight bytes and the last.
+const FLIPS: [u64; 2] = [0x5997_3f00_3336_2349, 0xc202_7976_92d6_3d58];
+
+/// The sum of the entries' hashes.
+pub fn sum_of_hashes(_proof: Avx512, entries: ShortEntries) -> u128 {
+    // SAFETY: the first argument proves AVX-512 F and BW.
+    unsafe { sum_in_vectors(entries) }
+}
+
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn each(number: u64) -> __m512i {
+    _mm512_set1_epi64(number as i64)
+}
+
+/// The low 64 bits of each product.
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn low_product(numbers: __m512i, factor: u64) -> __m512i {
+    _mm512_mullox_epi64(numbers, each(factor))
+}
+
+/// The low and the high 64 bits of each product.
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn whole_product(numbers: __m512i, factor: u64) -> [__m512i; 2] {
+    let (upper, factor_low, factor_high) = (_mm512_srli_epi64::<32>(numbers), each(factor), each(factor >> 32));
+    let lowest = _mm512_mul_epu32(numbers, factor_low);
+    let middle = _mm512_add_epi64(_mm512_mul_epu32(upper, factor_low), _mm512_srli_epi64::<32>(lowest));
+    let crossed = _mm512_add_epi64(_mm512_mul_epu32(numbers, factor_high), _mm512_maskz_mov_epi32(0x5555, middle));
+    let carries = _mm512_add_epi64(_mm512_srli_epi64::<32>(middle), _mm512_srli_epi64::<32>(crossed));
+    let low = _mm512_mask_blend_epi32(0xaaaa, lowest, _mm512_slli_epi64::<32>(crossed));
+    [low, _mm512_add_epi64(_mm512_mul_epu32(upper, factor_high), carries)]
+}
+
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn avalanche(numbers: __m512i) -> __m512i {
+    let mixed = low_product(_mm512_xor_si512(numbers, _mm512_srli_epi64::<37>(numbers)), MIXER);
+    _mm512_xor_si512(mixed, _mm512_srli_epi64::<32>(mixed))
+}
+
+/// The low and the high halves of the hashes of inputs with these first and last eight bytes.
+#[target_feature(enable = "avx512f,avx512bw")]
+#[inline]
+fn hashes(starts: __m512i, ends: __m512i, len: u64) -> [__m512i; 2] {
+    let [low, high] = whole_product(_mm512_xor_si512(_mm512_xor_si512(starts, ends), each(FLIPS[0])), PRIME_1);
+    let ends = _mm512_xor_si512(ends, each(FLIPS[1]));
+    let high = _mm512_add_epi64(high, _mm512_add_epi64(ends, _mm512_mul_epu32(ends, each(PRIME_32 - 1))));
+    let reversed: __m512i = bytemuck::cast(std::array::from_fn::<u8, 64, _>(|byte| (byte as u8 % 16) ^ 7));
+    let low = _mm512_xor_si512(_mm512_add_epi64(low, each((len - 1) << 54)), _mm512_shuffle_epi8(high, reversed));
+    let [low, carry] = whole_product(low, PRIME_2);
+    [avalanche(low), avalanche(_mm512_add_epi64(carry, low_product(high, PRIME_2)))]
+}
+
+#[target_feature(enable = "avx512f,avx512bw")]
+fn sum_in_vectors(ShortEntries { firsts, seconds, row_bits, lower_bytes, len }: ShortEntries) -> u128 {
+    let before_end = 8 * (len as u64 - 8);
+    // The top rows start at bit 32, which is either side of where the last eight bytes start.
+    let (end_up, end_down) = (each(32u64.saturating_sub(before_end)), each(before_end.saturating_sub(32)));
+    let lower_end = each((lower_bytes >> before_end) as u64);
+    // The low halves are added in two parts, so that no carry is lost.
+    let mut sums = [_mm512_setzero_si512(); 3];
+    let mut add = |firsts: [u32; 8], seconds: [u32; 8], lanes: u8| {
+        let [firsts, seconds] = [firsts, seconds].map(|lengths| _mm512_cvtepu32_epi64(bytemuck::cast(lengths)));
+        let tops = _mm512_or_si512(firsts, _mm512_sllv_epi64(seconds, each(row_bits.into())));
+        let ends = _mm512_or_si512(_mm512_srlv_epi64(_mm512_sllv_epi64(tops, end_up), end_down), lower_end);
+        let [low, high] = hashes(_mm512_slli_epi64::<32>(tops), ends, len as u64);
+        for (sum, part) in
+            sums.iter_mut().zip([_mm512_maskz_mov_epi32(0x5555, low), _mm512_srli_epi64::<32>(low), high])
+        {
+            *sum = _mm512_mask_add_epi64(*sum, lanes, *sum, part);
+        }
+    };
+    let ((firsts, last_firsts), (seconds, last_seconds)) = (firsts.as_chunks(), seconds.as_chunks());
+    for (&firsts, &seconds) in firsts.iter().zip(seconds) {
+        add(firsts, seconds, u8::MAX);
+    }
+    let padded = |lengths: &[u32]| std::array::from_fn(|lane| lengths.get(lane).copied().unwrap_or(0));
+    add(padded(last_firsts), padded(last_seconds), (1 << last_firsts.len()) - 1);
+    let total = |part: usize| u128::from(_mm512_reduce_add_epi64(sums[part]) as u64) << (32 * part);
+    total(0).wrapping_add(total(1)).wrapping_add(total(2))
+}

@@ -1,0 +1,247 @@
+//! Saving a strip's run, and taking it up again. `docs/format.md` specifies the bytes.
+//!
+//! An unfinished table does not outlive its run. So each checkpoint copies the table's new blocks to a journal in the
+//! work directory. It says how much of the journal counts, and holds the grids.
+
+use std::io::{BufReader, ErrorKind, Read};
+use std::time::Duration;
+
+use crc32fast::Hasher;
+
+use super::job::StripJob;
+use super::openings::Openings;
+use crate::error::{Context, Result};
+use crate::solve::options::SolveOptions;
+use crate::solve::store::WorkDir;
+use crate::solve::store::checkpoint_format::{BYTE_ORDER, MAGIC, STRIP_VERSION};
+use crate::solve::sys::disk::DiskFile;
+use crate::solve::sys::stop::Stop;
+use crate::table::{EncodedBlock, Fields, Kind, MAX_BLOCK_LEN, Pointer, Totals, Writer, check_crc};
+
+const HEADER_LEN: usize = 126;
+
+/// Files are read and written this many bytes at a time.
+const PIECE_LEN: usize = 1 << 20;
+
+/// How far a run has come.
+#[derive(Clone)]
+pub struct Reached {
+    /// Every shorter last row is solved.
+    pub layer: u32,
+    pub totals: Totals,
+    pub openings: Openings,
+    pub elapsed: Duration,
+}
+
+impl Reached {
+    pub fn start(job: &StripJob) -> Self {
+        Self {
+            layer: 0,
+            totals: Totals::new(Kind::Outcomes, job.arena),
+            openings: Openings::default(),
+            elapsed: Duration::ZERO,
+        }
+    }
+}
+
+/// Bytes that are written one after another, with their running checksum.
+struct Appender<'a> {
+    file: &'a DiskFile,
+    buffer: Vec<u8>,
+    len: u64,
+    crc: Hasher,
+}
+
+impl<'a> Appender<'a> {
+    /// Goes on from this length, where the bytes before have this checksum.
+    fn new(file: &'a DiskFile, len: u64, crc: u32) -> Self {
+        Self { file, buffer: Vec::new(), len, crc: Hasher::new_with_initial(crc) }
+    }
+
+    fn add(&mut self, bytes: &[u8]) -> Result<()> {
+        self.buffer.extend_from_slice(bytes);
+        if self.buffer.len() >= PIECE_LEN { self.flush().map(drop) } else { Ok(()) }
+    }
+
+    /// Writes what is waiting, and gives the checksum of all so far.
+    fn flush(&mut self) -> Result<u32> {
+        self.file.write_at(self.len, &self.buffer)?;
+        self.crc.update(&self.buffer);
+        self.len += self.buffer.len() as u64;
+        self.buffer.clear();
+        Ok(self.crc.clone().finalize())
+    }
+}
+
+pub struct Checkpoints<'a> {
+    job: &'a StripJob,
+    work_dir: &'a WorkDir,
+    /// The unfinished table, unless the run writes none.
+    table: Option<DiskFile>,
+    journal: Appender<'a>,
+    /// The blocks of the table that the journal lacks.
+    unsaved: Vec<Pointer>,
+    /// The layer of the last checkpoint.
+    pub confirmed: Option<u32>,
+}
+
+/// Fills the bytes from a file, and says whether it had that many.
+fn fill(reader: &mut impl Read, file: &DiskFile, bytes: &mut [u8]) -> Result<bool> {
+    match reader.read_exact(bytes) {
+        Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(false),
+        read => read.map(|()| true).trying("read", &file.path),
+    }
+}
+
+/// A block of zeros, as the start of its record in the journal describes it.
+fn blank_block(mut fields: Fields) -> Option<EncodedBlock> {
+    let (first_key, len) = (fields.u64()?, fields.u32().filter(|&len| len <= MAX_BLOCK_LEN)?);
+    Some(EncodedBlock { first_key, bytes: vec![0; len as usize], crc: fields.u32()? })
+}
+
+impl<'a> Checkpoints<'a> {
+    pub fn new(job: &'a StripJob, work_dir: &'a WorkDir, table: Option<DiskFile>) -> Self {
+        let journal = Appender::new(work_dir.files.journal(), 0, 0);
+        Self { job, work_dir, table, journal, unsaved: Vec::new(), confirmed: None }
+    }
+
+    /// Notes a block that has been added to the table.
+    pub fn add(&mut self, block: Pointer) {
+        self.unsaved.extend(self.table.is_some().then_some(block));
+    }
+
+    fn update_journal(&mut self, stop: &Stop) -> Result<()> {
+        let (Some(table), mut bytes) = (&self.table, Vec::new()) else { return Ok(()) };
+        for Pointer { first_key, offset, len, crc } in self.unsaved.drain(..) {
+            stop.check()?;
+            bytes.resize(len as usize, 0);
+            table.reader(offset).read_exact(&mut bytes).trying("read", &table.path)?;
+            self.journal.add(&first_key.to_le_bytes())?;
+            self.journal.add([len, crc].map(u32::to_le_bytes).as_flattened())?;
+            self.journal.add(&bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Makes a checkpoint, unless the run is stopped first. Every block must have reached the table's file.
+    pub fn save(&mut self, reached: &Reached, state: &[u64], stop: &Stop) -> Result<()> {
+        self.update_journal(stop)?;
+        let (arena, journal_crc) = (self.job.keys.arena(), self.journal.flush()?);
+        let mut header = MAGIC.to_vec();
+        header.extend([STRIP_VERSION, arena.rows(), arena.cols()].map(u32::to_le_bytes).as_flattened());
+        header.extend(BYTE_ORDER);
+        header.extend([reached.layer, journal_crc].map(u32::to_le_bytes).as_flattened());
+        header.extend([self.journal.len, reached.elapsed.as_millis() as u64].map(u64::to_le_bytes).as_flattened());
+        reached.totals.put(&mut header);
+        header.extend(reached.openings.0.map(u32::to_le_bytes).as_flattened());
+        header.extend(crc32fast::hash(&header).to_le_bytes());
+        self.work_dir.propose_with(|file| {
+            file.write_at(0, &header)?;
+            let mut grids = Appender::new(file, HEADER_LEN as u64, 0);
+            for part in self.job.layout.needed_parts(reached.layer) {
+                for piece in bytemuck::cast_slice(&state[part]).chunks(PIECE_LEN) {
+                    stop.check()?;
+                    grids.add(piece)?;
+                }
+            }
+            let crc = grids.flush()?;
+            file.write_at(grids.len, &crc.to_le_bytes())
+        })?;
+        self.work_dir.confirm()?;
+        self.confirmed = Some(reached.layer);
+        Ok(())
+    }
+
+    /// If there is a whole checkpoint, fills the state from it and gives the writer its blocks. Otherwise the state
+    /// may hold anything.
+    pub fn take_up(
+        &mut self,
+        state: &mut [u64],
+        writer: &mut Writer,
+        options: &SolveOptions,
+    ) -> Result<Option<Reached>> {
+        let Some(file) = self.work_dir.open_confirmed()? else { return Ok(None) };
+        let Some((reached, journal)) = self.read(&file, state)? else {
+            options.notify(format!("the checkpoint in {} is damaged, so it is not used", self.work_dir.path.display()));
+            return Ok(None);
+        };
+        self.each_block(journal.len, |block| writer.push(block).map(drop))?;
+        (self.journal, self.confirmed) = (journal, Some(reached.layer));
+        Ok(Some(reached))
+    }
+
+    /// Reads a checkpoint, and checks its journal. One of another job is an error, and a damaged one is none.
+    fn read(&self, file: &DiskFile, state: &mut [u64]) -> Result<Option<(Reached, Appender<'a>)>> {
+        let (mut reader, mut header) = (BufReader::new(file.reader(0)), [0; HEADER_LEN]);
+        if !fill(&mut reader, file, &mut header)? {
+            return Ok(None);
+        }
+        let Some((reached, journal_len, journal_crc)) = self.decode_header(&header)? else { return Ok(None) };
+        let (mut crc, mut stated) = (Hasher::new(), [0; 4]);
+        for part in self.job.layout.needed_parts(reached.layer) {
+            let bytes = bytemuck::cast_slice_mut(&mut state[part]);
+            if !fill(&mut reader, file, bytes)? {
+                return Ok(None);
+            }
+            crc.update(bytes);
+        }
+        let is_whole = fill(&mut reader, file, &mut stated)?
+            && crc.finalize() == u32::from_le_bytes(stated)
+            && self.each_block(journal_len, |_| Ok(()))? == Some(journal_crc);
+        Ok(is_whole.then(|| (reached, Appender::new(self.journal.file, journal_len, journal_crc))))
+    }
+
+    /// What a header says was reached, and the length and the checksum of its journal.
+    fn decode_header(&self, header: &[u8; HEADER_LEN]) -> Result<Option<(Reached, u64, u32)>> {
+        let (body, crc) = header.split_last_chunk().expect("a header is longer than its checksum");
+        let mut fields = Fields(body);
+        let Some((version, rows, cols, byte_order)) = fields
+            .array()
+            .filter(|magic| magic == MAGIC)
+            .and_then(|_| Some((fields.u32()?, fields.u32()?, fields.u32()?, fields.array()?)))
+        else {
+            return Ok(None);
+        };
+        let arena = self.job.keys.arena();
+        if version != STRIP_VERSION {
+            return Err(self.work_dir.refusal(&format!("is of another run, in format {version}")));
+        } else if check_crc(body, u32::from_le_bytes(*crc)).is_err() {
+            return Ok(None);
+        } else if (rows, cols) != (arena.rows(), arena.cols()) {
+            return Err(self.work_dir.refusal(&format!("is of {rows}x{cols}, not {}", self.job.arena)));
+        } else if byte_order != BYTE_ORDER {
+            return Err(self.work_dir.refusal("is from a processor with another byte order"));
+        }
+        let mut decode = || {
+            let layer = fields.u32().filter(|&layer| self.job.tasks_from(0).any(|task| task.start == layer))?;
+            let (journal_crc, journal_len, elapsed) = (fields.u32()?, fields.u64()?, fields.u64()?);
+            let totals = Reached::start(self.job).totals.read_like(&mut fields)?;
+            let mut openings = Openings::default();
+            openings.0.iter_mut().try_for_each(|col| fields.u32().map(|read| *col = read))?;
+            Some((
+                Reached { layer, totals, openings, elapsed: Duration::from_millis(elapsed) },
+                journal_len,
+                journal_crc,
+            ))
+        };
+        Ok(decode())
+    }
+
+    /// Visits the blocks in the first `len` bytes of the journal. Gives their checksum, if they are whole blocks.
+    fn each_block(&self, len: u64, mut visit: impl FnMut(&EncodedBlock) -> Result<()>) -> Result<Option<u32>> {
+        let file = self.journal.file;
+        let (mut reader, mut crc) = (BufReader::with_capacity(PIECE_LEN, file.reader(0)).take(len), Hasher::new());
+        while reader.limit() > 0 {
+            let mut start = [0; 16];
+            let is_read = fill(&mut reader, file, &mut start)?;
+            let Some(mut block) = blank_block(Fields(&start)).filter(|_| is_read) else { return Ok(None) };
+            if !fill(&mut reader, file, &mut block.bytes)? {
+                return Ok(None);
+            }
+            crc.update(&start);
+            crc.update(&block.bytes);
+            visit(&block)?;
+        }
+        Ok(Some(crc.finalize()))
+    }
+}
