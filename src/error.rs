@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::game::{Arena, ParseError, Position, excerpt};
-use crate::index::Keys;
+use crate::index::{Keys, StripKeys};
 
 /// The result of anything in this library that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -97,7 +97,9 @@ const SURELY_SOLVABLE: f64 = 1e10;
 
 /// Advice on getting a table of an arena. It never names a command that would be refused.
 pub(crate) fn how_to_solve(arena: Arena) -> String {
-    if !Keys::can_index(arena) {
+    if !Keys::can_index(arena) && StripKeys::can_index(arena) {
+        format!("`chomp solve {arena} --no-plies --dry-run` says what a table of {arena} would take")
+    } else if !Keys::can_index(arena) {
         format!("{arena} is past what `chomp solve` can index")
     } else if arena.positions().approximate() <= SURELY_SOLVABLE {
         format!("`chomp solve {arena}` writes a table of {arena}")

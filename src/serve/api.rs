@@ -36,7 +36,7 @@ fn analysis_lookups(position: &Position) -> u64 {
 /// Roughly the most lookups in a line of best play. It has about half as many moves as cells, and the
 /// positions shrink as it goes.
 fn line_lookups(position: &Position) -> u64 {
-    analysis_lookups(position) * (position.cells() / 4)
+    analysis_lookups(position).saturating_mul(position.cells() / 4)
 }
 
 /// Ends work that has been cancelled. Nobody reads the error.
@@ -55,8 +55,8 @@ impl Api {
         let bars = resolver.rectangles();
         let openings_cost = Cost {
             // The bites of a bar lie far apart in a table, so most of them need a block of their own decoded.
-            lookups: bars.iter().map(|bar| 16 * u64::from(bar.rows() * bar.cols())).sum(),
-            is_by_url: bars.iter().any(|bar| resolver.tables().is_by_url(&bar.full_bar()) == Some(true)),
+            lookups: bars.iter().map(|bar| 16 * u64::from(bar.rows()) * u64::from(bar.cols())).sum(),
+            is_by_url: bars.iter().any(|bar| resolver.tables().is_by_url(&bar.turned().full_bar()) == Some(true)),
         };
         let (first_openings, all_openings) = Default::default();
         Ok(Arc::new(Self { resolver, lanes: Lanes::new()?, bars, openings_cost, first_openings, all_openings }))
@@ -126,7 +126,7 @@ impl Api {
         if self.all_openings.get().is_none() {
             for &bar in &self.bars[found.len()..] {
                 check(cancellation)?;
-                found.push(self.resolver.opening(bar)?);
+                found.push(self.resolver.opening(bar, |_| {})?);
             }
         }
         Ok(self.all_openings.get_or_init(|| std::mem::take(&mut found)))

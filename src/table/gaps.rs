@@ -89,37 +89,40 @@ impl Encoder {
     }
 }
 
-/// The coding of some gaps, from which they can be taken one at a time.
-pub struct Reader {
+/// The two parts of the coding of some gaps.
+pub struct Split {
     /// A byte for each gap: its class, to which a block of lines adds more.
     pub classes: Vec<u8>,
     /// With zeros after them, so that a load may start at any of them.
     low_bits: Vec<u8>,
-    bits_taken: usize,
 }
 
-impl Reader {
+impl Split {
     const PADDING: usize = 16;
 
     /// Reads the coding of this many gaps from the front of `fields`.
-    pub fn new(fields: &mut Fields, count: usize) -> Option<Self> {
+    pub fn read(fields: &mut Fields, count: usize) -> Option<Self> {
         let (frame_len, low_len) = (fields.u32()? as usize, fields.u32()? as usize);
         let classes = decompress(fields.bytes(frame_len)?, count).filter(|classes| classes.len() == count)?;
-        Some(Self { classes, low_bits: [fields.bytes(low_len)?, &[0; Self::PADDING]].concat(), bits_taken: 0 })
+        Some(Self { classes, low_bits: [fields.bytes(low_len)?, &[0; Self::PADDING]].concat() })
     }
 
-    /// The next gap, which has this class.
+    /// The gap of this class whose low bits start at bit `at`, which is moved past them.
+    fn gap(&self, class: u8, at: &mut usize) -> Option<u64> {
+        let bits = u128::from_le_bytes(*self.low_bits.get(*at / 8..)?.first_chunk()?) >> (*at % 8);
+        Some(CLASSES[usize::from(class)].take(bits as u64, at))
+    }
+
+    /// As [`gap`](Self::gap), for a class with up to 56 low bits.
     #[inline(always)]
-    pub fn gap(&mut self, class: u8) -> Option<u64> {
-        let (class, at) = (&CLASSES[usize::from(class)], self.bits_taken);
-        let bits = u128::from_le_bytes(*self.low_bits.get(at / 8..)?.first_chunk()?) >> (at % 8);
-        self.bits_taken += class.low_bits;
-        Some(class.top | bits as u64 & class.mask)
+    pub fn small_gap(&self, class: u8, at: &mut usize) -> Option<u64> {
+        let bits = u64::from_le_bytes(*self.low_bits.get(*at / 8..)?.first_chunk()?) >> (*at % 8);
+        Some(CLASSES[usize::from(class)].take(bits, at))
     }
 
-    /// Whether the gaps so far have taken exactly the bytes of low bits that there are.
-    pub fn is_at_end(&self) -> bool {
-        self.bits_taken.div_ceil(8) + Self::PADDING == self.low_bits.len()
+    /// Whether this many low bits take exactly the bytes that there are.
+    pub fn ends_at(&self, bits: usize) -> bool {
+        bits.div_ceil(8) + Self::PADDING == self.low_bits.len()
     }
 }
 
@@ -128,33 +131,32 @@ impl Reader {
 /// Returns the last number, or `None` unless the bytes are exactly the coding of that many increasing numbers.
 #[inline]
 pub fn decode<T>(fields: &mut Fields, before: u64, numbers: &mut [T], narrow: impl Fn(u64) -> T) -> Option<u64> {
-    let mut reader = Reader::new(fields, numbers.len())?;
-    let classes = std::mem::take(&mut reader.classes);
+    let split = Split::read(fields, numbers.len())?;
+    let Split { classes, low_bits } = &split;
     let (least, most) = classes.iter().fold((u8::MAX, 0), |(least, most), &class| (class.min(least), class.max(most)));
     if least == 0 || most > 127 {
         return None;
     }
-    let (mut done, mut total) = (0, 0u64);
+    let (mut done, mut at, mut total) = (0, 0, 0u64);
     if CLASSES[usize::from(most)].low_bits < 28 {
         // Gaps this small cannot overflow their sum, and the low bits of two of them fit in one 64-bit load.
-        let (low_bits, mut at) = (&reader.low_bits[..], 0);
         for (pair, classes) in numbers.as_chunks_mut::<2>().0.iter_mut().zip(classes.as_chunks::<2>().0) {
             let mut bits = u64::from_le_bytes(*low_bits.get(at / 8..)?.first_chunk()?) >> (at % 8);
             for (number, &class) in pair.iter_mut().zip(classes) {
                 let class = &CLASSES[usize::from(class)];
-                total += class.top | bits & class.mask;
-                (bits, at) = (bits >> class.low_bits, at + class.low_bits);
+                total += class.take(bits, &mut at);
+                bits >>= class.low_bits;
                 *number = narrow(before.wrapping_add(total));
             }
         }
-        (done, reader.bits_taken) = (numbers.len() / 2 * 2, at);
+        done = numbers.len() / 2 * 2;
     }
     for (number, &class) in numbers[done..].iter_mut().zip(&classes[done..]) {
-        total = total.checked_add(reader.gap(class)?)?;
+        total = total.checked_add(split.gap(class, &mut at)?)?;
         *number = narrow(before.wrapping_add(total));
     }
     let last = if before == u64::MAX { before.wrapping_add(total) } else { before.checked_add(total)? };
-    reader.is_at_end().then_some(last)
+    split.ends_at(at).then_some(last)
 }
 
 /// What the gaps of a class share. A gap is `top` plus its next `low_bits` bits, which `mask` selects.
@@ -164,6 +166,15 @@ struct Class {
     top: u64,
     low_bits: usize,
     mask: u64,
+}
+
+impl Class {
+    /// The gap whose low bits are the lowest of these. It moves `at` past them.
+    #[inline(always)]
+    fn take(&self, bits: u64, at: &mut usize) -> u64 {
+        *at += self.low_bits;
+        self.top | bits & self.mask
+    }
 }
 
 static CLASSES: [Class; 256] = {

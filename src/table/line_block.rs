@@ -3,6 +3,8 @@
 //! Most lines of such a strip have an entry, and its first row is near that of one of the last few entries. So a
 //! block stores which lines are skipped, and each first row as a step from an earlier one.
 
+use std::hint::select_unpredictable;
+
 use super::{Fields, gaps};
 use crate::index::StripKeys;
 
@@ -39,76 +41,96 @@ impl Outline {
         Some((fields.u16()?.into(), Self([fields.u32()?, fields.u32()?, fields.u32()?, fields.u32()?])))
     }
 
+    #[cfg(feature = "commands")]
+    pub fn has_equal_top_rows(self) -> bool {
+        self.0[2] == 0
+    }
+
     pub fn may_hold(self, keys: &StripKeys, key: u64) -> bool {
         let [first, second, ..] = keys.unrank(keys.arena().rows() as usize, key + 1);
         self.including(first, second) == self
     }
 }
 
-/// The line that a decoder has reached.
-struct Line<'a> {
-    keys: &'a StripKeys,
-    number: u64,
-    second: u32,
+/// The keys in a block, or `None` unless the bytes are one of up to `most` entries that starts at `first_key`.
+pub fn decode(bytes: &[u8], keys: &StripKeys, first_key: u64, most: usize) -> Option<Vec<u64>> {
+    let (mut fields, rows, cols) = (Fields(bytes), keys.arena().rows() as usize, keys.arena().cols());
+    let (count, stated) = Outline::read(&mut fields).filter(|(count, _)| (1..=most).contains(count))?;
+    let steps = gaps::Split::read(&mut fields, count - 1)?;
+    let mut skipped = vec![0; steps.classes.iter().filter(|&&symbol| symbol >= SKIPS_LINES).count()];
+    gaps::decode(&mut fields, 0, &mut skipped, |total| total).filter(|_| fields.0.is_empty())?;
+    let start = keys.unrank(rows, first_key + 1);
+    let (firsts, first_line) = (first_rows(&steps, start[0])?, keys.rank(start[1..rows].iter().copied()));
+
+    let mut family = Family::of_line(keys, first_line)?;
+    let (mut outline, mut decoded, mut skipped) = (Outline::EMPTY, vec![0; count], skipped.into_iter());
+    let (mut line, mut skipped_so_far) = (first_line, 0);
+    for (index, (key, &first)) in decoded.iter_mut().zip(&firsts).enumerate() {
+        if index > 0 {
+            line += 1;
+            if steps.classes[index - 1] >= SKIPS_LINES {
+                let total = skipped.next()?;
+                line = line.checked_add(total - std::mem::replace(&mut skipped_so_far, total))?;
+            }
+        }
+        if line > family.last_line {
+            family = Family::of_line(keys, line)?;
+        }
+        let second = cols - (family.last_line - line) as u32;
+        if first < second || first > cols {
+            return None;
+        }
+        outline = outline.including(first, second);
+        *key = family.lower_terms + keys.term(1, second) + u64::from(first) - 1;
+    }
+    (outline == stated).then_some(decoded)
+}
+
+/// The family that a decoder has reached.
+#[derive(Clone, Copy)]
+struct Family {
+    /// The line whose second row is as long as the arena.
+    last_line: u64,
     /// What the rows below the second add to a rank.
     lower_terms: u64,
 }
 
-impl<'a> Line<'a> {
-    fn numbered(keys: &'a StripKeys, number: u64) -> Option<Self> {
+impl Family {
+    #[inline(never)]
+    fn of_line(keys: &StripKeys, line: u64) -> Option<Self> {
         let rows = keys.arena().rows() as usize - 1;
-        let lengths = (number < keys.shapes_with(rows)).then(|| keys.unrank(rows, number))?;
+        let lengths = (line < keys.shapes_with(rows)).then(|| keys.unrank(rows, line))?;
         let lower_terms = (1..rows).map(|row| keys.term(row + 1, lengths[row])).sum();
-        Some(Self { keys, number, second: lengths[0], lower_terms })
-    }
-
-    #[inline(always)]
-    fn advance(&mut self, lines: u64) -> Option<()> {
-        self.number = self.number.checked_add(lines)?;
-        if lines <= u64::from(self.keys.arena().cols() - self.second) {
-            self.second += lines as u32;
-        } else {
-            *self = Self::numbered(self.keys, self.number)?;
-        }
-        Some(())
+        Some(Self { last_line: line + u64::from(keys.arena().cols() - lengths[0]), lower_terms })
     }
 }
 
-/// The keys in a block, or `None` unless the bytes are one of up to `most` entries that starts at `first_key`.
-pub fn decode(bytes: &[u8], keys: &StripKeys, first_key: u64, most: usize) -> Option<Vec<u64>> {
-    let (mut fields, rows) = (Fields(bytes), keys.arena().rows() as usize);
-    let (count, stated) = Outline::read(&mut fields).filter(|(count, _)| (1..=most).contains(count))?;
-    let mut steps = gaps::Reader::new(&mut fields, count - 1)?;
-    let symbols = std::mem::take(&mut steps.classes);
-    // The lines that have been skipped after no skip, after one, and so on.
-    let mut skipped = vec![0; symbols.iter().filter(|&&symbol| symbol >= SKIPS_LINES).count() + 1];
-    gaps::decode(&mut fields, 0, &mut skipped[1..], |total| total).filter(|_| fields.0.is_empty())?;
-
-    let start = keys.unrank(rows, first_key + 1);
-    let mut line = Line::numbered(keys, keys.rank(start[1..rows].iter().copied()))?;
-    let (mut outline, mut skips) = (Outline::EMPTY.including(start[0], start[1]), 0);
-    let (mut firsts, mut decoded) = (vec![start[0]; REACH + symbols.len()], vec![first_key; count]);
-    for (index, &symbol) in symbols.iter().enumerate() {
-        let (class, back) = (symbol % CLASSES, usize::from(symbol % SKIPS_LINES / CLASSES));
-        if class == 0 || symbol >= 2 * SKIPS_LINES {
-            return None;
-        }
-        let skips_before = skips;
-        skips += usize::from(symbol >= SKIPS_LINES);
-        line.advance((skipped[skips] - skipped[skips_before]).checked_add(1)?)?;
-        let first = firsts[index + REACH - 1 - back].wrapping_add_signed(unfolded(steps.gap(class)? as u32));
-        if !(line.second..=keys.arena().cols()).contains(&first) {
-            return None;
-        }
-        (firsts[index + REACH], outline) = (first, outline.including(first, line.second));
-        decoded[index + 1] = line.lower_terms + keys.term(1, line.second) + u64::from(first) - 1;
+/// What each symbol says of its step: the class, and how many entries back it starts. Class 0 is no symbol.
+static STEPS: [(u8, u8); 256] = {
+    let (mut steps, mut symbol) = ([(0, 0); 256], 0);
+    while symbol < 2 * SKIPS_LINES {
+        steps[symbol as usize] = (symbol % CLASSES, symbol % SKIPS_LINES / CLASSES);
+        symbol += 1;
     }
-    (outline == stated && steps.is_at_end()).then_some(decoded)
+    steps
+};
+
+/// The first rows that the steps lead to, from this one. They may be out of range.
+fn first_rows(steps: &gaps::Split, start: u32) -> Option<Vec<u32>> {
+    let (mut firsts, mut recent, mut at) = (vec![start; steps.classes.len() + 1], [start; REACH], 0);
+    for (first, &symbol) in firsts[1..].iter_mut().zip(&steps.classes) {
+        let (class @ 1.., back) = STEPS[usize::from(symbol)] else { return None };
+        // Choosing among registers is faster than indexing what has only just been stored.
+        let from = select_unpredictable(back == 0, recent[0], select_unpredictable(back == 1, recent[1], recent[2]));
+        *first = from.wrapping_add_signed(unfolded(steps.small_gap(class, &mut at)? as u32));
+        recent = [*first, recent[0], recent[1]];
+    }
+    steps.ends_at(at).then_some(firsts)
 }
 
 /// The steps 1, 0, 2, -1, 3 and so on are numbered 1, 2, 3, 4, 5 and so on.
 #[inline(always)]
 fn unfolded(number: u32) -> i32 {
     let half = (number / 2) as i32;
-    if number % 2 == 1 { half + 1 } else { 1 - half }
+    1 + select_unpredictable(number % 2 == 1, half, -half)
 }

@@ -1,6 +1,8 @@
 //! The table file: its format, its writer and its reader. `docs/format.md` specifies the bytes.
 
 mod analysis;
+#[cfg(feature = "commands")]
+mod bars;
 mod block;
 mod cache;
 mod digest;
@@ -26,10 +28,13 @@ mod strip_totals;
 #[cfg(any(feature = "http", feature = "commands"))]
 mod url;
 mod verify;
+mod walk;
 #[cfg(feature = "solve")]
 mod writer;
 
 pub use analysis::{Analysis, Move};
+#[cfg(feature = "commands")]
+pub(crate) use bars::BarBite;
 #[cfg(feature = "solve")]
 pub(crate) use block::{BlockEncoder, ENTRIES_PER_BLOCK, EncodedBlock, Entry, MAX_BLOCK_LEN};
 pub(crate) use cache::Cache;

@@ -257,14 +257,19 @@ impl Table {
         if let Some(keys) = self.keys.for_line_blocks()
             && !self.source.is_remote()
             && !self.cache.blocks.contains_key(&part)
+            && self.outline(BLOCK, part.pointer)?.is_some_and(|outline| !outline.may_hold(keys, key))
         {
-            let bytes = self.read(BLOCK, part.pointer, MAX_BLOCK_LEN)?;
-            self.check(BLOCK, part.pointer, &bytes)?;
-            if Outline::read(&mut Fields(&bytes)).is_some_and(|(_, outline)| !outline.may_hold(keys, key)) {
-                return Ok(None);
-            }
+            return Ok(None);
         }
         self.decoded(part).map(Some)
+    }
+
+    /// Reads and checks a block, and gives its outline if it has one.
+    pub(super) fn outline(&self, name: &str, pointer: Pointer) -> Result<Option<Outline>> {
+        let Some(_) = self.keys.for_line_blocks() else { return Ok(None) };
+        let bytes = self.read(name, pointer, MAX_BLOCK_LEN)?;
+        self.check(name, pointer, &bytes)?;
+        Ok(Outline::read(&mut Fields(&bytes)).map(|(_, outline)| outline))
     }
 
     fn decoded(&self, part: Part) -> Result<Found> {

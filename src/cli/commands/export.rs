@@ -23,7 +23,8 @@ use crate::units::counted;
 /// Write out positions with their game length, their best bite and their number of winning bites
 ///
 /// This solves the arena again, and checks that against the table's digest before it writes anything.
-/// Only `--only p --no-best` without `--sorted` comes straight from the table.
+/// Only `--only p --no-best` without `--sorted` comes straight from the table. From a long strip's
+/// table, `--only p` is enough.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -177,7 +178,7 @@ impl Args {
         self.tables.solve_options = self.resources.solve_options();
         let (table, arena) = self.tables.one(self.path.as_slice(), self.filters.arena).map_err(|failure| {
             self.resources.advise_for_both(failure, |solved, held_bytes, options| {
-                let listing = self.export(self.filters.arena.unwrap_or(solved), format, style).listing()?;
+                let listing = self.export(self.filters.arena.unwrap_or(solved), format, style).listing(false)?;
                 listing_job(&listing, options.kind, held_bytes, options).ok()
             })
         })?;

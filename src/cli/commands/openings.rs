@@ -57,7 +57,7 @@ impl Args {
         let bars = resolver.rectangles();
         let openings = bars.iter().enumerate().map(|(done, &bar)| {
             meter.show(done as f64 / bars.len() as f64, || bar.to_string());
-            resolver.opening(bar)
+            resolver.opening(bar, |done| meter.show(done, || "reading the table".to_owned()))
         });
         let openings: crate::error::Result<Vec<Opening>> = openings.collect();
         meter.clear();
@@ -96,20 +96,22 @@ fn write_grid(out: &mut impl Write, openings: &[Opening], style: Style) -> io::R
     let rows: Vec<Vec<Vec<String>>> = rows.map(|row| row.iter().map(cell).collect()).collect();
     let pad = rows.iter().flatten().flatten().map(String::len).max().unwrap_or(0) + 1;
     let (cols, cols_per_panel) = (rows.first().map_or(0, Vec::len), (CHARS_PER_LINE - 4) / pad);
+    let label_pad = rows.len().to_string().len().max(4);
     let plies = if openings.iter().any(|opening| opening.plies.is_some()) { "the [plies] and " } else { "" };
     writeln!(out, "Each rectangle, rows down and columns across, with {plies}the winning first bites.")?;
     writeln!(out, "Bites are {}, and have a * where there are several.", style.legend())?;
     for first in (0..cols).step_by(cols_per_panel) {
         writeln!(
             out,
-            "\n    {}",
+            "\n{:label_pad$}{}",
+            "",
             (first + 1..=cols.min(first + cols_per_panel)).map(|cols| format!("{cols:>pad$}")).collect::<String>()
         )?;
         for (number, row) in (1..).zip(&rows).filter(|(_, row)| row.len() > first) {
             let cells = &row[first..row.len().min(first + cols_per_panel)];
             for line in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
                 let texts = cells.iter().map(|cell| format!("{:>pad$}", cell.get(line).map_or("", String::as_str)));
-                let label = if line == 0 { format!("{number:>4}") } else { " ".repeat(4) };
+                let label = if line == 0 { format!("{number:>label_pad$}") } else { " ".repeat(label_pad) };
                 writeln!(out, "{label}{}", texts.collect::<String>().trim_end())?;
             }
         }

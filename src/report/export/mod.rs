@@ -9,9 +9,10 @@ pub use selection::Selection;
 
 use crate::error::{AfterStop, Error, Result};
 use crate::game::{Position, Style};
+use crate::index::Keys;
 use crate::solve::SolveOptions;
 use crate::solve::survey::{self, Facts, Listing};
-use crate::table::{Kind, Table};
+use crate::table::{Engine, Kind, Table};
 
 pub struct Export {
     pub selection: Selection,
@@ -28,6 +29,12 @@ impl Export {
     /// Fails if the table or the format cannot give what is asked for.
     pub fn check(&self, table: &Table) -> Result<()> {
         self.format.check(self.selection.reach())?;
+        let reach = self.selection.reach();
+        if !Keys::can_index(reach) && (!self.selection.is_only_lost() || self.sorted) {
+            return Err(Error::BadOption(format!(
+                "{reach} is too large to sweep again, as this export needs; use --only p without --sorted, or a smaller --arena"
+            )));
+        }
         match table.info().kind {
             Kind::Outcomes if self.format == Format::Chocoholic => Err(table.needs_plies("a Chocoholic book")),
             Kind::Outcomes if self.selection.plies.is_some() => Err(table.needs_plies("--plies")),
@@ -36,10 +43,11 @@ impl Export {
     }
 
     /// What must be swept again for this export, or `None` if the table's own entries are enough.
-    pub fn listing(&self) -> Option<Listing> {
+    pub fn listing(&self, is_strip: bool) -> Option<Listing> {
         let (only_lost, transposed) = (self.selection.is_only_lost(), self.format.lists_columns());
         let arena = if transposed { self.selection.reach().transposed() } else { self.selection.reach() };
-        (!only_lost || self.has_best || self.sorted).then(|| Listing {
+        // A strip's table has no plies, so a sweep would find no best bite.
+        (!only_lost || self.has_best && !is_strip || self.sorted).then(|| Listing {
             arena,
             transposed,
             ranks: self.format.order(arena),
@@ -68,7 +76,7 @@ impl Export {
         let mut write =
             |text: &[u8]| header.take().map_or(Ok(()), |header| write(header.as_bytes())).and_then(|()| write(text));
         let is_selected = |facts: &Facts, transposed| self.selection.has(facts, transposed);
-        let listed = match self.listing() {
+        let listed = match self.listing(table.info().engine() == Engine::Strip) {
             Some(listing) => {
                 survey::list(table, &listing, options, is_selected, |facts, text| lines.add(facts, text), &mut write)?
             }

@@ -5,7 +5,6 @@ use super::neon::Neon;
 use super::portable::Portable;
 #[cfg(target_arch = "x86_64")]
 use super::x86::{Avx2, Avx512};
-use crate::table::ShortEntries;
 
 /// The instruction set of the solver's inner loops. It changes the time and never the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,22 +102,6 @@ macro_rules! call_out_of_line {
 }
 pub(super) use call_out_of_line;
 pub(super) use vectorised;
-
-/// Runs code that has no vector steps of its own with the instruction set. It must be inlined, as in `vectorised!`.
-#[inline(always)]
-pub fn compiled_for<R>(cpu: Cpu, body: impl FnOnce() -> R) -> R {
-    vectorised!(cpu, |_vector| body())
-}
-
-/// The sum of some entries' hashes, if the instruction set finds it faster than hashing them one by one does.
-#[inline(always)]
-pub fn sum_of_hashes(cpu: Cpu, entries: ShortEntries) -> Option<u128> {
-    match (cpu, entries.firsts.len()) {
-        #[cfg(target_arch = "x86_64")]
-        (Cpu::Avx512(proof), 12..) => Some(super::x86_hash::sum_of_hashes(proof, entries)),
-        _ => None,
-    }
-}
 
 /// Starts loading the cache line that is this many bytes into a list, or past its end.
 #[inline(always)]

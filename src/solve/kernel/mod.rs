@@ -15,6 +15,7 @@ mod lists;
 mod losses;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+mod packing;
 mod plies;
 mod portable;
 mod striped;
@@ -32,12 +33,13 @@ pub use best::{BiteOrder, FindBest};
 pub use bit_grid::BitGrid;
 pub use bits::Bits;
 pub use counts::{CountWins, WinningBite, winning_bites};
-pub use cpu::{Cpu, Kernel, compiled_for, sum_of_hashes};
+pub use cpu::{Cpu, Kernel};
 pub use geometry::{Geometry, ScratchSizes};
 pub use grid::{Grid, Scratch};
 pub use lines::{Exclusions, FamilyLines, LineLosses, LineWords, PADDING};
 pub use lists::{Targets, each_run, mark, offer, prefetch};
 pub use losses::find_losses;
+pub use packing::{compiled_for, sum_of_hashes};
 pub use plies::{FindPlies, PliesError};
 #[cfg(any(test, feature = "internals"))]
 pub use striped::list_of;
