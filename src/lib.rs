@@ -37,6 +37,8 @@
 #[cfg(feature = "commands")]
 mod cli;
 mod error;
+#[cfg(feature = "solve")]
+mod families;
 mod game;
 mod index;
 #[cfg(feature = "internals")]

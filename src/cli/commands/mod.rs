@@ -2,6 +2,7 @@
 
 pub mod chart;
 pub mod export;
+pub mod families;
 pub mod info;
 pub mod openings;
 pub mod play;

@@ -1,35 +1,10 @@
 //! The statistics of an arena, in up to four panels.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
-use super::svg::{ACCENT, FAINT, GRID, INK, Pen, Svg, TINT};
+use super::plot::{PANEL_HEIGHT, PANEL_WIDTH, PLOT_WIDTH, Plot, step};
+use super::svg::{ACCENT, FAINT, Svg, TINT};
 use crate::solve::survey::{Census, Spread};
-
-/// The size of a panel: a plot with its title and labels.
-const PANEL_WIDTH: f64 = 400.0;
-const PANEL_HEIGHT: f64 = 280.0;
-
-/// The size of the area inside a plot's axes.
-const PLOT_WIDTH: f64 = 320.0;
-const PLOT_HEIGHT: f64 = 190.0;
-
-/// The axes of one panel. Each whole number on the x axis has a slot of equal size.
-struct Plot {
-    left: f64,
-    bottom: f64,
-    /// The x axis runs from 0 to this.
-    max_x: u32,
-    y_range: Range<f64>,
-}
-
-/// A round step that gives at most eight ticks.
-fn step(most: u32) -> usize {
-    (0..9)
-        .flat_map(|power| [1, 2, 5].map(|digit| digit * 10usize.pow(power)))
-        .find(|step| most as usize / step < 8)
-        .unwrap_or(1)
-}
 
 fn power_of_ten(power: u32) -> String {
     let raised = |digit: char| ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'][digit as usize - '0' as usize];
@@ -37,46 +12,6 @@ fn power_of_ten(power: u32) -> String {
         10u32.pow(power).to_string()
     } else {
         format!("10{}", power.to_string().chars().map(raised).collect::<String>())
-    }
-}
-
-impl Plot {
-    /// Panels are numbered from 0, in rows of two.
-    fn new(panel: u32, max_x: u32, y_range: Range<f64>) -> Self {
-        Self {
-            left: 62.0 + PANEL_WIDTH * f64::from(panel % 2),
-            bottom: 36.0 + PLOT_HEIGHT + PANEL_HEIGHT * f64::from(panel / 2),
-            max_x,
-            y_range,
-        }
-    }
-
-    fn slot(&self) -> f64 {
-        PLOT_WIDTH / f64::from(self.max_x + 1)
-    }
-
-    fn x(&self, across: u32) -> f64 {
-        self.left + (f64::from(across) + 0.5) * self.slot()
-    }
-
-    fn y(&self, up: f64) -> f64 {
-        self.bottom - PLOT_HEIGHT * (up - self.y_range.start) / (self.y_range.end - self.y_range.start)
-    }
-
-    fn axes(&self, svg: &mut Svg, [title, x_label, y_label]: [&str; 3], ticks: impl Iterator<Item = (f64, String)>) {
-        let (left, bottom, small) = (self.left, self.bottom, Pen::new(10.5, INK));
-        svg.text(left, bottom - PLOT_HEIGHT - 18.0, Pen::new(12.5, INK).bold().left(), title);
-        svg.text(left + PLOT_WIDTH / 2.0, bottom + 31.0, Pen::new(11.5, INK), x_label);
-        svg.text(left - 45.0, bottom - PLOT_HEIGHT / 2.0, Pen::new(11.5, INK).turned(), y_label);
-        for (value, label) in ticks {
-            svg.line([(left, self.y(value)), (left + PLOT_WIDTH, self.y(value))], "none", GRID, 0.5);
-            svg.text(left - 5.0, self.y(value), small.right(), label);
-        }
-        for value in (0..=self.max_x).step_by(step(self.max_x)) {
-            svg.line([(self.x(value), bottom), (self.x(value), bottom + 4.0)], "none", INK, 0.8);
-            svg.text(self.x(value), bottom + 13.0, small, value);
-        }
-        svg.line([(left, bottom - PLOT_HEIGHT), (left, bottom), (left + PLOT_WIDTH, bottom)], "none", INK, 0.8);
     }
 }
 

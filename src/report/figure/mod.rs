@@ -2,9 +2,13 @@
 
 mod bites;
 mod census;
+mod families;
 mod openings;
+mod plot;
+mod strip;
 mod svg;
 
 pub use bites::bites;
 pub use census::census;
+pub use families::{instant_wins, three_row_losses};
 pub use openings::openings;

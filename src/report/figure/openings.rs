@@ -4,12 +4,20 @@ use super::svg::{ACCENT, FAINT, GRID, INK, PALE, Pen, Svg, WHITE};
 use crate::game::{Bite, Style};
 use crate::query::Opening;
 
+/// A grid with a longer side would be too large to read, so its bars are plotted.
+const MOST_IN_GRID: u32 = 48;
+
 const MARGIN: f64 = 48.0;
 const LINE_HEIGHT: f64 = 12.0;
 
 pub fn openings(openings: &[Opening], style: Style) -> String {
     let most = |of: fn(&Opening) -> u32| openings.iter().map(of).max().unwrap_or(1);
     let (rows, cols) = (most(|opening| opening.bar.rows()), most(|opening| opening.bar.cols()));
+    if rows.max(cols) > MOST_IN_GRID
+        && let Some(longest) = openings.iter().map(|opening| opening.bar).max_by_key(|bar| bar.turned().cols())
+    {
+        return super::strip::strip(openings, longest, style);
+    }
     let has_plies = openings.iter().any(|opening| opening.plies.is_some());
     let cell_width = 14.0 + 6.0 * (rows.to_string().len() + cols.to_string().len()) as f64;
     let cell_height =

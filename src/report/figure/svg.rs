@@ -1,5 +1,6 @@
 //! The few SVG elements that the figures use.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 pub const INK: &str = "#1a1a1a";
@@ -64,6 +65,20 @@ impl Svg {
         self.0 +=
             &format!(r#"<polyline points="{points}" fill="{fill}" stroke="{stroke}" stroke-width="{thickness}"/>"#);
         self.0.push('\n');
+    }
+
+    /// Draws a square of this size around each of some points, which are `[y, x]` in units of `spacing`.
+    pub fn dots(&mut self, points: &BTreeSet<[u32; 2]>, spacing: f64, size: f64, fill: &str) {
+        let points: Vec<[u32; 2]> = points.iter().copied().collect();
+        // Squares that touch in a row are one rectangle.
+        let touch = |a: &[u32; 2], b: &[u32; 2]| a[0] == b[0] && f64::from(b[1] - a[1]) * spacing <= size;
+        let rectangle = |run: &[[u32; 2]]| {
+            let [y, x] = run[0].map(|at| f64::from(at) * spacing - size / 2.0);
+            let width = f64::from(run[run.len() - 1][1] - run[0][1]) * spacing + size;
+            format!("M{x:.2} {y:.2}h{width:.2}v{size:.2}h-{width:.2}z")
+        };
+        self.0 +=
+            &format!("<path d=\"{}\" fill=\"{fill}\"/>\n", points.chunk_by(touch).map(rectangle).collect::<String>());
     }
 
     /// Draws text that is centred vertically on `y`.
