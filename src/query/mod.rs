@@ -1,4 +1,4 @@
-//! Answers about positions: from a set of tables, from a solve on the spot, or from a known rule.
+//! Answers about positions: from a set of tables, from a solve on the spot, from a known rule, or from a proved family.
 
 #[cfg(feature = "commands")]
 pub(crate) mod json;
@@ -13,6 +13,8 @@ mod rule;
 #[cfg(feature = "solve")]
 mod subpositions;
 mod tables;
+#[cfg(feature = "commands")]
+mod three_rows;
 
 #[cfg(feature = "solve")]
 pub(crate) use subpositions::Subpositions;

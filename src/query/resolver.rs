@@ -3,6 +3,8 @@
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
+use super::openings::ScannedBars;
+use super::three_rows::ThreeRows;
 use super::{Rule, Subpositions, Tables};
 use crate::error::{Error, Result};
 use crate::game::{Match, Outcome, Position};
@@ -34,6 +36,7 @@ pub enum Source {
     Table,
     Solved,
     Rule,
+    Family,
 }
 
 impl Source {
@@ -42,6 +45,7 @@ impl Source {
             Self::Table => "table",
             Self::Solved => "solved",
             Self::Rule => "rule",
+            Self::Family => "family",
         }
     }
 }
@@ -63,17 +67,25 @@ enum Oracle {
     Table(Arc<Table>),
     Subpositions(Arc<Subpositions>),
     Rule(Rule),
+    Family,
 }
 
-/// Answers from the tables that the user named or, if they named none, from a rule or a small solve.
+/// Answers from the tables that the user named or, if they named none, from a rule, a small solve or a family.
 pub struct Resolver {
     tables: Tables,
     last_solved: Mutex<Option<Arc<Subpositions>>>,
+    three_rows: Mutex<ThreeRows>,
+    pub(super) scanned_bars: ScannedBars,
 }
 
 impl Resolver {
     pub fn new(tables: Tables) -> Self {
-        Self { tables, last_solved: Mutex::default() }
+        Self {
+            tables,
+            last_solved: Mutex::default(),
+            three_rows: Mutex::default(),
+            scanned_bars: ScannedBars::default(),
+        }
     }
 
     pub fn tables(&self) -> &Tables {
@@ -93,10 +105,15 @@ impl Resolver {
         if let Some(solved) = last_solved().clone().filter(|solved| solved.covers(position)) {
             return Ok(Oracle::Subpositions(solved));
         }
+        let has_family = ThreeRows::covers(position);
+        if has_family && detail == Detail::Outcome {
+            return Ok(Oracle::Family);
+        }
         let cost = Subpositions::cost(position);
         if cost > CHEAP_BITES {
             match self.tables.covering(position) {
                 Err(Error::Uncovered { .. }) if cost <= MAX_TRIED_BITES => {}
+                Err(Error::Uncovered { .. }) if has_family => return Ok(Oracle::Family),
                 Err(error @ Error::Uncovered { .. }) => return rule.map(Oracle::Rule).ok_or(error),
                 table => return table.map(Oracle::Table),
             }
@@ -130,6 +147,15 @@ impl Resolver {
             Oracle::Rule(rule) => {
                 let moves = wants_moves.then(|| position.bites().map(|bite| rule.judge(bite)).collect());
                 (Source::Rule, rule.outcome(), wants_analysis.then(|| rule.analyse(&position)), moves)
+            }
+            Oracle::Family => {
+                let mut families = self.three_rows.lock().expect("no thread panicked");
+                let outcome = if families.is_p(&position) { Outcome::P } else { Outcome::N };
+                let winning = if wants_analysis { families.winning_bites(&position) } else { Vec::new() };
+                let judged = |bite| Move { bite, wins: winning.contains(&bite), plies: None, reply: None };
+                let winning_moves = winning.iter().copied().map(judged).collect();
+                let analysis = wants_analysis.then_some(Analysis { outcome, plies: None, winning_moves, best: None });
+                (Source::Family, outcome, analysis, wants_moves.then(|| position.bites().map(judged).collect()))
             }
         };
         Ok(Answer { position, source, outcome, analysis, moves, line: None })
