@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::ops::RangeInclusive;
 
+use crate::families::{ProvedFamily, Tail, ThreeRowFamilies};
 use crate::game::Position;
 use crate::query::Subpositions;
 
@@ -41,19 +42,42 @@ impl Plane {
             Self::Rows { third } => Position::new([across, down, third]).ok(),
         }
     }
+}
 
-    /// Solves the family for numbers up to `size`, which is at least the third row's length.
-    pub fn chart(self, size: u32) -> Chart {
-        let (across, down) = match self {
-            Self::Piles => (0..=size, 0..=size),
-            Self::Rows { third } => (third.max(1)..=size, third..=size),
-        };
-        let top = self.position(size, size).expect("the third row is no longer than the others");
+pub fn family_of(third: u32) -> ProvedFamily {
+    ThreeRowFamilies::default().nth(third as usize).expect("the families never end")
+}
+
+impl Chart {
+    /// The chart of piles up to this size.
+    pub fn of_piles(size: u32) -> Self {
+        let top = Plane::Piles.position(size, size).expect("any two piles are an L");
         let Ok(solved) = Subpositions::solve(&top, |_, _| Ok::<_, Infallible>(()));
-        let points = across.clone().flat_map(|across| down.clone().map(move |down| (across, down)));
+        let points = (0..=size).flat_map(|across| (0..=size).map(move |down| (across, down)));
         let loses = |&(across, down): &(u32, u32)| {
-            self.position(across, down).is_some_and(|position| solved.plies(&position) % 2 == 1)
+            Plane::Piles.position(across, down).is_some_and(|position| solved.plies(&position) % 2 == 1)
         };
-        Chart { losing: points.filter(loses).collect(), across, down }
+        Self { losing: points.filter(loses).collect(), across: 0..=size, down: 0..=size }
+    }
+
+    /// The chart of these first and second rows.
+    pub fn of_rows(family: &ProvedFamily, across: RangeInclusive<u32>, down: RangeInclusive<u32>) -> Self {
+        let losses = down.clone().filter_map(|second| Some((family.first_with(second)?, second)));
+        let mut losing: Vec<(u32, u32)> = losses.filter(|(first, _)| across.contains(first)).collect();
+        losing.sort_unstable();
+        Self { across, down, losing }
+    }
+
+    /// The part of a family's chart where it becomes periodic, or else where it ends.
+    pub fn of_tail(family: &ProvedFamily) -> Self {
+        let (third, settled) = (family.third(), family.settled());
+        let Some(Tail { excesses, .. }) = family.tail() else {
+            let from = settled.saturating_sub(8).max(third);
+            return Self::of_rows(family, from..=from + 16, from..=settled + 3);
+        };
+        let down = settled.saturating_sub(3).max(third)..=settled + (2 * excesses.len() as u32).max(11);
+        let firsts = || (settled..=*down.end()).filter_map(|second| family.first_with(second));
+        let (least, most) = (firsts().min().unwrap_or(0), firsts().max().unwrap_or(0));
+        Self::of_rows(family, least.saturating_sub(3).max(third).max(1)..=most + 1, down)
     }
 }
