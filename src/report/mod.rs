@@ -13,5 +13,5 @@ mod rules;
 
 pub use recompute::recompute;
 #[cfg(feature = "commands")]
-pub(crate) use recompute::recompute_job;
+pub(crate) use recompute::{Method, recompute_job, recompute_somehow};
 pub use rules::{RulesChecked, RulesOptions, check_rules};

@@ -14,7 +14,7 @@ use crate::cli::signals;
 use crate::error::{AfterStop, Error};
 use crate::game::{Arena, Count};
 use crate::query::json::write_line;
-use crate::report::{RulesChecked, RulesOptions, check_rules, recompute, recompute_job};
+use crate::report::{Method, RulesChecked, RulesOptions, check_rules, recompute_job, recompute_somehow};
 use crate::solve::sys::threads;
 use crate::table::Table;
 
@@ -51,7 +51,7 @@ pub struct Args {
     #[arg(long, value_name = "ROWSxCOLS")]
     arena: Option<Arena>,
 
-    /// Solve the arena again, divided into other pieces, and compare digests
+    /// Solve the arena again, by the other engine or divided into other pieces, and compare digests
     #[arg(long)]
     recompute: bool,
 
@@ -110,6 +110,7 @@ struct RulesFinding {
 #[derive(Serialize)]
 struct Recomputed {
     cut: u32,
+    method: &'static str,
 }
 
 impl RulesFinding {
@@ -211,21 +212,30 @@ impl Args {
             checked.verdict()?;
         }
         if self.recompute {
-            let cut = self.solve_again(&table)?;
-            findings.recomputed = Some(Recomputed { cut });
-            say(format!("ok: a solve with cut {cut}, not {}, gives the same digest", info.cut))?;
+            let method = self.solve_again(&table)?;
+            let (name, words) = match method {
+                Method::Sweeps { .. } if info.cut == 0 => {
+                    ("sweeps", "a solve by the sweeps, not line by line,".to_owned())
+                }
+                Method::Sweeps { cut } => ("sweeps", format!("a solve with cut {cut}, not {},", info.cut)),
+                Method::Strip => ("strip", "a solve line by line, not by the sweeps,".to_owned()),
+                Method::PortableStrip => ("strip", "another solve line by line, with the portable kernel,".to_owned()),
+                Method::Families => ("families", "classifying its families".to_owned()),
+            };
+            findings.recomputed = Some(Recomputed { cut: method.cut(), method: name });
+            say(format!("ok: {words} gives the same digest"))?;
         }
         Ok(())
     }
 
-    fn solve_again(&self, table: &Table) -> Result<u32, Error> {
+    fn solve_again(&self, table: &Table) -> Result<Method, Error> {
         let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
         options.kind = table.info().kind;
         meter.follow_solve(table.info().arena, &mut options);
         signals::stop_run_on_signals(&mut options);
-        let cut = recompute(table, &options);
+        let method = recompute_somehow(table, &options);
         signals::restore_default();
         meter.clear();
-        cut
+        method
     }
 }

@@ -38,6 +38,11 @@ impl StripPlan {
         }
     }
 
+    /// Whether the directory has a checkpoint of the sweeps.
+    pub fn is_swept_in(work_dir: &Path) -> bool {
+        WorkDir::checkpoint_version(work_dir).is_some_and(|version| version != STRIP_VERSION)
+    }
+
     /// The plan, unless the arena is for the sweeps. A run with a checkpoint in `work_dir` keeps to its engine.
     pub fn if_chosen(
         arena: Arena,
@@ -45,9 +50,9 @@ impl StripPlan {
         work_dir: Option<&Path>,
         held_bytes: f64,
     ) -> Result<Option<Self>> {
-        let (version, can_sweep) = (work_dir.and_then(WorkDir::checkpoint_version), Keys::can_index(arena));
-        let is_continued = version == Some(STRIP_VERSION);
-        if !StripJob::is_preferred(arena, options) || version.is_some() && !is_continued && can_sweep {
+        let can_sweep = Keys::can_index(arena);
+        let is_continued = work_dir.and_then(WorkDir::checkpoint_version) == Some(STRIP_VERSION);
+        if !StripJob::is_preferred(arena, options) || can_sweep && work_dir.is_some_and(Self::is_swept_in) {
             return Ok(None);
         }
         let plan = Self::new(arena, options, held_bytes)?;
