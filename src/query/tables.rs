@@ -17,6 +17,10 @@ const MAX_OPEN: usize = 16;
 #[cfg(feature = "solve")]
 const MAX_POSITIONS_ON_THE_SPOT: f64 = 6.5e8;
 
+/// A longer side makes each position slower.
+#[cfg(feature = "solve")]
+const MAX_SIDE_ON_THE_SPOT: u32 = 1000;
+
 /// Where a table of the set is opened from.
 enum Origin {
     File,
@@ -202,8 +206,8 @@ impl Tables {
     /// Solves an arena in memory, if that takes about a second or less.
     #[cfg(feature = "solve")]
     pub(crate) fn solve_if_small(arena: Arena, options: &crate::SolveOptions) -> Option<Result<Table>> {
-        let is_small =
-            arena.positions().approximate() <= MAX_POSITIONS_ON_THE_SPOT && crate::index::Keys::can_index(arena);
+        let is_small = arena.positions().approximate() <= MAX_POSITIONS_ON_THE_SPOT
+            && arena.turned().cols() <= MAX_SIDE_ON_THE_SPOT;
         is_small.then(|| crate::solve::solve_on_the_spot(arena, options))
     }
 

@@ -14,7 +14,7 @@ use crate::game::{Arena, Bite};
 
 const BITE_BITS: u32 = 0xffff;
 
-/// The order of preference among equally good bites. No arena that can be indexed has 2^16 cells.
+/// The order of preference among equally good bites. No arena that can be swept has 2^16 cells.
 #[derive(Clone, Copy)]
 pub struct BiteOrder {
     arena: Arena,
@@ -124,6 +124,11 @@ impl TailKernel for FindBest<'_> {
     #[inline(always)]
     fn passed(&self) -> &[u32] {
         &self.losses[..self.finished]
+    }
+
+    #[inline(always)]
+    fn next_loss(&self) -> Option<u32> {
+        self.losses.get(self.finished).copied()
     }
 
     #[inline(always)]

@@ -88,6 +88,11 @@ impl TailKernel for CountWins<'_> {
     }
 
     #[inline(always)]
+    fn next_loss(&self) -> Option<u32> {
+        self.losses.get(self.finished).copied()
+    }
+
+    #[inline(always)]
     fn win(&self, _bite: Bite, _index: usize) -> u8 {
         u8::UNMARKED - 1
     }

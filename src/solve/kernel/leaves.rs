@@ -8,6 +8,7 @@ use super::vector::LANES;
 use crate::index::Shapes;
 
 /// How boxes split into leaves. A box's narrowest shapes are one leaf, and each longer top row starts a smaller box.
+/// A box of one row is simply cut into whole leaves.
 pub struct LeafLayout {
     /// By rows, the width of the widest leaf.
     widths: Vec<u32>,
@@ -22,7 +23,9 @@ impl LeafLayout {
         let stride = cols as usize + 1;
         let mut counts = vec![1usize; widths.len() * stride];
         for at in (0..counts.len()).filter(|at| at % stride > widths[at / stride] as usize) {
-            counts[at] = counts[at - 1].saturating_add(counts[at - stride]);
+            let more =
+                if at / stride == 1 { usize::from((at % stride).is_multiple_of(LEAF)) } else { counts[at - stride] };
+            counts[at] = counts[at - 1].saturating_add(more);
         }
         Self { widths, counts, stride }
     }

@@ -4,7 +4,7 @@
 //! each leaf a whole [`Bits`]. So a leaf reads its marks from every side grid above it, and adds its P-positions
 //! to them, with no shift.
 
-use super::bits::{Bits, LEAF_VECTORS, Shifter};
+use super::bits::{Bits, LEAF, LEAF_VECTORS, Shifter};
 use super::cpu::vectorised;
 use super::geometry::Geometry;
 use super::vector::{LANES, Vector};
@@ -37,6 +37,9 @@ impl Search<'_> {
         vectorised!(self.geometry.cpu, |vector| {
             let (TailBox { rows, width, .. }, Geometry { staircase, leaves, .. }) = (tails, self.geometry);
             let (leaf_width, starts) = (leaves.layout.width(rows), staircase.shapes.narrower(rows));
+            if rows == 1 && width > leaf_width {
+                return self.in_long_row(vector, tails);
+            }
             let last_block = starts[leaf_width as usize] as usize;
             let passed_on = self.in_leaf(vector, TailBox { width: width.min(leaf_width), ..tails }, last_block);
             if width <= leaf_width {
@@ -60,6 +63,20 @@ impl Search<'_> {
             self.bases.pop();
             self.sides_end = side;
         })
+    }
+
+    /// Goes through the leaves of a box with one row, until one has its only P-position.
+    #[inline(always)]
+    fn in_long_row(&mut self, vector: impl Vector, tails: TailBox) {
+        let found_before = self.losses.len();
+        for from in (0..tails.width + 1).step_by(LEAF) {
+            if self.losses.len() == found_before {
+                let width = (tails.width - from).min(LEAF as u32 - 1);
+                self.in_leaf(vector, TailBox { start: tails.start + from as usize, width, ..tails }, 0);
+            } else {
+                self.leaves_done += 1;
+            }
+        }
     }
 
     /// The first unmarked tail is P, and marks its parents. That is repeated until no tail is left.
@@ -96,9 +113,14 @@ impl Search<'_> {
     ///
     /// Its new block is its last block, widened in turn. Only at the end of that chain does a leaf grow.
     #[inline(always)]
-    fn widen(&mut self, mut at: usize, mut rows: u32, width: u32) {
+    fn widen(&mut self, mut at: usize, mut rows: u32, mut width: u32) {
         let (shapes, layout) = (&self.geometry.staircase.shapes, &self.geometry.leaves.layout);
         while width >= layout.width(rows) {
+            if rows == 1 && width as usize >= LEAF {
+                // Only the last leaf of a long row changes.
+                (at, width) = (at + width as usize / LEAF, width % LEAF as u32);
+                continue;
+            }
             let end = at + layout.count(rows, width);
             if width == layout.width(rows) {
                 self.sides[end] =

@@ -85,6 +85,11 @@ impl<V: Value> TailKernel for FindPlies<'_, V> {
     }
 
     #[inline(always)]
+    fn next_loss(&self) -> Option<u32> {
+        self.losses.get(self.finished).copied()
+    }
+
+    #[inline(always)]
     fn win(&self, _bite: Bite, index: usize) -> V {
         V::truncated(self.maxima[index].into() + 1)
     }

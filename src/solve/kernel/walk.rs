@@ -3,6 +3,7 @@
 //! It takes a box one length of its top row at a time. The tails with one such length are a block of ranks, and
 //! form a box with one row fewer. Side grids, over the shapes below the top row, hold what a bite in that row leads to.
 
+use super::bits::LEAF;
 use super::geometry::Geometry;
 use super::grid::{Grid, grid_space};
 use super::lists::raise_few;
@@ -66,6 +67,9 @@ pub trait TailKernel {
     /// The ranks of the P-positions that the walk has passed.
     fn passed(&self) -> &[u32];
 
+    /// The rank of the first P-position that it has not passed.
+    fn next_loss(&self) -> Option<u32>;
+
     /// The value of a tail from which this bite leaves the passed P-position with this index.
     fn win(&self, bite: Bite, index: usize) -> Self::Value;
 
@@ -103,6 +107,8 @@ pub(super) fn walk<K: TailKernel>(
     kernel.in_leaf(vector, geometry, values, TailBox { width: width.min(leaf_width), ..tails })?;
     if width <= leaf_width {
         return Ok(());
+    } else if rows == 1 {
+        return finish_long_row(kernel, vector, geometry, values, tails, next_loss);
     }
 
     let grid_len = grid_space(shapes.count(rows - 1, width));
@@ -153,6 +159,41 @@ pub(super) fn walk<K: TailKernel>(
         } else {
             kernel.in_box(geometry, values, below, scratch)?;
         }
+    }
+    Ok(())
+}
+
+/// Goes on past the leaf of a box with one row. Such a box has at most one P-position, so it needs no side grids.
+/// If the leaf had it, it is the passed one with the index `loss`.
+#[inline(always)]
+fn finish_long_row<K: TailKernel>(
+    kernel: &mut K,
+    vector: impl Vector,
+    geometry: &Geometry,
+    values: &mut [K::Value],
+    tails: TailBox,
+    loss: usize,
+) -> Result<(), K::Error> {
+    let (row, end) = (geometry.staircase.rows() - 1, tails.start + tails.width as usize + 1);
+    let Some(rank) = kernel.passed().get(loss).copied().or(kernel.next_loss()).filter(|&rank| (rank as usize) < end)
+    else {
+        return Ok(());
+    };
+    let col = rank - tails.start as u32;
+    if kernel.passed().len() == loss {
+        if K::FINDS_DEFENCES {
+            let mut longest = K::Value::ZERO;
+            for (col, &win) in (0..col).zip(&values[tails.start..]) {
+                longest = longest.max(kernel.defence(Bite { row, col }, win));
+            }
+            let maximum = &mut kernel.upcoming().1[0];
+            *maximum = longest.max(*maximum);
+        }
+        kernel.in_leaf(vector, geometry, values, tails.block(&geometry.staircase.shapes, col))?;
+    }
+    let win = kernel.win(Bite { row, col }, loss);
+    for value in &mut values[(rank as usize + 1).max(tails.start + LEAF)..end] {
+        *value = K::combine(*value, win);
     }
     Ok(())
 }

@@ -14,6 +14,9 @@ use crate::table::{Engine, Kind};
 /// Ranks within a chunk must fit a signed 32-bit number, with room to spare.
 const MAX_CHUNK_LIMIT: u32 = 1 << 30;
 
+/// A leaf must hold a whole column, and the kernels go down a box one row a call. Only a survey sweeps a tall box.
+const MAX_SWEPT_ROWS: u32 = 1000;
+
 /// Roughly how a run's time is divided, for showing progress. Only the proportions matter.
 #[derive(Clone, Copy)]
 pub struct TimeShares {
@@ -115,6 +118,12 @@ impl Job {
     pub fn new(spec: JobSpec, options: &SolveOptions) -> Result<Self> {
         let arena = spec.domain.arena;
         let keys = Keys::new(arena).ok_or_else(|| too_large(arena, spec.kind))?;
+        if spec.domain.swept.rows() > MAX_SWEPT_ROWS {
+            let (tall, wide) = (spec.domain.swept, arena.turned());
+            return Err(Error::BadOption(format!(
+                "going through {tall} in order needs at most {MAX_SWEPT_ROWS} rows; use its transpose, with --arena {wide}"
+            )));
+        }
         let staircase = choose_staircase(&spec, options.cut)?;
         let (kernel, cpu) = choose_kernel(options.kernel)?;
         Ok(Self { spec, keys, staircase, kernel, cpu })
@@ -160,7 +169,7 @@ fn too_large(arena: Arena, kind: Kind) -> Error {
         let most = widest(Keys::can_index).expect("a square with 64-bit ranks has few cells");
         let otherwise = match kind {
             Kind::Plies => "`chomp solve --no-plies` takes longer strips",
-            Kind::Outcomes => "only `chomp solve --no-plies` without --cluster takes longer strips",
+            Kind::Outcomes => "only `chomp solve --no-plies` without --cut or --cluster takes longer strips",
         };
         format!("the sweeps take up to {MAX_CELLS} cells, which allows {most}, and {otherwise}")
     } else {
@@ -178,10 +187,12 @@ fn default_chunk_limit(arena: Arena) -> u32 {
     let positions = swept.positions().approximate();
     // Each cell of a head costs a lookup, which a chunk must be large enough to pay for.
     let worthwhile = 1024.0 * f64::from(swept.rows() * swept.cols());
+    // Three rows need more than that past 6,144 columns, or their second row would join the head in millions of chunks.
+    let two_rows = if swept.rows() == 3 { f64::from(swept.cols() + 2).powi(2) / 2.0 } else { 0.0 };
     // Layers need many chunks to share among threads. Past 4 MB a chunk gains nothing but a longer read,
     // until there would be too many to keep track of.
     let shareable = (positions / 2f64.powi(14)).min(2f64.powi(22)).max(positions / 2f64.powi(22));
-    worthwhile.max(shareable).min(MAX_CHUNK_LIMIT.into()) as u32
+    worthwhile.max(two_rows).max(shareable).min(MAX_CHUNK_LIMIT.into()) as u32
 }
 
 fn choose_staircase(spec: &JobSpec, asked: Option<u32>) -> Result<Staircase> {

@@ -22,6 +22,9 @@ const REPEATED_POSITIONS_PER_LOSS: f64 = 17.0;
 /// The most positions that are solved to time this machine.
 const SAMPLE_POSITIONS: f64 = 4e8;
 
+/// The most columns in that sample. Two rows cost more for each position past about 4,000.
+const SAMPLE_COLS: u32 = 8000;
+
 /// Taken as the time for a position where there is no memory to time even a tiny arena. The run is then refused too.
 const USUAL_SECONDS_PER_POSITION: f64 = 2e-9;
 
@@ -81,7 +84,7 @@ fn spilling_work(job: &Job, traffic: Traffic) -> f64 {
 fn seconds_per_position(arena: Arena, options: &SolveOptions) -> Result<f64> {
     let options =
         SolveOptions { kind: options.kind, kernel: options.kernel, threads: Some(1), ..SolveOptions::default() };
-    let (mut rows, mut cols) = (arena.turned().rows().min(64), arena.turned().cols().min(1000));
+    let (mut rows, mut cols) = (arena.turned().rows().min(64), arena.turned().cols().min(SAMPLE_COLS));
     // Under a tight limit on memory, only a smaller sample fits.
     for most_positions in [1.0, 0.1, 0.01].map(|share| share * SAMPLE_POSITIONS) {
         while swept_positions(Arena::new(rows, cols)?) > most_positions {

@@ -15,6 +15,9 @@ use crate::solve::store::PliesView;
 /// All parents take their offers from this much of a grid before any goes on, so that it stays in the processor's cache.
 const BYTES_PER_PASS: usize = 1 << 18;
 
+/// A pass is longer if a parent would otherwise have fewer P-positions in it than this, as in a very long arena.
+const LOSSES_PER_PASS: usize = 200;
+
 /// One thread's scratch space for sweep 2.
 pub struct PliesWorker<M: Valuation> {
     valuation: M,
@@ -145,7 +148,8 @@ impl<M: Valuation> PliesWorker<M> {
             let parents = &self.parents.chunks[members];
             let stripes =
                 (geometry.staircase.shapes.count(family.tail_rows, family.tail_width) as usize).div_ceil(STRIPE);
-            let stripes_per_pass = BYTES_PER_PASS / STRIPE / size_of::<M::Value>();
+            let worthwhile = stripes * LOSSES_PER_PASS / view.losses(parents[parents.len() - 1]).len().max(1);
+            let stripes_per_pass = (BYTES_PER_PASS / STRIPE / size_of::<M::Value>()).max(worthwhile);
             for first in (0..stripes).step_by(stripes_per_pass) {
                 for (index, &parent) in parents.iter().enumerate() {
                     if let Some(&next) = parents.get(index + 1) {
