@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
+use rayon::prelude::*;
 
 use super::cpu::{Cpu, vectorised};
 use super::value::Value;
@@ -35,11 +36,14 @@ impl<V: Pod> Scratch<V> {
         Ok(Self(memory.map_err(|source| Error::Exhausted { resource: "memory", source })?, PhantomData))
     }
 
-    /// Asks for huge pages, which spare faults and address lookups where all of the memory will be used.
-    pub fn in_huge_pages(self) -> Self {
+    /// Memory that will all be used. It is in huge pages if the system has them, and all threads share in faulting it in.
+    pub fn in_huge_pages(len: usize) -> Result<Self> {
+        const HUGE_PAGE: usize = 2 << 20;
+        let mut scratch = Self::new(len)?;
         #[cfg(target_os = "linux")]
-        let _ = self.0.advise(memmap2::Advice::HugePage);
-        self
+        let _ = scratch.0.advise(memmap2::Advice::HugePage);
+        scratch.0.par_chunks_mut(HUGE_PAGE).for_each(|page| page[0] = std::hint::black_box(0));
+        Ok(scratch)
     }
 
     pub fn get(&mut self) -> &mut [V] {

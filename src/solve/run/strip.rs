@@ -59,8 +59,8 @@ impl StripPlan {
         if plan.threads.is_err() && can_sweep && !is_continued {
             let least = plan.job.least_memory(options.threads.unwrap_or(1), held_bytes) as u64 >> 20;
             options.notify(format!(
-                "solving {arena} line by line would be faster, but needs --memory {least}M; sweeping it instead, \
-                 which gives the same digest"
+                "solving {arena} line by line would be faster, but needs --memory {least}M; trying the sweeps, \
+                 which give the same digest"
             ));
             return Ok(None);
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::layout::Layout;
+use super::relay::Turns;
 use crate::error::Result;
 use crate::game::Arena;
 use crate::index::{Keys, StripKeys};
@@ -20,7 +21,7 @@ use crate::table::Kind;
 const LEAST_POSITIONS: f64 = 1e8;
 
 /// The sweeps are faster unless a line has at least this many positions on average.
-const LEAST_POSITIONS_PER_LINE: f64 = 8.0;
+const LEAST_POSITIONS_PER_LINE: f64 = 10.0;
 
 /// A task of three rows has about this many lines, so that passing the state on costs little beside them.
 const LINES_PER_TASK: u32 = 1 << 19;
@@ -54,8 +55,8 @@ impl StripJob {
         let wide = arena.turned();
         let is_faster = arena.positions().approximate() >= LEAST_POSITIONS
             && f64::from(wide.cols() + wide.rows()) / f64::from(wide.rows()) >= LEAST_POSITIONS_PER_LINE;
-        let is_wanted = options.hooks.prefers_strips.unwrap_or(is_faster) && options.cut.is_none();
-        Self::can_solve(arena, options.kind) && (is_wanted || !Keys::can_index(arena))
+        let is_wanted = options.hooks.prefers_strips.unwrap_or(is_faster) || !Keys::can_index(arena);
+        Self::can_solve(arena, options.kind) && is_wanted && options.cut.is_none()
     }
 
     /// The job for an arena that [can be solved](Self::can_solve).
@@ -96,7 +97,7 @@ impl StripJob {
 
     /// The least budget with this many threads, in whole mebibytes. `held_bytes` are in use besides.
     pub fn least_memory(&self, threads: usize, held_bytes: f64) -> f64 {
-        let (Layout { rows, cols, .. }, threads) = (&self.layout, threads as f64);
+        let (Layout { rows, cols, .. }, threads) = (&self.layout, Turns::threads_for(threads) as f64);
         let copies: f64 = (2..rows - 1).map(|row| 8.0 * self.layout.len_up_to(row) as f64).sum();
         let families = 4.2 * f64::from(self.lengths_per_task()) * f64::from(*cols);
         // The first tasks make the most blocks. Two for each thread can wait for the writer, and eight more.
@@ -112,8 +113,8 @@ impl StripJob {
         let useful = Allotment::WHOLE_MACHINE.cores().min(self.tasks_from(0).count());
         let least = |threads| self.least_memory(threads, held_bytes);
         let means = Means::of(options, &Allotment::WHOLE_MACHINE);
-        let threads =
-            threads_asked(options)?.or_else(|| (1..=useful).rfind(|&threads| means.allow(least(threads), threads)));
+        let threads = threads_asked(options)?
+            .or_else(|| (1..=useful).rfind(|&threads| means.allow(least(threads), Turns::threads_for(threads))));
         let threads = threads.unwrap_or(1);
         means.check(least(threads), threads, self.arena, self.table_bytes()).map(|_| threads)
     }

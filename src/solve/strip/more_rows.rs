@@ -137,7 +137,7 @@ impl<const PLANES: usize> Worker for MoreRows<'_, PLANES> {
         &mut self,
         lasts: Range<u32>,
         carried: &'s mut [u64],
-        leg: Leg<'s>,
+        mut leg: Leg<'s>,
         keep_going: &KeepGoing,
     ) -> Result<Solved, StopRequested> {
         let (layout, last) = (&self.job.layout, lasts.start);

@@ -16,7 +16,9 @@ impl Openings {
         if rows[2] != arena.cols() && rows[2] != rows[arena.rows().max(3) as usize - 1] {
             return;
         }
-        for second in [rows[2], arena.cols()] {
+        // So is its second row, unless that is its last.
+        let step = if arena.rows() == 2 { 1 } else { (arena.cols() - rows[2]).max(1) };
+        for second in (rows[2]..=arena.cols()).step_by(step as usize) {
             let Some(first) = lines.first_with(second) else { continue };
             let mut left = *rows;
             (left[0], left[1]) = (first, second);

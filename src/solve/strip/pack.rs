@@ -119,8 +119,8 @@ impl<'a> Packer<'a> {
         let (firsts, seconds) = (&self.firsts[start..self.len], &self.seconds[start..self.len]);
         self.totals.add_family((firsts, seconds), *rows, |entries| sum_of_hashes(self.job.cpu, entries));
         let mut lower_terms = 0;
-        for row in 2..keys.arena().rows() as usize {
-            lower_terms += keys.term(row - usize::from(by_lines), rows[row]);
+        for (row, &length) in (2..keys.arena().rows() as usize).zip(&rows[2..]) {
+            lower_terms += keys.term(row - usize::from(by_lines), length);
         }
         for ((number, &first), &second) in self.numbers[start..].iter_mut().zip(firsts).zip(seconds) {
             *number = match second {

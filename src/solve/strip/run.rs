@@ -10,7 +10,7 @@ use super::checkpoint::{Checkpoints, Reached};
 use super::job::StripJob;
 use super::more_rows::MoreRows;
 use super::pack::Solved;
-use super::relay::{Leg, legs};
+use super::relay::{Leg, Turns, legs};
 use super::three_rows::ThreeRows;
 use crate::error::{AfterStop, Error, Result};
 use crate::solve::events::{Event, History, Point, Progress};
@@ -43,6 +43,7 @@ struct Run<'a> {
     job: &'a StripJob,
     options: &'a SolveOptions,
     stop: &'a Stop,
+    turns: &'a Turns,
     writer: Writer<'a>,
     checkpoints: Option<Checkpoints<'a>>,
     pace: CheckpointPace,
@@ -61,11 +62,12 @@ pub fn solve(
     sink: &mut dyn Sink,
 ) -> Result<(Info, History)> {
     options.note_fewer_threads(threads);
-    let stop = Stop::new(&options.stop, &options.is_unhurried);
+    let (stop, turns) = (Stop::new(&options.stop, &options.is_unhurried), Turns::new(threads));
     let mut run = Run {
         job,
         options,
         stop: &stop,
+        turns: &turns,
         writer: Writer::new(sink, sizes::entries(job.arena) as u64),
         checkpoints: saving.map(|Saving { work_dir, table }| Checkpoints::new(job, work_dir, table)),
         pace: CheckpointPace::new(options, true),
@@ -73,12 +75,10 @@ pub fn solve(
         timed_at: Instant::now(),
         history: History::default(),
     };
-    let mut state = run.first_state()?;
-    match threads::pool(threads)?.install(|| run.solve_layers(state.get())) {
+    match threads::pool(Turns::threads_for(threads))?.install(|| run.solve_layers()) {
         Err(Error::Stopped { .. }) => Err(Error::stopped(run.after_stop())),
         ended => ended,
     }?;
-    drop(state);
     let info = run.writer.finish(job.arena, Engine::Strip, &run.reached.totals)?;
     let (elapsed, openings) = (run.reached.elapsed + run.timed_at.elapsed(), run.reached.openings.bites(job.arena));
     Ok((info, History { elapsed, openings: Some(openings), ..run.history }))
@@ -87,7 +87,7 @@ pub fn solve(
 impl Run<'_> {
     /// The state of the last checkpoint, or else of the start.
     fn first_state(&mut self) -> Result<Scratch<u64>> {
-        let blank = || Scratch::new(self.job.layout.state_len()).map(Scratch::in_huge_pages);
+        let blank = || Scratch::in_huge_pages(self.job.layout.state_len());
         if let Some(checkpoints) = &mut self.checkpoints {
             let mut state = blank()?;
             if let Some(reached) = checkpoints.take_up(state.get(), &mut self.writer, self.options)? {
@@ -100,8 +100,9 @@ impl Run<'_> {
         Ok(state)
     }
 
-    fn solve_layers(&mut self, state: &mut [u64]) -> Result<()> {
-        let job = self.job;
+    fn solve_layers(&mut self) -> Result<()> {
+        let (job, mut memory) = (self.job, self.first_state()?);
+        let state = memory.get();
         let full_before = Mutex::new(job.layout.solved_before());
         loop {
             match job.layout.rows {
@@ -131,10 +132,10 @@ impl Run<'_> {
     /// Solves some layers. No more tasks start once a checkpoint is due or the run is asked to stop, so when this
     /// succeeds, the state is exactly that of the layers that were reached.
     fn relay<W: Worker>(&mut self, state: &mut [u64], new_worker: impl Fn() -> W + Sync) -> Result<()> {
-        let Self { job, options, stop, pace, reached: Reached { layer: least, .. }, .. } = *self;
+        let Self { job, options, stop, turns, pace, reached: Reached { layer: least, .. }, .. } = *self;
         let tasks: Vec<Range<u32>> = job.tasks_from(least).take(TASKS_PER_RELAY).collect();
         let legs: Vec<Mutex<Option<Leg>>> =
-            legs(&job.layout, state, least, tasks.len()).into_iter().map(|leg| Some(leg).into()).collect();
+            legs(&job.layout, state, least, tasks.len(), turns).into_iter().map(|leg| Some(leg).into()).collect();
         let keep_going = || {
             if options.stop.load(Relaxed) {
                 stop.allow_saving(options.hooks.time_to_save.unwrap_or(TIME_TO_SAVE));
@@ -142,7 +143,7 @@ impl Run<'_> {
             stop.check()
         };
         let solve = |worker: &mut W, index: usize| {
-            let leg = legs[index].lock().expect("no thread panicked").take().expect("a task runs once");
+            let mut leg = legs[index].lock().expect("no thread panicked").take().expect("a task runs once");
             let may_start = !options.stop.load(Relaxed) && (index == 0 || !pace.is_due(true));
             let Some(carried) = may_start.then(|| leg.take().ok()).flatten() else { return Ok(None) };
             let solved = worker.solve(tasks[index].clone(), carried, leg, &keep_going)?;
