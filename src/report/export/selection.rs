@@ -51,6 +51,10 @@ impl Selection {
     }
 
     fn has_shape(&self, rows: &[u32], transposed: bool) -> bool {
+        // Most positions fail here, before they are copied.
+        if !transposed && self.family.as_ref().is_some_and(|family| !family.has(rows)) {
+            return false;
+        }
         let given = Position::from_sorted(rows.to_vec());
         let own = if transposed { given.transposed() } else { given };
         let fits = |position: &Position| {

@@ -64,7 +64,7 @@ impl Plot {
         let (left, bottom, small) = (self.left, self.bottom, Pen::new(10.5, INK));
         svg.text(left, bottom - PLOT_HEIGHT - 18.0, Pen::new(12.5, INK).bold().left(), title);
         svg.text(left + PLOT_WIDTH / 2.0, bottom + 31.0, Pen::new(11.5, INK), x_label);
-        svg.text(left - 45.0, bottom - PLOT_HEIGHT / 2.0, Pen::new(11.5, INK).turned(), y_label);
+        svg.text(left - 50.0, bottom - PLOT_HEIGHT / 2.0, Pen::new(11.5, INK).turned(), y_label);
         for (value, label) in ticks {
             svg.line([(left, self.y(value)), (left + PLOT_WIDTH, self.y(value))], "none", GRID, 0.5);
             svg.text(left - 5.0, self.y(value), small.right(), label);

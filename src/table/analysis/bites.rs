@@ -155,7 +155,9 @@ impl<'a> Bites<'a> {
     fn upper_offsets(&self) -> Vec<Vec<Offset>> {
         let (KeyOrder::FromLastRow(keys), rows) = (&self.table.keys, self.wide.rows()) else { return Vec::new() };
         let between = |upper: usize, lower: usize| {
-            let key = |col: u32| (upper..lower).map(|row| keys.term(row, rows[row].min(col))).sum();
+            let terms = |col: u32| (upper..lower).map(|row| keys.term(row, rows[row].min(col))).sum::<u64>();
+            // A key is one less than a rank, and only the first row is sure to have that one to give.
+            let key = |col: u32| terms(col).saturating_sub(u64::from(upper == 0));
             // A strip has no plies, which are all that the cells are for.
             (0..rows[upper]).take_while(|_| upper < lower).map(|col| Offset { key: key(col), cells: 0 }).collect()
         };

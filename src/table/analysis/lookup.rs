@@ -87,6 +87,13 @@ impl Table {
         Some(Series { key, cells, offsets: &[Offset { key: 0, cells: 0 }], tag })
     }
 
+    /// The block for a key. For the last of a series, it is `None` if the block surely lacks it.
+    fn next_block(&self, key: u64, is_last: bool) -> Result<Option<Found>> {
+        #[cfg(feature = "server")]
+        crate::error::Context::trying(crate::table::Cancellation::current().check(), "read", self.path())?;
+        if is_last { self.find_if_it_may_hold(key) } else { self.find(key).map(Some) }
+    }
+
     /// Calls `visit` for each P-position among `wanted`, with its series' tag, its index in the series and,
     /// if the table has them, its plies.
     pub(super) fn look_up<T: Copy>(
@@ -105,8 +112,7 @@ impl Table {
                 }
                 let Found { block, pointer, end } = match &current {
                     Some(found) if (found.pointer.first_key..found.end).contains(&key) => found,
-                    _ if done + 1 < series.offsets.len() => current.insert(self.find(key)?),
-                    _ => match self.find_if_it_may_hold(key)? {
+                    _ => match self.next_block(key, done + 1 == series.offsets.len())? {
                         Some(found) => current.insert(found),
                         None => break,
                     },

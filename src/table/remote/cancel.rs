@@ -1,6 +1,6 @@
-//! Cancelling the requests that a piece of work makes, from another thread.
+//! Cancelling the reading that a piece of work does, from another thread.
 //!
-//! One lookup can make a thousand requests and wait minutes for a host. The flag belongs to the thread that does
+//! One analysis can wait minutes for a host, or read most of a long strip. The flag belongs to the thread that does
 //! the work, so that no method of a table has to pass it on.
 
 use std::cell::RefCell;
@@ -22,11 +22,11 @@ pub struct Cancellation(Arc<AtomicBool>);
 
 impl Cancellation {
     /// The flag of the work that this thread is doing.
-    pub(super) fn current() -> Self {
+    pub fn current() -> Self {
         CURRENT.with_borrow(Self::clone)
     }
 
-    /// Runs `work`, whose reads of tables by URL fail once this is cancelled.
+    /// Runs `work`, whose reads of tables by URL, and whose analyses, fail once this is cancelled.
     pub fn govern<T>(&self, work: impl FnOnce() -> T) -> T {
         let outer = CURRENT.replace(self.clone());
         let result = work();
