@@ -1,9 +1,9 @@
-//! Ranking, and opening and reading the 16x16 table.
+//! Ranking, and opening and reading the tables of 16x16 and of some strips.
 //!
 //!     cargo bench --features internals --bench table
 
 use chompbase::internals::ranking;
-use chompbase::{Arena, OpenOptions, Outcome, Position, SolveOptions, Table};
+use chompbase::{Arena, Kind, OpenOptions, Outcome, Position, SolveOptions, Table};
 use criterion::{Criterion, criterion_group, criterion_main};
 
 fn table(criterion: &mut Criterion) {
@@ -37,5 +37,27 @@ fn table(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, table);
+/// Looks up P-positions, which no outline rules out, so that every lookup decodes its block.
+fn strips(criterion: &mut Criterion) {
+    let (dir, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let (mut options, mut uncached) = (SolveOptions::default(), OpenOptions::default());
+    (options.kind, uncached.cache_bytes) = (Kind::Outcomes, 0);
+    for arena in ["3x30000", "4x1000", "6x110"].map(|arena| arena.parse::<Arena>().unwrap()) {
+        let path = dir.path().join(arena.to_string());
+        chompbase::solve(arena, &path, &options).unwrap();
+        let table = Table::open(&path).unwrap();
+        let mut lost = || {
+            let mut rows: Vec<u32> = (0..arena.rows()).map(|_| random.u32(1..=arena.cols())).collect();
+            rows.sort_by(|a, b| b.cmp(a));
+            let position = Position::new(rows).unwrap();
+            position.after(table.analyse(&position).unwrap().winning_moves.first()?.bite)
+        };
+        let positions: Vec<Position> = (0..200).filter_map(|_| lost()).collect();
+        let (table, mut next) = (Table::open_with(&path, &uncached).unwrap(), positions.iter().cycle());
+        let name = format!("decoding every block/outcome in {arena}");
+        criterion.bench_function(&name, |bencher| bencher.iter(|| table.outcome(next.next().unwrap()).unwrap()));
+    }
+}
+
+criterion_group!(benches, table, strips);
 criterion_main!(benches);

@@ -49,7 +49,10 @@ fn a_solve_that_cannot_work_is_refused_and_leaves_nothing() {
         ("12", 2, "ROWSxCOLS"),
         ("0x5", 2, "from 1 to"),
         ("40x40", 2, "107,507,208,733,336,176,461,619 positions"),
-        ("1x1001", 2, "at most 1000"),
+        ("3x30000", 2, "allows 3x21666, and `chomp solve --no-plies` takes longer"),
+        ("3x30000 --no-plies --cut 9000", 2, "without --cut or --cluster"),
+        ("5x20000 --no-plies", 2, "allows 5x18575 at most"),
+        ("3x100000 --no-plies --memory 64M", 1, "needs at least --memory"),
         ("65535x65535", 2, "cannot be indexed"),
         ("32x32", 1, "1,832,624,140,942,590,533 positions and needs"),
         ("17x17 --memory 1M", 1, "needs at least --memory"),
@@ -203,9 +206,10 @@ fn a_directory_of_300_tables_needs_few_descriptors() {
 #[test]
 fn every_help_has_examples() {
     let dir = with_tables(&[]);
-    for subcommand in
-        ["", "solve", "probe", "info", "verify", "export", "stats", "openings", "play", "replay", "chart", "serve"]
-    {
+    for subcommand in [
+        "", "solve", "probe", "info", "verify", "export", "stats", "openings", "families", "play", "replay", "chart",
+        "serve",
+    ] {
         assert!(
             chomp(dir.path(), &format!("{subcommand} --help")).stdout.contains("Examples:\n  chomp "),
             "{subcommand}"

@@ -32,12 +32,13 @@ fn tables_of_format_1_open_whole() {
 }
 
 #[test]
-fn checkpoints_of_format_1_resume_and_can_be_stopped_again() {
+fn checkpoints_of_the_sweeps_resume_and_can_be_stopped_again() {
     for (name, arena, cut, point) in [
         ("format-1-5x7.work", "5x7", 40, (2, 6)),
         ("format-1-5x7-sweep-1.work", "5x7", 40, (1, 5)),
         // Its chunks are large enough for their maxima to be padded.
         ("format-1-11x11.work", "11x11", 100_000, (2, 2)),
+        ("format-2-5x7.work", "5x7", 40, (2, 5)),
     ] {
         let (dir, arena) = (tempfile::tempdir().unwrap(), arena.parse().unwrap());
         let mut options = SolveOptions::default();

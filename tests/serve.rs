@@ -312,3 +312,16 @@ fn only_pages_from_allowed_origins_may_read_answers() {
         chomp(Path::new("."), &format!("serve --bind 0 --allow-origin {bad}")).fails(2, "such as https://example.org");
     }
 }
+
+#[test]
+fn a_strip_is_served_with_its_moves_and_its_openings() {
+    let dir = with_tables(&["3x5000 --no-plies"]);
+    let server = Server::new(dir.path(), "-t 3x5000.chomp");
+    let by_command = chomp(dir.path(), "probe -t 3x5000.chomp 5000,4000,700 --moves --json").json();
+    assert_eq!(server.get("/api/probe?position=5000,4000,700&moves=true"), (200, by_command));
+    let (status, openings) = server.get("/api/openings");
+    assert_eq!(
+        (status, &openings.as_array().unwrap()[..]),
+        (200, &chomp(dir.path(), "openings 3x5000.chomp --json").lines()[..])
+    );
+}

@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use super::reseal::reseal;
 use super::*;
 use crate::game::{Arena, Outcome, Position};
-use crate::index::{Keys, Shape};
+use crate::index::{Keys, Shape, StripKeys};
 use crate::{Result, RulesOptions, SolveOptions, check_rules, recompute, solve_in_memory};
 
 impl Sink for File {
@@ -200,4 +200,81 @@ fn the_test_vectors_in_the_specification_hold() {
         dump.split_whitespace().filter(|word| word.len() == 2).map(|word| u8::from_str_radix(word, 16).unwrap());
     let table = Table::from_bytes(bytes.collect()).unwrap();
     assert!(check_rules(&table, &RulesOptions::default(), |_| {}).unwrap().all && table.info().arena == arena);
+}
+
+fn strip_bytes(arena: &str) -> Vec<u8> {
+    let (dir, mut options) =
+        (tempfile::tempdir().unwrap(), SolveOptions { kind: Kind::Outcomes, ..Default::default() });
+    options.hooks.prefers_strips = Some(true);
+    crate::solve(arena.parse().unwrap(), dir.path().join("t"), &options).unwrap();
+    std::fs::read(dir.path().join("t")).unwrap()
+}
+
+#[test]
+fn blocks_of_lines_round_trip_with_steps_and_skips_of_every_size() {
+    let (mut random, mut encoder) = (fastrand::Rng::with_seed(10), LineEncoder::new());
+    for (rows, cols) in [(2, 1_000_000), (3, 1_000_000), (3, 50), (4, 140_000), (4, 30)] {
+        let keys = StripKeys::new(Arena::new(rows, cols).unwrap()).unwrap();
+        let below = rows as usize - 1;
+        for (spread, most) in (0..44).zip([1, 2, 17, ENTRIES_PER_BLOCK].into_iter().cycle()) {
+            let mut skip = || if random.bool() { 0 } else { random.u64(..1 << spread) };
+            let lines = std::iter::successors(Some(skip() % keys.shapes_with(below)), |line| Some(line + 1 + skip()));
+            let lines: Vec<u64> = lines.take_while(|&line| line < keys.shapes_with(below)).take(most).collect();
+            let seconds: Vec<u32> = lines.iter().map(|&line| keys.unrank(below, line)[0]).collect();
+            let mut first = |&second: &u32| (second + random.u32(1..2 << (spread % 21))).min(cols);
+            let firsts: Vec<u32> = seconds.iter().map(&mut first).collect();
+            let key =
+                |(&line, &first)| keys.rank([first].into_iter().chain(keys.unrank(below, line)).take(below + 1)) - 1;
+            let expected: Vec<u64> = lines.iter().zip(&firsts).map(key).collect();
+            let bytes = encoder.encode(LineEntries { lines: &lines, firsts: &firsts, seconds: &seconds });
+            assert_eq!(line_block::decode(&bytes, &keys, expected[0], ENTRIES_PER_BLOCK).as_ref(), Some(&expected));
+            let (_, outline) = line_block::Outline::read(&mut Fields(&bytes)).unwrap();
+            assert!(expected.iter().all(|&key| outline.may_hold(&keys, key)));
+        }
+    }
+}
+
+#[test]
+fn changed_bytes_of_a_strip_under_valid_checksums_never_panic_or_pass_for_the_original() {
+    for arena in ["2x9", "3x14", "4x6", "5x5"] {
+        let whole = strip_bytes(arena);
+        let right = Table::from_bytes(whole.clone()).unwrap();
+        let positions: Vec<Position> = (0..right.keys.end()).map(|key| right.keys.position(key)).collect();
+        for (at, value) in (0..whole.len()).flat_map(|at| [0, 0x7f, 0xff, whole[at] ^ 1].map(|value| (at, value))) {
+            let mut bytes = whole.clone();
+            bytes[at] = value;
+            reseal(&mut bytes);
+            let Ok(table) = Table::from_bytes(bytes) else { continue };
+            let intact = table.verify(|_| {}).is_ok();
+            for position in positions.iter().step_by(if intact { 1 } else { 13 }) {
+                let answer = table.outcome(position).ok();
+                assert!(!intact || answer == right.outcome(position).ok(), "byte {at} of {arena} set to {value}");
+            }
+            let _ = table.moves(&right.info().arena.full_bar());
+        }
+    }
+}
+
+#[test]
+fn the_test_vectors_of_format_2_hold() {
+    let specification = include_str!("../../docs/format.md");
+    let dump = specification.split("```hex\n").nth(2).unwrap().split("```").next().unwrap();
+    let bytes =
+        dump.split_whitespace().filter(|word| word.len() == 2).map(|word| u8::from_str_radix(word, 16).unwrap());
+    let table = Table::from_bytes(bytes.collect()).unwrap();
+    table.verify(|_| {}).unwrap();
+    assert!(check_rules(&table, &RulesOptions::default(), |_| {}).unwrap().all && table.info().format_version == 2);
+    let keys = StripKeys::new(table.info().arena).unwrap();
+    for (position, _) in entries(table.info().arena) {
+        let line = keys.rank(position.rows()[1..].iter().copied());
+        let row = format!("| `{position}` | line {line} | {} |", keys.of(&position).unwrap());
+        assert!(specification.contains(&row), "{row}");
+    }
+
+    let hash = xxhash_rust::xxh3::xxh3_128([0, 70_000, 69_999].map(u32::to_le_bytes).as_flattened());
+    let digest = Table::from_bytes(strip_bytes("2x70000")).unwrap().info().digest.to_string();
+    assert!(
+        specification.contains(&format!("`{hash:032x}`")) && specification.contains(&digest),
+        "{hash:032x} {digest}"
+    );
 }

@@ -136,3 +136,22 @@ fn every_kernel_solves_to_the_same_digest() {
         Kernel::available().into_iter().for_each(|kernel| assert_eq!(digest(kernel), expected, "{kernel:?}"));
     }
 }
+
+#[test]
+fn hashing_in_vectors_gives_the_totals_of_hashing_one_by_one() {
+    let mut random = fastrand::Rng::with_seed(9);
+    for (rows, cols) in [(3, 65_535), (3, 1_000_000), (4, 60_000), (4, 140_000), (5, 9000), (6, 2000), (7, 500)] {
+        for count in 0..70 {
+            let mut lengths = |count: usize| Vec::from_iter((0..count).map(|_| random.u32(9..=cols)));
+            let (firsts, seconds, mut lower) = (lengths(count), lengths(count), lengths(rows as usize));
+            lower.resize(8, 0);
+            let digest = |cpu: Option<Cpu>| {
+                let mut totals = crate::table::StripTotals::new(crate::Arena::new(rows, cols).unwrap());
+                let lower = lower.clone().try_into().unwrap();
+                totals.add_family((&firsts, &seconds), lower, |entries| sum_of_hashes(cpu?, entries));
+                totals.take().digest()
+            };
+            cpus().for_each(|cpu| assert_eq!(digest(Some(cpu)), digest(None), "{count} entries of {rows}x{cols}"));
+        }
+    }
+}

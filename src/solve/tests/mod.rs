@@ -4,6 +4,7 @@ mod cluster;
 mod crashes;
 mod local;
 mod reach;
+mod strip;
 
 use std::fs;
 use std::sync::atomic::Ordering::Relaxed;
