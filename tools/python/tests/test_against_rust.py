@@ -1,5 +1,6 @@
 import json
 import random
+from itertools import islice
 
 import chompbase
 import pytest
@@ -39,13 +40,13 @@ def test_every_position(solve, arguments):
     compare_whole(solve(*arguments.split()))
 
 
-@pytest.mark.parametrize("name", ["format-1-5x7.chomp", "format-1-5x7-outcomes.chomp"])
+@pytest.mark.parametrize("name", ["format-1-5x7.chomp", "format-1-5x7-outcomes.chomp", "format-2-5x7.chomp"])
 def test_every_position_of_a_fixture(name):
     compare_whole(ROOT / "tests/fixtures" / name)
 
 
 # 13x13 has two levels of pages, and the distances of 3x200 do not all fit in four bits.
-@pytest.mark.parametrize("arguments", ["13x13", "200x3", "11x12 --no-plies"])
+@pytest.mark.parametrize("arguments", ["13x13", "200x3", "11x12 --no-plies", "850x3 --no-plies"])
 def test_a_sample_of_a_larger_arena(solve, arguments):
     path = solve(*arguments.split())
     info = json.loads(chomp("info", "--json", path))
@@ -66,7 +67,19 @@ def test_a_sample_of_a_larger_arena(solve, arguments):
             assert table.outcome(position) == rust["outcome"] == ("P" if position in losses else "N"), position
 
         # Full answers cost the square of the cells.
-        affordable = [position for position in sample if sum(position) <= 120]
+        affordable = [position for position in [*sample, *islice(losses, 100)] if sum(position) <= 120]
         for rust in compare(table, path, rng.sample(affordable, 40)):
             if rust["outcome"] == "P":
                 assert losses[tuple(rust["position"])] == rust["plies"]
+
+
+@pytest.mark.parametrize("arena", ["1x70000", "2x70000", "4x230", "6x70"])
+def test_the_bites_of_bars_and_other_positions_in_a_strip(solve, arena):
+    path = solve(arena, "--no-plies")
+    assert json.loads(chomp("info", "--json", path))["format_version"] == 2
+    rng = random.Random(2)
+    with chompbase.open(path) as table:
+        drawn = [tuple(sorted(rng.choices(range(1, table.cols + 1), k=table.rows), reverse=True)) for _ in range(2)]
+        positions = [(table.cols,) * table.rows, *drawn]
+        for position, rust in zip(positions, probe(path, positions, "--moves")):
+            assert table.analyse(position).winning_bites == tuple((m["row"], m["col"]) for m in rust["moves"] if m["wins"])

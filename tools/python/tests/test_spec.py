@@ -4,8 +4,10 @@ import struct
 import chompbase
 import pytest
 from chompbase._keys import Keys
+from chompbase._line_block import decode_line_block
 from chompbase._parts import Block
-from support import SPEC, SPEC_TABLE, block, flip, forge, resealed, shapes
+from chompbase._strip_keys import StripKeys
+from support import SPEC, SPEC_STRIP, SPEC_TABLE, block, flip, forge, resealed, shapes
 
 VECTORS = [
     (tuple(map(int, rows.split(","))), int(key), int(plies))
@@ -58,4 +60,29 @@ def test_the_table_of_3x4(tmp_path, data):
 
 def test_digests(solve):
     with chompbase.open(solve("3x4")) as plies, chompbase.open(solve("4x3", "--no-plies")) as outcomes:
-        assert [plies.digest, outcomes.digest] == DIGESTS
+        assert [plies.digest, outcomes.digest] == DIGESTS[:2]
+
+
+def test_the_strip_of_3x4(tmp_path):
+    vectors = re.findall(r"^\| `([\d,]+)` \| line (\d+) \| (\d+) \|", SPEC, re.MULTILINE)
+    keys = StripKeys(3, 4)
+    for rows, line, key in vectors:
+        position = tuple(map(int, rows.split(",")))
+        assert (keys.rank(position[1:]), keys.key(position), keys.position(int(key))) == (int(line), int(key), position)
+    (tmp_path / "t").write_bytes(SPEC_STRIP)
+    with chompbase.open(tmp_path / "t") as table:
+        assert {p for p, _ in table.p_positions()} == {position for position, _, _ in VECTORS} | {flip((3, 2))}
+        assert (len(vectors), table.digest) == (6, DIGESTS[1])
+
+
+def test_no_change_to_a_block_of_lines_escapes_as_another_error():
+    keys, data = StripKeys(3, 4), SPEC_STRIP[324:]
+    assert len(decode_line_block(data, keys, 0, keys.end)) == 6
+    refused = 0
+    for at in range(len(data)):
+        for changed in [data[:at], *(data[:at] + bytes([value]) + data[at + 1 :] for value in (0, 3, 127, 255))]:
+            try:
+                decode_line_block(changed, keys, 0, keys.end)
+            except chompbase.DamagedTableError:
+                refused += 1
+    assert refused > 3 * len(data)

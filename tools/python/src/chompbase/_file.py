@@ -13,7 +13,9 @@ from functools import lru_cache
 from ._errors import DamagedTableError, UnsupportedTableError
 from ._header import HEADER_SIZE, parse_header
 from ._keys import Keys
+from ._line_block import decode_line_block
 from ._parts import MAX_BLOCK, MAX_PAGE, Block, Page, Pointer
+from ._strip_keys import StripKeys
 
 # Decoded, a block takes at most 50 kB and a page 350 kB.
 _CACHED_BLOCKS = 1024
@@ -32,7 +34,7 @@ class TableFile:
             length = os.fstat(self._file.fileno()).st_size
             if length != header.length:
                 raise DamagedTableError(f"the file has {length} bytes, and its header says {header.length}")
-            self.keys = Keys(*sorted((header.rows, header.cols)))
+            self.keys = (StripKeys if header.is_strip else Keys)(*sorted((header.rows, header.cols)))
             self._root = self._read_page(Pointer(0, HEADER_SIZE, header.root_length, header.root_crc, self.keys.end))
         except BaseException:
             self._file.close()
@@ -72,7 +74,10 @@ class TableFile:
         return Page(self._read_part("page", pointer, MAX_PAGE), pointer.first, pointer.end)
 
     def _read_block(self, pointer: Pointer) -> Block:
-        return Block(self._read_part("block", pointer, MAX_BLOCK), pointer.first, pointer.end, self.header.has_plies)
+        data = self._read_part("block", pointer, MAX_BLOCK)
+        if isinstance(self.keys, StripKeys) and 2 <= self.keys.rows <= 4:
+            return Block.of_keys(decode_line_block(data, self.keys, pointer.first, pointer.end))
+        return Block(data, pointer.first, pointer.end, self.header.has_plies)
 
     def _read_part(self, name: str, pointer: Pointer, limit: int) -> bytes:
         if pointer.length > limit or not HEADER_SIZE <= pointer.offset <= self.header.length - pointer.length:

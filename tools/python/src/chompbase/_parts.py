@@ -5,6 +5,7 @@ from __future__ import annotations
 import struct
 from array import array
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import zstandard
@@ -13,7 +14,7 @@ from ._errors import DamagedTableError
 
 MAX_PAGE = 31_872
 MAX_BLOCK = 65_536
-_MAX_ENTRIES = 4_096
+MAX_ENTRIES = 4_096
 _ESCAPE = 15
 
 _POINTER = struct.Struct("<QQII")
@@ -50,17 +51,26 @@ class Page:
 
 
 class Block:
+    keys: Sequence[int]
+
+    @classmethod
+    def of_keys(cls, keys: Sequence[int]) -> Block:
+        """A block without plies whose keys have been decoded some other way."""
+        block = cls.__new__(cls)
+        block.keys = keys
+        return block
+
     def __init__(self, data: bytes, first: int, end: int, has_plies: bool) -> None:
         if len(data) < _BLOCK_START.size:
             raise DamagedTableError("a block is cut short")
         count, classes_size, bits_size = _BLOCK_START.unpack_from(data)
-        if not 1 <= count <= _MAX_ENTRIES:
+        if not 1 <= count <= MAX_ENTRIES:
             raise DamagedTableError(f"no block can have {count} entries")
         bits_at = _BLOCK_START.size + classes_size
         line_at = bits_at + bits_size
         if (line_at + _LINE.size > len(data)) if has_plies else (line_at != len(data)):
             raise DamagedTableError("a block's fields do not match its length")
-        classes = _decompress(data[_BLOCK_START.size : bits_at], count - 1, count - 1)
+        classes = decompress(data[_BLOCK_START.size : bits_at], count - 1, count - 1)
         self.keys = _decode_keys(classes, data[bits_at:line_at], first, end)
         if has_plies:
             self._slope: int
@@ -73,7 +83,7 @@ class Block:
         return 2 * (self._base + self._slope * cells // 64 + self._distances[entry]) + 1
 
 
-def _decompress(frame: bytes, least: int, most: int) -> bytes:
+def decompress(frame: bytes, least: int, most: int) -> bytes:
     try:
         # The decoder allocates the size that the frame states, so that is checked first.
         if not least <= zstandard.frame_content_size(frame) <= most:
@@ -83,11 +93,10 @@ def _decompress(frame: bytes, least: int, most: int) -> bytes:
         raise DamagedTableError(f"a zstd frame cannot be decoded: {error}") from None
 
 
-def _decode_keys(classes: bytes, bits: bytes, first: int, end: int) -> Sequence[int]:
+def decode_gaps(classes: bytes, bits: bytes) -> list[int]:
     if classes and not 1 <= min(classes) <= max(classes) <= 127:
         raise DamagedTableError("a block has an unknown class")
-    keys = [first]
-    key = first
+    gaps = []
     pool = pooled = taken = 0
     for c in classes:
         low_bits = _LOW_BITS[c]
@@ -95,20 +104,24 @@ def _decode_keys(classes: bytes, bits: bytes, first: int, end: int) -> Sequence[
             pool |= int.from_bytes(bits[taken : taken + 8], "little") << pooled
             pooled += 64
             taken += 8
-        key += _SMALLEST_GAP[c] + (pool & ((1 << low_bits) - 1))
+        gaps.append(_SMALLEST_GAP[c] + (pool & ((1 << low_bits) - 1)))
         pool >>= low_bits
         pooled -= low_bits
-        keys.append(key)
     if taken - pooled // 8 != len(bits):
         raise DamagedTableError("a block's low bits do not match its classes")
-    if key >= end:
+    return gaps
+
+
+def _decode_keys(classes: bytes, bits: bytes, first: int, end: int) -> Sequence[int]:
+    keys = list(accumulate(decode_gaps(classes, bits), initial=first))
+    if keys[-1] >= end:
         raise DamagedTableError("a block's keys pass its end")
     return array("Q", keys)
 
 
 def _decode_distances(frame: bytes, count: int) -> Sequence[int]:
     packed = (count + 1) // 2
-    data = _decompress(frame, packed, packed + 4 * count)
+    data = decompress(frame, packed, packed + 4 * count)
     distances = [nibble for byte in data[:packed] for nibble in (byte & 15, byte >> 4)][:count]
     if len(data) != packed + 4 * distances.count(_ESCAPE):
         raise DamagedTableError("a block's distances do not match their length")

@@ -12,7 +12,7 @@ from ._errors import BadPositionError
 
 Position = tuple[int, ...]
 
-MAX_SIDE = 65_535
+MAX_SIDE = 1_000_000
 _EXPECTED = "a position is a sequence of integer row lengths, such as [4, 2, 2]"
 
 
