@@ -5,19 +5,26 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::game::{Outcome, Position};
+use crate::game::{Arena, Outcome, Position};
 use crate::query::Subpositions;
 use crate::table::Table;
 
 /// A table with up to this many positions, as 13x13 has, is checked whole by default.
 const MAX_CHECKED_WHOLE: f64 = 1.1e7;
-const DEFAULT_SAMPLE: u64 = 2000;
+
+/// Each position of a longer table than this has more bites to look up, so fewer are checked.
+const USUAL_WIDTH: u64 = 1000;
+
+fn default_sample(arena: Arena) -> u64 {
+    (2000 * USUAL_WIDTH / u64::from(arena.turned().cols())).clamp(100, 2000)
+}
 
 /// Which positions to check.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RulesOptions {
     /// How many positions to check. The default is all of a table of up to 11 million positions, and 2,000 of a larger one.
+    /// Past 1,000 columns it falls in proportion, to no fewer than 100.
     pub sample: Option<u64>,
     /// The seed of the random sample.
     pub seed: u64,
@@ -41,7 +48,7 @@ pub struct RulesChecked {
 pub fn check_rules(table: &Table, options: &RulesOptions, progress: impl Fn(f64) + Sync) -> Result<RulesChecked> {
     match options.sample {
         None if table.info().arena.positions().approximate() <= MAX_CHECKED_WHOLE => check_all(table, progress),
-        sample => check_sample(table, sample.unwrap_or(DEFAULT_SAMPLE), options.seed, progress),
+        sample => check_sample(table, sample.unwrap_or(default_sample(table.info().arena)), options.seed, progress),
     }
 }
 

@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long)]
     rules: bool,
 
-    /// Check this many positions, half of them P [default: 2000, or all up to 11 million]
+    /// Check this many positions, half of them P [default: 2000, fewer in a long strip, or all up to 11 million]
     #[arg(long, value_name = "N", requires = "rules", value_parser = clap::value_parser!(u64).range(1..))]
     sample: Option<u64>,
 
