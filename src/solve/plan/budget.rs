@@ -74,8 +74,9 @@ impl Means {
         bytes <= self.memory_for(threads)
     }
 
-    /// The memory that a run with this many threads may have, or its refusal if that is less than `least`.
-    pub fn check(&self, least: f64, threads: usize, arena: Arena, table_bytes: f64) -> Result<f64> {
+    /// The memory that a run with this many threads may have, or its refusal if that is less than `least`. A refusal
+    /// of the budget ends with the `remark`.
+    pub fn check(&self, least: f64, threads: usize, arena: Arena, remark: &str) -> Result<f64> {
         if self.allow(least, threads) {
             return Ok(self.memory_for(threads));
         }
@@ -87,8 +88,8 @@ impl Means {
             }
             None => {
                 let has = if self.is_asked { "the budget is" } else { "this machine can spare" };
-                let (least, allowed, table) = (least / MEBIBYTE, Bytes(self.allowed), table_in_words(table_bytes));
-                format!("needs at least --memory {least}M{with}, but {has} {allowed}; {table}")
+                let (least, allowed) = (least / MEBIBYTE, Bytes(self.allowed));
+                format!("needs at least --memory {least}M{with}, but {has} {allowed}; {remark}")
             }
         };
         Err(Error::DoesNotFit { arena, problem })
@@ -113,10 +114,10 @@ impl Budget {
         let is_affordable = |&threads: &usize| means.allow(footprint.least_memory(2 * threads - 1), threads);
         let useful = allotment.cores().min(job.staircase.chunks().try_into().unwrap_or(usize::MAX));
         let threads = threads_asked(options)?.or_else(|| (1..=useful).rfind(is_affordable)).unwrap_or(1);
-        let table_bytes = table_bytes(job.arena(), job.kind());
-        let memory = means.check(footprint.least_memory(threads), threads, job.arena(), table_bytes)?;
+        let table = table_in_words(table_bytes(job.arena(), job.kind()));
+        let memory = means.check(footprint.least_memory(threads), threads, job.arena(), &table)?;
         if job.staircase.chunks() > u32::MAX.into() {
-            let problem = format!("would be cut into more than 2^32 chunks; {}", table_in_words(table_bytes));
+            let problem = format!("would be cut into more than 2^32 chunks; {table}");
             return Err(Error::DoesNotFit { arena: job.arena(), problem });
         }
 

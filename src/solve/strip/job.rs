@@ -116,6 +116,6 @@ impl StripJob {
         let threads = threads_asked(options)?
             .or_else(|| (1..=useful).rfind(|&threads| means.allow(least(threads), Turns::threads_for(threads))));
         let threads = threads.unwrap_or(1);
-        means.check(least(threads), threads, self.arena, self.table_bytes()).map(|_| threads)
+        means.check(least(threads), threads, self.arena, &sizes::table_in_words(self.table_bytes())).map(|_| threads)
     }
 }
