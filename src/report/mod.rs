@@ -8,6 +8,7 @@ pub(crate) mod chart;
 pub(crate) mod export;
 #[cfg(feature = "commands")]
 pub(crate) mod figure;
+mod proof;
 mod recompute;
 mod rules;
 

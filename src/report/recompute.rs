@@ -67,13 +67,17 @@ pub(crate) fn recompute_job(
 /// `options.kind` is ignored. If `options.cut` is set, the sweeps use it. `options.memory` leaves no
 /// room for what has been read of a mapped table: see [`OpenOptions::mmap`](crate::OpenOptions::mmap).
 pub fn recompute(table: &Table, options: &SolveOptions) -> Result<u32> {
-    recompute_somehow(table, options).map(Method::cut)
+    recompute_somehow(table, table.info(), options).map(Method::cut)
 }
 
-pub(crate) fn recompute_somehow(table: &Table, options: &SolveOptions) -> Result<Method> {
-    let (info, held_bytes, path) = (table.info(), held_bytes(table), table.path());
+/// As [`recompute`], for the arena and the digest in `info`. They may be those of a smaller box of the table.
+pub(crate) fn recompute_somehow(table: &Table, info: &Info, options: &SolveOptions) -> Result<Method> {
+    let (held_bytes, path) = (held_bytes(table), table.path());
     // A URL is no place for a directory.
     let mut name = path.file_name().filter(|_| !path.exists()).unwrap_or(path.as_os_str()).to_owned();
+    if info.arena != table.info().arena {
+        name.push(format!(".{}", info.arena));
+    }
     name.push(".recompute");
     let dir = options.work_dir_for(name.as_ref());
     let by_lines =
@@ -89,7 +93,8 @@ pub(crate) fn recompute_somehow(table: &Table, options: &SolveOptions) -> Result
         Some(method) => (method, by_lines(&SolveOptions { kernel: Some(Kernel::Portable), ..options.clone() })?),
     };
     if digest != info.digest {
-        return Err(table.wrong(format!("its digest is {}, but solving it again gives {digest}", info.digest)));
+        let (arena, stated) = (info.arena, info.digest);
+        return Err(table.wrong(format!("its digest of {arena} is {stated}, but solving that again gives {digest}")));
     }
     Ok(method)
 }

@@ -4,9 +4,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::proof::{Plan, prove};
 use crate::error::Result;
 use crate::game::{Arena, Outcome, Position};
 use crate::query::Subpositions;
+use crate::solve::SolveOptions;
 use crate::table::Table;
 
 /// A table with up to this many positions, as 13x13 has, is checked whole by default.
@@ -28,6 +30,15 @@ pub struct RulesOptions {
     pub sample: Option<u64>,
     /// The seed of the random sample.
     pub seed: u64,
+    /// Whether to prove every position, however many there are. `sample` is then ignored.
+    pub all: bool,
+    /// A smaller box to check, in place of the table's arena.
+    pub arena: Option<Arena>,
+    /// With `all`, the number of threads. The default is one for each core.
+    pub threads: Option<usize>,
+    /// With `all`, the most resident memory for the whole process, in bytes. The default is three quarters of what is
+    /// available. It leaves no room for a mapped table: see [`OpenOptions::mmap`](crate::OpenOptions::mmap).
+    pub memory: Option<u64>,
 }
 
 /// What was checked.
@@ -46,22 +57,36 @@ pub struct RulesChecked {
 ///
 /// `progress` is called often, from any thread, with the fraction of the work that is done.
 pub fn check_rules(table: &Table, options: &RulesOptions, progress: impl Fn(f64) + Sync) -> Result<RulesChecked> {
+    let arena = table.box_or_arena(options.arena)?;
     match options.sample {
-        None if table.info().arena.positions().approximate() <= MAX_CHECKED_WHOLE => check_all(table, progress),
-        sample => check_sample(table, sample.unwrap_or(default_sample(table.info().arena)), options.seed, progress),
+        _ if options.all => {
+            let means = SolveOptions { threads: options.threads, memory: options.memory, ..SolveOptions::default() };
+            let p_positions = prove(table, Plan::new(table, arena, &means)?, progress)?;
+            let positions = arena.positions().exact().expect("a table's positions can be numbered") as u64;
+            Ok(RulesChecked { all: true, p_positions, n_positions: positions - p_positions })
+        }
+        None if arena.positions().approximate() <= MAX_CHECKED_WHOLE => check_each(table, arena, progress),
+        sample => check_sample(table, arena, sample.unwrap_or(default_sample(arena)), options.seed, progress),
     }
 }
 
 /// Checks a random sample. Half of it is stored P-positions, and half is any positions, which are nearly all N.
-fn check_sample(table: &Table, size: u64, seed: u64, progress: impl Fn(f64) + Sync) -> Result<RulesChecked> {
+fn check_sample(
+    table: &Table,
+    arena: Arena,
+    size: u64,
+    seed: u64,
+    progress: impl Fn(f64) + Sync,
+) -> Result<RulesChecked> {
     let (done, p_positions) = (AtomicU64::new(0), AtomicU64::new(0));
     let base = fastrand::Rng::with_seed(seed).u64(..);
+    let keys = table.keys().like_for(arena);
     let check = |number: u64| -> Result<()> {
         let mut random = fastrand::Rng::with_seed(base ^ number).fork();
-        let key = random.u64(..table.keys().end());
+        let any = keys.position(random.u64(..keys.end()));
         let position = match number % 2 {
-            0 => table.stored_near(key, |entries| random.usize(..entries))?,
-            _ => table.keys().position(key),
+            0 => table.stored_near(&any, arena, |entries| random.usize(..entries))?.unwrap_or(any),
+            _ => any,
         };
         // The analysis fails unless what is stored for the position follows from what its bites lead to.
         let analysis = table.analyse(&if random.bool() { position.transposed() } else { position })?;
@@ -74,10 +99,9 @@ fn check_sample(table: &Table, size: u64, seed: u64, progress: impl Fn(f64) + Sy
     Ok(RulesChecked { all: false, p_positions, n_positions: size - p_positions })
 }
 
-/// Works out every position's plies from its bites alone, and compares them with the table.
-fn check_all(table: &Table, progress: impl Fn(f64)) -> Result<RulesChecked> {
-    let (arena, mut checked) =
-        (table.info().arena.turned(), RulesChecked { all: true, p_positions: 0, n_positions: 0 });
+/// Works out every position's plies from its bites alone, and looks each one up in the table.
+fn check_each(table: &Table, arena: Arena, progress: impl Fn(f64)) -> Result<RulesChecked> {
+    let (arena, mut checked) = (arena.turned(), RulesChecked { all: true, p_positions: 0, n_positions: 0 });
     let all = arena.positions().approximate();
     Subpositions::solve(&arena.full_bar(), |rows, plies| {
         *if plies % 2 == 1 { &mut checked.p_positions } else { &mut checked.n_positions } += 1;

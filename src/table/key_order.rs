@@ -12,6 +12,16 @@ pub enum KeyOrder {
 }
 
 impl KeyOrder {
+    /// The same order for a box within the arena.
+    #[cfg(feature = "solve")]
+    pub fn like_for(&self, within: crate::game::Arena) -> Self {
+        let keys = match self {
+            Self::FromFirstRow(_) => Keys::new(within).map(Self::FromFirstRow),
+            Self::FromLastRow(_) => StripKeys::new(within).map(Self::FromLastRow),
+        };
+        keys.expect("a smaller box can be indexed too")
+    }
+
     /// One more than the last key.
     pub fn end(&self) -> u64 {
         match self {

@@ -4,6 +4,8 @@ mod analysis;
 #[cfg(feature = "commands")]
 mod bars;
 mod block;
+#[cfg(feature = "solve")]
+mod blocks;
 mod cache;
 mod digest;
 mod fields;
@@ -37,6 +39,8 @@ pub use analysis::{Analysis, Move};
 pub(crate) use bars::BarBite;
 #[cfg(feature = "solve")]
 pub(crate) use block::{BlockEncoder, ENTRIES_PER_BLOCK, EncodedBlock, Entry, MAX_BLOCK_LEN};
+#[cfg(feature = "solve")]
+pub(crate) use blocks::RawBlock;
 pub(crate) use cache::Cache;
 pub use digest::Digest;
 #[cfg(feature = "solve")]

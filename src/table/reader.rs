@@ -203,6 +203,11 @@ impl Table {
 
     fn decode_block(&self, name: &str, pointer: Pointer, end: u64, bytes: &[u8]) -> Result<Block> {
         self.check(name, pointer, bytes)?;
+        self.decode_checked(name, pointer, end, bytes)
+    }
+
+    /// Decodes a block whose checksum holds.
+    pub(super) fn decode_checked(&self, name: &str, pointer: Pointer, end: u64, bytes: &[u8]) -> Result<Block> {
         let block = match self.keys.for_line_blocks() {
             Some(keys) => Block::decode_lines(bytes, keys, pointer.first_key, end),
             None => Block::decode(bytes, self.info().kind, pointer.first_key, end),
@@ -210,9 +215,15 @@ impl Table {
         block.ok_or_else(|| self.damaged(name, pointer, "its keys cannot be decoded"))
     }
 
+    /// The bytes of a block, if its checksum holds.
+    pub(super) fn read_checked(&self, name: &str, pointer: Pointer) -> Result<Cow<'_, [u8]>> {
+        let bytes = self.read(name, pointer, MAX_BLOCK_LEN)?;
+        self.check(name, pointer, &bytes).map(|()| bytes)
+    }
+
     /// Reads, checks and decodes a block. `name` is what an error calls it.
     pub(super) fn read_block(&self, name: &str, pointer: Pointer, end: u64) -> Result<Block> {
-        self.decode_block(name, pointer, end, &self.read(name, pointer, MAX_BLOCK_LEN)?)
+        self.decode_checked(name, pointer, end, &self.read_checked(name, pointer)?)
     }
 
     /// The child of a page whose range holds the key. The page must not be the root.
@@ -267,8 +278,7 @@ impl Table {
     /// Reads and checks a block, and gives its outline if it has one.
     pub(super) fn outline(&self, name: &str, pointer: Pointer) -> Result<Option<Outline>> {
         let Some(_) = self.keys.for_line_blocks() else { return Ok(None) };
-        let bytes = self.read(name, pointer, MAX_BLOCK_LEN)?;
-        self.check(name, pointer, &bytes)?;
+        let bytes = self.read_checked(name, pointer)?;
         Ok(Outline::read(&mut Fields(&bytes)).map(|(_, outline)| outline))
     }
 

@@ -25,14 +25,19 @@ pub fn entries(arena: Arena) -> Vec<(Position, u32)> {
 
 /// A table with these entries, in blocks of `each`, with every checksum and total valid.
 pub fn forged(arena: Arena, entries: &[(Position, u32)], each: usize) -> Vec<u8> {
-    let (keys, mut totals, mut bytes) = (Keys::new(arena).unwrap(), Totals::new(Kind::Plies, arena), Vec::new());
+    forged_as(Kind::Plies, arena, entries, each)
+}
+
+/// As [`forged`], for either kind of table.
+pub fn forged_as(kind: Kind, arena: Arena, entries: &[(Position, u32)], each: usize) -> Vec<u8> {
+    let (keys, mut totals, mut bytes) = (Keys::new(arena).unwrap(), Totals::new(kind, arena), Vec::new());
     let entry = |(position, plies): &(Position, u32)| {
-        totals.add(&Shape::new(position.rows()), *plies);
+        totals.add(&Shape::new(position.rows()), if kind == Kind::Plies { *plies } else { 0 });
         Entry { key: keys.of(position).unwrap(), cells: position.cells() as u32, plies: *plies }
     };
     let mut entries: Vec<Entry> = entries.iter().map(entry).collect();
     entries.sort_by_key(|entry| entry.key);
-    let (mut writer, mut encoder) = (Writer::new(&mut bytes, 0), BlockEncoder::new(Kind::Plies));
+    let (mut writer, mut encoder) = (Writer::new(&mut bytes, 0), BlockEncoder::new(kind));
     entries
         .chunks(each)
         .flat_map(|some| encoder.encode_all(some))
@@ -134,7 +139,7 @@ fn the_rules_catch_any_entry_added_removed_or_changed_under_valid_checksums() {
         table.verify(|_| {}).unwrap();
         for sample in [None, Some(4000)] {
             assert_eq!(
-                check_rules(&table, &RulesOptions { sample, seed: 0 }, |_| {}).unwrap_err().code(),
+                check_rules(&table, &RulesOptions { sample, ..RulesOptions::default() }, |_| {}).unwrap_err().code(),
                 "wrong_table"
             );
         }

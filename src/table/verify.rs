@@ -1,12 +1,13 @@
 //! Reading a whole table: its entries, their digest, and whether these are the bytes that were written.
 
+use super::block::Block;
 use super::key_order::KeyOrder;
 use super::page::Pointer;
 use super::walk::{Passed, Stop};
 use super::{Digest, Kind, StripTotals, Table, Totals};
 use crate::error::{Error, Result};
 use crate::game::Arena;
-use crate::index::{Keys, ROOM, Reached, StripKeys, StripRows};
+use crate::index::{Keys, ROOM, Reached, Shape, StripKeys, StripRows};
 
 /// Is called for each entry that lies in the box, with its rows and its plies, which are 0 in a table of outcomes.
 type Visit<'a> = Option<&'a mut dyn FnMut(&[u32], u32) -> Result<()>>;
@@ -20,15 +21,8 @@ struct Adder<'t, 'v> {
 
 impl Adder<'_, '_> {
     fn add_swept(&mut self, keys: &Keys, stop: &Stop) -> Result<()> {
-        let (block, mut cursor) = (self.table.read_block(&stop.name, stop.pointer, stop.end)?, keys.cursor());
-        for (index, &key) in block.keys.iter().enumerate() {
-            let shape = cursor.seek(key);
-            let plies = match self.totals.kind {
-                Kind::Plies => block.plies(index, shape.cells),
-                Kind::Outcomes => Some(0),
-            };
-            let plies =
-                plies.ok_or_else(|| self.table.damaged(&stop.name, stop.pointer, "its plies cannot be decoded"))?;
+        let block = self.table.read_block(&stop.name, stop.pointer, stop.end)?;
+        self.table.each_shape(keys, stop, &block, |shape, plies| {
             if self.totals.arena.holds(shape.height as u32, shape.width()) {
                 self.totals.add(shape, plies);
                 if let Some(visit) = &mut self.visit {
@@ -36,8 +30,8 @@ impl Adder<'_, '_> {
                     visit(&rows[..shape.height], plies)?;
                 }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     fn add_strip(&mut self, keys: &StripKeys, stop: &Stop) -> Result<()> {
@@ -52,13 +46,8 @@ impl Adder<'_, '_> {
                 (family, len) = (*cursor.padded_rows(), 0);
             }
             let (rows, &[first, second, ..]) = (cursor.rows(), cursor.padded_rows());
-            if !StripKeys::may_be_entry(rows) {
-                return Err(self.table.damaged(
-                    &stop.name,
-                    stop.pointer,
-                    "it holds a position that no lookup would find",
-                ));
-            } else if first <= within.cols() && rows.len() as u32 <= within.rows() {
+            check_strip_entry(self.table, stop, rows)?;
+            if first <= within.cols() && rows.len() as u32 <= within.rows() {
                 (firsts[len], seconds[len]) = (first, second);
                 len += 1;
                 if let Some(visit) = &mut self.visit {
@@ -72,7 +61,35 @@ impl Adder<'_, '_> {
     }
 }
 
+/// Fails unless these rows are of the position that lookups ask for, and not of its transpose.
+#[inline]
+pub(super) fn check_strip_entry(table: &Table, stop: &Stop, rows: &[u32]) -> Result<()> {
+    match StripKeys::may_be_entry(rows) {
+        true => Ok(()),
+        false => Err(table.damaged(&stop.name, stop.pointer, "it holds a position that no lookup would find")),
+    }
+}
+
 impl Table {
+    /// Calls `visit` with each entry of a block of format 1, and its plies, which are 0 in a table of outcomes.
+    pub(super) fn each_shape(
+        &self,
+        keys: &Keys,
+        stop: &Stop,
+        block: &Block,
+        mut visit: impl FnMut(&Shape, u32) -> Result<()>,
+    ) -> Result<()> {
+        let mut cursor = keys.cursor();
+        block.keys.iter().enumerate().try_for_each(|(index, &key)| {
+            let shape = cursor.seek(key);
+            let plies = match self.info().kind {
+                Kind::Plies => block.plies(index, shape.cells),
+                Kind::Outcomes => Some(0),
+            };
+            visit(shape, plies.ok_or_else(|| self.damaged(&stop.name, stop.pointer, "its plies cannot be decoded"))?)
+        })
+    }
+
     fn add_up(&self, arena: Arena, progress: &mut dyn FnMut(f64), visit: Visit) -> Result<(Totals, Passed)> {
         let mut adder = Adder { table: self, totals: Totals::new(self.info().kind, arena), visit };
         let passed = self.walk(arena, progress, &mut |stop| match &self.keys {
@@ -126,16 +143,32 @@ impl Table {
     ///
     /// `progress` is called often, with the share that is done.
     pub fn digest_of(&self, arena: Arena, mut progress: impl FnMut(f64)) -> Result<Digest> {
-        if !self.info().arena.holds(arena.rows(), arena.cols()) {
-            return Err(Error::Uncovered { position: arena.full_bar() });
-        }
-        Ok(self.add_up(arena, &mut progress, None)?.0.digest())
+        Ok(self.add_up(self.box_or_arena(Some(arena))?, &mut progress, None)?.0.digest())
     }
 
-    /// A stored P-position from the block that holds `key`. `pick` chooses its index, given the number of entries.
+    /// A box, which must fit the table's arena, or else that arena.
+    pub(crate) fn box_or_arena(&self, within: Option<Arena>) -> Result<Arena> {
+        match within.unwrap_or(self.info().arena) {
+            arena if self.info().arena.holds(arena.rows(), arena.cols()) => Ok(arena),
+            arena => Err(Error::Uncovered { position: arena.full_bar() }),
+        }
+    }
+
+    /// A stored P-position of a box, from the block where `near` would be, if that has any. `pick` chooses its index,
+    /// given how many there are.
     #[cfg(feature = "solve")]
-    pub(crate) fn stored_near(&self, key: u64, pick: impl FnOnce(usize) -> usize) -> Result<crate::game::Position> {
-        let found = self.find(key)?;
-        Ok(self.keys.position(found.block.keys[pick(found.block.keys.len())]))
+    pub(crate) fn stored_near(
+        &self,
+        near: &crate::game::Position,
+        within: Arena,
+        pick: impl FnOnce(usize) -> usize,
+    ) -> Result<Option<crate::game::Position>> {
+        let Some(key) = self.keys.of(near) else { return Ok(None) };
+        let (found, position) = (self.find(key)?, |&key: &u64| self.keys.position(key));
+        let mut keys = found.block.keys.clone();
+        if within.turned() != self.info().arena.turned() {
+            keys.retain(|key| within.covers(&position(key)));
+        }
+        Ok((!keys.is_empty()).then(|| position(&keys[pick(keys.len())])))
     }
 }

@@ -17,6 +17,7 @@ const MAX_READ_AHEAD: u64 = 8 << 20;
 const MAX_SKIPPED: u64 = 1 << 20;
 
 /// A block that a walk has reached, and has not read.
+#[derive(Clone)]
 pub struct Stop {
     /// What an error calls it.
     pub name: String,

@@ -9,14 +9,15 @@ use crate::cli::exit::{Failure, Status};
 use crate::cli::input::book;
 use crate::cli::input::resources::ResourceArgs;
 use crate::cli::input::tables::{TableArgs, TableName, box_within};
-use crate::cli::output::progress::Meter;
+use crate::cli::output::progress::{Meter, with_time_left};
 use crate::cli::signals;
 use crate::error::{AfterStop, Error};
 use crate::game::{Arena, Count};
 use crate::query::json::write_line;
 use crate::report::{Method, RulesChecked, RulesOptions, check_rules, recompute_job, recompute_somehow};
+use crate::solve::SolveOptions;
 use crate::solve::sys::threads;
-use crate::table::Table;
+use crate::table::{Info, Table};
 
 /// Check a table: its checksums and digest, and on request its answers
 #[derive(clap::Args)]
@@ -24,6 +25,7 @@ use crate::table::Table;
 Examples:
   chomp verify 16x16.chomp                are these the bytes that were written?
   chomp verify 16x16.chomp --rules        do the answers follow from the moves?
+  chomp verify 16x16.chomp --rules --all  prove that for every position
   chomp verify 16x16.chomp --recompute    does another solve agree?
   chomp verify 16x16.chomp --arena 12x12  the digest that 12x12.chomp must have
   chomp verify 12x12.chomp --book csort-12x12.gz")]
@@ -39,6 +41,10 @@ pub struct Args {
     #[arg(long)]
     rules: bool,
 
+    /// With --rules, prove every outcome and every game length, however large the table
+    #[arg(long, requires = "rules", conflicts_with_all = ["sample", "seed"])]
+    all: bool,
+
     /// Check this many positions, half of them P [default: 2000, fewer in a long strip, or all up to 11 million]
     #[arg(long, value_name = "N", requires = "rules", value_parser = clap::value_parser!(u64).range(1..))]
     sample: Option<u64>,
@@ -47,7 +53,7 @@ pub struct Args {
     #[arg(long, value_name = "N", requires = "rules", default_value_t = 0)]
     seed: u64,
 
-    /// Print the digest of this smaller box, which equals that of its own table
+    /// Check only the answers in this smaller box, and print its digest, which equals that of its own table
     #[arg(long, value_name = "ROWSxCOLS")]
     arena: Option<Arena>,
 
@@ -67,7 +73,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
-    #[command(flatten, next_help_heading = "With --recompute")]
+    #[command(flatten, next_help_heading = "With --all or --recompute")]
     resources: ResourceArgs,
 }
 
@@ -114,26 +120,26 @@ struct Recomputed {
 }
 
 impl RulesFinding {
-    fn in_words(&self) -> String {
+    fn in_words(&self, of_box: &str) -> String {
         let [p, n, both] = [self.p_positions, self.n_positions, self.p_positions + self.n_positions].map(Count::from);
         let which = match self.seed {
             Some(seed) => format!("a sample of {both} positions with seed {seed}"),
             None => format!("all {both} positions"),
         };
-        format!("ok: the rules hold for {which} ({p} P, {n} N)")
+        format!("ok: the rules hold for {which}{of_box} ({p} P, {n} N)")
     }
 }
 
 impl Args {
     pub fn run(mut self, out: &mut impl Write, status: &mut Status) -> Result<(), Failure> {
         // Mapped pages would count against --memory.
-        self.tables.no_mmap |= self.recompute;
+        self.tables.no_mmap |= self.recompute || self.all;
         self.tables.solve_options = self.resources.solve_options();
         let names = self.tables.each(&self.paths)?;
         if self.book.is_some() && names.len() > 1 {
             return Err(Failure::Usage("--book checks against one table; name only that one".to_owned()));
         }
-        if self.rules || self.book.is_some() {
+        if self.rules && !self.all || self.book.is_some() {
             threads::start_global_pool()?;
         }
         for name in names {
@@ -168,7 +174,7 @@ impl Args {
     /// Runs one step under a progress meter.
     fn metered<T>(&self, name: &str, step: impl FnOnce(&(dyn Fn(f64) + Sync)) -> T) -> T {
         let meter = Meter::new(self.quiet);
-        let result = step(&|done| meter.show(done, || name.to_owned()));
+        let result = step(&|done| meter.show(done, || with_time_left(name, done, meter.elapsed())));
         meter.clear();
         result
     }
@@ -182,10 +188,12 @@ impl Args {
     ) -> Result<(), Failure> {
         let table = self.tables.open(name).map_err(|failure| {
             self.resources.advise_for_both(failure, |solved, held_bytes, options| {
-                recompute_job(solved, options.kind, None, held_bytes, options).ok().filter(|_| self.recompute)
+                recompute_job(self.arena.unwrap_or(solved), options.kind, None, held_bytes, options)
+                    .ok()
+                    .filter(|_| self.recompute)
             })
         })?;
-        let info = table.info();
+        let mut info = table.info().clone();
         box_within(&table, self.arena)?;
         self.metered("checksums and digest", |progress| table.verify(progress))?;
         findings.digest = Some(info.digest.to_string());
@@ -196,23 +204,27 @@ impl Args {
             let digest = self.metered("the smaller box", |progress| table.digest_of(arena, progress))?;
             findings.arena = Some(BoxDigest { rows: arena.rows(), cols: arena.cols(), digest: digest.to_string() });
             say(format!("its {arena} box has the digest {digest}"))?;
+            (info.arena, info.digest) = (arena, digest);
         }
+        let of_box = self.arena.map(|arena| format!(" of its {arena} box")).unwrap_or_default();
         if self.rules {
-            let mut options = RulesOptions::default();
-            (options.sample, options.seed) = (self.sample, self.seed);
+            let Self { sample, seed, all, arena, .. } = *self;
+            let SolveOptions { threads, memory, .. } = self.resources.solve_options();
+            let options = RulesOptions { sample, seed, all, arena, threads, memory };
             let RulesChecked { all, p_positions, n_positions, .. } =
                 self.metered("the rules", |progress| check_rules(&table, &options, progress))?;
             let found = RulesFinding { all, p_positions, n_positions, seed: (!all).then_some(self.seed) };
-            say(findings.rules.insert(found).in_words())?;
+            say(findings.rules.insert(found).in_words(&of_box))?;
         }
         if let Some(book) = &self.book {
-            let checked =
-                findings.book.insert(self.metered("the book", |progress| book::check(&table, book, progress))?);
+            let checked = findings
+                .book
+                .insert(self.metered("the book", |progress| book::check(&table, self.arena, book, progress))?);
             say(checked.in_words())?;
             checked.verdict()?;
         }
         if self.recompute {
-            let method = self.solve_again(&table)?;
+            let method = self.solve_again(&table, &info)?;
             let (name, words) = match method {
                 Method::Sweeps { .. } if info.cut == 0 => {
                     ("sweeps", "a solve by the sweeps, not line by line,".to_owned())
@@ -223,17 +235,17 @@ impl Args {
                 Method::Families => ("families", "classifying its families".to_owned()),
             };
             findings.recomputed = Some(Recomputed { cut: method.cut(), method: name });
-            say(format!("ok: {words} gives the same digest"))?;
+            say(format!("ok: {words} gives the same digest{of_box}"))?;
         }
         Ok(())
     }
 
-    fn solve_again(&self, table: &Table) -> Result<Method, Error> {
+    fn solve_again(&self, table: &Table, info: &Info) -> Result<Method, Error> {
         let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
-        options.kind = table.info().kind;
-        meter.follow_solve(table.info().arena, &mut options);
+        options.kind = info.kind;
+        meter.follow_solve(info.arena, &mut options);
         signals::stop_run_on_signals(&mut options);
-        let method = recompute_somehow(table, &options);
+        let method = recompute_somehow(table, info, &options);
         signals::restore_default();
         meter.clear();
         method

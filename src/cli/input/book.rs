@@ -30,6 +30,9 @@ pub struct Checked {
     lines: u64,
     differing: u64,
     differences: Vec<Difference>,
+    /// With `--arena`, the lines that were passed over because they are outside it. `lines` does not count them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outside: Option<u64>,
     /// The rows of the smallest arena that holds every line that agrees.
     #[serde(skip)]
     rows: u32,
@@ -72,7 +75,13 @@ fn decompressed<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn BufRead + '
     })
 }
 
-pub fn check(table: &Table, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<Checked, Failure> {
+/// Checks the book, or those of its lines that lie `within` a box.
+pub fn check(
+    table: &Table,
+    within: Option<Arena>,
+    path: &Path,
+    progress: &(dyn Fn(f64) + Sync),
+) -> Result<Checked, Failure> {
     if table.info().kind != Kind::Plies {
         return Err(table.needs_plies("checking a book").into());
     }
@@ -85,12 +94,13 @@ pub fn check(table: &Table, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Res
     let read = AtomicU64::new(0);
     let mut lines = decompressed(Counting { input, bytes: &read }).and_then(Lines::new).trying("read", name)?;
     let (mut checked, mut batch, mut bytes) = (Checked::default(), Vec::new(), 0);
+    checked.outside = within.map(|_| 0);
     while let Some(line) = lines.next(|| {}).trying("read", name)? {
         if matches!(line.bytes.trim_ascii_start(), [] | [b'#', ..]) {
             continue;
         }
         let text = line.text();
-        if checked.lines == 0
+        if checked.lines + checked.outside.unwrap_or(0) == 0
             && batch.is_empty()
             && text.as_ref().is_ok_and(|text| is_words(text) && !looks_like_a_line(text))
         {
@@ -99,14 +109,17 @@ pub fn check(table: &Table, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Res
         bytes += line.bytes.len();
         batch.push((line.number, text.map(str::to_owned)));
         if batch.len() == LINES_PER_BATCH || bytes >= BYTES_PER_BATCH {
-            checked.add(table, &std::mem::take(&mut batch))?;
+            checked.add(table, within, &std::mem::take(&mut batch))?;
             bytes = 0;
             progress(if len > 0 { read.load(Relaxed) as f64 / len as f64 } else { 0.0 });
         }
     }
-    checked.add(table, &batch)?;
-    match checked.lines {
-        0 => {
+    checked.add(table, within, &batch)?;
+    match (checked.lines, within.filter(|_| checked.outside > Some(0))) {
+        (0, Some(arena)) => {
+            Err(Failure::Usage(format!("{} has no line within {arena}; name a larger --arena", name.display())))
+        }
+        (0, None) => {
             Err(Failure::Usage(format!("{} has no line of a book, such as \"A88877655542 P27 54 7\"", name.display())))
         }
         _ => Ok(checked),
@@ -125,10 +138,12 @@ enum Verdict {
         cols: u32,
     },
     Differs(String),
+    Outside,
 }
 
-fn check_line(table: &Table, text: &str) -> Result<Verdict> {
+fn check_line(table: &Table, within: Option<Arena>, text: &str) -> Result<Verdict> {
     let problem = match book::Line::read(text) {
+        Ok(line) if within.is_some_and(|arena| !arena.covers(&line.position)) => return Ok(Verdict::Outside),
         Ok(line) => match difference(table, &line)? {
             None => return Ok(Verdict::Agrees { rows: line.position.height(), cols: line.position.width() }),
             Some(problem) => problem,
@@ -140,14 +155,15 @@ fn check_line(table: &Table, text: &str) -> Result<Verdict> {
 
 impl Checked {
     /// Checks a batch of numbered lines. Each is its text, or the reason that it has none.
-    fn add(&mut self, table: &Table, batch: &[(u64, Result<String, String>)]) -> Result<()> {
+    fn add(&mut self, table: &Table, within: Option<Arena>, batch: &[(u64, Result<String, String>)]) -> Result<()> {
         let verdicts = batch.par_iter().map(|(_, text)| match text {
-            Ok(text) => check_line(table, text),
+            Ok(text) => check_line(table, within, text),
             Err(problem) => Ok(Verdict::Differs(problem.clone())),
         });
         for (&(line, _), verdict) in batch.iter().zip(verdicts.collect::<Result<Vec<_>>>()?) {
-            self.lines += 1;
+            self.lines += u64::from(!matches!(verdict, Verdict::Outside));
             match verdict {
+                Verdict::Outside => *self.outside.get_or_insert(0) += 1,
                 Verdict::Agrees { rows, cols } => (self.rows, self.cols) = (self.rows.max(rows), self.cols.max(cols)),
                 Verdict::Differs(problem) => {
                     self.differing += 1;
@@ -163,7 +179,12 @@ impl Checked {
     pub fn in_words(&self) -> String {
         let lines = counted(Count::from(self.lines), "line");
         if let (0, Ok(arena)) = (self.differing, Arena::new(self.rows, self.cols)) {
-            return format!("ok: the book agrees in its {lines}; a whole book of {arena} has {}", arena.positions());
+            let in_box = self.outside.map(|more| format!(" in the box, and has {} more", Count::from(more)));
+            let in_box = in_box.unwrap_or_default();
+            return format!(
+                "ok: the book agrees in its {lines}{in_box}; a whole book of {arena} has {}",
+                arena.positions()
+            );
         }
         let listed: String =
             self.differences.iter().map(|Difference { line, problem }| format!("\n  line {line}: {problem}")).collect();

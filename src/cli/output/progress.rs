@@ -37,6 +37,16 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
+/// The seconds that remain if the pace so far holds, once enough is done to tell.
+pub fn seconds_left(done: f64, elapsed: Duration) -> Option<f64> {
+    (done >= 0.005).then(|| elapsed.as_secs_f64() / done * (1.0 - done))
+}
+
+/// The name of some work, and how long it has to go.
+pub fn with_time_left(name: &str, done: f64, elapsed: Duration) -> String {
+    seconds_left(done, elapsed).map_or(name.to_owned(), |left| format!("{name}, {} left", duration(left)))
+}
+
 impl Meter {
     pub fn new(quiet: bool) -> Arc<Self> {
         let style = ProgressStyle::with_template("{percent:>3}% [{bar:16}] {msg}").expect("the template is valid");
@@ -59,6 +69,10 @@ impl Meter {
         }
     }
 
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
     pub fn clear(&self) {
         self.bar.iter().for_each(ProgressBar::finish_and_clear);
     }
@@ -71,10 +85,7 @@ impl Meter {
 
     /// Has a survey with these options show its progress here, under this name.
     pub fn follow_survey(self: &Arc<Self>, name: &'static str, options: &mut SolveOptions) {
-        self.follow_with(options, move |Progress { done, elapsed, .. }| match done {
-            ..0.005 => name.to_owned(),
-            _ => format!("{name}, {} left", duration(elapsed.as_secs_f64() / done * (1.0 - done))),
-        });
+        self.follow_with(options, move |Progress { done, elapsed, .. }| with_time_left(name, done, elapsed));
     }
 
     fn follow_with(

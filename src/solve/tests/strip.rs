@@ -69,10 +69,10 @@ fn a_strip_table_answers_as_a_swept_one_does() {
             assert!(check_rules(&strip, &RulesOptions::default(), |_| {}).unwrap().all);
         }
         for round in 0..120 {
-            let key = random.u64(..strip.keys().end());
+            let any = strip.keys().position(random.u64(..strip.keys().end()));
             let position = match round % 2 {
-                0 => strip.stored_near(key, |entries| random.usize(..entries)).unwrap(),
-                _ => strip.keys().position(key),
+                0 => strip.stored_near(&any, arena, |entries| random.usize(..entries)).unwrap().unwrap_or(any),
+                _ => any,
             };
             let position: Position = if random.bool() { position.transposed() } else { position };
             assert_eq!(strip.analyse(&position).unwrap(), swept.analyse(&position).unwrap(), "{position}");

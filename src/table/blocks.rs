@@ -1,0 +1,60 @@
+//! The blocks of a box, read in order on one thread, to be decoded on any.
+
+use super::Table;
+use super::key_order::KeyOrder;
+use super::verify::check_strip_entry;
+use super::walk::Stop;
+use crate::error::Result;
+use crate::game::Arena;
+
+/// A block whose checksum holds, and that has not been decoded.
+pub struct RawBlock {
+    stop: Stop,
+    bytes: Vec<u8>,
+}
+
+impl RawBlock {
+    pub fn len(&self) -> usize {
+        self.bytes.len()
+    }
+}
+
+impl Table {
+    /// The number of blocks that may hold a position of the box.
+    pub(crate) fn blocks_in(&self, within: Arena) -> Result<u64> {
+        Ok(self.walk(within, &mut |_| {}, &mut |_| Ok(()))?.blocks)
+    }
+
+    /// Calls `visit` with each block that may hold a position of the box, and `progress` with the share that is done.
+    pub(crate) fn each_block(
+        &self,
+        within: Arena,
+        mut progress: impl FnMut(f64),
+        mut visit: impl FnMut(RawBlock) -> Result<()>,
+    ) -> Result<()> {
+        let read = |stop: &Stop| self.read_checked(&stop.name, stop.pointer).map(|bytes| bytes.into_owned());
+        self.walk(within, &mut progress, &mut |stop| visit(RawBlock { bytes: read(stop)?, stop: stop.clone() }))
+            .map(drop)
+    }
+
+    /// Calls `visit` with the rows of each of a block's entries, and its plies, which are 0 in a table of outcomes.
+    pub(crate) fn each_entry_of(&self, raw: &RawBlock, mut visit: impl FnMut(&[u32], u32)) -> Result<()> {
+        let (stop, mut rows) = (&raw.stop, Vec::new());
+        let block = self.decode_checked(&stop.name, stop.pointer, stop.end, &raw.bytes)?;
+        match &self.keys {
+            KeyOrder::FromFirstRow(keys) => self.each_shape(keys, stop, &block, |shape, plies| {
+                rows.clear();
+                rows.extend(shape.lengths());
+                visit(&rows, plies);
+                Ok(())
+            }),
+            KeyOrder::FromLastRow(keys) => {
+                let mut cursor = keys.cursor();
+                block.keys.iter().try_for_each(|&key| {
+                    cursor.seek(key);
+                    check_strip_entry(self, stop, cursor.rows()).map(|()| visit(cursor.rows(), 0))
+                })
+            }
+        }
+    }
+}
