@@ -8,6 +8,7 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 use crate::cli::exit::{Failure, say};
+use crate::cli::input::quantities::range;
 use crate::cli::input::resources::ResourceArgs;
 use crate::cli::input::tables::TableArgs;
 use crate::cli::output::destination::{Destination, extension};
@@ -125,17 +126,6 @@ fn outcome(text: &str) -> Result<Outcome, &'static str> {
         .ok_or("write p or n")
 }
 
-fn range(text: &str) -> Result<RangeInclusive<u32>, String> {
-    let ends = ["..=", "..", "–"].into_iter().find_map(|between| text.split_once(between));
-    let (from, to) = ends.or(text.split_once('-').filter(|(from, _)| !from.trim().is_empty())).unwrap_or((text, text));
-    let end = |end: &str, open| if end.trim().is_empty() && from != to { Some(open) } else { end.trim().parse().ok() };
-    match end(from, 0).zip(end(to, u32::MAX)) {
-        Some((from, to)) if from <= to => Ok(from..=to),
-        Some((from, to)) => Err(format!("the range is empty; did you mean {to}..{from}?")),
-        None => Err("write a number or a range, such as 7, 3..9, 3.. or ..9".to_owned()),
-    }
-}
-
 impl Args {
     fn format(&self) -> Result<Format, Failure> {
         let bare = |path: &Path| {
@@ -223,22 +213,5 @@ impl Args {
             say(format_args!("chomp: wrote {} to {}", counted(Count::from(listed), "position"), path.display()));
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::range;
-
-    #[test]
-    fn ranges_read_as_people_write_them() {
-        for (text, expected) in
-            [("7", 7..=7), ("3..9", 3..=9), (" 3 - 9", 3..=9), ("3..=9", 3..=9), ("..9", 0..=9), ("3..", 3..=u32::MAX)]
-        {
-            assert_eq!(range(text), Ok(expected), "{text}");
-        }
-        for text in ["", "..", "9..3", "-7", "3,9", "a", "3...9"] {
-            assert!(range(text).is_err(), "{text}");
-        }
     }
 }

@@ -9,6 +9,7 @@ pub mod notation;
 pub mod positions;
 mod preamble;
 mod prose;
+pub mod quantities;
 pub mod receiver;
 mod records;
 pub mod resources;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::quantities::size;
 use crate::cli::exit::Failure;
 use crate::game::Arena;
 use crate::solve::plan::job::Job;
@@ -23,13 +24,6 @@ pub struct ResourceArgs {
     work_dir: Option<PathBuf>,
 }
 
-/// `M` and `MiB` are powers of 1,024, as for most programs' limits, and `MB` of 1,000.
-fn size(text: &str) -> Result<u64, String> {
-    let config = parse_size::Config::new();
-    let config = if text.trim().ends_with(['B', 'b']) { config } else { config.with_binary() };
-    config.parse_size(text.trim()).map_err(|_| "write a size such as 512M, 4G or 1.5GiB".to_owned())
-}
-
 impl ResourceArgs {
     pub fn solve_options(&self) -> SolveOptions {
         SolveOptions {
@@ -49,22 +43,5 @@ impl ResourceArgs {
         let Failure::Library(error) = failure else { return failure };
         let options = self.solve_options();
         refusal_of_both(error, &options, |solved, held_bytes| next_job(solved, held_bytes, &options)).into()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::size;
-
-    #[test]
-    fn sizes_read_as_people_write_them() {
-        let sizes =
-            [("512M", 512 << 20), ("4g", 4 << 30), ("1.5GiB", 3 << 29), (" 2 GB ", 2_000_000_000), ("4096", 4096)];
-        for (text, bytes) in sizes {
-            assert_eq!(size(text), Ok(bytes), "{text}");
-        }
-        for text in ["", "G", "1,5G", "-1G", "4 gigs", "99999999999G"] {
-            assert!(size(text).is_err(), "{text}");
-        }
     }
 }
