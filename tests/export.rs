@@ -328,3 +328,30 @@ fn openings_cover_every_rectangle_of_every_table() {
     let figure = std::fs::read_to_string(dir.path().join("o.svg")).unwrap();
     assert!(figure.contains(">4,12<") && figure.contains("from 1"));
 }
+
+#[test]
+fn openings_are_filtered_and_listed_as_csv() {
+    let dir = with_tables(&["10x13"]);
+    let openings = |args: &str| chomp(dir.path(), &format!("openings 10x13.chomp {args}"));
+    let bars = |args: &str| {
+        let lines = openings(&format!("{args} --json")).lines();
+        Vec::from_iter(lines.iter().map(|line| format!("{}x{}", line["rows"], line["cols"]))).join(" ")
+    };
+    assert_eq!(bars("--winning-moves 2"), "6x13 8x10 9x10 10x8 10x9");
+    assert_eq!(bars("--winning-moves 2.. --up-to-transpose"), "6x13 8x10 9x10");
+    assert_eq!(bars("--multiple --rows 9..10 --up-to-transpose"), "9x10 10x8");
+    assert_eq!((bars("--winning-moves 0"), bars("--winning-moves 3..")), ("1x1".to_owned(), String::new()));
+    assert_eq!(
+        openings("--rows 6..8 --winning-moves 2 --csv --one-based").stdout,
+        format!(
+            "rows,cols,plies,winning_moves,bite_1_row,bite_1_col,bite_2_row,bite_2_col,counted_from\n\
+             6,13,{},2,4,12,5,9,1\n8,10,{},2,4,9,5,6,1\n",
+            brute_force(6, 13)[&vec![13; 6]],
+            brute_force(8, 10)[&vec![10; 8]]
+        )
+    );
+    assert!(openings("--rows 1 --csv").stdout.contains("\n1,1,1,0,,,0\n1,2,2,1,0,1,0\n"));
+    let grid = openings("--rows 8..9 --up-to-transpose --svg o.svg").stdout;
+    assert!(grid.contains("\n   8") && grid.contains("\n   9") && !grid.contains("\n   1 "), "{grid}");
+    openings("--rows 11").fails(2, "from 1 to 10 rows");
+}

@@ -1,18 +1,21 @@
 //! `chomp openings`.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use crate::cli::exit::{Failure, Status};
+use crate::cli::input::quantities::range;
 use crate::cli::input::tables::TableArgs;
 use crate::cli::output::describe::either;
 use crate::cli::output::destination::save_figure;
 use crate::cli::output::progress::Meter;
-use crate::game::{Bite, Style};
+use crate::game::{Arena, Bite, Style};
 use crate::query::Opening;
 use crate::query::json::{self, OpeningJson};
 use crate::report::figure;
-use crate::units::in_plies;
+use crate::units::{counted, in_plies};
 
 /// List the winning first bites and the game length of every rectangle
 #[derive(clap::Args)]
@@ -20,6 +23,7 @@ use crate::units::in_plies;
 Examples:
   chomp openings 7x11
   chomp openings tables/ --multiple --one-based
+  chomp openings tables/ --winning-moves 3.. --rows 7..18 --up-to-transpose --csv
   chomp openings 16x16.chomp --svg openings.svg")]
 pub struct Args {
     /// Tables, directories of tables, URLs, or a small arena to solve
@@ -30,10 +34,22 @@ pub struct Args {
     tables: TableArgs,
 
     /// List only the rectangles with more than one winning first bite
-    #[arg(long)]
+    #[arg(long, conflicts_with = "winning_moves")]
     multiple: bool,
 
-    /// Draw the grid of all rectangles as a figure
+    /// List only the rectangles with this many winning first bites; either end may be left out
+    #[arg(long, value_name = "A[..B]", value_parser = range)]
+    winning_moves: Option<RangeInclusive<u32>>,
+
+    /// Only the rectangles with this many rows
+    #[arg(long, value_name = "A[..B]", value_parser = range)]
+    rows: Option<RangeInclusive<u32>>,
+
+    /// Of a rectangle and its transpose, only the wider
+    #[arg(long)]
+    up_to_transpose: bool,
+
+    /// Draw the grid of rectangles as a figure, whatever their numbers of winning bites
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
 
@@ -44,6 +60,10 @@ pub struct Args {
     /// Print one line of JSON for each rectangle
     #[arg(long)]
     json: bool,
+
+    /// Print CSV, with a line for each rectangle
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
 }
 
 /// A grid with longer lines is split into panels, one below another.
@@ -54,7 +74,7 @@ impl Args {
         self.tables.each(&self.paths)?;
         let (resolver, meter) = (self.tables.resolver(&self.paths)?, Meter::new(self.quiet));
         resolver.tables().faults().for_each(|fault| status.report(&fault.into()));
-        let bars = resolver.rectangles();
+        let bars = self.chosen(resolver.rectangles())?;
         let openings = bars.iter().enumerate().map(|(done, &bar)| {
             meter.show(done as f64 / bars.len() as f64, || bar.to_string());
             resolver.opening(bar, |done| meter.show(done, || "reading the table".to_owned()))
@@ -65,49 +85,106 @@ impl Args {
         if let Some(path) = &self.svg {
             save_figure(path, &figure::openings(&openings, style))?;
         }
-        openings.retain(|opening| !self.multiple || opening.bites.len() > 1);
-        match (self.json, self.multiple) {
-            (true, _) => openings.iter().try_for_each(|opening| json::write_line(out, &OpeningJson::from(opening)))?,
-            (false, true) => write_list(out, &openings, style)?,
-            (false, false) => write_grid(out, &openings, style)?,
+        let counts = self.winning_moves.or(self.multiple.then_some(2..=u32::MAX));
+        openings.retain(|opening| counts.as_ref().is_none_or(|counts| counts.contains(&(opening.bites.len() as u32))));
+        Ok(match counts {
+            _ if self.json => {
+                openings.iter().try_for_each(|opening| json::write_line(out, &OpeningJson::from(opening)))
+            }
+            _ if self.csv => write_csv(out, &openings, style),
+            Some(counts) => write_list(out, &openings, &counts, style),
+            None => write_grid(out, &openings, style),
+        }?)
+    }
+
+    /// The rectangles that `--rows` and `--up-to-transpose` keep.
+    fn chosen(&self, mut bars: Vec<Arena>) -> Result<Vec<Arena>, Failure> {
+        let most_rows = bars.last().map(|bar| bar.rows());
+        bars.retain(|bar| self.rows.as_ref().is_none_or(|rows| rows.contains(&bar.rows())));
+        if let Some(most) = most_rows.filter(|_| bars.is_empty()) {
+            return Err(Failure::Usage(format!("--rows leaves no rectangle; those here have from 1 to {most} rows")));
         }
-        Ok(())
+        if self.up_to_transpose {
+            let listed: HashSet<Arena> = bars.iter().copied().collect();
+            bars.retain(|&bar| bar == bar.turned() || !listed.contains(&bar.turned()));
+        }
+        Ok(bars)
     }
 }
 
-fn write_list(out: &mut impl Write, openings: &[Opening], style: Style) -> io::Result<()> {
+/// A star for each winning bite after the first.
+fn stars(bites: &[Bite]) -> String {
+    "*".repeat(bites.len().saturating_sub(1))
+}
+
+fn write_list(
+    out: &mut impl Write,
+    openings: &[Opening],
+    counts: &RangeInclusive<u32>,
+    style: Style,
+) -> io::Result<()> {
+    let which = match (*counts.start(), *counts.end()) {
+        (2, u32::MAX) => "more than one winning first bite".to_owned(),
+        (least, u32::MAX) => format!("{least} or more winning first bites"),
+        (least, most) if least == most => counted(most, "winning first bite"),
+        (least, most) => format!("{least} to {most} winning first bites"),
+    };
     if openings.is_empty() {
-        return writeln!(out, "No rectangle here has more than one winning first bite.");
+        return writeln!(out, "No rectangle here has {which}.");
     }
-    writeln!(out, "Rectangles with more than one winning first bite, as {}:", style.legend())?;
+    writeln!(out, "Rectangles with {which}, as {}:", style.legend())?;
     openings.iter().try_for_each(|Opening { bar, plies, bites }| {
-        writeln!(out, "{:>9}  {}; won{}", bar.to_string(), either(bites.iter().copied(), style), in_plies(*plies))
+        let (bar, listed) = (bar.to_string(), either(bites.iter().copied(), style));
+        match bites.len() {
+            0 => writeln!(out, "{bar:>9}  none; lost{}", in_plies(*plies)),
+            1 | 2 => writeln!(out, "{bar:>9}  {listed}; won{}", in_plies(*plies)),
+            count => writeln!(out, "{bar:>9}  {listed}; won{}   <<< {count} bites", in_plies(*plies)),
+        }
+    })
+}
+
+/// Each bite has two columns, so that every field is a number.
+fn write_csv(out: &mut impl Write, openings: &[Opening], style: Style) -> io::Result<()> {
+    let most = openings.iter().map(|opening| opening.bites.len()).max().unwrap_or(0).max(1);
+    let bite_names: String = (1..=most).map(|number| format!(",bite_{number}_row,bite_{number}_col")).collect();
+    writeln!(out, "rows,cols,plies,winning_moves{bite_names},counted_from")?;
+    openings.iter().try_for_each(|Opening { bar, plies, bites }| {
+        let plies = plies.map(|plies| plies.to_string()).unwrap_or_default();
+        write!(out, "{},{},{plies},{}", bar.rows(), bar.cols(), bites.len())?;
+        bites.iter().map(|&bite| style.shown(bite)).try_for_each(|Bite { row, col }| write!(out, ",{row},{col}"))?;
+        writeln!(out, "{},{}", ",,".repeat(most - bites.len()), style.base())
     })
 }
 
 fn write_grid(out: &mut impl Write, openings: &[Opening], style: Style) -> io::Result<()> {
     let cell = |Opening { plies, bites, .. }: &Opening| {
-        let star = if bites.len() > 1 { "*" } else { "" };
-        let shown = bites.iter().map(|&bite| style.shown(bite)).map(|Bite { row, col }| format!("{star}{row},{col}"));
+        let stars = stars(bites);
+        let shown = bites.iter().map(|&bite| style.shown(bite)).map(|Bite { row, col }| format!("{stars}{row},{col}"));
         let none = bites.is_empty().then(|| "none".to_owned());
         plies.map(|plies| format!("[{plies}]")).into_iter().chain(shown).chain(none).collect::<Vec<String>>()
     };
-    let rows = openings.chunk_by(|a, b| a.bar.rows() == b.bar.rows());
-    let rows: Vec<Vec<Vec<String>>> = rows.map(|row| row.iter().map(cell).collect()).collect();
-    let pad = rows.iter().flatten().flatten().map(String::len).max().unwrap_or(0) + 1;
-    let (cols, cols_per_panel) = (rows.first().map_or(0, Vec::len), (CHARS_PER_LINE - 4) / pad);
-    let label_pad = rows.len().to_string().len().max(4);
+    let row = |openings: &[Opening]| {
+        let mut cells = vec![Vec::new(); openings[openings.len() - 1].bar.cols() as usize];
+        openings.iter().for_each(|opening| cells[opening.bar.cols() as usize - 1] = cell(opening));
+        (openings[0].bar.rows(), cells)
+    };
+    let rows: Vec<(u32, Vec<Vec<String>>)> = openings.chunk_by(|a, b| a.bar.rows() == b.bar.rows()).map(row).collect();
+    let pad = rows.iter().flat_map(|(_, cells)| cells).flatten().map(String::len).max().unwrap_or(0) + 1;
+    let (cols, cols_per_panel) =
+        (rows.iter().map(|(_, cells)| cells.len()).max().unwrap_or(0), (CHARS_PER_LINE - 4) / pad);
+    let label_pad = rows.last().map_or(0, |(number, _)| number.to_string().len()).max(4);
     let plies = if openings.iter().any(|opening| opening.plies.is_some()) { "the [plies] and " } else { "" };
     writeln!(out, "Each rectangle, rows down and columns across, with {plies}the winning first bites.")?;
-    writeln!(out, "Bites are {}, and have a * where there are several.", style.legend())?;
-    for first in (0..cols).step_by(cols_per_panel) {
+    writeln!(out, "Bites are {}, and have a * where there are two, and ** where three.", style.legend())?;
+    let first_col = openings.iter().map(|opening| opening.bar.cols() as usize - 1).min().unwrap_or(0);
+    for first in (first_col..cols).step_by(cols_per_panel) {
         writeln!(
             out,
             "\n{:label_pad$}{}",
             "",
             (first + 1..=cols.min(first + cols_per_panel)).map(|cols| format!("{cols:>pad$}")).collect::<String>()
         )?;
-        for (number, row) in (1..).zip(&rows).filter(|(_, row)| row.len() > first) {
+        for (number, row) in rows.iter().filter(|(_, row)| row.len() > first) {
             let cells = &row[first..row.len().min(first + cols_per_panel)];
             for line in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
                 let texts = cells.iter().map(|cell| format!("{:>pad$}", cell.get(line).map_or("", String::as_str)));
@@ -117,4 +194,26 @@ fn write_grid(out: &mut impl Write, openings: &[Opening], style: Style) -> io::R
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn three_bites_stand_out_from_two_in_every_output() {
+        for cols in [42, 420] {
+            let outputs = |count: u32| {
+                let bites = (4..4 + count).map(|row| Bite { row, col: 35 }).collect();
+                let (openings, style) =
+                    ([Opening { bar: Arena::new(10, cols).unwrap(), plies: None, bites }], Style::default());
+                let mut text = figure::openings(&openings, style).into_bytes();
+                write_list(&mut text, &openings, &(2..=3), style).and(write_grid(&mut text, &openings, style)).unwrap();
+                let text = String::from_utf8(text).unwrap();
+                ["<<< 3 bites", "**4,35", if cols == 42 { "framed" } else { "Double boxes" }]
+                    .map(|mark| text.contains(mark))
+            };
+            assert_eq!([outputs(2), outputs(3)], [[false; 3], [true; 3]]);
+        }
+    }
 }

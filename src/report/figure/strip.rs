@@ -43,10 +43,17 @@ pub fn strip(openings: &[Opening], longest: Arena, style: Style) -> String {
         for (across, bite) in bars().filter(|opening| opening.bites.len() > 1).flat_map(bites) {
             svg.rect([plot.x(across) - 4.0, plot.y(f64::from(bite.col)) - 4.0, 8.0, 8.0], "none", INK);
         }
+        for (across, bite) in bars().filter(|opening| opening.bites.len() > 2).flat_map(bites) {
+            svg.rect([plot.x(across) - 7.0, plot.y(f64::from(bite.col)) - 7.0, 14.0, 14.0], "none", INK);
+        }
     }
-    let several: Vec<String> =
-        openings.iter().filter(|opening| opening.bites.len() > 1).map(|opening| opening.bar.to_string()).collect();
-    let lines = [
+    let with_at_least = |bites: usize| {
+        Vec::from_iter(
+            openings.iter().filter(|opening| opening.bites.len() >= bites).map(|opening| opening.bar.to_string()),
+        )
+    };
+    let (several, triples) = (with_at_least(2), with_at_least(3));
+    let mut lines = vec![
         format!("Each bar's winning first bites. Rows and columns count from {}.", style.base()),
         match several.len() {
             0 => "No bar has more than one.".to_owned(),
@@ -54,6 +61,9 @@ pub fn strip(openings: &[Opening], longest: Arena, style: Style) -> String {
             count => format!("Boxes mark the {count} bars that have several."),
         },
     ];
+    if !triples.is_empty() {
+        lines.push(format!("Double boxes mark those that have three or more: {}.", triples.join(", ")));
+    }
     let panels = heights.len() as u32;
     let (right, bottom) = svg.caption(62.0, PANEL_HEIGHT * f64::from(panels.div_ceil(2)) + 8.0, &lines);
     svg.finish(right.max(PANEL_WIDTH * f64::from(panels.min(2)) + 10.0), bottom, "Winning first bites of long bars")

@@ -8,6 +8,7 @@ pub const FAINT: &str = "#666666";
 pub const GRID: &str = "#c8c8c8";
 pub const PALE: &str = "#f2f2f2";
 pub const ACCENT: &str = "#1f4e79";
+pub const HIGHLIGHT: &str = "#ffc933";
 pub const TINT: &str = "#8fb0cf";
 pub const WHITE: &str = "#ffffff";
 
