@@ -128,6 +128,8 @@ pub(crate) enum AfterStop {
     ContinuesFrom {
         sweep: u32,
         layer: u32,
+        /// The box within a strip that is all solved.
+        solved: Option<Arena>,
     },
 }
 
@@ -137,8 +139,9 @@ impl Error {
         let saved = match after {
             AfterStop::StartsAgain => "run the same command to start again".to_owned(),
             AfterStop::Continues => "run the same command again to continue".to_owned(),
-            AfterStop::ContinuesFrom { sweep, layer } => {
-                format!("run the same command again to continue from sweep {sweep}, layer {layer}")
+            AfterStop::ContinuesFrom { sweep, layer, solved } => {
+                let solved = solved.map(|solved| format!("it has come as far as {solved}; ")).unwrap_or_default();
+                format!("{solved}run the same command again to continue from sweep {sweep}, layer {layer}")
             }
         };
         Self::Stopped { saved }

@@ -5,6 +5,8 @@ mod exit;
 mod input;
 mod output;
 mod signals;
+mod time_limit;
+mod watch;
 
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
@@ -41,6 +43,8 @@ Exit status: 0 success, 1 failure, 2 bad usage or input, 3 no table covers a pos
 #[derive(Subcommand)]
 enum Command {
     Solve(solve::Args),
+    Plan(plan::Args),
+    Status(status::Args),
     Probe(probe::Args),
     Info(info::Args),
     Verify(verify::Args),
@@ -61,7 +65,9 @@ pub fn run() -> ExitCode {
     let (style, mut status) = (style.style(), Status::default());
     let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout());
     let ran = match command {
-        Command::Solve(args) => args.run(&mut out, style),
+        Command::Solve(args) => args.run(&mut out, style, &mut status),
+        Command::Plan(args) => args.run(&mut out),
+        Command::Status(args) => args.run(&mut out, &mut status),
         Command::Probe(args) => args.run(&mut out, style, &mut status),
         Command::Info(args) => args.run(&mut out, &mut status),
         Command::Verify(args) => args.run(&mut out, &mut status),

@@ -35,6 +35,10 @@ pub struct Progress {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Event {
+    /// A run to a file has its output and its work directory to itself, and is not refused.
+    Started,
+    /// The run has taken up a checkpoint, and is this far.
+    Resumed(Progress),
     /// A batch of work is done.
     Progress(Progress),
     /// A checkpoint is on the disk.

@@ -19,6 +19,8 @@ pub(crate) mod sys;
 pub use events::{Event, Point, Progress, Summary};
 pub use kernel::Kernel;
 pub use options::SolveOptions;
+#[cfg(feature = "commands")]
+pub(crate) use run::{Allowance, Fitting, Limit, Saved, widest_arenas};
 pub use run::{Estimate, estimate, solve, solve_in_memory};
 pub(crate) use run::{
     Solved, StripPlan, estimate_with, held_bytes, refusal_of_both, solve_for_digest, solve_on_the_spot, solve_with,

@@ -50,6 +50,8 @@ pub struct SolveOptions {
     pub on_event: Arc<dyn Fn(Event) + Send + Sync>,
     /// While this is set, a run that is asked to stop saves all of its work, however long that takes.
     pub(crate) is_unhurried: Arc<AtomicBool>,
+    /// The cores of the machine that an estimate is for, if that is not this one.
+    pub(crate) planned_cores: Option<usize>,
     pub(crate) hooks: Hooks,
 }
 
@@ -90,6 +92,7 @@ impl Default for SolveOptions {
             stop: Arc::default(),
             on_event: Arc::new(|_| {}),
             is_unhurried: Arc::default(),
+            planned_cores: None,
             hooks: Hooks::default(),
         }
     }

@@ -5,10 +5,11 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::info::fact;
-use super::progress::duration;
+use super::progress::{duration, percent};
+use super::summary::PointJson;
 use crate::game::Arena;
 use crate::query::json::{CountJson, write_line};
-use crate::solve::Estimate;
+use crate::solve::{Estimate, Progress};
 use crate::units::{Bytes, counted};
 
 pub struct Plan {
@@ -31,6 +32,9 @@ struct PlanJson {
     least_memory_bytes: Option<CountJson>,
     threads: usize,
     seconds: f64,
+    /// The share of the work that a checkpoint has saved.
+    progress: f64,
+    resumed_from: Option<PointJson>,
     fits: bool,
     refusal: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -63,6 +67,8 @@ impl Plan {
             least_memory_bytes: estimate.least_memory_bytes.map(size),
             threads: estimate.threads,
             seconds: estimate.seconds,
+            progress: estimate.checkpoint.map_or(0.0, |saved| saved.done),
+            resumed_from: estimate.checkpoint.map(|saved| saved.at.into()),
             fits: estimate.refusal.is_none(),
             refusal: estimate.refusal.as_ref().map(ToString::to_string),
             ranks: *cluster_processes,
@@ -89,6 +95,10 @@ impl Plan {
         fact(out, "traffic", format_args!("about {read} read and {written} written{each}"))?;
         let least = estimate.least_memory_bytes.map(|least| format!("; --memory {}M is the least", least as u64 >> 20));
         fact(out, "memory", format_args!("about {}{each}{}", Bytes(estimate.memory_bytes), least.unwrap_or_default()))?;
+        if let Some(Progress { at, done, .. }) = estimate.checkpoint {
+            let (at, done) = (format!("sweep {}, layer {}", at.sweep, at.layer), percent(done));
+            fact(out, "checkpoint", format_args!("at {at}, with {done} done; the time and traffic are for the rest"))?;
+        }
         let (time, threads) = (duration(estimate.seconds), counted(estimate.threads, "thread"));
         fact(out, "time", format_args!("about {time} on {processes}{threads}"))?;
         estimate.refusal.as_ref().map_or(Ok(()), |refusal| fact(out, "refused", refusal))

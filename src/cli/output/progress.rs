@@ -1,7 +1,7 @@
 //! Progress on stderr: a bar on a terminal, and otherwise an occasional line.
 
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -16,11 +16,42 @@ const STEPS: u64 = 1000;
 const FIRST_LINE_AFTER: Duration = Duration::from_secs(2);
 const LONGEST_GAP: Duration = Duration::from_secs(60);
 
+/// Says when the next line of progress is due.
+pub struct Cadence {
+    started: Instant,
+    next: Mutex<Duration>,
+}
+
+impl Cadence {
+    pub fn start() -> Self {
+        Self { started: Instant::now(), next: Mutex::new(FIRST_LINE_AFTER) }
+    }
+
+    /// Whether a line is due. If so, it counts as written.
+    pub fn take_turn(&self) -> bool {
+        let (now, mut next) = (self.started.elapsed(), self.next.lock().expect("no thread panicked"));
+        let is_due = now >= *next;
+        if is_due {
+            *next = now + now.min(LONGEST_GAP);
+        }
+        is_due
+    }
+}
+
 pub struct Meter {
     bar: Option<ProgressBar>,
     quiet: bool,
-    started: Instant,
-    next_line: Mutex<Duration>,
+    cadence: Cadence,
+}
+
+/// The time now, in UTC and to the second.
+pub fn timestamp() -> String {
+    humantime::format_rfc3339_seconds(SystemTime::now()).to_string()
+}
+
+/// A share as a whole percentage, which is 100 only when all is done.
+pub fn percent(done: f64) -> String {
+    format!("{:.0}%", (done * 100.0).floor())
 }
 
 /// A time as people say it.
@@ -53,7 +84,7 @@ impl Meter {
         // The bar hides itself off a terminal, and on one that cannot redraw a line, such as `TERM=dumb`.
         let bar = Some(ProgressBar::new(STEPS).with_style(style.progress_chars("=> ")))
             .filter(|bar| !quiet && !bar.is_hidden());
-        Arc::new(Self { bar, quiet, started: Instant::now(), next_line: Mutex::new(FIRST_LINE_AFTER) })
+        Arc::new(Self { bar, quiet, cadence: Cadence::start() })
     }
 
     /// Shows that this share of the work is done.
@@ -62,15 +93,33 @@ impl Meter {
             bar.update(|state| state.set_pos((done * STEPS as f64) as u64));
             return bar.set_message(message());
         }
-        let (now, mut next) = (self.started.elapsed(), self.next_line.lock().expect("no thread panicked"));
-        if !self.quiet && now >= *next {
-            *next = now + now.min(LONGEST_GAP);
-            say(format_args!("{:.0}%: {}", (done * 100.0).floor(), message()));
+        if !self.quiet && self.cadence.take_turn() {
+            self.note(&format!("{}: {}", percent(done), message()));
         }
     }
 
+    /// Whether progress is shown as a bar, and not in lines.
+    pub fn has_bar(&self) -> bool {
+        self.bar.is_some()
+    }
+
+    /// Writes a line of progress now.
+    pub fn note(&self, text: &str) {
+        match &self.bar {
+            Some(bar) => bar.suspend(|| say(text)),
+            None if self.quiet => {}
+            None => say(format_args!("{} {text}", timestamp())),
+        }
+    }
+
+    /// Tells the user something, even if progress is not shown.
+    pub fn notify(&self, text: &str) {
+        let notify = || say(format_args!("chomp: {text}"));
+        self.bar.as_ref().map_or_else(notify, |bar| bar.suspend(notify));
+    }
+
     pub fn elapsed(&self) -> Duration {
-        self.started.elapsed()
+        self.cadence.started.elapsed()
     }
 
     pub fn clear(&self) {
@@ -79,8 +128,8 @@ impl Meter {
 
     /// Has a solve with these options show its progress here.
     pub fn follow_solve(self: &Arc<Self>, arena: Arena, options: &mut SolveOptions) {
-        let sweeps = if options.kind == Kind::Plies { 2 } else { 1 };
-        self.follow_with(options, move |progress| solve_message(arena, sweeps, progress));
+        let kind = options.kind;
+        self.follow_with(options, move |progress| solve_message(arena, kind, progress));
     }
 
     /// Has a survey with these options show its progress here, under this name.
@@ -96,26 +145,23 @@ impl Meter {
         let meter = Arc::clone(self);
         options.on_event = Arc::new(move |event| match event {
             Event::Progress(progress) => meter.show(progress.done, || message(progress)),
-            Event::Notice(text) => match &meter.bar {
-                Some(bar) => bar.suspend(|| say(format_args!("chomp: {text}"))),
-                None => say(format_args!("chomp: {text}")),
-            },
+            Event::Notice(text) => meter.notify(&text),
             _ => {}
         });
     }
 }
 
-fn solve_message(arena: Arena, sweeps: u32, progress: Progress) -> String {
-    let Progress { at, layers, done, elapsed, .. } = progress;
-    let activity = if (at.sweep, at.layer) == (sweeps, layers) {
-        "writing the table".to_owned()
-    } else {
-        format!("sweep {}/{sweeps}, layer {}/{layers}", at.sweep, at.layer)
-    };
-    if done < 0.005 {
-        return activity;
+/// What a solve is doing that has passed this layer of this sweep.
+pub fn activity(kind: Kind, (sweep, layer): (u32, u32), layers: u32) -> String {
+    match if kind == Kind::Plies { 2 } else { 1 } {
+        sweeps if (sweep, layer) == (sweeps, layers) => "writing the table".to_owned(),
+        sweeps => format!("sweep {sweep}/{sweeps}, layer {layer}/{layers}"),
     }
-    let whole = elapsed.as_secs_f64() / done;
-    let rate = arena.positions().approximate() / whole / 1e6;
-    format!("{activity}, {rate:.0}M pos/s, {} left", duration(whole * (1.0 - done)))
+}
+
+pub fn solve_message(arena: Arena, kind: Kind, Progress { at, layers, done, elapsed }: Progress) -> String {
+    let activity = activity(kind, (at.sweep, at.layer), layers);
+    let Some(left) = seconds_left(done, elapsed) else { return activity };
+    let rate = arena.positions().approximate() * done / elapsed.as_secs_f64() / 1e6;
+    format!("{activity}, {rate:.0}M pos/s, {} left", duration(left))
 }

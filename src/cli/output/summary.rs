@@ -11,8 +11,8 @@ use super::info::{self, fact};
 use super::progress::duration;
 use crate::game::{Bite, Style};
 use crate::query::json::{BiteJson, InfoJson, write_line};
-use crate::solve::Summary;
 use crate::solve::coordinator::Usage;
+use crate::solve::{Point, Summary};
 use crate::units::{Bytes, counted};
 
 pub struct Report<'a> {
@@ -43,9 +43,15 @@ struct ReportJson<'a> {
 }
 
 #[derive(Serialize)]
-struct PointJson {
+pub struct PointJson {
     sweep: u32,
     layer: u32,
+}
+
+impl From<Point> for PointJson {
+    fn from(Point { sweep, layer }: Point) -> Self {
+        Self { sweep, layer }
+    }
 }
 
 #[derive(Serialize)]
@@ -91,7 +97,7 @@ impl Report<'_> {
             seconds: seconds(summary.elapsed),
             threads: summary.threads,
             kernel: summary.kernel.name(),
-            resumed_from: summary.resumed_from.map(|at| PointJson { sweep: at.sweep, layer: at.layer }),
+            resumed_from: summary.resumed_from.map(PointJson::from),
             chunks_solved: summary.chunks_solved,
             peak_memory: summary.peak_memory,
             peak_disk: summary.peak_disk,

@@ -31,7 +31,7 @@ pub fn threads_asked(options: &SolveOptions) -> Result<Option<usize>> {
         Some(asked) if !(1..=MAX_THREADS).contains(&asked) => {
             Err(Error::BadOption(format!("the number of threads must be from 1 to {MAX_THREADS}")))
         }
-        asked => Ok(asked.map(|asked| asked.min((4 * threads::cores()).max(32)))),
+        asked => Ok(asked.map(|asked| asked.min((4 * options.planned_cores.unwrap_or_else(threads::cores)).max(32)))),
     }
 }
 
@@ -51,6 +51,11 @@ fn limit_for(budget: f64, limit: MappingLimit, threads: usize) -> u64 {
     ((bytes / MEBIBYTE).ceil() as u64 + 2) * 1024
 }
 
+/// The memory that a machine's runs take between them if they are given no budget.
+pub fn default_budget() -> f64 {
+    memory::available_memory() as f64 * DEFAULT_SHARE
+}
+
 /// The memory that a run may have.
 pub struct Means {
     allowed: f64,
@@ -61,7 +66,7 @@ pub struct Means {
 
 impl Means {
     pub fn of(options: &SolveOptions, allotment: &Allotment) -> Self {
-        let spare = || memory::available_memory() as f64 * DEFAULT_SHARE / allotment.processes_on_machine as f64;
+        let spare = || default_budget() / allotment.processes_on_machine as f64;
         let allowed = options.memory.map_or_else(spare, |bytes| bytes as f64);
         Self { allowed, is_asked: options.memory.is_some(), mapping_limit: MappingLimit::tightest() }
     }

@@ -98,6 +98,12 @@ impl Schedule {
         self.work(self.order[ordinal], self.offers(sweep, ordinal))
     }
 
+    /// The share of all positions that the first chunks have.
+    pub fn share_of_work(&self, chunks: usize) -> f64 {
+        let work = |end: usize| self.chunks(0..end).map(|chunk| f64::from(chunk.positions)).sum::<f64>();
+        work(chunks) / work(self.order.len())
+    }
+
     /// How many layers are done once this many chunks are.
     pub fn layers_done(&self, chunks: usize) -> u32 {
         self.layer_ends.partition_point(|&end| end <= chunks) as u32

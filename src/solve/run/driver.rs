@@ -126,6 +126,10 @@ impl<'a> Run<'a> {
                 coordinator.resume(&mut self.store, checkpoints, budget.threads)?.unwrap_or_default();
         }
         self.history.resumed_from = self.checkpointed().map(|completed| self.point(completed));
+        if let Some(completed) = self.checkpointed() {
+            let done = self.store.cache.schedule.share_of_work(completed.chunks);
+            (self.setup.options.on_event)(Event::Resumed(self.progress(completed.sweep.phase(), done)));
+        }
         // The wait starts now, since taking up a checkpoint can be slow.
         self.pace = CheckpointPace::new(self.setup.options, budget.needs_disk);
         Ok(())
@@ -139,7 +143,7 @@ impl<'a> Run<'a> {
 
     /// Saves as much as there is time for, and says what the same command will do next time.
     fn save_after_stop(&mut self) -> Result<AfterStop> {
-        let (Setup { coordinator, options, .. }, elapsed) = (self.setup, self.elapsed());
+        let (Setup { coordinator, options, .. }, elapsed, before) = (self.setup, self.elapsed(), self.checkpointed());
         let Some(checkpoints) = &mut self.checkpoints else { return Ok(AfterStop::StartsAgain) };
         self.stop.allow_saving(options.hooks.time_to_save.unwrap_or(TIME_TO_SAVE));
         if self.store.cache.completed() != Completed::NOTHING {
@@ -148,10 +152,12 @@ impl<'a> Run<'a> {
                 saved => saved?,
             }
         }
-        Ok(match self.checkpointed().map(|completed| self.point(completed)) {
-            Some(Point { sweep, layer }) => AfterStop::ContinuesFrom { sweep, layer },
-            None => AfterStop::Continues,
-        })
+        let Some(saved) = self.checkpointed() else { return Ok(AfterStop::Continues) };
+        let at = self.point(saved);
+        if before != Some(saved) {
+            (options.on_event)(Event::Checkpointed(at));
+        }
+        Ok(AfterStop::ContinuesFrom { sweep: at.sweep, layer: at.layer, solved: None })
     }
 
     fn point(&self, Completed { sweep, chunks }: Completed) -> Point {
@@ -162,15 +168,20 @@ impl<'a> Run<'a> {
         self.history.elapsed.saturating_add(self.started.elapsed())
     }
 
-    /// Reports that this share of a phase is done.
-    pub fn report(&self, phase: Phase, done: f64) {
-        let Setup { job, options, .. } = self.setup;
-        (options.on_event)(Event::Progress(Progress {
+    /// How far the run has come when this share of a phase is done.
+    fn progress(&self, phase: Phase, done: f64) -> Progress {
+        let job = self.job();
+        Progress {
             at: self.point(self.store.cache.completed()),
             layers: job.staircase.layers(),
             done: job.spec.time_shares.overall(phase, done),
             elapsed: self.elapsed(),
-        }));
+        }
+    }
+
+    /// Reports that this share of a phase is done.
+    pub fn report(&self, phase: Phase, done: f64) {
+        (self.setup.options.on_event)(Event::Progress(self.progress(phase, done)));
     }
 
     /// How far the last checkpoint goes, if there is one.

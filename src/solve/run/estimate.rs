@@ -1,32 +1,25 @@
 //! What a run will take, before it starts.
 
 use std::path::Path;
-use std::time::Instant;
 
-use super::solve::{check_disk_for_table, sweep_in_memory};
+use super::saved::Saved;
+use super::solve::check_disk_for_table;
 use super::strip::{self, StripPlan};
+use super::timer::{Timer, swept_positions};
 use crate::error::{Error, Result};
 use crate::game::{Arena, Count};
 use crate::solve::coordinator::{Coordinator, Local};
+use crate::solve::events::Progress;
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::budget::{Budget, threads_asked};
-use crate::solve::plan::domain::Domain;
 use crate::solve::plan::footprint::Footprint;
 use crate::solve::plan::job::{Job, JobSpec};
 use crate::solve::plan::sizes::{self, table_bytes};
 use crate::solve::plan::traffic::{Traffic, predict};
+use crate::table::{Engine, Kind};
 
 /// Every process of a cluster spends on each P-position the time of solving this many positions. See `docs/cluster.md`.
 const REPEATED_POSITIONS_PER_LOSS: f64 = 17.0;
-
-/// The most positions that are solved to time this machine.
-const SAMPLE_POSITIONS: f64 = 4e8;
-
-/// The most columns in that sample. Two rows cost more for each position past about 4,000.
-const SAMPLE_COLS: u32 = 8000;
-
-/// Taken as the time for a position where there is no memory to time even a tiny arena. The run is then refused too.
-const USUAL_SECONDS_PER_POSITION: f64 = 2e-9;
 
 /// What the disk is taken to read or write. It works while the threads do.
 const DISK_BYTES_PER_SECOND: f64 = 5e8;
@@ -64,12 +57,24 @@ pub struct Estimate {
     pub threads: usize,
     /// The time on this machine.
     pub seconds: f64,
+    /// How far a checkpoint in the work directory goes. The time and the traffic are then those of the rest.
+    pub checkpoint: Option<Progress>,
     /// Why the run would be refused, if it would.
     pub refusal: Option<Error>,
 }
 
-fn swept_positions(arena: Arena) -> f64 {
-    Domain::for_table(arena).swept.positions().approximate()
+impl Estimate {
+    /// Leaves out the work that a checkpoint has saved.
+    fn after(self, checkpoint: Option<Progress>) -> Self {
+        let left = 1.0 - checkpoint.map_or(0.0, |saved| saved.done);
+        Self {
+            bytes_read: self.bytes_read * left,
+            bytes_written: self.table_bytes + (self.bytes_written - self.table_bytes) * left,
+            seconds: self.seconds * left,
+            checkpoint,
+            ..self
+        }
+    }
 }
 
 /// The work of this traffic, in positions of the job.
@@ -80,46 +85,40 @@ fn spilling_work(job: &Job, traffic: Traffic) -> f64 {
     once * times * if job.has_plies() { 1.0 } else { PLIES_PER_OUTCOMES }
 }
 
-/// The time for a position on one thread, from solving a small arena of about the same shape.
-fn seconds_per_position(arena: Arena, options: &SolveOptions) -> Result<f64> {
-    let options =
-        SolveOptions { kind: options.kind, kernel: options.kernel, threads: Some(1), ..SolveOptions::default() };
-    let (mut rows, mut cols) = (arena.turned().rows().min(64), arena.turned().cols().min(SAMPLE_COLS));
-    // Under a tight limit on memory, only a smaller sample fits.
-    for most_positions in [1.0, 0.1, 0.01].map(|share| share * SAMPLE_POSITIONS) {
-        while swept_positions(Arena::new(rows, cols)?) > most_positions {
-            if cols > 4 * rows { cols = cols * 9 / 10 } else { (rows, cols) = (rows - 1, cols - 1) }
-        }
-        let (sample, started) = (Arena::new(rows, cols)?, Instant::now());
-        match sweep_in_memory(sample, &options) {
-            Err(Error::DoesNotFit { .. }) => {}
-            solved => return solved.map(|_| started.elapsed().as_secs_f64() / swept_positions(sample)),
-        }
-    }
-    Ok(USUAL_SECONDS_PER_POSITION)
-}
-
 /// Says what [`solve`](crate::solve()) would take, without writing anything. It takes about a second.
 pub fn estimate(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Estimate> {
-    let path = output.as_ref();
-    match StripPlan::if_chosen(arena, options, Some(&options.work_dir_for(path)), 0.0)? {
-        Some(plan) => estimate_strip(plan, path, options),
-        None => estimate_with(&Local, arena, path, options),
+    estimate_alone(arena, Some(output.as_ref()), options, &mut Timer::for_one(options))
+}
+
+/// The estimate for one machine. With no output, it takes no account of free disk space or of a checkpoint.
+pub(super) fn estimate_alone(
+    arena: Arena,
+    output: Option<&Path>,
+    options: &SolveOptions,
+    timer: &mut Timer,
+) -> Result<Estimate> {
+    match StripPlan::if_chosen(arena, options, output.map(|path| options.work_dir_for(path)).as_deref(), 0.0)? {
+        Some(plan) => estimate_strip(plan, output, options, timer),
+        None => estimate_sweeps(&Local, arena, output, options, timer),
     }
 }
 
 fn estimate_strip(
     StripPlan { job, threads: allowed }: StripPlan,
-    path: &Path,
+    output: Option<&Path>,
     options: &SolveOptions,
+    timer: &mut Timer,
 ) -> Result<Estimate> {
-    let (asked, cores) = (threads_asked(options)?, Local.allotment().cores());
+    let (asked, cores) = (threads_asked(options)?, options.planned_cores.unwrap_or(Local.allotment().cores()));
     let threads = allowed.as_ref().ok().copied().or(asked).unwrap_or(cores);
-    let refusal =
-        allowed.and_then(|_| strip::check_room(&job, threads, options, &options.work_dir_for(path), Some(path)));
+    let checkpoint = allowed.and_then(|_| {
+        let Some((path, dir)) = output.map(|path| (path, options.work_dir_for(path))) else { return Ok(None) };
+        strip::check_room(&job, threads, options, &dir, Some(path))?;
+        Saved::for_job(&dir, (job.arena, Kind::Outcomes, Engine::Strip))
+    });
     let speedup =
         (threads.min(cores) as f64).powf(0.9).min(if job.layout.rows == 3 { THREE_ROW_SPEEDUP } else { f64::MAX });
-    Ok(Estimate {
+    let estimate = Estimate {
         positions: job.arena.positions(),
         table_bytes: job.table_bytes(),
         disk_bytes: job.table_bytes() + strip::work_bytes(&job, threads, options),
@@ -128,8 +127,13 @@ fn estimate_strip(
         memory_bytes: job.least_memory(threads, 0.0),
         least_memory_bytes: Some(job.least_memory(asked.unwrap_or(1), 0.0)),
         threads,
-        seconds: strip::seconds(job.arena, options)? / speedup,
-        refusal: refusal.err(),
+        seconds: timer.strip_seconds(job.arena)? / speedup,
+        checkpoint: None,
+        refusal: None,
+    };
+    Ok(match checkpoint {
+        Ok(checkpoint) => estimate.after(checkpoint),
+        Err(refusal) => Estimate { refusal: Some(refusal), ..estimate },
     })
 }
 
@@ -141,16 +145,17 @@ pub fn estimate_with(
     options: &SolveOptions,
 ) -> Result<Estimate> {
     coordinator.together(|| {
-        let own = estimate_own_part(coordinator, arena, path, options)?;
+        let own = estimate_sweeps(coordinator, arena, Some(path), options, &mut Timer::for_one(options))?;
         Ok(Estimate { refusal: coordinator.any_refusal(own.refusal)?, ..own })
     })
 }
 
-fn estimate_own_part(
+fn estimate_sweeps(
     coordinator: &dyn Coordinator,
     arena: Arena,
-    path: &Path,
+    output: Option<&Path>,
     options: &SolveOptions,
+    timer: &mut Timer,
 ) -> Result<Estimate> {
     let (spec, allotment, asked) =
         (JobSpec::table(arena, options.kind), coordinator.allotment(), threads_asked(options)?);
@@ -166,6 +171,7 @@ fn estimate_own_part(
         least_memory_bytes: None,
         threads: asked.unwrap_or(allotment.cores()),
         seconds: 0.0,
+        checkpoint: None,
         refusal: None,
     };
     // The work of moving chunks to and from the disk, in positions.
@@ -188,19 +194,24 @@ fn estimate_own_part(
             estimate.bytes_written += traffic.losses_written * losses + traffic.values_written * values;
             spilling = spilling_work(&job, traffic);
         }
-        check_disk_for_table(coordinator, &job, &budget, options, path)
+        let Some(path) = output else { return Ok(None) };
+        check_disk_for_table(coordinator, &job, &budget, options, path)?;
+        Saved::for_job(&coordinator.own_dir(&options.work_dir_for(path)), (arena, job.kind(), job.engine()))
     });
-    match planned {
-        Err(refusal @ (Error::TooLarge { .. } | Error::DoesNotFit { .. })) => estimate.refusal = Some(refusal),
+    let checkpoint = match planned {
+        Err(refusal @ (Error::TooLarge { .. } | Error::DoesNotFit { .. } | Error::Checkpoint { .. })) => {
+            estimate.refusal = Some(refusal);
+            None
+        }
         other => other?,
-    }
+    };
 
     let own_share = match coordinator.processes() {
         1 => 1.0,
         processes => 1.0 / processes as f64 + (REPEATED_POSITIONS_PER_LOSS * sizes::density(arena)).min(0.5),
     };
-    let speedup = (estimate.threads.min(allotment.cores()) as f64).powf(0.95);
-    let working = seconds_per_position(arena, options)? * (swept_positions(arena) * own_share + spilling) / speedup;
+    let speedup = (estimate.threads.min(options.planned_cores.unwrap_or(allotment.cores())) as f64).powf(0.95);
+    let working = timer.seconds_per_position(arena)? * (swept_positions(arena) * own_share + spilling) / speedup;
     estimate.seconds = working.max((estimate.bytes_read + estimate.bytes_written) / DISK_BYTES_PER_SECOND);
-    Ok(estimate)
+    Ok(estimate.after(checkpoint))
 }

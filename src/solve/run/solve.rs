@@ -7,7 +7,7 @@ use super::strip::StripPlan;
 use crate::error::Result;
 use crate::game::Arena;
 use crate::solve::coordinator::{Coordinator, Local, Usage};
-use crate::solve::events::{History, Point, Summary};
+use crate::solve::events::{Event, History, Point, Summary};
 use crate::solve::kernel::Kernel;
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::budget::Budget;
@@ -84,6 +84,7 @@ fn solve_to_file(
         if budget.needs_disk {
             work_dir.try_syncs()?;
         }
+        (options.on_event)(Event::Started);
         let setup = Setup { job: &job, budget: &budget, options, coordinator, backing: Backing::Durable(&work_dir) };
         solve_and_publish(setup, &work_dir, output)?
     };

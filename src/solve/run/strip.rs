@@ -1,13 +1,12 @@
 //! Choosing the strip engine, and the ways into it.
 
 use std::path::Path;
-use std::time::Instant;
 
 use super::solve::{Discard, publish, summarise};
 use crate::error::{Error, Result};
 use crate::game::Arena;
 use crate::index::Keys;
-use crate::solve::events::{History, Point, Summary};
+use crate::solve::events::{Event, History, Point, Summary};
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::disk_space::{DiskNeed, check_disk};
 use crate::solve::store::WorkDir;
@@ -18,9 +17,6 @@ use crate::table::{Digest, Engine, Kind, Table};
 
 /// A run of more lines than this on each thread may outlast the wait for its first checkpoint.
 const LONG_RUN_PER_THREAD: f64 = 5e9;
-
-/// The most lines that are solved to time this machine.
-const SAMPLE_LINES: f64 = 6e7;
 
 /// A strip's job, and its threads or its refusal.
 pub struct StripPlan {
@@ -68,7 +64,8 @@ impl StripPlan {
     }
 }
 
-fn lines(arena: Arena) -> f64 {
+/// The lines that the engine goes through.
+pub fn lines(arena: Arena) -> f64 {
     let wide = arena.turned();
     wide.positions().approximate() * f64::from(wide.rows()) / f64::from(wide.rows() + wide.cols())
 }
@@ -108,6 +105,7 @@ impl StripPlan {
                 if is_long(job, threads, options) {
                     work_dir.try_syncs()?;
                 }
+                (options.on_event)(Event::Started);
                 let saving = Saving { work_dir: &work_dir, table: Some(output.written()?) };
                 let (info, history) = strip::solve(job, threads, options, Some(saving), &mut output)?;
                 publish(output, &work_dir, &info).map(|()| (info, history))?
@@ -144,23 +142,4 @@ impl StripPlan {
         work_dir.iter_mut().for_each(WorkDir::delete_on_drop);
         Ok(info.digest)
     }
-}
-
-/// The work of solving a strip, in units that take about the same time at any width.
-fn work(arena: Arena) -> f64 {
-    let wide = arena.turned();
-    // A line costs a little for each word that it passes, except in three rows, where full words are skipped.
-    let words = if wide.rows() > 3 { f64::from(wide.cols()) / f64::from(wide.rows()) / 64.0 } else { 0.0 };
-    lines(arena) * (1.0 + words / 25.0)
-}
-
-/// The time of a solve on one thread, from solving a narrower strip.
-pub fn seconds(arena: Arena, options: &SolveOptions) -> Result<f64> {
-    let (options, mut sample) = (SolveOptions { kernel: options.kernel, ..SolveOptions::default() }, arena.turned());
-    while lines(sample) > SAMPLE_LINES {
-        sample = Arena::new(sample.rows(), sample.cols() * 19 / 20)?;
-    }
-    let (job, started) = (StripJob::new(sample, &options)?, Instant::now());
-    strip::solve(&job, 1, &options, None, &mut Discard)?;
-    Ok(started.elapsed().as_secs_f64() * work(arena) / work(sample))
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::coding::Coding;
 use super::files::{ByContent, Content};
 use super::format_1;
+use crate::game::Arena;
 use crate::index::{ChunkId, Reach, Staircase};
 use crate::solve::kernel::ValueType;
 use crate::solve::plan::job::Job;
@@ -224,14 +225,34 @@ fn decode_record(fields: &mut Fields) -> Option<Record> {
     Some(Record { chunk, count, extents, is_done: flags & IS_DONE != 0, reach })
 }
 
+/// Which job a checkpoint is of.
+pub struct Subject {
+    pub arena: Arena,
+    pub kind: Kind,
+    pub cut: u32,
+    byte_order: [u8; 2],
+}
+
+impl Subject {
+    fn read(fields: &mut Fields) -> Option<Self> {
+        let (kind, byte_order) = (Kind::from_code(fields.u16()?)?, fields.array()?);
+        let arena = Arena::new(fields.u16()?.into(), fields.u16()?.into()).ok()?;
+        Some(Self { arena, kind, cut: fields.u32()?, byte_order })
+    }
+
+    /// The subject of a checkpoint whose checksum holds.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        let (body, crc) = bytes.split_last_chunk()?;
+        check_crc(body, u32::from_le_bytes(*crc)).ok()?;
+        Self::read(&mut Fields(body.get(MAGIC.len() + 4..)?))
+    }
+}
+
 /// Reads which job a checkpoint is of, and fails unless it is this one.
 fn check_job(fields: &mut Fields, job: &Job) -> Result<(), Unusable> {
-    let mut read =
-        || Some((Kind::from_code(fields.u16()?)?, fields.array()?, fields.u16()?, fields.u16()?, fields.u32()?));
-    let (kind, byte_order, rows, cols, cut) = read().ok_or(Unusable::Damaged)?;
-    let arena = job.keys.arena();
-    let difference = if (rows.into(), cols.into()) != (arena.rows(), arena.cols()) {
-        format!("is of {rows}x{cols}, not {}", job.arena())
+    let Subject { arena, kind, cut, byte_order } = Subject::read(fields).ok_or(Unusable::Damaged)?;
+    let difference = if arena != job.keys.arena() {
+        format!("is of {arena}, not {}", job.arena())
     } else if kind != job.kind() {
         format!("is of a run {} --no-plies", if kind == Kind::Plies { "without" } else { "with" })
     } else if cut != job.staircase.chunk_limit() {

@@ -24,5 +24,5 @@ pub use checkpoints::Checkpoints;
 pub use files::{ScratchFiles, StoreFiles};
 pub use spill::SpillFiles;
 pub use view::{LossesView, PliesView};
-pub use work_dir::WorkDir;
+pub use work_dir::{WorkDir, refusal};
 pub use working::Store;

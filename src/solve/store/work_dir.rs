@@ -26,7 +26,7 @@ const FILES: [&str; 5] = [CHECKPOINT, NEW_CHECKPOINT, LOSSES, MAXIMA, LOCK];
 const PART_PREFIX: &str = "rank-";
 
 /// The refusal of a checkpoint that may be of use to another run.
-fn refusal(dir: &Path, difference: &str) -> Error {
+pub fn refusal(dir: &Path, difference: &str) -> Error {
     let problem = format!(
         "its checkpoint {difference}; finish that run, delete the directory, or choose another with --work-dir"
     );
@@ -132,6 +132,11 @@ impl WorkDir {
         self.has(CHECKPOINT).then(open).transpose()
     }
 
+    /// Where a directory has its checkpoint, if it has one.
+    pub fn checkpoint_path(dir: &Path) -> PathBuf {
+        dir.join(CHECKPOINT)
+    }
+
     /// The format of the checkpoint in a directory, if it has one that says.
     pub fn checkpoint_version(dir: &Path) -> Option<u32> {
         let mut start = [0; 12];
@@ -173,12 +178,19 @@ impl WorkDir {
         if self.has(CHECKPOINT) { self.lock.sync() } else { Ok(()) }
     }
 
+    /// Whether the directory's run came as far as naming this table.
+    pub fn has_noted(dir: &Path, info: &Info) -> bool {
+        std::fs::read_to_string(dir.join(LOCK)).is_ok_and(|noted| noted == info.digest.to_string())
+    }
+
     /// If a run of this job got as far as naming its table, syncs that name and gives the table's header.
     pub fn published(disk: &Disk, dir: &Path, output: &Path, job: (Arena, Kind, Engine)) -> Result<Option<Info>> {
-        let Ok(noted) = std::fs::read_to_string(dir.join(LOCK)) else { return Ok(None) };
+        if !dir.join(LOCK).exists() {
+            return Ok(None);
+        }
         let is_it = |table: &Table| {
             let info = table.info();
-            (info.arena, info.kind, info.engine()) == job && info.digest.to_string() == noted
+            (info.arena, info.kind, info.engine()) == job && Self::has_noted(dir, info)
         };
         // An older table, which the run was to replace, can have the same header and be damaged.
         let table = Table::open_with(output, &OpenOptions { mmap: false, cache_bytes: 0 });

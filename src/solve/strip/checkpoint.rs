@@ -11,6 +11,7 @@ use crc32fast::Hasher;
 use super::job::StripJob;
 use super::openings::Openings;
 use crate::error::{Context, Result};
+use crate::game::Arena;
 use crate::solve::options::SolveOptions;
 use crate::solve::store::WorkDir;
 use crate::solve::store::checkpoint_format::{BYTE_ORDER, MAGIC, STRIP_VERSION};
@@ -41,6 +42,27 @@ impl Reached {
             openings: Openings::default(),
             elapsed: Duration::ZERO,
         }
+    }
+}
+
+/// What a checkpoint is of and how far it goes, for a reader that has no job.
+pub struct Heading {
+    pub arena: Arena,
+    pub layer: u32,
+    pub elapsed: Duration,
+}
+
+impl Heading {
+    /// Reads the start of a checkpoint of this engine, unless that is damaged.
+    pub fn read(mut file: impl Read) -> Option<Self> {
+        let mut header = [0; HEADER_LEN];
+        file.read_exact(&mut header).ok()?;
+        let (body, crc) = header.split_last_chunk()?;
+        check_crc(body, u32::from_le_bytes(*crc)).ok()?;
+        let mut fields = Fields(&body[MAGIC.len() + 4..]);
+        let (arena, _byte_order) = (Arena::new(fields.u32()?, fields.u32()?).ok()?, fields.u16()?);
+        let (layer, _journal_crc, _journal_len) = (fields.u32()?, fields.u32()?, fields.u64()?);
+        Some(Self { arena, layer, elapsed: Duration::from_millis(fields.u64()?) })
     }
 }
 

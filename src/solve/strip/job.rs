@@ -1,12 +1,14 @@
 //! What solving a strip takes, and whether that beats sweeping it.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use super::layout::Layout;
 use super::relay::Turns;
 use crate::error::Result;
 use crate::game::Arena;
 use crate::index::{Keys, StripKeys};
+use crate::solve::events::{Point, Progress};
 use crate::solve::kernel::{Cpu, Kernel};
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::allotment::Allotment;
@@ -34,6 +36,12 @@ const BYTES_PER_THREAD: f64 = 1e6;
 
 /// The place of a block that is not yet in the journal takes this share of the block's size, at the most.
 const POINTER_SHARE: f64 = 0.05;
+
+/// The longest box of a strip's full height that is all solved once a run has reached this layer.
+pub fn solved_box(strip: Arena, layer: u32) -> Option<Arena> {
+    let wide = Arena::new(strip.turned().rows(), layer.checked_sub(1)?).ok()?;
+    Some(if strip == strip.turned() { wide } else { wide.transposed() })
+}
 
 pub struct StripJob {
     /// The arena as it was asked for.
@@ -85,6 +93,11 @@ impl StripJob {
         let (cols, last) = (f64::from(self.layout.cols), f64::from(last));
         let left = (1..self.layout.rows).map(|row| (cols - last + row as f64) / (cols + row as f64));
         if last >= f64::from(self.layers()) { 1.0 } else { 1.0 - left.product::<f64>() }
+    }
+
+    /// How far a run has come that has reached this layer.
+    pub fn progress(&self, layer: u32, elapsed: Duration) -> Progress {
+        Progress { at: Point { sweep: 1, layer }, layers: self.layers(), done: self.share_before(layer), elapsed }
     }
 
     pub fn state_bytes(&self) -> f64 {

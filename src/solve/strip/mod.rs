@@ -12,7 +12,8 @@ mod three_rows;
 
 use std::ops::Range;
 
-pub use job::StripJob;
+pub use checkpoint::Heading;
+pub use job::{StripJob, solved_box};
 pub use run::{Saving, solve};
 
 use self::pack::Solved;

@@ -7,13 +7,13 @@ use std::time::Instant;
 
 use super::Worker;
 use super::checkpoint::{Checkpoints, Reached};
-use super::job::StripJob;
+use super::job::{StripJob, solved_box};
 use super::more_rows::MoreRows;
 use super::pack::Solved;
 use super::relay::{Leg, Turns, legs};
 use super::three_rows::ThreeRows;
 use crate::error::{AfterStop, Error, Result};
-use crate::solve::events::{Event, History, Point, Progress};
+use crate::solve::events::{Event, History, Point};
 use crate::solve::kernel::Scratch;
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::pace::{CheckpointPace, TIME_TO_SAVE};
@@ -92,6 +92,7 @@ impl Run<'_> {
             let mut state = blank()?;
             if let Some(reached) = checkpoints.take_up(state.get(), &mut self.writer, self.options)? {
                 (self.history.resumed_from, self.reached) = (Some(point(reached.layer)), reached);
+                (self.options.on_event)(Event::Resumed(self.job.progress(self.reached.layer, self.reached.elapsed)));
                 return Ok(state);
             }
         }
@@ -163,8 +164,7 @@ impl Run<'_> {
         self.reached.layer = layer;
         self.reached.elapsed += std::mem::replace(&mut self.timed_at, Instant::now()).elapsed();
         self.history.chunks_solved += 1;
-        let (layers, done, elapsed) = (self.job.layers(), self.job.share_before(layer), self.reached.elapsed);
-        (self.options.on_event)(Event::Progress(Progress { at: point(layer), layers, done, elapsed }));
+        (self.options.on_event)(Event::Progress(self.job.progress(layer, self.reached.elapsed)));
         Ok(())
     }
 
@@ -183,7 +183,9 @@ impl Run<'_> {
 
     fn after_stop(&self) -> AfterStop {
         match self.checkpoints.as_ref().map(|checkpoints| checkpoints.confirmed) {
-            Some(Some(layer)) => AfterStop::ContinuesFrom { sweep: 1, layer },
+            Some(Some(layer)) => {
+                AfterStop::ContinuesFrom { sweep: 1, layer, solved: solved_box(self.job.arena, layer) }
+            }
             _ => AfterStop::StartsAgain,
         }
     }

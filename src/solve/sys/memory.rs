@@ -101,6 +101,11 @@ pub fn code_bytes() -> u64 {
     *BYTES
 }
 
+/// The memory that the process has resident now, on systems that tell.
+pub fn resident_memory() -> Option<u64> {
+    field_in("/proc/self/status", "VmRSS:").map(|kib| kib << 10)
+}
+
 /// The most memory that the process has had resident, on systems that tell.
 pub fn peak_memory() -> Option<u64> {
     field_in("/proc/self/status", "VmHWM:").map(|kib| kib << 10)

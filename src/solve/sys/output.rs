@@ -33,15 +33,21 @@ fn check_vacant(path: &Path, if_exists: IfExists) -> Result<()> {
     }
 }
 
-fn partial_path(path: &Path) -> PathBuf {
+/// Where an output is written until it is whole.
+pub fn partial_path(path: &Path) -> PathBuf {
+    hidden_beside(path, ".chomp-partial")
+}
+
+/// A hidden file in an output's directory, named after it.
+pub fn hidden_beside(path: &Path, suffix: &str) -> PathBuf {
     let name = path.file_name().unwrap_or_default();
     let stem_len = match name.to_str() {
         Some(text) => (0..=MAX_STEM).rfind(|&len| text.is_char_boundary(len)).unwrap_or(0),
         None => name.len().min(MAX_STEM),
     };
-    let mut partial = OsString::from(".");
-    partial.extend([OsStr::from_bytes(&name.as_bytes()[..stem_len]), ".chomp-partial".as_ref()]);
-    parent(path).join(partial)
+    let mut hidden = OsString::from(".");
+    hidden.extend([OsStr::from_bytes(&name.as_bytes()[..stem_len]), suffix.as_ref()]);
+    parent(path).join(hidden)
 }
 
 impl Output {

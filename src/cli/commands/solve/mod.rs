@@ -1,0 +1,316 @@
+//! `chomp solve`.
+
+mod campaign;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use self::campaign::Target;
+use crate::cli::exit::{Failure, Status};
+use crate::cli::input::quantities::time;
+use crate::cli::input::resources::ResourceArgs;
+use crate::cli::output::destination::extension;
+use crate::cli::output::estimate::Plan;
+use crate::cli::output::progress::Meter;
+use crate::cli::output::summary::Report;
+use crate::cli::watch::{Log, Snapshot, Watcher};
+use crate::cli::{signals, time_limit};
+use crate::error::{AfterStop, Context, Error};
+use crate::game::{Arena, Style};
+use crate::query::json::{InfoJson, write_line};
+use crate::solve::cluster;
+use crate::solve::coordinator::{Coordinator, Local};
+use crate::solve::{Kernel, SolveOptions, Solved, estimate, estimate_with, solve, solve_with};
+use crate::table::{Info, Kind, OpenOptions, Table};
+
+/// Solve every position of an arena, and write its table
+///
+/// If the run is stopped, or the machine goes down, the same command continues from the last checkpoint.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  chomp solve 16x16                       write 16x16.chomp
+  chomp solve 10x42 --no-plies -o thin.chomp
+  chomp solve 22x22 --dry-run             say what it would take
+  chomp solve 22x22 --memory 12G --work-dir /mnt/ssd/chomp
+  chomp solve 20x20 12x34 8x80 --output-dir tables --skip-solved --time-limit 8h --log night.jsonl
+  mpirun -n 8 --bind-to none chomp solve 24x24 --cluster")]
+pub struct Args {
+    /// The box whose positions to solve, such as 12x12; several are solved in turn
+    #[arg(value_name = "ROWSxCOLS", required = true)]
+    arenas: Vec<String>,
+
+    /// The table to write [default: ROWSxCOLS.chomp]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// The directory for the tables, which is made if it is missing
+    #[arg(long, value_name = "DIR", conflicts_with = "output")]
+    output_dir: Option<PathBuf>,
+
+    /// Pass over an arena whose table is there and whole
+    #[arg(long)]
+    skip_solved: bool,
+
+    /// Replace the table if it exists; the old one stays until the new one is whole
+    #[arg(short, long)]
+    force: bool,
+
+    /// Find only who wins, and not how long each game lasts; this is faster, and the table is smaller
+    #[arg(long)]
+    no_plies: bool,
+
+    #[command(flatten)]
+    resources: ResourceArgs,
+
+    /// The time between checkpoints; 0 adds one after every layer [default: 60 to 480, by their cost]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    checkpoint_every: Option<Duration>,
+
+    /// Save and stop so as to end within this time, such as 8h or 90m
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    time_limit: Option<Duration>,
+
+    /// Add the progress, checkpoints and results to this file, as lines of JSON
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+
+    /// Share the work among the processes of an MPI job; --threads and --memory are then for each process
+    #[arg(long)]
+    cluster: bool,
+
+    /// Solve nothing; say what the run would take
+    #[arg(long)]
+    dry_run: bool,
+
+    /// Show no progress
+    #[arg(short, long)]
+    quiet: bool,
+
+    /// Print each arena's summary as one line of JSON
+    #[arg(long)]
+    json: bool,
+
+    /// The inner loops to use: avx512, avx2, neon or portable [default: the fastest available]
+    #[arg(long, value_name = "NAME", value_parser = kernel, help_heading = "For measuring and checking")]
+    kernel: Option<Kernel>,
+
+    /// The most positions that are solved as one piece [default: chosen from the arena]
+    #[arg(long, value_name = "POSITIONS", help_heading = "For measuring and checking")]
+    cut: Option<u32>,
+
+    /// Drop the working store from the system's file cache after each use
+    #[arg(long, help_heading = "For measuring and checking")]
+    drop_page_cache: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("write a number of seconds, such as 300")
+}
+
+fn kernel(text: &str) -> Result<Kernel, &'static str> {
+    Kernel::ALL
+        .into_iter()
+        .find(|kernel| kernel.name().eq_ignore_ascii_case(text))
+        .ok_or("choose avx512, avx2, neon or portable")
+}
+
+#[derive(Serialize)]
+struct SkippedJson {
+    #[serde(flatten)]
+    info: InfoJson,
+    skipped: bool,
+}
+
+impl Args {
+    pub fn run(self, out: &mut impl Write, style: Style, status: &mut Status) -> Result<(), Failure> {
+        self.time_limit.filter(|_| !self.dry_run).map(time_limit::start).transpose()?;
+        let coordinator: Box<dyn Coordinator> = if self.cluster { Box::new(cluster::join()?) } else { Box::new(Local) };
+        let ran = self.run_with(&*coordinator, out, style, status);
+        // The leader reports any process's failure. If another exited with one, the launcher might kill it first.
+        if coordinator.is_leader() { ran } else { Ok(()) }
+    }
+
+    fn solve_options(&self) -> SolveOptions {
+        SolveOptions {
+            kind: if self.no_plies { Kind::Outcomes } else { Kind::Plies },
+            overwrite: self.force,
+            checkpoint_every: self.checkpoint_every,
+            kernel: self.kernel,
+            cut: self.cut,
+            drop_page_cache: self.drop_page_cache,
+            ..self.resources.solve_options()
+        }
+    }
+
+    /// The arenas and their files. A slip in the last arena should show now, and not in the middle of the night.
+    fn targets(&self, is_leader: bool) -> crate::Result<Vec<Target>> {
+        let mut arenas: Vec<Arena> = Vec::new();
+        for text in &self.arenas {
+            let arena = text.parse()?;
+            arenas.extend(Some(arena).filter(|arena| !arenas.contains(arena)));
+        }
+        let are_several = arenas.len() > 1;
+        if are_several && self.output.is_some() {
+            return Err(Error::BadOption("-o names one table; for several arenas, use --output-dir".to_owned()));
+        }
+        let target = |arena| {
+            let usual = self.output_dir.clone().unwrap_or_default().join(format!("{arena}.chomp"));
+            let output = self.output.clone().unwrap_or(usual);
+            if are_several && is_leader && output.exists() && !(self.force || self.skip_solved || self.dry_run) {
+                let remedy = "add --skip-solved to pass over it, or --force to replace it";
+                return Err(Error::BadOption(format!("{} exists; {remedy}", output.display())));
+            }
+            Ok(Target::new(arena, output, self.solve_options(), are_several))
+        };
+        arenas.into_iter().map(target).collect()
+    }
+
+    /// Makes the directory for the tables, and opens the log.
+    fn prepare(&self) -> crate::Result<Option<Arc<Log>>> {
+        let is_table = |path: &&PathBuf| extension(path) == "chomp" || self.output.as_ref() == Some(path);
+        if let Some(path) = self.log.as_ref().filter(|path| is_table(path) || *path == Path::new("-")) {
+            return Err(Error::BadOption(format!(
+                "{} cannot be the log; name a file such as night.jsonl",
+                path.display()
+            )));
+        }
+        self.output_dir.iter().try_for_each(|dir| std::fs::create_dir_all(dir).trying("create", dir))?;
+        Ok(self.log.as_deref().map(Log::open).transpose()?.map(Arc::new))
+    }
+
+    fn run_with(
+        &self,
+        coordinator: &dyn Coordinator,
+        out: &mut impl Write,
+        style: Style,
+        status: &mut Status,
+    ) -> Result<(), Failure> {
+        let is_leader = coordinator.is_leader();
+        let targets = coordinator.together(|| self.targets(is_leader))?;
+        let log = coordinator.together(|| if is_leader && !self.dry_run { self.prepare() } else { Ok(None) })?;
+        let are_several = targets.len() > 1;
+        let mut ended = Ok(());
+        for (index, target) in targets.into_iter().enumerate() {
+            // What is printed is only a summary, so the solves go on even if nobody reads it.
+            let mut text = Vec::from(if index > 0 && is_leader && !self.json { "\n" } else { "" });
+            match self.run_one(coordinator, target, &log, &mut text, style) {
+                Ok(()) => ended = ended.and(out.write_all(&text).and_then(|()| out.flush()).map_err(Failure::from)),
+                Err(failure) if self.cluster || matches!(failure, Failure::Library(Error::Stopped { .. })) => {
+                    ended = Err(failure);
+                    break;
+                }
+                Err(failure) => status.report(&failure),
+            }
+        }
+        if let Some(shared) = self.solve_options().work_dir.filter(|_| are_several && !self.dry_run) {
+            // This fails, as it should, if anything is left there.
+            let _ = std::fs::remove_dir(shared);
+        }
+        ended
+    }
+
+    fn run_one(
+        &self,
+        coordinator: &dyn Coordinator,
+        mut target: Target,
+        log: &Option<Arc<Log>>,
+        out: &mut impl Write,
+        style: Style,
+    ) -> Result<(), Failure> {
+        let is_leader = coordinator.is_leader();
+        if !self.dry_run {
+            signals::stop_run_on_signals(&mut target.options);
+        }
+        let looked = coordinator.together(|| {
+            if signals::is_stop_requested() {
+                return Err(Error::stopped(AfterStop::Continues));
+            }
+            let found = if self.skip_solved && is_leader { self.solved_already(&target)? } else { None };
+            Ok((coordinator.any(found.is_some())?, found))
+        });
+        match looked {
+            Ok((_, Some(info))) => self.report_skipped(&target.output, &info, log, out),
+            Ok((true, None)) => Ok(()),
+            Ok(_) if self.dry_run => self.dry_run(coordinator, &target, out),
+            Ok(_) => self.solve(coordinator, target, log, out, style),
+            Err(error) => {
+                let event = if matches!(error, Error::Stopped { .. }) { "stop" } else { "error" };
+                let (snapshot, message) = (Snapshot::new(target.arena, target.options.kind), error.to_string());
+                log.iter().for_each(|log| log.add(event, &target.output, &snapshot, Some(&message)));
+                Err(error.into())
+            }
+        }
+    }
+
+    fn solved_already(&self, target: &Target) -> crate::Result<Option<Info>> {
+        let meter = Meter::new(self.quiet);
+        let found = target.solved_already(|done| meter.show(done, || format!("checking {}", target.output.display())));
+        meter.clear();
+        found
+    }
+
+    fn report_skipped(
+        &self,
+        path: &Path,
+        info: &Info,
+        log: &Option<Arc<Log>>,
+        out: &mut impl Write,
+    ) -> Result<(), Failure> {
+        log.iter().for_each(|log| log.add("skip", path, &Snapshot::finished(info.arena, info.kind, info.bytes), None));
+        Ok(match self.json {
+            true => write_line(out, &SkippedJson { info: InfoJson::new(path, info), skipped: true }),
+            false => writeln!(out, "{} is already solved, and its checksums hold", path.display()),
+        }?)
+    }
+
+    fn dry_run(&self, coordinator: &dyn Coordinator, target: &Target, out: &mut impl Write) -> Result<(), Failure> {
+        let Target { arena, ref output, ref options } = *target;
+        let estimate = match self.cluster {
+            true => estimate_with(coordinator, arena, output, options),
+            false => estimate(arena, output, options),
+        }?;
+        let plan = Plan { arena, estimate, cluster_processes: self.cluster.then(|| coordinator.processes()) };
+        match (coordinator.is_leader(), self.json) {
+            (false, _) => Ok(()),
+            (true, true) => Ok(plan.write_json(out)?),
+            (true, false) => Ok(plan.write_text(out)?),
+        }
+    }
+
+    fn solve(
+        &self,
+        coordinator: &dyn Coordinator,
+        target: Target,
+        log: &Option<Arc<Log>>,
+        out: &mut impl Write,
+        style: Style,
+    ) -> Result<(), Failure> {
+        let (files, Target { arena, output: path, mut options }) = (target.files(), target);
+        let meter = Meter::new(self.quiet || !coordinator.is_leader());
+        meter.follow_solve(arena, &mut options);
+        let watcher = coordinator.is_leader().then(|| Watcher::follow(arena, files, &mut options, meter, log.clone()));
+        let solved = match self.cluster {
+            true => solve_with(coordinator, arena, &path, &options),
+            false => solve(arena, &path, &options).map(|summary| Some(Solved { summary, usage: Vec::new() })),
+        };
+        let Some(solved) = solved.transpose() else { return Ok(()) };
+        watcher.inspect(|watcher| watcher.finish(solved.as_ref().map(|solved| &solved.summary)));
+        let Solved { summary, usage } = solved?;
+        let openings = match summary.openings.clone() {
+            Some(bites) => bites,
+            None => {
+                // The memory budget still holds.
+                let table = Table::open_with(&path, &OpenOptions { mmap: false, cache_bytes: 0 })?;
+                table.analyse(&arena.full_bar())?.winning_moves.iter().map(|winning| winning.bite).collect()
+            }
+        };
+        let report = Report { path: &path, summary, cluster: self.cluster.then_some(usage), openings };
+        Ok(if self.json { report.write_json(out) } else { report.write_text(out, style) }?)
+    }
+}

@@ -1,0 +1,192 @@
+//! `chomp status`.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::cli::exit::{Failure, Status};
+use crate::cli::output::info::fact;
+use crate::cli::output::progress::{activity, duration, percent};
+use crate::cli::watch::{Files, Record, Snapshot};
+use crate::error::{Context, Error};
+use crate::game::Arena;
+use crate::query::json::write_line;
+use crate::solve::store::WorkDir;
+use crate::solve::strip::solved_box;
+use crate::solve::{Saved, SolveOptions};
+use crate::table::{Engine, Kind, OpenOptions, Table};
+use crate::units::Bytes;
+
+/// Say whether a solve is running, stopped or done, and how far it has come
+///
+/// This only reads, so it is safe beside a run.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  chomp status 22x22.chomp
+  chomp status tables/             every run that writes there
+  chomp status 22x22 --json")]
+pub struct Args {
+    /// The table that the solve writes, its arena, or a directory
+    #[arg(value_name = "OUTPUT", default_value = ".")]
+    outputs: Vec<PathBuf>,
+
+    /// The solve's work directory, if it has been moved [default: where the solve put it]
+    #[arg(long, value_name = "DIR")]
+    work_dir: Option<PathBuf>,
+
+    /// Print one line of JSON for each output
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum State {
+    Running,
+    Stopped,
+    Done,
+}
+
+#[derive(Serialize)]
+struct Report {
+    path: String,
+    state: State,
+    #[serde(flatten)]
+    snapshot: Snapshot,
+    checkpoint_age_seconds: Option<f64>,
+    /// The box within a stopped strip that is all solved.
+    solved_up_to: Option<String>,
+    pid: Option<u32>,
+}
+
+impl Args {
+    pub fn run(self, out: &mut impl Write, status: &mut Status) -> Result<(), Failure> {
+        let outputs: Vec<Vec<PathBuf>> = self.outputs.iter().map(|path| outputs_at(path)).collect::<Result<_, _>>()?;
+        for (index, output) in outputs.concat().iter().enumerate() {
+            match self.report(output) {
+                Ok(report) if self.json => write_line(out, &report)?,
+                Ok(report) => {
+                    write!(out, "{}", if index > 0 { "\n" } else { "" }).and_then(|()| report.write_text(out))?
+                }
+                Err(failure) => status.report(&failure),
+            }
+        }
+        Ok(())
+    }
+
+    fn report(&self, output: &Path) -> Result<Report, Failure> {
+        let found = Record::read(output);
+        let recorded_dir = found.as_ref().map(|found| found.record.work_dir.clone()).filter(|dir| dir.is_dir());
+        let options = SolveOptions { work_dir: self.work_dir.clone().or(recorded_dir), ..SolveOptions::default() };
+        let files = Files { output: output.into(), work_dir: options.work_dir_for(output) };
+        let unfinished = |state, snapshot| Report {
+            path: output.to_string_lossy().into_owned(),
+            state,
+            snapshot: Snapshot { disk_bytes: files.disk_bytes(), ..snapshot },
+            checkpoint_age_seconds: files.checkpoint_age(),
+            solved_up_to: None,
+            pid: None,
+        };
+        if let Some(found) = found.as_ref().filter(|found| found.is_running) {
+            let mut snapshot = found.record.snapshot.clone();
+            snapshot.seconds = Some(snapshot.seconds.unwrap_or(0.0) + found.age);
+            return Ok(Report { pid: Some(found.record.pid), ..unfinished(State::Running, snapshot) });
+        }
+
+        let table = Table::open_with(output, &OpenOptions { mmap: false, cache_bytes: 0 });
+        let is_published = table.as_ref().is_ok_and(|table| WorkDir::has_noted(&files.store_dir(), table.info()));
+        let last_run = found.map(|found| found.record.snapshot);
+        if let Some(Saved { arena, kind, engine, progress }) =
+            Saved::in_dir(&files.store_dir()).filter(|_| !is_published)
+        {
+            // A checkpoint does not say which way round its arena was asked for.
+            let named = last_run.and_then(|run| run.arena()).or_else(|| output.file_stem()?.to_str()?.parse().ok());
+            let arena = named.filter(|named| named.turned() == arena).unwrap_or(arena);
+            let solved = solved_box(arena, progress.at.layer).filter(|_| engine == Engine::Strip);
+            let report = unfinished(State::Stopped, Snapshot::new(arena, kind).at(progress));
+            return Ok(Report { solved_up_to: solved.map(|solved| solved.to_string()), ..report });
+        }
+        match (table, last_run) {
+            (Ok(table), _) => {
+                let info = table.info();
+                let snapshot = Snapshot::finished(info.arena, info.kind, info.bytes);
+                Ok(Report { snapshot, checkpoint_age_seconds: None, ..unfinished(State::Done, Snapshot::default()) })
+            }
+            (Err(_), Some(Snapshot { rows, cols, kind, .. })) => {
+                Ok(unfinished(State::Stopped, Snapshot { rows, cols, kind, ..Snapshot::default() }))
+            }
+            (Err(_), None) if files.checkpoint_age().is_some() => Ok(unfinished(State::Stopped, Snapshot::default())),
+            (Err(Error::Io { source, .. }), None) if source.kind() == io::ErrorKind::NotFound => {
+                let problem = "there is no such table, run or checkpoint; check the name, or give the run's --work-dir";
+                Err(Error::Checkpoint { path: output.into(), problem: problem.to_owned() }.into())
+            }
+            (Err(error), None) => Err(error.into()),
+        }
+    }
+}
+
+/// The output whose usual work directory this is, if it is one.
+fn output_of_work_dir(dir: &Path) -> Option<PathBuf> {
+    let is_in_use = Files { output: dir.into(), work_dir: dir.into() }.disk_bytes() > 0;
+    (dir.extension()? == "work" && is_in_use).then(|| dir.with_extension(""))
+}
+
+/// The outputs that an argument names.
+fn outputs_at(path: &Path) -> Result<Vec<PathBuf>, Failure> {
+    if let Some(output) = output_of_work_dir(path) {
+        return Ok(vec![output]);
+    } else if !path.is_dir() {
+        let is_used = path.exists() || Record::read(path).is_some() || path.with_extension("work").exists();
+        let arena = path.to_str().and_then(|text| text.parse::<Arena>().ok()).filter(|_| !is_used);
+        return Ok(vec![arena.map_or(path.into(), |arena| format!("{arena}.chomp").into())]);
+    }
+    let mut outputs = BTreeSet::new();
+    for entry in path.read_dir().trying("read", path)? {
+        let entry = entry.trying("read", path)?;
+        let recorded = entry.file_name().to_str().and_then(Record::output_name).map(|name| path.join(name));
+        let table = Some(entry.path()).filter(|path| path.extension().is_some_and(|extension| extension == "chomp"));
+        outputs.extend(recorded.or(table).or_else(|| output_of_work_dir(&entry.path())));
+    }
+    if outputs.is_empty() {
+        return Err(Failure::Usage(format!("{} holds no table and no run; name a solve's output", path.display())));
+    }
+    Ok(Vec::from_iter(outputs))
+}
+
+impl Report {
+    fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
+        let Self { path, state, snapshot, checkpoint_age_seconds: checkpoint_age, solved_up_to, pid } = self;
+        fact(out, "output", path)?;
+        if let Some(arena) = snapshot.arena() {
+            let finds = if snapshot.kind() == Kind::Plies { "with game lengths" } else { "outcomes only" };
+            fact(out, "arena", format_args!("{arena}, {finds}"))?;
+        }
+        match state {
+            State::Running => fact(out, "state", format_args!("running, as process {}", pid.unwrap_or_default())),
+            State::Stopped if snapshot.sweep.is_some() => fact(out, "state", "stopped; the same command continues"),
+            State::Stopped => fact(out, "state", "stopped, with no checkpoint that can be read"),
+            State::Done => fact(out, "state", "done; `chomp verify` checks the table"),
+        }?;
+        let doing = snapshot.sweep.zip(snapshot.layer).zip(snapshot.layers);
+        let doing = doing.map(|(at, layers)| format!(", {}", activity(snapshot.kind(), at, layers)));
+        let width = solved_up_to.as_ref().map(|solved| format!(", as far as {solved}"));
+        let progress = [percent(snapshot.progress), doing.unwrap_or_default(), width.unwrap_or_default()];
+        fact(out, "progress", progress.concat())?;
+        if let Some(spent) = snapshot.seconds {
+            let left = snapshot.seconds_left.map(|left| format!(", and about {} left", duration(left)));
+            fact(out, "time", format_args!("{} so far{}", duration(spent), left.unwrap_or_default()))?;
+        }
+        if let Some(bytes) = snapshot.memory_bytes {
+            fact(out, "memory", Bytes(bytes as f64))?;
+        }
+        fact(out, "disk", Bytes(snapshot.disk_bytes as f64))?;
+        match checkpoint_age {
+            _ if *state == State::Done => Ok(()),
+            Some(age) => fact(out, "checkpoint", format_args!("{} ago", duration(*age))),
+            None => fact(out, "checkpoint", "none yet"),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! The file beside an output through which a run tells `chomp status` how it is doing.
+//!
+//! The run keeps it locked, so it counts as running only while its process lives. No run depends on this file, so a
+//! failure to write it is no failure of the run.
+
+use std::fs::{File, TryLockError};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::snapshot::{Files, Snapshot};
+use crate::solve::sys::output::hidden_beside;
+
+const SUFFIX: &str = ".chomp-status";
+
+/// The text is padded to at least this length, so that one write replaces all of the text before.
+const PADDED_LEN: usize = 1024;
+
+/// A reader that meets a write in progress tries again, up to this many times in all.
+const READS: usize = 5;
+
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    pub pid: u32,
+    pub work_dir: PathBuf,
+    /// Whether the run has said that it is ending, for file systems that have no locks.
+    has_ended: bool,
+    #[serde(flatten)]
+    pub snapshot: Snapshot,
+}
+
+/// What a reader finds.
+pub struct Found {
+    pub record: Record,
+    pub is_running: bool,
+    /// The seconds since it was written.
+    pub age: f64,
+}
+
+impl Record {
+    pub fn read(output: &Path) -> Option<Found> {
+        let path = hidden_beside(output, SUFFIX);
+        let file = File::open(&path).ok()?;
+        let record: Self = (0..READS).find_map(|_| serde_json::from_slice(&std::fs::read(&path).ok()?).ok())?;
+        let is_running = match file.try_lock_shared() {
+            Ok(()) => false,
+            Err(TryLockError::WouldBlock | TryLockError::Error(_)) => !record.has_ended,
+        };
+        let age = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default().as_secs_f64();
+        Some(Found { record, is_running, age })
+    }
+
+    /// The name of the output that a file with this name is the record of.
+    pub fn output_name(name: &str) -> Option<&str> {
+        name.strip_prefix('.')?.strip_suffix(SUFFIX)
+    }
+
+    pub fn remove(output: &Path) {
+        let _ = std::fs::remove_file(hidden_beside(output, SUFFIX));
+    }
+}
+
+/// The run's end of a record.
+pub struct RecordFile {
+    file: File,
+    work_dir: PathBuf,
+    len: usize,
+}
+
+impl RecordFile {
+    /// Replaces any earlier run's record. The caller must hold the output's lock.
+    pub fn create(Files { output, work_dir }: &Files) -> Option<Self> {
+        Record::remove(output);
+        let file = File::create_new(hidden_beside(output, SUFFIX)).ok()?;
+        // A reader locks only a record that has text, so this never waits.
+        let _ = file.try_lock();
+        let work_dir = std::path::absolute(work_dir).ok()?.to_string_lossy().into_owned().into();
+        Some(Self { file, work_dir, len: PADDED_LEN })
+    }
+
+    pub fn write(&mut self, snapshot: Snapshot, has_ended: bool) {
+        let record = Record { pid: std::process::id(), work_dir: self.work_dir.clone(), has_ended, snapshot };
+        let mut text = serde_json::to_vec(&record).expect("its path is text");
+        self.len = self.len.max(text.len());
+        text.resize(self.len, b' ');
+        let _ = self.file.write_all_at(&text, 0);
+    }
+}

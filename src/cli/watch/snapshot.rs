@@ -1,0 +1,102 @@
+//! How far a solve has come, and what it uses, at one moment.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::cli::output::progress::seconds_left;
+use crate::game::Arena;
+use crate::solve::Progress;
+use crate::solve::store::WorkDir;
+use crate::solve::sys::output::partial_path;
+use crate::table::Kind;
+use crate::units::Bytes;
+
+/// Where a solve writes.
+#[derive(Clone)]
+pub struct Files {
+    pub output: PathBuf,
+    pub work_dir: PathBuf,
+}
+
+impl Files {
+    /// The directory with the checkpoint: the work directory, or after a cluster run, the leader's part of it.
+    pub fn store_dir(&self) -> PathBuf {
+        Some(WorkDir::part_path(&self.work_dir, 0)).filter(|part| part.is_dir()).unwrap_or(self.work_dir.clone())
+    }
+
+    /// The space that the unfinished work and the unfinished table take.
+    pub fn disk_bytes(&self) -> u64 {
+        let partial = partial_path(&self.output).metadata().map_or(0, |metadata| metadata.blocks() * 512);
+        WorkDir::space(&self.store_dir()) + partial
+    }
+
+    /// The seconds since the last checkpoint was made, if there is one.
+    pub fn checkpoint_age(&self) -> Option<f64> {
+        let made = WorkDir::checkpoint_path(&self.store_dir()).metadata().ok()?.modified().ok()?;
+        Some(made.elapsed().unwrap_or_default().as_secs_f64())
+    }
+}
+
+/// The fields that `status` and the log share. What is not known is `None`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Snapshot {
+    pub rows: Option<u32>,
+    pub cols: Option<u32>,
+    pub kind: Option<String>,
+    /// The share of the work that is done.
+    pub progress: f64,
+    pub sweep: Option<u32>,
+    pub layer: Option<u32>,
+    pub layers: Option<u32>,
+    /// The time spent, earlier runs included.
+    pub seconds: Option<f64>,
+    pub seconds_left: Option<f64>,
+    pub memory_bytes: Option<u64>,
+    pub disk_bytes: u64,
+}
+
+impl Snapshot {
+    /// A solve that has done nothing yet.
+    pub fn new(arena: Arena, kind: Kind) -> Self {
+        Self {
+            rows: Some(arena.rows()),
+            cols: Some(arena.cols()),
+            kind: Some(kind.name().to_owned()),
+            ..Self::default()
+        }
+    }
+
+    pub fn at(self, Progress { at, layers, done, elapsed }: Progress) -> Self {
+        Self {
+            progress: done,
+            sweep: Some(at.sweep),
+            layer: Some(at.layer),
+            layers: Some(layers),
+            seconds: Some(elapsed.as_secs_f64()),
+            seconds_left: seconds_left(done, elapsed),
+            ..self
+        }
+    }
+
+    /// A solve whose table is whole.
+    pub fn finished(arena: Arena, kind: Kind, table_bytes: u64) -> Self {
+        Self { progress: 1.0, seconds_left: Some(0.0), disk_bytes: table_bytes, ..Self::new(arena, kind) }
+    }
+
+    pub fn arena(&self) -> Option<Arena> {
+        Arena::new(self.rows?, self.cols?).ok()
+    }
+
+    pub fn kind(&self) -> Kind {
+        if self.kind.as_deref() == Some(Kind::Outcomes.name()) { Kind::Outcomes } else { Kind::Plies }
+    }
+
+    /// The memory and the disk, as a line of progress ends.
+    pub fn usage_in_words(&self) -> String {
+        let memory = self.memory_bytes.map(|bytes| format!("{} of memory, ", Bytes(bytes as f64)));
+        format!("{}{} of disk", memory.unwrap_or_default(), Bytes(self.disk_bytes as f64))
+    }
+}

@@ -1,0 +1,168 @@
+//! A night's work: planning it, solving several arenas within a time, and watching that.
+#![cfg(feature = "commands")]
+
+mod common;
+
+use std::path::Path;
+use std::process::Child;
+
+use common::{chomp, command, finish, names_in, signal, undisturbed, wait_until, with_tables};
+use serde_json::{Value, json};
+
+fn sides(line: &Value) -> (u64, u64) {
+    (line["rows"].as_u64().unwrap(), line["cols"].as_u64().unwrap())
+}
+
+#[test]
+fn a_plan_lists_the_widest_arenas_that_fit_and_none_that_another_contains() {
+    let dir = with_tables(&[]);
+    // With so much time, the list does not depend on this machine's speed.
+    let plan =
+        |args: &str| chomp(dir.path(), &format!("plan --time 900d --no-plies --memory 4G --json {args}")).lines();
+    let list = plan("--disk 60MB --rows 9.. --threads 64");
+    assert_eq!((sides(&list[0]).0, sides(&list[list.len() - 1])), (9, (18, 18)));
+    for pair in list.windows(2) {
+        let (upper, lower) = (sides(&pair[0]), sides(&pair[1]));
+        assert!(upper.0 < lower.0 && upper.1 > lower.1 && lower.1 != lower.0 + 1, "{upper:?}, {lower:?}");
+    }
+    for line in &list {
+        let number = |field: &str| line[field].as_f64().unwrap();
+        assert!(number("table_bytes") <= number("disk_bytes") && number("disk_bytes") <= 6e7, "{line}");
+        assert!(number("seconds_low") < number("seconds") && number("seconds") < number("seconds_high"), "{line}");
+        assert_eq!((&line["threads"], &line["limited_by"]), (&json!(64), &json!("disk")));
+    }
+    let (rows, cols) = sides(&list[1]);
+    let wider = chomp(dir.path(), &format!("solve {rows}x{} --no-plies --dry-run --json", cols + 1)).json();
+    assert!(wider["disk_bytes"].as_f64().unwrap() > 6e7, "{wider}");
+    assert_eq!(Vec::from_iter(plan("--disk 25MB --rows 17").iter().map(sides)), [(18, 18)]);
+    assert_eq!(names_in(dir.path()), [""; 0]);
+}
+
+#[test]
+fn a_plan_keeps_to_its_time_and_says_what_is_wrong_with_a_request() {
+    let dir = with_tables(&[]);
+    let line = chomp(dir.path(), "plan --time 1m --rows 14 --no-plies --disk 1TB --json").json();
+    assert!((10.0..=60.0).contains(&line["seconds_high"].as_f64().unwrap()) && line["limited_by"] == "time", "{line}");
+    chomp(dir.path(), "plan --time 8").fails(2, "with its unit");
+    chomp(dir.path(), "plan --time 8h --rows 500").fails(2, "from 1 to 100");
+    chomp(dir.path(), "plan --time 8h --rows 14 --no-plies --memory 1M").fails(2, "no arena fits");
+}
+
+#[test]
+fn several_arenas_are_solved_in_turn_and_whole_tables_are_passed_over() {
+    let dir = with_tables(&[]);
+    let solve = |args: &str| chomp(dir.path(), &format!("solve {args} --output-dir all/new --json"));
+    let table = |name: &str| dir.path().join(format!("all/new/{name}.chomp"));
+    solve("4x5 6x").fails(2, "6x");
+    chomp(dir.path(), "solve 4x5 6x6 -o t").fails(2, "--output-dir");
+    assert_eq!(names_in(dir.path()), [""; 0]);
+
+    let ran = solve("4x5 99x99 9x9 4x5 --work-dir shared");
+    ran.fails(2, "cannot be indexed");
+    assert_eq!(Vec::from_iter(ran.lines().iter().map(sides)), [(4, 5), (9, 9)]);
+    assert_eq!(names_in(dir.path()), ["all"]);
+    solve("3x3 9x9").fails(2, "--skip-solved");
+    assert_eq!(names_in(&dir.path().join("all/new")), ["4x5.chomp", "9x9.chomp"]);
+
+    let skipped = |args: &str| Vec::from_iter(solve(args).lines().iter().map(|line| line["skipped"] == true));
+    assert_eq!(skipped("4x5 3x3 9x9 --skip-solved --no-plies"), [true, false, true]);
+    solve("3x3 --skip-solved").fails(1, "has outcomes only; add --force");
+    let mut damaged = std::fs::read(table("9x9")).unwrap();
+    let middle = damaged.len() / 2;
+    damaged[middle] ^= 1;
+    std::fs::write(table("9x9"), &damaged).unwrap();
+    std::fs::copy(table("4x5"), table("5x5")).unwrap();
+    solve("9x9 --skip-solved").fails(1, "is damaged");
+    solve("5x5 --skip-solved").fails(1, "is a table of 4x5, not 5x5");
+    assert_eq!(skipped("4x5 3x3 9x9 5x5 --skip-solved --force"), [true, false, false, false]);
+    assert!(std::fs::read(table("9x9")).unwrap() == undisturbed("9x9"));
+}
+
+#[test]
+fn a_time_limit_stops_a_campaign_and_a_strip_says_how_wide_it_has_come() {
+    let dir = with_tables(&[]);
+    let ran = chomp(dir.path(), "solve 3x3 4x2500 5x5 --no-plies --threads 1 --time-limit 4s --work-dir w --json");
+    ran.fails(1, "stopped; it has come as far as 4x");
+    assert_eq!(Vec::from_iter(ran.lines().iter().map(sides)), [(3, 3)]);
+    let status = chomp(dir.path(), "status 4x2500 --json").json();
+    let solved = format!("4x{}", status["layer"].as_u64().unwrap() - 1);
+    assert!(status["state"] == "stopped" && status["solved_up_to"] == solved, "{status}");
+    assert!(ran.stderr.contains(&format!("as far as {solved};")), "{}", ran.stderr);
+    let dry = chomp(dir.path(), "solve 4x2500 --no-plies --work-dir w --dry-run --json").json();
+    assert_eq!(dry["progress"], status["progress"]);
+    assert_eq!(chomp(dir.path(), "solve 5x5 --time-limit 1h --json").json()["rows"], 5);
+}
+
+/// A solve of 16x16 that has made a checkpoint in sweep 2, and is held still.
+fn held(dir: &Path, args: &str) -> Child {
+    let child = command(dir, &format!("solve 16x16 --checkpoint-every 0 --threads 1 {args}")).spawn().unwrap();
+    let is_far = |line: &str| line.contains("checkpoint at sweep 2, layer 9");
+    wait_until(|| std::fs::read_to_string(dir.join("log")).is_ok_and(|log| log.lines().any(is_far)));
+    signal(child.id(), "STOP");
+    child
+}
+
+#[test]
+fn status_the_log_and_a_dry_run_follow_a_solve_from_running_through_stopped_to_done() {
+    let dir = with_tables(&[]);
+    let status = |args: &str| chomp(dir.path(), &format!("status {args} --json")).json();
+    chomp(dir.path(), "status 16x16.chomp").fails(1, "no such table, run or checkpoint");
+    let child = held(dir.path(), "--log log");
+    let running = status("16x16.chomp");
+    assert_eq!(
+        (&running["state"], &running["pid"], sides(&running)),
+        (&json!("running"), &json!(child.id()), (16, 16))
+    );
+    for field in ["progress", "seconds_left", "disk_bytes"] {
+        assert!(running[field].as_f64().unwrap() > 0.0, "{field}: {running}");
+    }
+    assert!(
+        running["checkpoint_age_seconds"].is_f64() && running["memory_bytes"].is_u64() == cfg!(target_os = "linux")
+    );
+    assert!(chomp(dir.path(), "status").stdout.contains("running, as process"));
+
+    signal(child.id(), "TERM");
+    signal(child.id(), "CONT");
+    let (ran, stopped) = (finish(child), status("16x16"));
+    assert_eq!((&stopped["state"], &stopped["memory_bytes"]), (&json!("stopped"), &Value::Null));
+    ran.fails(1, &format!("continue from sweep 2, layer {}", stopped["layer"]));
+    let first = ran.stderr.lines().next().unwrap();
+    assert!(first.as_bytes()[10] == b'T' && first.contains("checkpoint at") && first.contains("of disk"), "{first}");
+    let dry = |args: &str| chomp(dir.path(), &format!("solve {args} -o 16x16.chomp --dry-run --json")).json();
+    let rest = dry("16x16");
+    assert_eq!((&rest["progress"], &rest["resumed_from"]["layer"]), (&stopped["progress"], &stopped["layer"]));
+    assert!(dry("9x9")["refusal"].as_str().unwrap().contains("is of 16x16, not 9x9"));
+
+    let resumed = chomp(dir.path(), "solve 16x16 --log log");
+    assert!(
+        resumed.stderr.contains(&format!("resumed from sweep 2, layer {}", stopped["layer"])),
+        "{}",
+        resumed.stderr
+    );
+    assert_eq!((&status(".")["state"], &status(".")["progress"]), (&json!("done"), &json!(1.0)));
+    assert_eq!(names_in(dir.path()), ["16x16.chomp", "log"]);
+    let log = std::fs::read_to_string(dir.path().join("log")).unwrap();
+    let lines: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let mut events = Vec::from_iter(lines.iter().map(|line| line["event"].as_str().unwrap()));
+    events.retain(|&event| event != "progress");
+    events.dedup();
+    assert_eq!(events, ["start", "checkpoint", "stop", "start", "resume", "checkpoint", "done"]);
+    let resume = lines.iter().find(|line| line["event"] == "resume").unwrap();
+    assert!((resume["progress"].as_f64().unwrap() - stopped["progress"].as_f64().unwrap()).abs() < 1e-9, "{resume}");
+}
+
+#[test]
+fn a_killed_run_is_stopped_wherever_its_work_is_and_a_failing_log_costs_no_work() {
+    let dir = with_tables(&["3x3 -o t"]);
+    let mut child = held(dir.path(), "-o t --force --work-dir elsewhere --log log --quiet");
+    child.kill().unwrap();
+    assert_eq!(finish(child).stderr, "");
+    let status = chomp(dir.path(), "status t --json").json();
+    assert_eq!((&status["state"], &status["sweep"], sides(&status)), (&json!("stopped"), &json!(2), (16, 16)));
+
+    chomp(dir.path(), "solve 4x4 --log t.chomp").fails(2, "cannot be the log");
+    chomp(dir.path(), "solve 4x4 --log missing/log").fails(1, "cannot write missing/log");
+    if cfg!(target_os = "linux") {
+        chomp(dir.path(), "solve 4x4 --log /dev/full").fails(0, "the log will lack lines");
+    }
+}
