@@ -4,8 +4,8 @@ use super::job::Job;
 use super::order::Order;
 use crate::index::{ChunkId, Parents, Reach, Staircase};
 
-/// An arena with more chunks than this is modelled with a larger cut, which changes the result little.
-const MOST_CHUNKS: u64 = 30_000;
+/// No model has more chunks than this, even where no cut is large enough to give fewer.
+const MAX_CHUNKS: u64 = 240_000;
 
 /// The reach of offers before a run has evidence. It has been a little too long for every shape that was measured.
 pub fn guessed_reach(staircase: &Staircase) -> Reach {
@@ -69,12 +69,14 @@ impl<'a> Model<'a> {
 }
 
 /// The traffic of a solve whose cache holds this share of the store, which must be less than all.
-pub fn predict(job: &Job, order: Order, cached: f64) -> Traffic {
+///
+/// An arena with more than `most_chunks` is modelled with a larger cut, which changes the result little.
+pub fn predict(job: &Job, order: Order, cached: f64, most_chunks: u64) -> Traffic {
     let mut staircase = job.staircase.clone();
-    while staircase.chunks() > MOST_CHUNKS && staircase.chunk_limit() < u32::MAX {
+    while staircase.chunks() > most_chunks && staircase.chunk_limit() < u32::MAX {
         staircase = Staircase::new(staircase.rows(), staircase.cols(), staircase.chunk_limit().saturating_mul(2));
     }
-    if staircase.chunks() > 8 * MOST_CHUNKS {
+    if staircase.chunks() > MAX_CHUNKS {
         // No cut is large enough, and no disk either.
         return Traffic { losses_read: 1.0, losses_written: 1.0, ..Traffic::default() };
     }

@@ -21,6 +21,10 @@ use crate::table::{Engine, Kind};
 /// Every process of a cluster spends on each P-position the time of solving this many positions. See `docs/cluster.md`.
 const REPEATED_POSITIONS_PER_LOSS: f64 = 17.0;
 
+/// The chunks in a model of the cache: for one run, and for each of the hundreds of arenas that a plan tries.
+const MODELLED_CHUNKS: u64 = 30_000;
+const ROUGHLY_MODELLED_CHUNKS: u64 = 4000;
+
 /// What the disk is taken to read or write. It works while the threads do.
 const DISK_BYTES_PER_SECOND: f64 = 5e8;
 
@@ -90,7 +94,7 @@ pub fn estimate(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) 
     estimate_alone(arena, Some(output.as_ref()), options, &mut Timer::for_one(options))
 }
 
-/// The estimate for one machine. With no output, it takes no account of free disk space or of a checkpoint.
+/// The estimate for one machine. With no output, it is rougher, and takes no account of free disk space or of a checkpoint.
 pub(super) fn estimate_alone(
     arena: Arena,
     output: Option<&Path>,
@@ -187,7 +191,9 @@ fn estimate_sweeps(
             .min(options.memory.map_or(f64::MAX, |most| most as f64));
         estimate.disk_bytes = table + if budget.needs_disk { spec.stored_bytes() } else { 0.0 };
         if budget.cached_share(&job) < 1.0 {
-            let traffic = predict(&job, budget.order(&job, &allotment, budget.threads), budget.cached_share(&job));
+            let most_chunks = if output.is_some() { MODELLED_CHUNKS } else { ROUGHLY_MODELLED_CHUNKS };
+            let order = budget.order(&job, &allotment, budget.threads);
+            let traffic = predict(&job, order, budget.cached_share(&job), most_chunks);
             let (losses, values) =
                 (sizes::coded_losses(spec.domain), sizes::coded_values(spec.domain, spec.bytes_per_value));
             estimate.bytes_read = traffic.losses_read * losses + traffic.values_read * values;

@@ -34,7 +34,7 @@ pub fn swept_positions(arena: Arena) -> f64 {
 
 /// Whether a position costs more the wider the arena is.
 pub fn is_thin(arena: Arena, kind: Kind) -> bool {
-    kind == Kind::Plies && arena.turned().rows() <= 4
+    kind == Kind::Plies && arena.turned().rows() <= 5
 }
 
 /// The work of solving a strip, in units that take about the same time at any width.
@@ -75,8 +75,8 @@ impl Timer {
     fn sample_shape(&self, wide: Arena) -> (u32, u32) {
         match wide.rows() {
             rows if !self.shares_samples => (rows.min(64), wide.cols().min(SAMPLE_COLS)),
-            rows @ ..=4 => (rows, SAMPLE_COLS),
-            5..=7 => (6, SAMPLE_COLS),
+            rows @ ..=5 => (rows, SAMPLE_COLS),
+            6..=7 => (6, SAMPLE_COLS),
             8..=13 => (9, 36),
             _ => (20, 20),
         }

@@ -3,17 +3,20 @@
 use std::ops::RangeInclusive;
 
 use super::estimate::{Estimate, estimate_alone};
+use super::strip::StripPlan;
 use super::timer::{Timer, is_thin};
 use crate::error::{Error, Result};
 use crate::game::{Arena, MAX_SIDE};
 use crate::solve::options::SolveOptions;
+use crate::solve::strip::StripJob;
 use crate::solve::sys::threads;
 
 /// A run in memory on this machine's cores takes between these multiples of its estimate.
 const USUAL_SPREAD: RangeInclusive<f64> = 0.6..=1.5;
 
-/// The upper end is this many times as high for a run that reads its store, and again for a thin arena with plies.
-const EXTRA_SPREAD: f64 = 1.3;
+/// The upper end is this many times as high for a run that reads its store, and for a thin arena with plies.
+const OUT_OF_CORE_SPREAD: f64 = 1.3;
+const THIN_SPREAD: f64 = 1.6;
 
 /// It also grows as this power of the factor by which the threads outnumber the cores that could be timed.
 const UNTIMED_CORES_SPREAD: f64 = 0.2;
@@ -87,16 +90,24 @@ impl Planner {
         Ok(match estimate.refusal {
             Some(Error::TooLarge { .. }) => Err(Limit::Index),
             Some(_) => Err(Limit::Memory),
-            None if *seconds.end() > self.allowance.seconds => Err(Limit::Time),
+            None if *seconds.end() > self.allowance.seconds => Err(self.why_too_slow(arena)?),
             None if estimate.disk_bytes > self.allowance.disk_bytes => Err(Limit::Disk),
             None => Ok(Fitting { arena, estimate, seconds, limit: Limit::Index }),
         })
     }
 
+    /// A strip is slow for lack of memory if that has left it to the sweeps.
+    fn why_too_slow(&self, arena: Arena) -> Result<Limit> {
+        let is_swept_strip =
+            StripJob::is_preferred(arena, &self.options) && StripPlan::new(arena, &self.options, 0.0)?.threads.is_err();
+        Ok(if is_swept_strip { Limit::Memory } else { Limit::Time })
+    }
+
     fn time_range(&self, arena: Arena, estimate: &Estimate) -> RangeInclusive<f64> {
-        let extras = i32::from(estimate.bytes_read > 0.0) + i32::from(is_thin(arena, self.options.kind));
+        let out_of_core = if estimate.bytes_read > 0.0 { OUT_OF_CORE_SPREAD } else { 1.0 };
+        let thin = if is_thin(arena, self.options.kind) { THIN_SPREAD } else { 1.0 };
         let untimed = (estimate.threads as f64 / threads::cores() as f64).max(1.0);
-        let most = USUAL_SPREAD.end() * EXTRA_SPREAD.powi(extras) * untimed.powf(UNTIMED_CORES_SPREAD);
+        let most = USUAL_SPREAD.end() * out_of_core * thin * untimed.powf(UNTIMED_CORES_SPREAD);
         estimate.seconds * USUAL_SPREAD.start()..=estimate.seconds * most + LEAST_SECONDS
     }
 
