@@ -3,13 +3,18 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::cancellation::Cancelled;
 use crate::game::{Arena, ParseError, Position, excerpt};
 use crate::index::{Keys, StripKeys};
+use crate::remedy::{Remedy, ending};
+use crate::table::Kind;
 
 /// The result of anything in this library that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong. Each message says what, where, and how to mend it.
+///
+/// A program can match on the variant, or on [`code`](Self::code), and act on the [`remedy`](Self::remedy).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are named for what they hold")]
@@ -23,12 +28,17 @@ pub enum Error {
     BadOption(String),
 
     /// No table covers the position. This says nothing about who wins it.
-    #[error("no table covers {}; {}", excerpt(&.position.compact()), how_to_solve(.position.bounding_box()))]
+    #[error("no table covers {}{}", excerpt(&.position.compact()), ending(self.remedy()))]
     #[non_exhaustive]
     Uncovered { position: Position },
 
+    /// The table has outcomes only, and `what` needs game lengths.
+    #[error("{what} needs plies, which {} lacks{}", .path.display(), ending(self.remedy()))]
+    #[non_exhaustive]
+    NeedsPlies { what: &'static str, path: PathBuf, arena: Arena },
+
     /// A file could not be read or written.
-    #[error("cannot {action} {}: {source}{}", .path.display(), remedy(.source))]
+    #[error("cannot {action} {}: {source}{}", .path.display(), io_advice(.source))]
     #[non_exhaustive]
     Io { action: &'static str, path: PathBuf, source: io::Error },
 
@@ -48,14 +58,14 @@ pub enum Error {
     Wrong { path: PathBuf, problem: String },
 
     /// The arena has too many positions, or too long a side, for any table.
-    #[error("{arena} has {} positions and cannot be indexed: {problem}", .arena.positions())]
+    #[error("{arena} has {} positions and cannot be indexed: {problem}{}", .arena.positions(), ending(self.remedy()))]
     #[non_exhaustive]
     TooLarge { arena: Arena, problem: String },
 
     /// The arena needs more memory or disk than it may have.
-    #[error("{arena} has {} positions and {problem}", .arena.positions())]
+    #[error("{arena} has {} positions and {problem}{}", .arena.positions(), ending(*.remedy))]
     #[non_exhaustive]
-    DoesNotFit { arena: Arena, problem: String },
+    DoesNotFit { arena: Arena, problem: String, remedy: Option<Remedy> },
 
     /// The system refused memory or a thread.
     #[error("cannot get {resource}: {source}; close other programs, or raise the limits that `ulimit -a` shows")]
@@ -63,7 +73,7 @@ pub enum Error {
     Exhausted { resource: &'static str, source: io::Error },
 
     /// The output exists, and was not to be replaced.
-    #[error("{} exists; replace it with --force, or choose another name with -o", .path.display())]
+    #[error("{} exists{}", .path.display(), ending(self.remedy()))]
     #[non_exhaustive]
     Exists { path: PathBuf },
 
@@ -73,9 +83,9 @@ pub enum Error {
     Busy { path: PathBuf },
 
     /// The work directory holds a checkpoint that this run cannot use, or was damaged during the run.
-    #[error("{}: {problem}", .path.display())]
+    #[error("{}: {problem}{}", .path.display(), ending(*.remedy))]
     #[non_exhaustive]
-    Checkpoint { path: PathBuf, problem: String },
+    Checkpoint { path: PathBuf, problem: String, remedy: Option<Remedy> },
 
     /// The solver's two sweeps disagree, so it wrote no table.
     #[error("the two sweeps disagree, so no table was written; test this machine's memory, and report it if it recurs")]
@@ -86,29 +96,13 @@ pub enum Error {
     #[non_exhaustive]
     Rank { rank: usize, host: String, problem: String },
 
-    /// The run was asked to stop.
+    /// The run was asked to stop, or the call was [cancelled](crate::Cancellation).
     #[error("stopped; {saved}")]
     #[non_exhaustive]
     Stopped { saved: String },
 }
 
-/// Any machine has the memory and the disk to solve this many positions, and takes minutes at most.
-const SURELY_SOLVABLE: f64 = 1e10;
-
-/// Advice on getting a table of an arena. It never names a command that would be refused.
-pub(crate) fn how_to_solve(arena: Arena) -> String {
-    if !Keys::can_index(arena) && StripKeys::can_index(arena) {
-        format!("`chomp solve {arena} --no-plies --dry-run` says what a table of {arena} would take")
-    } else if !Keys::can_index(arena) {
-        format!("{arena} is past what `chomp solve` can index")
-    } else if arena.positions().approximate() <= SURELY_SOLVABLE {
-        format!("`chomp solve {arena}` writes a table of {arena}")
-    } else {
-        format!("`chomp solve {arena} --dry-run` says what a table of {arena} would take")
-    }
-}
-
-fn remedy(error: &io::Error) -> &'static str {
+fn io_advice(error: &io::Error) -> &'static str {
     match error.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
             "; make room, then run the same command again"
@@ -147,11 +141,36 @@ impl Error {
         Self::Stopped { saved }
     }
 
+    /// A change that may let the call succeed, where the error has one that a program could make.
+    pub fn remedy(&self) -> Option<Remedy> {
+        match self {
+            Self::Parse(error) => error.likely_notation().map(Remedy::Notation),
+            Self::Uncovered { position } => match position.bounding_box() {
+                arena if Keys::can_index(arena) => Some(Remedy::Solve { arena, kind: Kind::Plies }),
+                arena => StripKeys::can_index(arena).then_some(Remedy::Solve { arena, kind: Kind::Outcomes }),
+            },
+            &Self::NeedsPlies { arena, .. } => {
+                Keys::can_index(arena).then_some(Remedy::Solve { arena, kind: Kind::Plies })
+            }
+            &Self::TooLarge { arena, .. } => StripKeys::can_index(arena).then_some(Remedy::OutcomesOnly),
+            Self::DoesNotFit { remedy, .. } | Self::Checkpoint { remedy, .. } => *remedy,
+            Self::Exists { .. } => Some(Remedy::Overwrite),
+            _ => None,
+        }
+    }
+
+    /// The message without its [`remedy`](Self::remedy), for a program that words that in terms of its own options.
+    pub fn problem(&self) -> String {
+        let mut message = self.to_string();
+        message.truncate(message.len() - ending(self.remedy()).len());
+        message
+    }
+
     /// A name for the kind of error, which stays the same in later releases.
     pub fn code(&self) -> &'static str {
         match self {
             Self::Parse(_) => "bad_position",
-            Self::BadOption(_) => "bad_option",
+            Self::BadOption(_) | Self::NeedsPlies { .. } => "bad_option",
             Self::Uncovered { .. } => "uncovered",
             Self::Io { .. } => "io",
             Self::Unsupported { .. } => "unsupported_table",
@@ -176,6 +195,9 @@ pub(crate) trait Context<T> {
 
 impl<T> Context<T> for io::Result<T> {
     fn trying(self, action: &'static str, path: &Path) -> Result<T> {
-        self.map_err(|source| Error::Io { action, path: path.to_owned(), source })
+        self.map_err(|source| match source.get_ref().is_some_and(|inner| inner.is::<Cancelled>()) {
+            true => Cancelled.into(),
+            false => Error::Io { action, path: path.to_owned(), source },
+        })
     }
 }

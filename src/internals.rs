@@ -3,14 +3,18 @@
 use std::sync::Arc;
 
 use crate::index::{Keys, Staircase};
+#[cfg(feature = "commands")]
 use crate::solve::cluster::assign::{Pace, divide};
 use crate::solve::kernel::{
     self, BitGrid, Bits, Cpu, FindPlies, Geometry, Grid, Losses, LossesMut, Scratch, ScratchSizes, TailBox, TailKernel,
     Targets, ValueType,
 };
 use crate::solve::plan::job::Job;
+#[cfg(feature = "commands")]
 use crate::solve::plan::order::Order;
+#[cfg(feature = "commands")]
 use crate::solve::plan::schedule::Schedule;
+#[cfg(feature = "commands")]
 use crate::solve::plan::sweep::Sweep;
 use crate::solve::store::checkpoint_format::Checkpoint;
 use crate::solve::store::coding::{Coding, decode_losses, decode_values};
@@ -24,6 +28,7 @@ pub fn trace(options: &mut SolveOptions, plan_for: Option<usize>) -> Arc<Trace> 
 }
 
 /// One process's part of one chunk, on a cluster.
+#[cfg(feature = "commands")]
 pub struct Assigned {
     pub phase: Phase,
     pub layer: u32,
@@ -36,6 +41,7 @@ pub struct Assigned {
 }
 
 /// The function that divides both sweeps of an arena among a number of processes, with a round for each layer.
+#[cfg(feature = "commands")]
 pub fn divider(arena: Arena) -> impl Fn(usize) -> Vec<Assigned> {
     let job = Job::table(arena, &SolveOptions::default()).expect("the arena can be indexed");
     let schedule = Schedule::new(&job.staircase, Order::LAYERS, true);

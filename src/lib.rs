@@ -1,7 +1,10 @@
 //! A solver for the game Chomp, and a reader for the tables that it writes.
 //!
-//! A position is its row lengths, longest first, with the poison in row 0 and column 0. Whoever eats
-//! the poison loses.
+//! Two players take turns to bite a bar of chocolate. A [`Bite`] eats a cell, and all that lies below it and to its right.
+//! The corner cell is poison, and whoever eats it loses. A [`Position`] is the row lengths of what is left, longest first.
+//! The player to move wins an **N**-position and loses a **P**-position, and a **ply** is one player's move.
+//!
+//! An [`Arena`] is a box of positions that are solved together, into a [`Table`]:
 //!
 //! ```
 //! # #[cfg(feature = "solve")] {
@@ -20,20 +23,40 @@
 //! # Ok::<(), chompbase::Error>(())
 //! ```
 //!
+//! # Where to look
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | solve an arena | [`solve()`] or [`solve_in_memory`], with [`SolveOptions`]; [`estimate`] first for a large one |
+//! | open a table | [`Table::open`], [`Table::open_url`], or [`Table::from_reader`] with any [`ReadAt`]; [`Tables`] for a set |
+//! | ask about one position | [`Table::outcome`], [`Table::p_plies`], [`Table::analyse`], [`Table::moves`], [`Table::best_play`] |
+//! | ask about many | [`Table::outcomes`], [`Table::game_lengths`], [`Table::winning_move_counts`] |
+//! | go through an arena | [`Table::p_positions`], [`Table::openings`], [`statistics`] |
+//! | find periods in three or four rows | [`families()`] |
+//! | check a table | [`Table::verify`] for its bytes; [`check_rules`] and [`recompute`] for its answers |
+//! | read and write positions | [`str::parse`], or a [`Notation`] |
+//! | end a long call early | a [`Cancellation`] |
+//! | act on a failure | [`Error::code`] and [`Error::remedy`] |
+//!
+//! The package's `examples/` directory has whole programs.
+//!
+//! # Features
+//!
 //! A program that only reads tables can turn the default features off, and then add what it needs:
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | `solve` | the solver, and the checks of a table against the rules |
+//! | `solve` | the solver, statistics, families, and the checks of a table's answers |
 //! | `http` | tables by URL |
+//! | `serde` | `Serialize` for positions and results, and `Deserialize` for those that are plain data |
 //! | `commands` | the `chomp` binary, without its server or URLs |
 //! | `server` | `chomp serve` |
+//! | `cli` | all of those; it is the default |
+//! | `parquet` | `chomp export --format parquet` |
 //! | `cluster` | `chomp solve --cluster`, which needs an MPI |
-//! | `cli` | all of those but `cluster`; it is the default |
-//! | `mpi` | all of them |
+//! | `mpi` | `cli` and `cluster` |
 
-#![cfg_attr(not(feature = "commands"), allow(dead_code, unused_imports, reason = "only the commands use some helpers"))]
-
+mod cancellation;
 #[cfg(feature = "commands")]
 mod cli;
 mod error;
@@ -45,7 +68,9 @@ mod index;
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod internals;
+mod names;
 mod query;
+mod remedy;
 #[cfg(feature = "solve")]
 mod report;
 #[cfg(feature = "server")]
@@ -56,15 +81,22 @@ mod table;
 #[cfg(feature = "solve")]
 mod units;
 
+pub use cancellation::Cancellation;
 /// The binary's way in. Not a stable interface.
 #[cfg(feature = "commands")]
 #[doc(hidden)]
 pub use cli::run as run_command_line;
 pub use error::{Error, Result};
-pub use game::{Arena, Bite, Count, Outcome, ParseError, Position};
+#[cfg(feature = "solve")]
+pub use families::{ProvedFamily, Tail};
+pub use game::{Arena, Bite, Count, Notation, Outcome, ParseError, Position};
 pub use query::Tables;
+pub use remedy::Remedy;
 #[cfg(feature = "solve")]
-pub use report::{RulesChecked, RulesOptions, check_rules, recompute};
+pub use report::{Families, RulesChecked, RulesOptions, check_rules, families, recompute};
 #[cfg(feature = "solve")]
-pub use solve::{Estimate, Event, Kernel, Point, Progress, SolveOptions, Summary, estimate, solve, solve_in_memory};
-pub use table::{Analysis, Digest, Info, Kind, Move, OpenOptions, Release, Table};
+pub use solve::{
+    Estimate, Event, Kernel, PliesByCells, Point, Progress, SolveOptions, Statistics, Summary, estimate, solve,
+    solve_in_memory, statistics,
+};
+pub use table::{Analysis, Digest, Info, Kind, Move, OpenOptions, Opening, PPositions, ReadAt, Release, Table};

@@ -20,6 +20,7 @@ impl fmt::Display for Bytes {
 }
 
 /// A count and its noun, such as "1 move" or "3 moves". The only irregular noun that it knows is "ply".
+#[cfg(feature = "commands")]
 pub(crate) fn counted(count: impl fmt::Display, noun: &str) -> String {
     match (count.to_string(), noun) {
         (one, _) if one == "1" => format!("1 {noun}"),
@@ -29,6 +30,7 @@ pub(crate) fn counted(count: impl fmt::Display, noun: &str) -> String {
 }
 
 /// A phrase such as " in 8 plies", or an empty string if the number is not known.
+#[cfg(feature = "commands")]
 pub(crate) fn in_plies(count: Option<u32>) -> String {
     count.map(|count| format!(" in {}", counted(count, "ply"))).unwrap_or_default()
 }

@@ -49,7 +49,7 @@ fn a_solve_that_cannot_work_is_refused_and_leaves_nothing() {
         ("12", 2, "ROWSxCOLS"),
         ("0x5", 2, "from 1 to"),
         ("40x40", 2, "107,507,208,733,336,176,461,619 positions"),
-        ("3x30000", 2, "allows 3x21666, and `chomp solve --no-plies` takes longer"),
+        ("3x30000", 2, "allows 3x21666; `chomp solve --no-plies` takes longer"),
         ("3x30000 --no-plies --cut 9000", 2, "without --cut or --cluster"),
         ("5x20000 --no-plies", 2, "allows 5x18575 at most"),
         ("3x100000 --no-plies --memory 64M", 1, "needs at least --memory"),

@@ -355,3 +355,29 @@ fn openings_are_filtered_and_listed_as_csv() {
     assert!(grid.contains("\n   8") && grid.contains("\n   9") && !grid.contains("\n   1 "), "{grid}");
     openings("--rows 11").fails(2, "from 1 to 10 rows");
 }
+
+#[test]
+fn fields_are_chosen_and_ordered() {
+    let dir = with_tables(&[]);
+    let export = |args: &str| chomp(dir.path(), &format!("export 3x4 --cells 8 --only p {args}"));
+    assert_eq!(export("--fields plies,Position").stdout, "plies,row_0,row_1,row_2\n7,4,2,2\n");
+    assert_eq!(
+        export("--fields best --fields outcome --one-based").stdout,
+        "best_row,best_col,counted_from,outcome\n3,1,1,P\n"
+    );
+    assert_eq!(
+        export("--fields best,winning_moves --json").stdout,
+        "{\"best\":{\"row\":2,\"col\":0},\"winning_moves\":0}\n"
+    );
+    export("--fields plies,plies").fails(2, "twice");
+    export("--fields score").fails(2, "choose from position");
+    export("--fields plies --format chocoholic").fails(2, "fields are fixed");
+}
+
+#[test]
+#[cfg(not(feature = "parquet"))]
+fn a_build_without_parquet_says_how_to_get_it() {
+    let dir = with_tables(&[]);
+    chomp(dir.path(), "export 3x4 -o all.parquet").fails(2, "--features parquet");
+    assert_eq!(names_in(dir.path()), [""; 0]);
+}

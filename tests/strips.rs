@@ -37,7 +37,7 @@ fn the_least_budget_holds_and_a_smaller_one_sweeps_the_strip() {
     let by_lines = chomp(dir.path(), "info t --json").json();
     let least = least_memory(dir.path(), "solve 6x90 --no-plies --threads 1");
     let swept = chomp(dir.path(), &format!("solve 6x90 --no-plies --threads 1 --memory {least} --json"));
-    assert!(swept.stderr.contains("line by line would be faster, but needs --memory"), "{}", swept.stderr);
+    assert!(swept.stderr.contains("line by line would be faster, but needs a budget of"), "{}", swept.stderr);
     assert_eq!((&swept.json()["format_version"], &swept.json()["digest"]), (&json!(1), &by_lines["digest"]));
 }
 

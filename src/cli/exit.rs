@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use super::advice::explained;
 use crate::error::Error;
 use crate::game::ParseError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
-    #[error(transparent)]
+    #[error("{}", explained(.0))]
     Library(#[from] Error),
     #[error("{0}")]
     Usage(String),
@@ -45,7 +46,9 @@ impl Failure {
 
     fn status(&self) -> u8 {
         match self {
-            Self::Library(Error::Parse(_) | Error::BadOption(_) | Error::TooLarge { .. }) => 2,
+            Self::Library(
+                Error::Parse(_) | Error::BadOption(_) | Error::NeedsPlies { .. } | Error::TooLarge { .. },
+            ) => 2,
             Self::Usage(_) | Self::BadLine(_) => 2,
             Self::Library(Error::Uncovered { .. }) => 3,
             _ => 1,

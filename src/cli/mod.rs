@@ -1,11 +1,11 @@
 //! The `chomp` command.
 
+mod advice;
 mod commands;
 mod exit;
 mod input;
 mod output;
 mod signals;
-mod time_limit;
 mod watch;
 
 use std::io::{BufWriter, Write};

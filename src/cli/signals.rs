@@ -87,19 +87,6 @@ pub fn stop_run_on_signals(options: &mut SolveOptions) {
     options.is_unhurried = Arc::clone(&REQUESTS.is_unhurried);
 }
 
-/// Asks for a stop that saves everything, as SIGTERM does, unless one has been asked for already.
-pub fn request_stop() {
-    if !is_stop_requested() {
-        REQUESTS.is_unhurried.store(true, SeqCst);
-        REQUESTS.stop.store(true, SeqCst);
-    }
-}
-
-/// Has a run that is saving give up, if it has had the time that Ctrl-C allows.
-pub fn hurry() {
-    REQUESTS.is_unhurried.store(false, SeqCst);
-}
-
 /// Has signals end the process again, because the work that follows would not see a request to stop.
 pub fn restore_default() {
     IS_WATCHED.store(false, SeqCst);

@@ -8,6 +8,8 @@ mod family;
 mod prove;
 mod taken;
 
+#[cfg(feature = "commands")]
+pub use family::NarrowFamily;
 pub use family::{ProvedFamily, Tail};
 
 use self::columns::Columns;

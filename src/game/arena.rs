@@ -12,6 +12,7 @@ use super::{MAX_SIDE, ParseError, Position};
 /// # Ok::<(), chompbase::ParseError>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Arena {
     rows: u32,
     cols: u32,
@@ -50,6 +51,7 @@ impl Arena {
     }
 
     /// Whether the position fits in the arena without being transposed.
+    #[cfg(feature = "commands")]
     pub(crate) fn fits(self, position: &Position) -> bool {
         position.height() <= self.rows && position.width() <= self.cols
     }
@@ -60,12 +62,28 @@ impl Arena {
         rows.min(cols) <= turned.rows && rows.max(cols) <= turned.cols
     }
 
+    /// Calls `visit` with a table's entry and with its transpose, each if it fits without being turned.
+    #[inline]
+    pub(crate) fn each_way_round(self, entry: &[u32], mut visit: impl FnMut(&[u32])) {
+        let (width, height) = (entry[0], entry.len() as u32);
+        if width <= self.cols && height <= self.rows {
+            visit(entry);
+        }
+        // An entry that is as tall as it is wide is an even L, which is its own transpose.
+        if width > height && width <= self.rows && height <= self.cols {
+            let mut heights = vec![0; width as usize];
+            (1..).zip(entry).for_each(|(height, &length)| heights[..length as usize].fill(height));
+            visit(&heights);
+        }
+    }
+
     /// The arena, transposed if it is taller than wide.
     pub(crate) fn turned(self) -> Self {
         Self { rows: self.rows.min(self.cols), cols: self.rows.max(self.cols) }
     }
 
     /// The arena with its rows and columns exchanged.
+    #[cfg(feature = "solve")]
     pub(crate) fn transposed(self) -> Self {
         Self { rows: self.cols, cols: self.rows }
     }
@@ -85,6 +103,20 @@ impl Arena {
             log10 += (f64::from(cols + i) / f64::from(i)).log10();
         }
         Count(exact.map_or(Known::Log10(log10), |n| Known::Exact(n - 1)))
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Arena {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(serde::Deserialize)]
+        #[serde(rename = "Arena")]
+        struct Sides {
+            rows: u32,
+            cols: u32,
+        }
+        let Sides { rows, cols } = Sides::deserialize(deserializer)?;
+        Self::new(rows, cols).map_err(serde::de::Error::custom)
     }
 }
 
@@ -127,6 +159,17 @@ impl Count {
         match self.0 {
             Known::Exact(n) => n as f64,
             Known::Log10(log10) => 10f64.powf(log10),
+        }
+    }
+}
+
+/// Serializes as an integer if it fits 64 bits, and otherwise as a float.
+#[cfg(feature = "serde")]
+impl serde::Serialize for Count {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.exact().and_then(|exact| u64::try_from(exact).ok()) {
+            Some(exact) => serializer.serialize_u64(exact),
+            None => serializer.serialize_f64(self.approximate()),
         }
     }
 }

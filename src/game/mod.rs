@@ -2,20 +2,26 @@
 
 mod arena;
 pub(crate) mod book;
+#[cfg(feature = "commands")]
 mod family;
 mod notation;
 mod parse_error;
 pub(crate) mod picture;
 mod position;
+#[cfg(feature = "commands")]
 mod record;
+#[cfg(feature = "commands")]
 mod style;
 
 pub use arena::{Arena, Count};
+#[cfg(feature = "commands")]
 pub(crate) use family::Family;
-pub(crate) use notation::Notation;
+pub use notation::Notation;
 pub use parse_error::ParseError;
 pub(crate) use parse_error::excerpt;
 pub(crate) use position::MAX_SIDE;
 pub use position::{Bite, Outcome, Position};
+#[cfg(feature = "commands")]
 pub(crate) use record::{Match, Player};
+#[cfg(feature = "commands")]
 pub(crate) use style::Style;

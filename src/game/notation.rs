@@ -3,7 +3,8 @@
 use std::str::FromStr;
 
 use super::picture::Poison;
-use super::{Arena, MAX_SIDE, ParseError, Position, book, excerpt, picture};
+use super::{Arena, Bite, MAX_SIDE, ParseError, Position, book, excerpt, picture};
+use crate::names::named;
 
 const TIMES: [char; 3] = ['x', 'X', '×'];
 const FORMS: &str = "write row lengths such as 4,2,2, or a full bar such as 4x6";
@@ -96,61 +97,132 @@ fn fields(text: &str) -> Vec<&str> {
     fields
 }
 
+/// Why some text is not a position.
+struct Fault {
+    problem: String,
+    likely_notation: Option<Notation>,
+}
+
+impl From<String> for Fault {
+    fn from(problem: String) -> Self {
+        Self { problem, likely_notation: None }
+    }
+}
+
 /// The numbers in a list. It stops one past the limit on sides, which is enough to have the position refused.
-fn lengths(text: &str) -> Result<Vec<u32>, String> {
+fn lengths(text: &str) -> Result<Vec<u32>, Fault> {
     let fields = fields(text);
     if fields.is_empty() {
-        return Err(format!("it is empty; {FORMS}"));
+        return Err(format!("it is empty; {FORMS}").into());
     }
+    let likely = |notation| Fault { problem: FORMS.to_owned(), likely_notation: Some(notation) };
     let mut lengths = Vec::new();
     for field in fields {
         let (length, times) = repeated(field).ok_or_else(|| match field {
-            "" => format!("the length of row {} is missing; {FORMS}", lengths.len()),
-            _ if book::position(text).is_ok() || book::Line::read(text).is_ok() => {
-                format!("{FORMS}; or, if these are Chocoholic's digits, add --notation chocoholic")
-            }
-            _ if picture::lengths(text, Poison::FirstRow).is_ok() => {
-                format!("{FORMS}; or, for a picture, add --notation picture")
-            }
-            _ => format!("{:?} is not a row length; {FORMS}", excerpt(field)),
+            "" => format!("the length of row {} is missing; {FORMS}", lengths.len()).into(),
+            _ if book::position(text).is_ok() || book::Line::read(text).is_ok() => likely(Notation::Chocoholic),
+            _ if picture::lengths(text, Poison::FirstRow).is_ok() => likely(Notation::Picture),
+            _ => format!("{:?} is not a row length; {FORMS}", excerpt(field)).into(),
         })?;
         lengths.resize(lengths.len().saturating_add(times as usize).min(MAX_SIDE as usize + 1), length);
     }
     Ok(lengths)
 }
 
-/// A way of writing positions. A full bar is `ROWSxCOLS` in all of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A way of writing positions. A full bar can be read as `ROWSxCOLS` in all of them.
+///
+/// ```
+/// use chompbase::Notation;
+///
+/// let position = Notation::Chocoholic.read("3311")?;
+/// assert_eq!(position.rows(), [4, 2, 2]);
+/// assert_eq!(Notation::Picture.write(&position)?, "X###/##/##");
+/// # Ok::<(), chompbase::ParseError>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Notation {
-    /// Row lengths, from the poison's row on.
+    /// Row lengths, from the poison's row on: `4,2,2`.
+    #[default]
     Rows,
-    /// Row lengths, ending with the poison's row.
+    /// Row lengths, ending with the poison's row: `2,2,4`.
     PoisonLast,
-    /// Column heights, from the poison's column on.
+    /// Column heights, from the poison's column on: `3,3,1,1`.
     Columns,
-    /// Column heights as one digit each, alone or at the start of a line of a book.
+    /// Column heights as one digit each, alone or at the start of a line of a book: `3311`.
     Chocoholic,
-    /// A drawing. `unmarked` says where its poison is, if that has no mark of its own.
-    Picture { unmarked: Poison },
+    /// A drawing, with the poison in its first row unless it is marked in the last: `X###/##/##`.
+    Picture,
+    /// A drawing, with the poison in its last row unless it is marked in the first: `##/##/X###`.
+    FlippedPicture,
 }
 
+named!(
+    Notation,
+    "notation",
+    Rows = "rows",
+    PoisonLast = "poison-last",
+    Columns = "columns",
+    Chocoholic = "chocoholic",
+    Picture = "picture",
+    FlippedPicture = "flipped-picture"
+);
+
 impl Notation {
+    /// The position that the text stands for.
     pub fn read(self, text: &str) -> Result<Position, ParseError> {
         let rows = match plain_lengths(text).filter(|_| self == Self::Rows) {
             Some(rows) => Ok(rows),
             None => self.rows(text),
         };
-        let checked =
-            rows.and_then(|rows| Position::fault_in(&rows).map_or_else(|| Ok(Position::from_sorted(rows)), Err));
-        checked.map_err(|problem| ParseError::new("position", text, problem))
+        let checked = rows.and_then(|rows| match Position::fault_in(&rows) {
+            Some(problem) => Err(problem.into()),
+            None => Ok(Position::from_sorted(rows)),
+        });
+        checked.map_err(|Fault { problem, likely_notation }| ParseError {
+            likely_notation,
+            ..ParseError::new("position", text, problem)
+        })
     }
 
-    fn rows(self, text: &str) -> Result<Vec<u32>, String> {
+    /// The text for a position, which [`read`](Self::read) takes back.
+    ///
+    /// Chocoholic's digits end at a height of 63, and a picture has from one to a million cells.
+    pub fn write(self, position: &Position) -> Result<String, ParseError> {
+        let refusal = |problem: String| Err(ParseError::new("position", &position.compact(), problem));
+        let listed = |mut rows: Vec<String>, is_reversed: bool, between: &str| {
+            if is_reversed {
+                rows.reverse();
+            }
+            Ok(rows.join(between))
+        };
+        let drawn = |(row, &length): (usize, &u32)| {
+            String::from(if row == 0 { "X" } else { "#" }) + &"#".repeat(length as usize - 1)
+        };
+        match self {
+            Self::Picture | Self::FlippedPicture if !(1..=MAX_SIDE.into()).contains(&position.cells()) => {
+                refusal(format!("a picture has from 1 to {MAX_SIDE} cells"))
+            }
+            Self::Picture | Self::FlippedPicture => {
+                listed(position.rows().iter().enumerate().map(drawn).collect(), self == Self::FlippedPicture, "/")
+            }
+            _ if position.rows().is_empty() => Ok("0".to_owned()),
+            Self::Rows => Ok(position.to_string()),
+            Self::PoisonLast => listed(position.rows().iter().map(u32::to_string).collect(), true, ","),
+            Self::Columns => Ok(position.transposed().to_string()),
+            Self::Chocoholic if position.height() > book::MAX_SIDE => {
+                refusal(format!("Chocoholic's digits end at a height of {}", book::MAX_SIDE))
+            }
+            Self::Chocoholic => Ok(position.column_heights().map(|height| char::from(book::digit(height))).collect()),
+        }
+    }
+
+    fn rows(self, text: &str) -> Result<Vec<u32>, Fault> {
         // Spreadsheets pad short lines with empty cells.
         let bare = unwrapped(text.trim_end_matches(|c: char| c == ',' || c == ';' || c.is_whitespace()));
         if let Some((rows, cols)) = sides(bare) {
             return match rows.min(cols) {
-                0 => Err("a bar has at least one row and one column, as 4x6 has".to_owned()),
+                0 => Err("a bar has at least one row and one column, as 4x6 has".to_owned().into()),
                 _ => Ok(vec![cols; rows.min(MAX_SIDE + 1) as usize]),
             };
         }
@@ -162,10 +234,10 @@ impl Notation {
             Self::Rows if bare.is_empty() && text.contains(['[', '(', '{']) => Ok(Vec::new()),
             Self::Rows => lengths(bare),
             Self::PoisonLast => {
-                let remedy = "with --notation poison-last, no row is shorter than the one before";
+                let remedy = "with the poison's row last, no row is shorter than the one before";
                 // A spreadsheet pads on the right, whichever end the poison is at.
                 let rows = lengths(bare)?.into_iter().rev().skip_while(|&length| length == 0);
-                ordered(rows.collect(), remedy)
+                Ok(ordered(rows.collect(), remedy)?)
             }
             Self::Columns => {
                 let heights = ordered(lengths(bare)?, "list the columns tallest first, from the poison's")?;
@@ -175,7 +247,11 @@ impl Notation {
                 Ok(book::Line::read(bare)?.position.rows().to_vec())
             }
             Self::Chocoholic => Ok(book::position(bare)?.rows().to_vec()),
-            Self::Picture { unmarked } => picture::lengths(bare, unmarked),
+            Self::Picture => picture::lengths(bare, Poison::FirstRow).map_err(|problem| Fault {
+                problem,
+                likely_notation: picture::lengths(bare, Poison::LastRow).is_ok().then_some(Self::FlippedPicture),
+            }),
+            Self::FlippedPicture => Ok(picture::lengths(bare, Poison::LastRow)?),
         }
     }
 }
@@ -186,6 +262,19 @@ impl FromStr for Position {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         Notation::Rows.read(text)
+    }
+}
+
+/// Reads a row and a column, counted from 0: `1,4`, `1 4` or `(1, 4)`.
+impl FromStr for Bite {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let fields = unwrapped(text).split(|c: char| c == ',' || c == ';' || c.is_whitespace());
+        match Vec::from_iter(fields.filter(|field| !field.is_empty()).map(number))[..] {
+            [Some(row), Some(col)] => Ok(Self { row, col }),
+            _ => Err(ParseError::new("bite", text, "write a row and a column, such as 1,2")),
+        }
     }
 }
 
@@ -262,9 +351,9 @@ mod tests {
             ("(,)", "it is empty"),
             ("[4], [2], [2]", "\"[4]\" is not a row length"),
             ("4.000", "is not a row length"),
-            ("A88877655542", "--notation chocoholic"),
-            ("A88877655542 P27 54 7", "--notation chocoholic"),
-            ("X###/##/##", "--notation picture"),
+            ("A88877655542", "notation chocoholic"),
+            ("A88877655542 P27 54 7", "notation chocoholic"),
+            ("X###/##/##", "notation picture"),
         ];
         for (text, expected) in cases {
             let message = text.parse::<Position>().unwrap_err().to_string();
@@ -274,7 +363,7 @@ mod tests {
 
     #[test]
     fn each_notation_reads_its_own_spellings_and_refuses_the_others() {
-        let [upright, flipped] = [Poison::FirstRow, Poison::LastRow].map(|unmarked| Notation::Picture { unmarked });
+        let [upright, flipped] = [Notation::Picture, Notation::FlippedPicture];
         let read = [
             (Notation::Columns, "3,3,1,1"),
             (Notation::Columns, "3^2 1^2 0"),
@@ -312,6 +401,21 @@ mod tests {
             let message = notation.read(text).unwrap_err().to_string();
             assert!(message.contains(expected), "{text}: {message}");
         }
+    }
+
+    #[test]
+    fn what_a_notation_writes_it_reads_back() {
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..300 {
+            let mut rows = Vec::from_iter((0..random.u32(1..=63)).map(|_| random.u32(1..=5)));
+            rows.sort_by(|a, b| b.cmp(a));
+            let position = Position::new(rows).unwrap();
+            for notation in Notation::ALL {
+                assert_eq!(notation.read(&notation.write(&position).unwrap()).unwrap(), position, "{notation}");
+            }
+        }
+        assert!(Notation::Chocoholic.write(&"64x1".parse().unwrap()).is_err());
+        assert!(Notation::Picture.write(&"2000x2000".parse().unwrap()).is_err());
     }
 
     #[test]

@@ -31,6 +31,7 @@ fn marks(line: &str) -> impl Iterator<Item = char> {
 }
 
 /// Whether the line could be part of a picture. A `#` before other text starts a comment.
+#[cfg(feature = "commands")]
 pub fn is_drawn(line: &str) -> bool {
     is_ruler(line) || marks(line).all(|mark| [CELLS, POISON, GONE].iter().any(|known| known.contains(mark)))
 }
@@ -66,8 +67,7 @@ pub fn lengths(text: &str, unmarked: Poison) -> Result<Vec<u32>, String> {
     }
     if !rows.is_sorted_by(|a, b| a.len() >= b.len()) {
         let is_upside_down = poisons != 1 && rows.is_sorted_by_key(Vec::len);
-        let remedy =
-            if is_upside_down { "mark the poison with X, or use --poison" } else { "no bite leaves such a shape" };
+        let remedy = if is_upside_down { "mark the poison with X" } else { "no bite leaves such a shape" };
         return Err(format!("a row is longer than the one nearer the poison; {remedy}"));
     }
     Ok(rows.iter().map(|row| row.len() as u32).collect())

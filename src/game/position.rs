@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::ParseError;
+use crate::names::named;
 
 /// The most rows or columns that a position or an arena may have.
 pub(crate) const MAX_SIDE: u32 = 1_000_000;
@@ -16,18 +17,18 @@ pub enum Outcome {
     N,
 }
 
+named!(Outcome, "outcome", P = "P", N = "N");
+
 impl Outcome {
     /// `"P"` or `"N"`.
     pub fn letter(self) -> &'static str {
-        match self {
-            Self::P => "P",
-            Self::N => "N",
-        }
+        self.as_str()
     }
 }
 
 /// A move. It eats every cell whose row and column are both at least as large as its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Bite {
     /// The row, counted from 0 at the poison.
     pub row: u32,
@@ -37,6 +38,7 @@ pub struct Bite {
 
 impl Bite {
     /// The bite that eats the poison, and so everything.
+    #[cfg(feature = "commands")]
     pub(crate) const POISON: Self = Self { row: 0, col: 0 };
 
     /// The bite with its row and column exchanged if `turned`, and otherwise unchanged.
@@ -63,6 +65,7 @@ impl fmt::Display for Bite {
 /// # Ok::<(), chompbase::ParseError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(try_from = "Vec<u32>"))]
 pub struct Position {
     rows: Vec<u32>,
 }
@@ -75,6 +78,16 @@ impl Position {
             Some(problem) => Err(ParseError::new("position", &joined(&rows), problem)),
             None => Ok(Self::from_sorted(rows)),
         }
+    }
+
+    /// As [`new`](Self::new), in the memory of this position.
+    pub(crate) fn set_rows(&mut self, rows: &[u32]) -> Result<(), ParseError> {
+        if let Some(problem) = Self::fault_in(rows) {
+            return Err(ParseError::new("position", &joined(rows), problem));
+        }
+        self.rows.clear();
+        self.rows.extend_from_slice(&rows[..rows.partition_point(|&length| length > 0)]);
+        Ok(())
     }
 
     /// Why these row lengths are not a position, if they are not.
@@ -144,6 +157,7 @@ impl Position {
     /// What a bite of the position leaves, in [`compact`](Self::compact) form.
     ///
     /// The time grows with the text and not with the rows, so every bite of a tall position can be listed.
+    #[cfg(any(test, feature = "commands"))]
     pub(crate) fn compact_after(&self, bite: Bite) -> String {
         let (above, rest) = self.rows.split_at(bite.row as usize);
         let (bitten, below) = rest.split_at(rest.partition_point(|&length| length >= bite.col));
@@ -218,6 +232,27 @@ fn compact(runs: impl Iterator<Item = Run>) -> String {
 
 fn joined(rows: &[u32]) -> String {
     rows.iter().map(u32::to_string).collect::<Vec<_>>().join(",")
+}
+
+impl AsRef<[u32]> for Position {
+    fn as_ref(&self) -> &[u32] {
+        &self.rows
+    }
+}
+
+impl TryFrom<Vec<u32>> for Position {
+    type Error = ParseError;
+
+    fn try_from(rows: Vec<u32>) -> Result<Self, ParseError> {
+        Self::new(rows)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Position {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(&self.rows)
+    }
 }
 
 impl fmt::Display for Position {

@@ -1,6 +1,5 @@
 //! How rows and columns are numbered, and which way up a bar is drawn.
 
-use super::notation::{number, unwrapped};
 use super::{Bite, ParseError};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,14 +37,12 @@ impl Style {
 
     /// Reads `1,4`, `1 4` or `(1, 4)`.
     pub fn read_bite(self, text: &str) -> Result<Bite, ParseError> {
-        let fields = unwrapped(text).split(|c: char| c == ',' || c == ';' || c.is_whitespace());
-        let numbers: Vec<Option<u32>> = fields.filter(|field| !field.is_empty()).map(number).collect();
-        let problem = match numbers[..] {
-            [Some(row), Some(col)] => match row.checked_sub(self.base()).zip(col.checked_sub(self.base())) {
+        let problem = match text.parse() {
+            Ok(Bite { row, col }) => match row.checked_sub(self.base()).zip(col.checked_sub(self.base())) {
                 Some((row, col)) => return Ok(Bite { row, col }),
                 None => "with --one-based, the poison is 1,1 and nothing is numbered 0".to_owned(),
             },
-            _ => format!("write a row and a column, counted from {}, such as 1,2", self.base()),
+            Err(_) => format!("write a row and a column, counted from {}, such as 1,2", self.base()),
         };
         Err(ParseError::new("bite", text, problem))
     }

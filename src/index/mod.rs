@@ -4,7 +4,7 @@ mod cursor;
 mod keys;
 #[cfg(feature = "solve")]
 mod links;
-#[cfg(feature = "solve")]
+#[cfg(feature = "commands")]
 mod odometer;
 mod shapes;
 #[cfg(feature = "solve")]
@@ -17,7 +17,7 @@ pub use keys::Keys;
 pub use keys::MAX_CELLS;
 #[cfg(feature = "solve")]
 pub use links::{Child, ParentFamily, Parents, Reach};
-#[cfg(feature = "solve")]
+#[cfg(feature = "commands")]
 pub use odometer::Odometer;
 pub use shapes::Shapes;
 #[cfg(feature = "solve")]

@@ -11,6 +11,7 @@ mod review;
 #[cfg(feature = "commands")]
 mod rule;
 #[cfg(feature = "solve")]
+#[cfg_attr(not(feature = "commands"), expect(dead_code, reason = "only the commands keep its answers"))]
 mod subpositions;
 mod tables;
 #[cfg(feature = "commands")]
@@ -21,7 +22,6 @@ pub(crate) use subpositions::Subpositions;
 pub use tables::Tables;
 #[cfg(feature = "commands")]
 pub(crate) use {
-    openings::Opening,
     resolver::{Answer, Detail, Resolver},
     review::Review,
     rule::Rule,

@@ -3,12 +3,11 @@
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
-use super::openings::ScannedBars;
 use super::three_rows::ThreeRows;
 use super::{Rule, Subpositions, Tables};
 use crate::error::{Error, Result};
 use crate::game::{Match, Outcome, Position};
-use crate::table::{Analysis, Move, Table};
+use crate::table::{Analysis, Move, ScannedBars, Table, play_out};
 
 /// Trying up to this many bites with [`Subpositions`] costs less than starting the solver.
 const CHEAP_BITES: f64 = 1e5;
@@ -173,17 +172,14 @@ impl Resolver {
         }
     }
 
-    /// Best play from a position until the poison is eaten. `go_on` is called before each bite, and its error
-    /// abandons the line.
-    pub fn line(&self, position: &Position, go_on: impl Fn() -> Result<()>) -> Result<Match> {
+    /// Best play from a position until the poison is eaten.
+    pub fn line(&self, position: &Position) -> Result<Match> {
         let mut line = Match::new(position)?;
-        while line.current().cells() > 0 {
-            go_on()?;
-            let Some(best) = self.analyse(line.current())?.best else {
-                return Err(self.tables.covering(line.current())?.needs_plies("best play"));
-            };
-            assert!(line.play(best), "a best bite is a cell of the position");
-        }
+        let bites = play_out(position, |position| match self.analyse(position)?.best {
+            Some(best) => Ok(best),
+            None => Err(self.tables.covering(position)?.needs_plies("best play")),
+        })?;
+        assert!(bites.into_iter().all(|bite| line.play(bite)), "each bite is a cell of its position");
         Ok(line)
     }
 }

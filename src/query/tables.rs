@@ -93,6 +93,13 @@ pub struct Tables {
     solves: bool,
 }
 
+impl std::fmt::Debug for Tables {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let paths: Vec<&PathBuf> = self.listed.iter().map(|listed| &listed.path).collect();
+        f.debug_struct("Tables").field("paths", &paths).finish_non_exhaustive()
+    }
+}
+
 impl Tables {
     fn new(options: &OpenOptions) -> Self {
         Self {
@@ -177,6 +184,7 @@ impl Tables {
     }
 
     /// Each table's path and header, as they were when the set was opened.
+    #[cfg(feature = "commands")]
     pub(crate) fn listed(&self) -> impl Iterator<Item = (&Path, &Info)> {
         self.listed.iter().map(|listed| (listed.path.as_path(), &listed.info))
     }
@@ -187,6 +195,7 @@ impl Tables {
     }
 
     /// Closes a table in which a lookup has failed, if it may have been replaced. It is opened again when needed.
+    #[cfg(feature = "commands")]
     pub(crate) fn reopen(&self, table: &Arc<Table>) {
         if table.may_have_changed() {
             self.open_tables().0.retain(|open| !Arc::ptr_eq(&open.table, table));
@@ -198,7 +207,7 @@ impl Tables {
     }
 
     /// Whether the set solves positions on the spot.
-    #[cfg(feature = "solve")]
+    #[cfg(feature = "commands")]
     pub(crate) fn solves(&self) -> bool {
         self.solves
     }

@@ -1,6 +1,6 @@
 //! Answers for three-row positions of any width, from their families.
 
-use crate::families::{ProvedFamily, ThreeRowFamilies};
+use crate::families::{NarrowFamily, ThreeRowFamilies};
 use crate::game::{Bite, Position};
 
 /// The families up to this third row are classified in about a second, and take 170 MB.
@@ -9,7 +9,7 @@ const MAX_THIRD: u32 = 20_000;
 /// The families that have been needed so far.
 #[derive(Default)]
 pub struct ThreeRows {
-    known: Vec<ProvedFamily<u16>>,
+    known: Vec<NarrowFamily>,
     rest: ThreeRowFamilies,
 }
 
@@ -30,7 +30,7 @@ impl ThreeRows {
 
     fn classify_up_to(&mut self, third: u32) {
         let missing = (third as usize + 1).saturating_sub(self.known.len());
-        self.known.extend(self.rest.by_ref().take(missing).map(ProvedFamily::narrowed));
+        self.known.extend(self.rest.by_ref().take(missing).map(NarrowFamily::new));
     }
 
     fn is_lost(&self, [first, second, third]: [u32; 3]) -> bool {

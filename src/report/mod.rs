@@ -6,12 +6,14 @@ pub(crate) mod book;
 pub(crate) mod chart;
 #[cfg(feature = "commands")]
 pub(crate) mod export;
+mod families;
 #[cfg(feature = "commands")]
 pub(crate) mod figure;
 mod proof;
 mod recompute;
 mod rules;
 
+pub use families::{Families, families};
 pub use recompute::recompute;
 #[cfg(feature = "commands")]
 pub(crate) use recompute::{Method, recompute_job, recompute_somehow};

@@ -1,7 +1,6 @@
 //! Solving a table's arena again, another way.
 
 use std::path::Path;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use crate::error::{AfterStop, Error, Result};
@@ -127,8 +126,9 @@ fn longest_third(arena: Arena) -> u32 {
 fn digest_of_families(arena: Arena, options: &SolveOptions) -> Result<Digest> {
     let (wide, layers, started) = (arena.turned(), longest_third(arena) + 1, Instant::now());
     let (mut totals, mut rows) = (StripTotals::new(arena), StripRows::default());
+    let stop = options.stop_signal();
     for family in ThreeRowFamilies::default().take(layers as usize) {
-        if options.stop.load(Relaxed) {
+        if stop.is_requested() {
             return Err(Error::stopped(AfterStop::StartsAgain));
         }
         rows[2] = family.third();

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::proof::{Plan, prove};
+use crate::cancellation::Cancellation;
 use crate::error::Result;
 use crate::game::{Arena, Outcome, Position};
 use crate::query::Subpositions;
@@ -41,9 +42,48 @@ pub struct RulesOptions {
     pub memory: Option<u64>,
 }
 
+impl RulesOptions {
+    /// Sets [`sample`](Self::sample).
+    #[must_use]
+    pub fn with_sample(self, positions: u64) -> Self {
+        Self { sample: Some(positions), ..self }
+    }
+
+    /// Sets [`seed`](Self::seed).
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets [`all`](Self::all).
+    #[must_use]
+    pub fn with_all(self, all: bool) -> Self {
+        Self { all, ..self }
+    }
+
+    /// Sets [`arena`](Self::arena).
+    #[must_use]
+    pub fn with_arena(self, arena: Arena) -> Self {
+        Self { arena: Some(arena), ..self }
+    }
+
+    /// Sets [`threads`](Self::threads).
+    #[must_use]
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// Sets [`memory`](Self::memory).
+    #[must_use]
+    pub fn with_memory(self, bytes: u64) -> Self {
+        Self { memory: Some(bytes), ..self }
+    }
+}
+
 /// What was checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct RulesChecked {
     /// Whether every position was checked.
     pub all: bool,
@@ -94,7 +134,12 @@ fn check_sample(
         progress((done.fetch_add(1, Relaxed) + 1) as f64 / size as f64);
         Ok(())
     };
-    (0..size).into_par_iter().map(check).find_first(Result::is_err).unwrap_or(Ok(()))?;
+    let cancellation = Cancellation::current();
+    (0..size)
+        .into_par_iter()
+        .map(|number| cancellation.run(|| check(number)))
+        .find_first(Result::is_err)
+        .unwrap_or(Ok(()))?;
     let p_positions = p_positions.into_inner();
     Ok(RulesChecked { all: false, p_positions, n_positions: size - p_positions })
 }

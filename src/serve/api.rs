@@ -1,7 +1,6 @@
 //! Answering the API's questions, each in the lane that suits its cost.
 
 use std::io;
-use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use hyper::StatusCode;
@@ -9,11 +8,12 @@ use hyper::StatusCode;
 use super::lanes::{Cost, Lanes, MAX_QUICK_LOOKUPS, TIME_LIMIT, Unfinished};
 use super::question::Question;
 use super::reply::{Refusal, json_line};
-use crate::error::{Context, Result};
+use crate::cancellation::Cancellation;
+use crate::error::Result;
 use crate::game::{Arena, Outcome, Position};
-use crate::query::json::{self, InfoJson, OpeningJson};
-use crate::query::{Answer, Detail, Opening, Resolver};
-use crate::table::Cancellation;
+use crate::query::json::{self, InfoJson};
+use crate::query::{Answer, Detail, Resolver};
+use crate::table::Opening;
 
 pub struct Api {
     resolver: Resolver,
@@ -37,11 +37,6 @@ fn analysis_lookups(position: &Position) -> u64 {
 /// positions shrink as it goes.
 fn line_lookups(position: &Position) -> u64 {
     analysis_lookups(position).saturating_mul(position.cells() / 4)
-}
-
-/// Ends work that has been cancelled. Nobody reads the error.
-fn check(cancellation: &Cancellation) -> Result<()> {
-    cancellation.check().trying("answer", Path::new("a request"))
 }
 
 fn answer_json(answer: &Answer) -> String {
@@ -73,7 +68,7 @@ impl Api {
             cost.lookups = position.cells();
         }
         let keeps_progress = cost.is_by_url || matches!(question, Question::Openings { .. });
-        match self.lanes.choose(cost).run(move |cancellation| api.work_out(question, cancellation)).await {
+        match self.lanes.choose(cost).run(move || api.work_out(question)).await {
             Ok(json) => Ok(json?),
             Err(unfinished) => Err(refusal(&unfinished, keeps_progress)),
         }
@@ -82,7 +77,7 @@ impl Api {
     async fn outcome(self: &Arc<Self>, position: &Position, is_by_url: bool) -> Result<Outcome, Refusal> {
         let (api, position, lane) =
             (Arc::clone(self), position.clone(), self.lanes.choose(Cost { lookups: 1, is_by_url }));
-        let answer = lane.run(move |_| api.resolver.answer(position, Detail::Outcome)).await;
+        let answer = lane.run(move || api.resolver.answer(position, Detail::Outcome)).await;
         Ok(answer.map_err(|unfinished| refusal(&unfinished, is_by_url))??.outcome)
     }
 
@@ -101,12 +96,12 @@ impl Api {
         }
     }
 
-    fn work_out(&self, question: Question, cancellation: &Cancellation) -> Result<String> {
+    fn work_out(&self, question: Question) -> Result<String> {
         Ok(match question {
             Question::Probe { position, detail } => answer_json(&self.resolver.answer(position, detail)?),
             Question::Line { position } => {
                 let mut answer = self.resolver.answer(position, Detail::Analysis)?;
-                answer.line = Some(self.resolver.line(&answer.position, || check(cancellation))?);
+                answer.line = Some(self.resolver.line(&answer.position)?);
                 answer_json(&answer)
             }
             Question::Tables => {
@@ -114,18 +109,18 @@ impl Api {
                 json_line(&tables.collect::<Vec<_>>())
             }
             Question::Openings { only_multiple } => {
-                let wanted = self.openings(cancellation)?.iter().filter(|one| !only_multiple || one.bites.len() > 1);
-                json_line(&wanted.map(OpeningJson::from).collect::<Vec<_>>())
+                let wanted = self.openings()?.iter().filter(|one| !only_multiple || one.bites.len() > 1);
+                json_line(&wanted.collect::<Vec<_>>())
             }
             Question::Description => include_str!("openapi.json").to_owned(),
         })
     }
 
-    fn openings(&self, cancellation: &Cancellation) -> Result<&[Opening]> {
+    fn openings(&self) -> Result<&[Opening]> {
         let mut found = self.first_openings.lock().expect("no thread panicked");
         if self.all_openings.get().is_none() {
             for &bar in &self.bars[found.len()..] {
-                check(cancellation)?;
+                Cancellation::check()?;
                 found.push(self.resolver.opening(bar, |_| {})?);
             }
         }

@@ -49,7 +49,7 @@ impl Refusal {
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         let status = match error {
-            Error::Parse(_) | Error::BadOption(_) => StatusCode::BAD_REQUEST,
+            Error::Parse(_) | Error::BadOption(_) | Error::NeedsPlies { .. } => StatusCode::BAD_REQUEST,
             Error::Uncovered { .. } => StatusCode::NOT_FOUND,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };

@@ -1,5 +1,6 @@
 //! What a run tells its caller, while it goes on and when it ends.
 
+use std::fmt;
 use std::time::Duration;
 
 use super::kernel::Kernel;
@@ -9,6 +10,7 @@ use crate::table::Info;
 /// A point in a run, between two layers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Point {
     /// 1 for outcomes, 2 for plies.
     pub sweep: u32,
@@ -17,9 +19,16 @@ pub struct Point {
     pub layer: u32,
 }
 
+impl fmt::Display for Point {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "sweep {}, layer {}", self.sweep, self.layer)
+    }
+}
+
 /// How far a run has come.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Progress {
     /// The last point that it has passed.
     pub at: Point,
@@ -60,6 +69,7 @@ pub(crate) struct History {
 /// What a finished run made, and what it took.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Summary {
     /// The table's header.
     pub info: Info,
@@ -82,5 +92,7 @@ pub struct Summary {
     /// The bytes that this run wrote, the table included.
     pub bytes_written: u64,
     /// The full bar's winning bites, if the run has noted them.
+    #[cfg_attr(not(feature = "commands"), expect(dead_code, reason = "only the command prints them"))]
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) openings: Option<Vec<Bite>>,
 }

@@ -1,6 +1,7 @@
 //! The solver: two sweeps over an arena's layers, and then the table. `docs/solver.md` explains it. The outcomes of
 //! a long strip have an engine of their own.
 
+#[cfg(feature = "commands")]
 pub(crate) mod cluster;
 pub(crate) mod coordinator;
 mod events;
@@ -11,7 +12,6 @@ pub(crate) mod plan;
 mod run;
 pub(crate) mod store;
 pub(crate) mod strip;
-#[cfg(feature = "commands")]
 pub(crate) mod survey;
 mod sweep;
 pub(crate) mod sys;
@@ -20,11 +20,12 @@ pub use events::{Event, Point, Progress, Summary};
 pub use kernel::Kernel;
 pub use options::SolveOptions;
 #[cfg(feature = "commands")]
-pub(crate) use run::{Allowance, Fitting, Limit, Saved, widest_arenas};
-pub use run::{Estimate, estimate, solve, solve_in_memory};
 pub(crate) use run::{
-    Solved, StripPlan, estimate_with, held_bytes, refusal_of_both, solve_for_digest, solve_on_the_spot, solve_with,
+    Allowance, Fitting, Limit, Saved, Solved, estimate_with, refusal_of_both, solve_with, widest_arenas,
 };
+pub use run::{Estimate, estimate, solve, solve_in_memory};
+pub(crate) use run::{StripPlan, held_bytes, solve_for_digest, solve_on_the_spot};
+pub use survey::{PliesByCells, Statistics, statistics};
 
 #[cfg(test)]
 mod tests;

@@ -1,14 +1,16 @@
 //! What a caller tells a run.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::events::Event;
 use super::kernel::Kernel;
 use super::plan::order::Order;
 use super::sys::disk::{Disk, Watch};
+use super::sys::stop::Stop;
 use super::sys::threads;
 use super::sys::trace::Trace;
 use crate::index::Reach;
@@ -18,6 +20,12 @@ use crate::table::Kind;
 ///
 /// There is one exception: a long strip is swept like any other arena if `memory` is too little for the engine that
 /// solves it line by line. Its table then has other bytes, and the same digest.
+///
+/// ```
+/// use chompbase::{Kind, SolveOptions};
+///
+/// let options = SolveOptions::default().with_kind(Kind::Outcomes).with_threads(4).with_memory(2 << 30);
+/// ```
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct SolveOptions {
@@ -48,8 +56,11 @@ pub struct SolveOptions {
     pub stop: Arc<AtomicBool>,
     /// Called as the run goes on, from any thread.
     pub on_event: Arc<dyn Fn(Event) + Send + Sync>,
-    /// While this is set, a run that is asked to stop saves all of its work, however long that takes.
-    pub(crate) is_unhurried: Arc<AtomicBool>,
+    /// While this is set, a run that is asked to stop saves all of its work, however long that takes. Otherwise it
+    /// saves for two seconds at most, and if that is too short, keeps its previous checkpoint.
+    pub is_unhurried: Arc<AtomicBool>,
+    /// When the run must have ended. It stops early enough to save its work by then.
+    pub deadline: Option<Instant>,
     /// The cores of the machine that an estimate is for, if that is not this one.
     pub(crate) planned_cores: Option<usize>,
     pub(crate) hooks: Hooks,
@@ -92,13 +103,104 @@ impl Default for SolveOptions {
             stop: Arc::default(),
             on_event: Arc::new(|_| {}),
             is_unhurried: Arc::default(),
+            deadline: None,
             planned_cores: None,
             hooks: Hooks::default(),
         }
     }
 }
 
+impl fmt::Debug for SolveOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SolveOptions")
+            .field("kind", &self.kind)
+            .field("threads", &self.threads)
+            .field("memory", &self.memory)
+            .field("work_dir", &self.work_dir)
+            .field("checkpoint_every", &self.checkpoint_every)
+            .field("overwrite", &self.overwrite)
+            .field("drop_page_cache", &self.drop_page_cache)
+            .field("kernel", &self.kernel)
+            .field("cut", &self.cut)
+            .field("stop", &self.stop)
+            .field("is_unhurried", &self.is_unhurried)
+            .field("deadline", &self.deadline)
+            .finish_non_exhaustive()
+    }
+}
+
 impl SolveOptions {
+    /// Sets [`kind`](Self::kind).
+    #[must_use]
+    pub fn with_kind(self, kind: Kind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Sets [`threads`](Self::threads).
+    #[must_use]
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// Sets [`memory`](Self::memory).
+    #[must_use]
+    pub fn with_memory(self, bytes: u64) -> Self {
+        Self { memory: Some(bytes), ..self }
+    }
+
+    /// Sets [`work_dir`](Self::work_dir).
+    #[must_use]
+    pub fn with_work_dir(self, dir: impl Into<PathBuf>) -> Self {
+        Self { work_dir: Some(dir.into()), ..self }
+    }
+
+    /// Sets [`checkpoint_every`](Self::checkpoint_every).
+    #[must_use]
+    pub fn with_checkpoint_every(self, time: Duration) -> Self {
+        Self { checkpoint_every: Some(time), ..self }
+    }
+
+    /// Sets [`overwrite`](Self::overwrite).
+    #[must_use]
+    pub fn with_overwrite(self, overwrite: bool) -> Self {
+        Self { overwrite, ..self }
+    }
+
+    /// Sets [`drop_page_cache`](Self::drop_page_cache).
+    #[must_use]
+    pub fn with_drop_page_cache(self, drop_page_cache: bool) -> Self {
+        Self { drop_page_cache, ..self }
+    }
+
+    /// Sets [`kernel`](Self::kernel).
+    #[must_use]
+    pub fn with_kernel(self, kernel: Kernel) -> Self {
+        Self { kernel: Some(kernel), ..self }
+    }
+
+    /// Sets [`cut`](Self::cut).
+    #[must_use]
+    pub fn with_cut(self, positions: u32) -> Self {
+        Self { cut: Some(positions), ..self }
+    }
+
+    /// Sets [`deadline`](Self::deadline).
+    #[must_use]
+    pub fn with_deadline(self, deadline: Instant) -> Self {
+        Self { deadline: Some(deadline), ..self }
+    }
+
+    /// Sets [`on_event`](Self::on_event).
+    #[must_use]
+    pub fn with_on_event(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self { on_event: Arc::new(listener), ..self }
+    }
+
+    /// All that can ask a run with these options to stop, if it starts now and on this thread.
+    pub(crate) fn stop_signal(&self) -> Stop {
+        Stop::new(&self.stop, &self.is_unhurried, self.deadline)
+    }
+
     /// Tells the user something, as an [`Event::Notice`].
     pub(crate) fn notify(&self, text: String) {
         (self.on_event)(Event::Notice(text));

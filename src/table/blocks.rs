@@ -5,6 +5,7 @@ use super::key_order::KeyOrder;
 use super::verify::check_strip_entry;
 use super::walk::Stop;
 use crate::error::Result;
+#[cfg(feature = "solve")]
 use crate::game::Arena;
 
 /// A block whose checksum holds, and that has not been decoded.
@@ -13,6 +14,7 @@ pub struct RawBlock {
     bytes: Vec<u8>,
 }
 
+#[cfg(feature = "solve")]
 impl RawBlock {
     pub fn len(&self) -> usize {
         self.bytes.len()
@@ -20,21 +22,25 @@ impl RawBlock {
 }
 
 impl Table {
+    pub(super) fn read_raw(&self, stop: &Stop) -> Result<RawBlock> {
+        Ok(RawBlock { bytes: self.read_checked(&stop.name, stop.pointer)?.into_owned(), stop: stop.clone() })
+    }
+
     /// The number of blocks that may hold a position of the box.
+    #[cfg(feature = "solve")]
     pub(crate) fn blocks_in(&self, within: Arena) -> Result<u64> {
         Ok(self.walk(within, &mut |_| {}, &mut |_| Ok(()))?.blocks)
     }
 
     /// Calls `visit` with each block that may hold a position of the box, and `progress` with the share that is done.
+    #[cfg(feature = "solve")]
     pub(crate) fn each_block(
         &self,
         within: Arena,
         mut progress: impl FnMut(f64),
         mut visit: impl FnMut(RawBlock) -> Result<()>,
     ) -> Result<()> {
-        let read = |stop: &Stop| self.read_checked(&stop.name, stop.pointer).map(|bytes| bytes.into_owned());
-        self.walk(within, &mut progress, &mut |stop| visit(RawBlock { bytes: read(stop)?, stop: stop.clone() }))
-            .map(drop)
+        self.walk(within, &mut progress, &mut |stop| visit(self.read_raw(stop)?)).map(drop)
     }
 
     /// Calls `visit` with the rows of each of a block's entries, and its plies, which are 0 in a table of outcomes.

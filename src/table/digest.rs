@@ -1,13 +1,16 @@
 //! The content digest, and the other totals over a table's entries.
 
 use std::fmt;
+use std::str::FromStr;
 
 use sha2::{Digest as _, Sha256};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::Kind;
-use crate::game::Arena;
+use crate::game::{Arena, ParseError};
 use crate::index::{ROOM, Shape};
+
+const PREFIX: &str = "sha256-sum-xxh128:";
 
 /// A hash of a table's positions and plies. It does not depend on how the file stores them.
 ///
@@ -17,10 +20,26 @@ pub struct Digest(pub(crate) [u8; 32]);
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("sha256-sum-xxh128:")?;
+        f.write_str(PREFIX)?;
         self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
     }
 }
+
+/// Reads a digest as it displays, or its 64 digits alone.
+impl FromStr for Digest {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let digits = text.trim().strip_prefix(PREFIX).unwrap_or(text.trim());
+        let values: Option<Vec<u32>> = digits.chars().map(|digit| digit.to_digit(16)).collect();
+        let values = values.filter(|values| values.len() == 64);
+        let values = values
+            .ok_or_else(|| ParseError::new("digest", text, format!("write {PREFIX} and 64 hexadecimal digits")))?;
+        Ok(Self(std::array::from_fn(|index| (16 * values[2 * index] + values[2 * index + 1]) as u8)))
+    }
+}
+
+crate::names::serde_as_text!(Digest);
 
 /// The bytes of an entry that are hashed, and any that follow its last row.
 pub struct Hashed([u8; 4 + 2 * ROOM]);

@@ -38,8 +38,10 @@ impl Engine {
 /// What a table's header says about it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Info {
     /// The arena, as it was asked for. The table answers for its transpose too.
+    #[cfg_attr(feature = "serde", serde(flatten))]
     pub arena: Arena,
     /// Whether the table has plies.
     pub kind: Kind,

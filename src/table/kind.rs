@@ -1,5 +1,7 @@
 //! The two kinds of table.
 
+use crate::names::named;
+
 /// What a table stores for each P-position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -10,13 +12,12 @@ pub enum Kind {
     Outcomes,
 }
 
+named!(Kind, "kind", Plies = "plies", Outcomes = "outcomes");
+
 impl Kind {
     /// `"plies"` or `"outcomes"`.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Plies => "plies",
-            Self::Outcomes => "outcomes",
-        }
+        self.as_str()
     }
 
     pub(crate) fn code(self) -> u16 {
@@ -27,6 +28,6 @@ impl Kind {
     }
 
     pub(crate) fn from_code(code: u16) -> Option<Self> {
-        [Self::Plies, Self::Outcomes].into_iter().find(|kind| kind.code() == code)
+        Self::ALL.into_iter().find(|kind| kind.code() == code)
     }
 }

@@ -41,7 +41,6 @@ impl Outline {
         Some((fields.u16()?.into(), Self([fields.u32()?, fields.u32()?, fields.u32()?, fields.u32()?])))
     }
 
-    #[cfg(feature = "commands")]
     pub fn has_equal_top_rows(self) -> bool {
         self.0[2] == 0
     }

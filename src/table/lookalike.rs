@@ -17,7 +17,7 @@ pub fn explain(start: &[u8], is_by_url: bool) -> String {
         [b'P', b'K', 3, 4, ..] => packed("a zip archive", "unzip"),
         _ if start.get(257..262) == Some(b"ustar") => packed("a tar archive", "tar -xf"),
         _ if start.starts_with(b"CHOMPCKP") => {
-            " but a checkpoint; run the `chomp solve` that left it again, to finish the table".to_owned()
+            " but a checkpoint; run the solve that left it again, to finish the table".to_owned()
         }
         _ if start.iter().take(8).all(|&byte| byte == 0) => {
             " but starts with zeros, as an unfinished one does; let its download or its solve finish".to_owned()
@@ -34,7 +34,7 @@ pub fn explain(start: &[u8], is_by_url: bool) -> String {
             false => format!(" but a saved web page; download the table again, from {DOWNLOAD_LINK}"),
         },
         _ if is_by_url => "; check that the URL is that of the .chomp file itself".to_owned(),
-        _ => "; name a .chomp file, such as the one that `chomp solve 12x12` writes".to_owned(),
+        _ => "; name a .chomp file, which is what a solve writes".to_owned(),
     };
     format!("not a chomp table{explanation}")
 }

@@ -1,10 +1,8 @@
 //! The table file: its format, its writer and its reader. `docs/format.md` specifies the bytes.
 
 mod analysis;
-#[cfg(feature = "commands")]
 mod bars;
 mod block;
-#[cfg(feature = "solve")]
 mod blocks;
 mod cache;
 mod digest;
@@ -18,7 +16,10 @@ pub(crate) mod line_block;
 mod line_encoder;
 mod lookalike;
 mod mapping;
+mod openings;
+mod p_positions;
 mod page;
+mod read_at;
 mod reader;
 mod release;
 #[cfg(feature = "http")]
@@ -34,9 +35,9 @@ mod walk;
 #[cfg(feature = "solve")]
 mod writer;
 
-pub use analysis::{Analysis, Move};
 #[cfg(feature = "commands")]
-pub(crate) use bars::BarBite;
+pub(crate) use analysis::play_out;
+pub use analysis::{Analysis, Move};
 #[cfg(feature = "solve")]
 pub(crate) use block::{BlockEncoder, ENTRIES_PER_BLOCK, EncodedBlock, Entry, MAX_BLOCK_LEN};
 #[cfg(feature = "solve")]
@@ -55,12 +56,15 @@ pub use kind::Kind;
 pub(crate) use line_encoder::{LineEncoder, LineEntries};
 #[cfg(feature = "solve")]
 pub(crate) use mapping::map_range;
+pub use openings::Opening;
+#[cfg(feature = "commands")]
+pub(crate) use openings::ScannedBars;
+pub use p_positions::PPositions;
 #[cfg(feature = "solve")]
 pub(crate) use page::Pointer;
+pub use read_at::ReadAt;
 pub use reader::{OpenOptions, Table};
 pub use release::Release;
-#[cfg(feature = "server")]
-pub(crate) use remote::Cancellation;
 #[cfg(feature = "solve")]
 pub(crate) use strip_totals::ShortEntries;
 pub(crate) use strip_totals::StripTotals;

@@ -16,7 +16,7 @@ use super::key_order::KeyOrder;
 use super::line_block::Outline;
 use super::page::{Page, Pointer};
 use super::source::Source;
-use super::{Fields, Info, check_crc, lookalike};
+use super::{Fields, Info, ReadAt, check_crc, lookalike};
 use crate::error::{Context, Error, Result};
 use crate::index::{Keys, StripKeys};
 
@@ -42,6 +42,20 @@ impl Default for OpenOptions {
     }
 }
 
+impl OpenOptions {
+    /// Sets [`mmap`](Self::mmap).
+    #[must_use]
+    pub fn with_mmap(self, mmap: bool) -> Self {
+        Self { mmap, ..self }
+    }
+
+    /// Sets [`cache_bytes`](Self::cache_bytes).
+    #[must_use]
+    pub fn with_cache_bytes(self, cache_bytes: usize) -> Self {
+        Self { cache_bytes, ..self }
+    }
+}
+
 /// A solved arena. It is `Send + Sync`: share one between threads.
 ///
 /// Opening reads only the header and the root of the index. Each lookup checks what it touches.
@@ -54,6 +68,7 @@ pub struct Table {
     cache: Arc<Cache>,
     /// Tells this table's pages and blocks from those of other tables in the cache.
     id: u64,
+    #[cfg(feature = "solve")]
     is_solved_here: bool,
 }
 
@@ -87,6 +102,12 @@ impl Table {
         Self::new(path, Source::open(path, mmap).trying("open", path)?, cache, false)
     }
 
+    /// Opens a table that is read through `reader`. Errors call it by `name`, and `options.mmap` is ignored.
+    pub fn from_reader(name: impl AsRef<Path>, reader: impl ReadAt + 'static, options: &OpenOptions) -> Result<Self> {
+        let source = Source::reading(Box::new(reader)).trying("open", name.as_ref())?;
+        Self::new(name.as_ref(), source, Cache::new(options.cache_bytes), false)
+    }
+
     /// Opens a table whose bytes are already in memory.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
         let cache = Cache::new(OpenOptions::default().cache_bytes);
@@ -99,6 +120,7 @@ impl Table {
         Ok(Self { path: arena.to_string().into(), is_solved_here: true, ..Self::from_bytes(bytes)? })
     }
 
+    #[cfg(feature = "solve")]
     pub(crate) fn is_solved_here(&self) -> bool {
         self.is_solved_here
     }
@@ -146,7 +168,17 @@ impl Table {
         let root = start[HEADER_LEN..].get(..header.root.len as usize).ok_or_else(|| bad_root(PAST_END.into()))?;
         check_crc(root, header.root.crc).and_then(|()| check_page(root, 0, keys.end())).map_err(bad_root)?;
         let (root, id) = (root.to_vec(), OPENED.fetch_add(1, Relaxed));
-        Ok(Self { path: path.into(), source, header, keys, root, cache, id, is_solved_here: false })
+        Ok(Self {
+            path: path.into(),
+            source,
+            header,
+            keys,
+            root,
+            cache,
+            id,
+            #[cfg(feature = "solve")]
+            is_solved_here: false,
+        })
     }
 
     /// What the header says about the table.
@@ -159,11 +191,13 @@ impl Table {
         &self.keys
     }
 
-    pub(crate) fn path(&self) -> &Path {
+    /// What errors call the table: its file, or its URL without any password or query.
+    pub fn path(&self) -> &Path {
         &self.path
     }
 
     /// Whether opening the table again may mend a lookup that failed.
+    #[cfg(feature = "commands")]
     pub(crate) fn may_have_changed(&self) -> bool {
         self.source.may_have_changed()
     }
@@ -250,7 +284,7 @@ impl Table {
     }
 
     /// The page or block, `depth` levels below the root, whose range holds the key.
-    fn part_holding(&self, key: u64, depth: u32) -> Result<Part> {
+    pub(super) fn part_holding(&self, key: u64, depth: u32) -> Result<Part> {
         let root = Page::new(&self.root).expect("the root was checked on opening");
         let (pointer, end) = root.get(root.find(key), self.keys.end());
         (1..depth).try_fold(Part { table: self.id, pointer, end }, |part, _| self.descend(part, key))

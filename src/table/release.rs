@@ -1,6 +1,9 @@
 //! Which release of chomp wrote a table.
 
 use std::fmt;
+use std::str::FromStr;
+
+use crate::game::ParseError;
 
 /// A release's version. It displays as `0.2.0` does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,3 +47,17 @@ impl fmt::Display for Release {
         write!(f, "{}.{}.{}", self.major, self.minor, self.patch)
     }
 }
+
+impl FromStr for Release {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let read = || {
+            let [major, minor, patch] = Vec::from_iter(text.trim().split('.')).try_into().ok()?;
+            Some(Self { major: major.parse().ok()?, minor: minor.parse().ok()?, patch: patch.parse().ok()? })
+        };
+        read().ok_or_else(|| ParseError::new("release", text, "write three numbers, such as 0.2.0"))
+    }
+}
+
+crate::names::serde_as_text!(Release);

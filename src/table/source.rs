@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::panic::AssertUnwindSafe;
 use std::path::Path;
 
+use super::ReadAt;
 use super::mapping::map_range;
 #[cfg(feature = "http")]
 use super::remote::{self, Notify, Opened, Remote};
@@ -14,23 +16,13 @@ pub enum Source {
     Mapped(memmap2::Mmap),
     /// Positioned reads, which fail cleanly if the file shrinks or its drive goes away.
     Read {
-        file: File,
+        /// A table holds nothing that a reader's panic could leave half changed.
+        reader: AssertUnwindSafe<Box<dyn ReadAt>>,
         len: u64,
     },
     Memory(Vec<u8>),
     #[cfg(feature = "http")]
     Remote(Box<Remote>),
-}
-
-#[cfg(unix)]
-fn read_at(file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset)
-}
-
-/// WebAssembly has no files, and reads tables from memory.
-#[cfg(not(unix))]
-fn read_at(_file: &File, _offset: u64, _bytes: &mut [u8]) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
 }
 
 impl Source {
@@ -42,7 +34,11 @@ impl Source {
         let file = File::open(path)?;
         let len = file.metadata()?.len();
         let can_map = len > 0 && isize::try_from(len).is_ok();
-        Ok(if mmap && can_map { Self::Mapped(map_range(&file, 0..len)?) } else { Self::Read { file, len } })
+        if mmap && can_map { map_range(&file, 0..len).map(Self::Mapped) } else { Self::reading(Box::new(file)) }
+    }
+
+    pub fn reading(reader: Box<dyn ReadAt>) -> io::Result<Self> {
+        Ok(Self::Read { len: reader.size()?, reader: AssertUnwindSafe(reader) })
     }
 
     #[cfg(feature = "http")]
@@ -87,6 +83,7 @@ impl Source {
     }
 
     /// Whether opening the source again may mend a failed read.
+    #[cfg(feature = "commands")]
     pub fn may_have_changed(&self) -> bool {
         match self {
             Self::Mapped(_) | Self::Read { .. } => true,
@@ -130,9 +127,9 @@ impl Source {
             Self::Memory(bytes) => Ok(bytes[start as usize..end as usize].into()),
             #[cfg(feature = "http")]
             Self::Remote(remote) => Ok(remote.read(start..end)?.into()),
-            Self::Read { file, .. } => {
+            Self::Read { reader, .. } => {
                 let mut bytes = vec![0; len as usize];
-                read_at(file, offset, &mut bytes)?;
+                reader.read_exact_at(&mut bytes, offset)?;
                 Ok(bytes.into())
             }
         }

@@ -6,12 +6,13 @@ use super::Table;
 use super::header::HEADER_LEN;
 use super::key_order::KeyOrder;
 use super::page::{Page, Pointer};
+use crate::cancellation::Cancellation;
 use crate::error::{Context, Result};
 use crate::game::Arena;
 use crate::index::Keys;
 
 /// The most bytes that a walk asks a host for at once. The blocks under one page usually fit.
-const MAX_READ_AHEAD: u64 = 8 << 20;
+pub const MAX_READ_AHEAD: u64 = 8 << 20;
 
 /// A walk fetches up to this many bytes that it has no use for, to save a request.
 const MAX_SKIPPED: u64 = 1 << 20;
@@ -115,6 +116,7 @@ impl Walk<'_> {
     }
 
     fn block(&mut self, pointer: Pointer, end: u64) -> Result<()> {
+        Cancellation::check()?;
         (self.visit)(&Stop { name: format!("block {}", self.passed.blocks), pointer, end })?;
         self.count(pointer)?;
         self.passed.blocks += 1;

@@ -1,6 +1,6 @@
 //! `chomp export`.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ use crate::cli::signals::stop_run_on_signals;
 use crate::error::Context;
 use crate::game::{Arena, Count, Family, Outcome, Style};
 use crate::query::json::write_line;
-use crate::report::export::{Export, Format, Selection};
+use crate::report::export::{Export, Field, Format, Selection};
 use crate::solve::survey::listing_job;
 use crate::units::counted;
 
@@ -31,6 +31,7 @@ use crate::units::counted;
 Examples:
   chomp export 7x11 --format chocoholic --sorted -o csort-11x7
   chomp export 16x16.chomp --only p --no-best -o p.csv.zst
+  chomp export 4x500.chomp --only p --fields position,plies -o p.parquet
   chomp export 3x50 --only p --shape a,a,b
   chomp export 12x12 --winning-moves 7 --format jsonl")]
 pub struct Args {
@@ -56,6 +57,10 @@ pub struct Args {
     /// Sort the lines: a book as `LC_ALL=C sort` would, and other formats by row lengths
     #[arg(long)]
     sorted: bool,
+
+    /// Only these facts, in this order, from position,cells,outcome,plies,winning_moves,best [default: all]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = field)]
+    fields: Vec<Field>,
 
     /// Leave out the best bite
     #[arg(long)]
@@ -83,7 +88,7 @@ struct Filters {
     arena: Option<Arena>,
 
     /// Only P-positions, or only N-positions
-    #[arg(long, value_name = "p|n", value_parser = outcome)]
+    #[arg(long, value_name = "p|n")]
     only: Option<Outcome>,
 
     /// Of a position and its transpose, only the wider
@@ -119,11 +124,9 @@ struct SummaryJson<'a> {
 /// With its header, a longer file does not fit a spreadsheet.
 const SPREADSHEET_LINES: u64 = 1_048_575;
 
-fn outcome(text: &str) -> Result<Outcome, &'static str> {
-    [Outcome::P, Outcome::N]
-        .into_iter()
-        .find(|outcome| outcome.letter().eq_ignore_ascii_case(text.trim()))
-        .ok_or("write p or n")
+fn field(text: &str) -> Result<Field, &'static str> {
+    Field::from_str(text.trim(), true)
+        .map_err(|_| "choose from position, cells, outcome, plies, winning_moves and best")
 }
 
 impl Args {
@@ -139,9 +142,10 @@ impl Args {
             (None, None) => Ok(if self.json { Format::Jsonl } else { Format::Csv }),
             (None, Some("csv")) => Ok(Format::Csv),
             (None, Some("jsonl" | "ndjson")) => Ok(Format::Jsonl),
-            (None, Some(_)) => {
-                Err(Failure::Usage("the file's name gives no format; add --format chocoholic, csv or jsonl".to_owned()))
-            }
+            (None, Some("parquet")) => Ok(Format::Parquet),
+            (None, Some(_)) => Err(Failure::Usage(
+                "the file's name gives no format; add --format chocoholic, csv, jsonl or parquet".to_owned(),
+            )),
         }
     }
 
@@ -157,7 +161,29 @@ impl Args {
             winning_moves: or_any(&filters.winning_moves),
             family: filters.shape.clone(),
         };
-        Export { selection, format, style, has_best: !self.no_best, sorted: self.sorted }
+        let fields = if self.fields.is_empty() { Field::value_variants() } else { &self.fields }.to_vec();
+        let has_best = !self.no_best && fields.contains(&Field::Best);
+        Export { selection, format, fields, style, has_best, sorted: self.sorted }
+    }
+
+    /// Fails if the format cannot be written as the other flags ask.
+    fn check(&self, format: Format) -> Result<(), Failure> {
+        let problem = match format {
+            _ if (1..self.fields.len()).any(|index| self.fields[..index].contains(&self.fields[index])) => {
+                "--fields names a field twice; name each once"
+            }
+            Format::Chocoholic if !self.fields.is_empty() => {
+                "a book's fields are fixed; leave out --fields, or use --format csv"
+            }
+            Format::Parquet if !cfg!(feature = "parquet") => {
+                "this build has no Parquet; in the source, run `cargo install --path . --features parquet --locked`"
+            }
+            Format::Parquet if self.output.is_none() && std::io::stdout().is_terminal() => {
+                "Parquet is not text; add -o FILE"
+            }
+            _ => return Ok(()),
+        };
+        Err(Failure::Usage(problem.to_owned()))
     }
 
     pub fn run(mut self, out: &mut (impl Write + Send), style: Style) -> Result<(), Failure> {
@@ -165,6 +191,7 @@ impl Args {
         self.tables.no_mmap = true;
         self.output.take_if(|path| *path == Path::new("-"));
         let format = self.format()?;
+        self.check(format)?;
         self.tables.solve_options = self.resources.solve_options();
         let (table, arena) = self.tables.one(self.path.as_slice(), self.filters.arena).map_err(|failure| {
             self.resources.advise_for_both(failure, |solved, held_bytes, options| {

@@ -4,19 +4,13 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use serde::Serialize;
-
 use crate::cli::exit::Failure;
 use crate::cli::output::destination::FigureFile;
 use crate::cli::output::progress::Meter;
-use crate::families::{FourRowFamilies, ProvedFamily, Tail, ThreeRowFamilies, memory_bytes};
+use crate::families::{ProvedFamily, Tail};
 use crate::game::Count;
 use crate::query::json::write_line;
-use crate::report::figure;
-use crate::solve::SolveOptions;
-use crate::solve::plan::allotment::Allotment;
-use crate::solve::plan::budget::Means;
-use crate::units::Bytes;
+use crate::report::{families, figure};
 
 /// Prove which families of positions end, and which become periodic
 ///
@@ -63,47 +57,10 @@ const LONGEST_SHEET: u32 = 2000;
 
 const CHARS_PER_LINE: usize = 100;
 
-#[derive(Serialize)]
-#[serde(tag = "kind", rename_all = "lowercase")]
-enum KindJson<'a> {
-    Periodic { start: u32, period: usize, differences: &'a [u32] },
-    Finite { last: Option<Vec<u32>> },
-}
-
-#[derive(Serialize)]
-struct FamilyJson<'a> {
-    lower: &'a [u32],
-    #[serde(flatten)]
-    kind: KindJson<'a>,
-    /// A family is listed only once it has ended or its state has repeated.
-    proved: bool,
-}
-
-impl<'a> From<&'a ProvedFamily> for FamilyJson<'a> {
-    fn from(family: &'a ProvedFamily) -> Self {
-        let kind = match family.tail() {
-            Some(Tail { start, excesses }) => {
-                KindJson::Periodic { start, period: excesses.len(), differences: excesses }
-            }
-            None => KindJson::Finite { last: family.last().map(|last| last.rows().to_vec()) },
-        };
-        Self { lower: &family.lower, kind, proved: true }
-    }
-}
-
 impl Args {
-    /// The longest third row, or the refusal of one that is too long.
+    /// The longest third row, unless the figure cannot show it.
     fn longest(&self) -> Result<u32, Failure> {
         let longest = self.third.or(self.up_to).unwrap_or(if self.rows == 3 { 1000 } else { 20 });
-        let means = Means::of(&SolveOptions::default(), &Allotment::WHOLE_MACHINE);
-        let fits = |third| means.allow(memory_bytes(self.rows, third), 1);
-        if !fits(longest) {
-            let (needed, most) =
-                (Bytes(memory_bytes(self.rows, longest)), (1..).take_while(|&third| fits(third)).count());
-            return Err(Failure::Usage(format!(
-                "a third row of {longest} would take about {needed} of memory; this machine has room for {most}"
-            )));
-        }
         match (&self.svg, self.rows) {
             (Some(_), 4) => Err(Failure::Usage("--svg draws three rows; leave out --rows 4".to_owned())),
             (Some(_), _) if self.third > Some(LONGEST_SHEET) => {
@@ -115,11 +72,9 @@ impl Args {
 
     pub fn run(self, out: &mut impl Write) -> Result<(), Failure> {
         let (longest, meter) = (self.longest()?, Meter::new(self.quiet));
+        let families = families(self.rows, longest)?;
         let file = self.svg.as_deref().map(FigureFile::claim).transpose()?;
-        let (families, growth): (Box<dyn Iterator<Item = ProvedFamily>>, _) = match self.rows {
-            3 => (Box::new(ThreeRowFamilies::default().take(longest as usize + 1)), 2),
-            _ => (Box::new(FourRowFamilies::default().take((1..=longest as usize + 1).sum())), 5),
-        };
+        let growth = if self.rows == 3 { 2 } else { 5 };
         let every = if self.third.is_some() { 1 } else { longest.div_ceil(MOST_DRAWN).max(1) };
         let (mut summary, mut drawn) = (Summary::default(), Vec::new());
         for family in families {
@@ -127,7 +82,7 @@ impl Args {
             meter.show((f64::from(third) / f64::from(longest.max(1))).powi(growth), || format!("third row {third}"));
             match (self.third, self.json) {
                 (Some(only), _) if only != third => {}
-                (_, true) => write_line(out, &FamilyJson::from(&family))?,
+                (_, true) => write_line(out, &family)?,
                 (Some(_), false) => writeln!(out, "{}", in_words(&family))?,
                 (None, false) => summary.add(&family),
             }

@@ -12,9 +12,9 @@ use crate::cli::output::describe::either;
 use crate::cli::output::destination::save_figure;
 use crate::cli::output::progress::Meter;
 use crate::game::{Arena, Bite, Style};
-use crate::query::Opening;
-use crate::query::json::{self, OpeningJson};
+use crate::query::json;
 use crate::report::figure;
+use crate::table::Opening;
 use crate::units::{counted, in_plies};
 
 /// List the winning first bites and the game length of every rectangle
@@ -88,9 +88,7 @@ impl Args {
         let counts = self.winning_moves.or(self.multiple.then_some(2..=u32::MAX));
         openings.retain(|opening| counts.as_ref().is_none_or(|counts| counts.contains(&(opening.bites.len() as u32))));
         Ok(match counts {
-            _ if self.json => {
-                openings.iter().try_for_each(|opening| json::write_line(out, &OpeningJson::from(opening)))
-            }
+            _ if self.json => openings.iter().try_for_each(|opening| json::write_line(out, opening)),
             _ if self.csv => write_csv(out, &openings, style),
             Some(counts) => write_list(out, &openings, &counts, style),
             None => write_grid(out, &openings, style),

@@ -10,7 +10,8 @@ use serde::Serialize;
 use crate::cli::exit::Failure;
 use crate::cli::input::quantities::{range, size, time};
 use crate::cli::output::progress::duration;
-use crate::query::json::{CountJson, write_line};
+use crate::game::Count;
+use crate::query::json::write_line;
 use crate::solve::plan::budget::default_budget;
 use crate::solve::sys::disk::FileSystem;
 use crate::solve::sys::threads;
@@ -66,7 +67,7 @@ struct FittingJson {
     rows: u32,
     cols: u32,
     kind: &'static str,
-    positions: CountJson,
+    positions: Count,
     seconds: f64,
     seconds_low: f64,
     seconds_high: f64,
@@ -92,7 +93,7 @@ impl FittingJson {
             rows: arena.rows(),
             cols: arena.cols(),
             kind: kind.name(),
-            positions: estimate.positions.into(),
+            positions: estimate.positions,
             seconds: estimate.seconds,
             seconds_low: *seconds.start(),
             seconds_high: *seconds.end(),

@@ -153,7 +153,7 @@ impl<W: Write> Prober<'_, W> {
         };
         let mut answer = self.resolver.answer(position, detail)?;
         if *line {
-            answer.line = Some(self.resolver.line(&answer.position, || Ok(()))?);
+            answer.line = Some(self.resolver.line(&answer.position)?);
         }
         if let Some(path) = svg {
             save_figure(path, &figure::bites(&answer, self.style)?)?;

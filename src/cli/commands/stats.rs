@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use crate::cli::exit::Failure;
 use crate::cli::input::resources::ResourceArgs;
 use crate::cli::input::tables::TableArgs;
-use crate::cli::output::census::{write_json, write_text};
+use crate::cli::output::census::write_text;
 use crate::cli::output::destination::FigureFile;
 use crate::cli::output::progress::Meter;
 use crate::cli::signals::stop_run_on_signals;
 use crate::game::Arena;
+use crate::query::json::write_line;
 use crate::report::figure;
-use crate::solve::survey::{census_job, take_census};
+use crate::solve::survey::{census_job, statistics};
 
 /// Count an arena's positions by winning bites, cells and game length, and find its record holders
 ///
@@ -66,12 +67,12 @@ impl Args {
         let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
         stop_run_on_signals(&mut options);
         meter.follow_survey("counting", &mut options);
-        let census = take_census(&table, arena, &options);
+        let census = statistics(&table, arena, &options);
         meter.clear();
         let census = census?;
         if let Some(file) = figure_file {
             file.save(&figure::census(&census))?;
         }
-        Ok(if self.json { write_json(out, &census) } else { write_text(out, &census) }?)
+        Ok(if self.json { write_line(out, &census) } else { write_text(out, &census) }?)
     }
 }

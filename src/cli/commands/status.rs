@@ -121,7 +121,7 @@ impl Args {
             (Err(_), None) if files.checkpoint_age().is_some() => Ok(unfinished(State::Stopped, Snapshot::default())),
             (Err(Error::Io { source, .. }), None) if source.kind() == io::ErrorKind::NotFound => {
                 let problem = "there is no such table, run or checkpoint; check the name, or give the run's --work-dir";
-                Err(Error::Checkpoint { path: output.into(), problem: problem.to_owned() }.into())
+                Err(Error::Checkpoint { path: output.into(), problem: problem.to_owned(), remedy: None }.into())
             }
             (Err(error), None) => Err(error.into()),
         }

@@ -1,6 +1,5 @@
 //! The options that say how positions and bites are written.
 
-use crate::game::picture::Poison;
 use crate::game::{Match, Notation, ParseError, Style};
 
 #[derive(clap::Args)]
@@ -66,9 +65,8 @@ impl NotationArgs {
             NotationName::PoisonLast => Notation::PoisonLast,
             NotationName::Columns => Notation::Columns,
             NotationName::Chocoholic => Notation::Chocoholic,
-            NotationName::Picture => {
-                Notation::Picture { unmarked: if style.poison_at_bottom { Poison::LastRow } else { Poison::FirstRow } }
-            }
+            NotationName::Picture if style.poison_at_bottom => Notation::FlippedPicture,
+            NotationName::Picture => Notation::Picture,
         }
     }
 }

@@ -87,7 +87,7 @@ impl<R: Receiver> PlainFile<'_, R> {
         let text = content(whole, self.notation);
         if text.is_empty() {
             return if whole.trim().is_empty() { self.end_picture() } else { Ok(()) };
-        } else if matches!(self.notation, Notation::Picture { .. }) && picture::is_drawn(text) {
+        } else if matches!(self.notation, Notation::Picture | Notation::FlippedPicture) && picture::is_drawn(text) {
             return self.add_to_picture(line.number, text);
         }
         self.end_picture()?;

@@ -10,7 +10,7 @@ pub fn without_comment(line: &str, notation: Notation) -> &str {
     let Some((before, comment)) = line.split_once('#') else { return line };
     let starts_line = before.trim_start().trim_start_matches('"').is_empty();
     let is_drawn = match notation {
-        Notation::Picture { .. } => !starts_line || picture::is_drawn(line),
+        Notation::Picture | Notation::FlippedPicture => !starts_line || picture::is_drawn(line),
         _ => !starts_line && picture::lengths(line, picture::Poison::FirstRow).is_ok(),
     };
     let is_failed_cell = FAILED_CELLS.iter().any(|failed| line[before.len()..].starts_with(failed));

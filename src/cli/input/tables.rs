@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use crate::cli::advice::how_to_solve;
 use crate::cli::exit::{Failure, say};
-use crate::error::how_to_solve;
 use crate::game::Arena;
 use crate::query::{Resolver, Tables};
 use crate::solve::SolveOptions;

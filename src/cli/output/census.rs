@@ -3,11 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use serde::{Serialize, Serializer};
-
 use crate::game::{Count, Position};
-use crate::query::json::{CountJson, write_line};
-use crate::solve::survey::{Census, PliesByCells, Spread};
+use crate::solve::survey::{Spread, Statistics};
 use crate::units::counted;
 
 /// About the most lines that a chart has.
@@ -15,74 +12,6 @@ const CHART_LINES: u32 = 24;
 
 /// The most characters in a chart's bar.
 const BAR_LENGTH: usize = 48;
-
-#[derive(Serialize)]
-struct CensusJson<'a> {
-    rows: u32,
-    cols: u32,
-    positions: CountJson,
-    p_positions: u64,
-    by_winning_moves: &'a BTreeMap<u32, u64>,
-    p_by_cells: &'a BTreeMap<u32, u64>,
-    complete_up_to_cells: u32,
-    by_plies: Option<BTreeMap<u32, u64>>,
-    plies_by_cells: Option<PliesByCellsJson<'a>>,
-    longest: Option<Vec<HolderJson<'a>>>,
-    most_winning_moves: Vec<HolderJson<'a>>,
-}
-
-/// It is written a number of cells at a time, since all of it as maps would not fit the memory budget.
-struct PliesByCellsJson<'a>(&'a PliesByCells);
-
-impl Serialize for PliesByCellsJson<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.cells().map(|cells| (cells, self.0.counts(cells).collect::<BTreeMap<_, _>>())))
-    }
-}
-
-#[derive(Serialize)]
-struct HolderJson<'a> {
-    position: &'a [u32],
-    cells: u64,
-    #[serde(flatten)]
-    record: RecordJson,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-enum RecordJson {
-    Plies(u32),
-    WinningMoves(u32),
-}
-
-fn holders_json(holders: &[(Position, u32)], record: fn(u32) -> RecordJson) -> Vec<HolderJson<'_>> {
-    holders
-        .iter()
-        .map(|(position, value)| HolderJson {
-            position: position.rows(),
-            cells: position.cells(),
-            record: record(*value),
-        })
-        .collect()
-}
-
-pub fn write_json(out: &mut impl Write, census: &Census) -> io::Result<()> {
-    let plies_by_cells = census.plies_by_cells.as_ref();
-    let json = CensusJson {
-        rows: census.arena.rows(),
-        cols: census.arena.cols(),
-        positions: census.arena.positions().into(),
-        p_positions: census.p_by_cells.values().sum(),
-        by_winning_moves: &census.by_winning_moves,
-        p_by_cells: &census.p_by_cells,
-        complete_up_to_cells: census.complete_up_to_cells(),
-        by_plies: plies_by_cells.map(PliesByCells::by_plies),
-        plies_by_cells: plies_by_cells.map(PliesByCellsJson),
-        longest: plies_by_cells.map(|_| holders_json(&census.longest, RecordJson::Plies)),
-        most_winning_moves: holders_json(&census.most_winning, RecordJson::WinningMoves),
-    };
-    write_line(out, &json)
-}
 
 /// Groups the values of neighbouring keys until there are few enough, and labels each group.
 fn grouped<T>(values: &BTreeMap<u32, T>) -> Vec<(String, Vec<&T>)> {
@@ -137,7 +66,7 @@ fn write_holders(out: &mut impl Write, title: &str, noun: &str, holders: &[(Posi
     })
 }
 
-pub fn write_text(out: &mut impl Write, census: &Census) -> io::Result<()> {
+pub fn write_text(out: &mut impl Write, census: &Statistics) -> io::Result<()> {
     let (arena, lost) = (census.arena, Count::from(census.p_by_cells.values().sum::<u64>()));
     writeln!(out, "{arena} has {}, and {lost} are P.", counted(arena.positions(), "position"))?;
     write_bars(out, "Positions by winning bites", &census.by_winning_moves)?;

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::info::fact;
 use super::progress::{duration, percent};
-use super::summary::PointJson;
-use crate::game::Arena;
-use crate::query::json::{CountJson, write_line};
-use crate::solve::{Estimate, Progress};
+use crate::cli::advice::explained;
+use crate::game::{Arena, Count};
+use crate::query::json::write_line;
+use crate::solve::{Estimate, Point, Progress};
 use crate::units::{Bytes, counted};
 
 pub struct Plan {
@@ -23,29 +23,36 @@ pub struct Plan {
 struct PlanJson {
     rows: u32,
     cols: u32,
-    positions: CountJson,
-    table_bytes: CountJson,
-    disk_bytes: CountJson,
-    bytes_read: CountJson,
-    bytes_written: CountJson,
-    memory_bytes: CountJson,
-    least_memory_bytes: Option<CountJson>,
+    positions: Count,
+    table_bytes: SizeJson,
+    disk_bytes: SizeJson,
+    bytes_read: SizeJson,
+    bytes_written: SizeJson,
+    memory_bytes: SizeJson,
+    least_memory_bytes: Option<SizeJson>,
     threads: usize,
     seconds: f64,
     /// The share of the work that a checkpoint has saved.
     progress: f64,
-    resumed_from: Option<PointJson>,
+    resumed_from: Option<Point>,
     fits: bool,
     refusal: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     ranks: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    rank_disk_bytes: Option<CountJson>,
+    rank_disk_bytes: Option<SizeJson>,
 }
 
 /// A size as an integer if it fits 64 bits, and otherwise as a float.
-fn size(bytes: f64) -> CountJson {
-    if bytes < 1e19 { CountJson::Exact(bytes as u64) } else { CountJson::Approximate(bytes) }
+#[derive(Serialize)]
+#[serde(untagged)]
+enum SizeJson {
+    Exact(u64),
+    Approximate(f64),
+}
+
+fn size(bytes: f64) -> SizeJson {
+    if bytes < 1e19 { SizeJson::Exact(bytes as u64) } else { SizeJson::Approximate(bytes) }
 }
 
 impl Plan {
@@ -58,7 +65,7 @@ impl Plan {
         let json = PlanJson {
             rows: arena.rows(),
             cols: arena.cols(),
-            positions: estimate.positions.into(),
+            positions: estimate.positions,
             table_bytes: size(estimate.table_bytes),
             disk_bytes: size(estimate.disk_bytes),
             bytes_read: size(estimate.bytes_read),
@@ -68,9 +75,9 @@ impl Plan {
             threads: estimate.threads,
             seconds: estimate.seconds,
             progress: estimate.checkpoint.map_or(0.0, |saved| saved.done),
-            resumed_from: estimate.checkpoint.map(|saved| saved.at.into()),
+            resumed_from: estimate.checkpoint.map(|saved| saved.at),
             fits: estimate.refusal.is_none(),
-            refusal: estimate.refusal.as_ref().map(ToString::to_string),
+            refusal: estimate.refusal.as_ref().map(explained),
             ranks: *cluster_processes,
             rank_disk_bytes: cluster_processes.map(|_| size(self.store_bytes())),
         };
@@ -96,11 +103,11 @@ impl Plan {
         let least = estimate.least_memory_bytes.map(|least| format!("; --memory {}M is the least", least as u64 >> 20));
         fact(out, "memory", format_args!("about {}{each}{}", Bytes(estimate.memory_bytes), least.unwrap_or_default()))?;
         if let Some(Progress { at, done, .. }) = estimate.checkpoint {
-            let (at, done) = (format!("sweep {}, layer {}", at.sweep, at.layer), percent(done));
+            let done = percent(done);
             fact(out, "checkpoint", format_args!("at {at}, with {done} done; the time and traffic are for the rest"))?;
         }
         let (time, threads) = (duration(estimate.seconds), counted(estimate.threads, "thread"));
         fact(out, "time", format_args!("about {time} on {processes}{threads}"))?;
-        estimate.refusal.as_ref().map_or(Ok(()), |refusal| fact(out, "refused", refusal))
+        estimate.refusal.as_ref().map_or(Ok(()), |refusal| fact(out, "refused", explained(refusal)))
     }
 }

@@ -10,7 +10,7 @@ use super::describe::either;
 use super::info::{self, fact};
 use super::progress::duration;
 use crate::game::{Bite, Style};
-use crate::query::json::{BiteJson, InfoJson, write_line};
+use crate::query::json::{InfoJson, write_line};
 use crate::solve::coordinator::Usage;
 use crate::solve::{Point, Summary};
 use crate::units::{Bytes, counted};
@@ -28,11 +28,11 @@ pub struct Report<'a> {
 struct ReportJson<'a> {
     #[serde(flatten)]
     info: InfoJson,
-    openings: Vec<BiteJson>,
+    openings: &'a [Bite],
     seconds: f64,
     threads: usize,
     kernel: &'static str,
-    resumed_from: Option<PointJson>,
+    resumed_from: Option<Point>,
     chunks_solved: u64,
     peak_memory: Option<u64>,
     peak_disk: u64,
@@ -40,18 +40,6 @@ struct ReportJson<'a> {
     bytes_written: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     ranks: Option<Vec<UsageJson<'a>>>,
-}
-
-#[derive(Serialize)]
-pub struct PointJson {
-    sweep: u32,
-    layer: u32,
-}
-
-impl From<Point> for PointJson {
-    fn from(Point { sweep, layer }: Point) -> Self {
-        Self { sweep, layer }
-    }
 }
 
 #[derive(Serialize)]
@@ -93,11 +81,11 @@ impl Report<'_> {
         let Self { path, summary, cluster, openings } = self;
         let json = ReportJson {
             info: InfoJson::new(path, &summary.info),
-            openings: openings.iter().map(|&bite| bite.into()).collect(),
+            openings,
             seconds: seconds(summary.elapsed),
             threads: summary.threads,
             kernel: summary.kernel.name(),
-            resumed_from: summary.resumed_from.map(PointJson::from),
+            resumed_from: summary.resumed_from,
             chunks_solved: summary.chunks_solved,
             peak_memory: summary.peak_memory,
             peak_disk: summary.peak_disk,
@@ -111,7 +99,7 @@ impl Report<'_> {
     pub fn write_text(&self, out: &mut impl Write, style: Style) -> io::Result<()> {
         let Self { path, summary, cluster, openings } = self;
         info::write_text(out, path, &summary.info)?;
-        let resumed = summary.resumed_from.map(|at| format!(", resumed from sweep {}, layer {}", at.sweep, at.layer));
+        let resumed = summary.resumed_from.map(|at| format!(", resumed from {at}"));
         let (time, threads) = (duration(summary.elapsed.as_secs_f64()), counted(summary.threads, "thread"));
         fact(
             out,

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::log::Log;
 use super::record::{Record, RecordFile};
 use super::snapshot::{Files, Snapshot};
+use crate::cli::advice::explained;
 use crate::cli::output::progress::{Cadence, Meter, percent, solve_message};
 use crate::error::Error;
 use crate::game::Arena;
@@ -75,7 +76,7 @@ impl Watcher {
     /// Tells everyone of a resume or a checkpoint.
     fn announce(&self, event: &str, words: &str, at: Point, is_shown: bool) {
         self.record(false);
-        let text = format!("{words} sweep {}, layer {}", at.sweep, at.layer);
+        let text = format!("{words} {at}");
         self.log(event, Some(&text));
         if is_shown {
             let snapshot = self.snapshot();
@@ -137,7 +138,7 @@ impl Watcher {
             }
             (Ok(_), None) => {}
             (Err(stop @ Error::Stopped { .. }), _) => self.log("stop", Some(&stop.to_string())),
-            (Err(error), _) => self.log("error", Some(&error.to_string())),
+            (Err(error), _) => self.log("error", Some(&explained(error))),
         }
         let has_record = self.latest().record.is_some();
         if ended.is_err() && !self.has_usual_work_dir && self.files.checkpoint_age().is_some() {

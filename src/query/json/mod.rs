@@ -7,8 +7,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
-pub use self::bulk::{Basics, write_numbers};
-use super::{Answer, Opening, Review, Rule};
+pub use self::bulk::write_numbers;
+use super::{Answer, Review, Rule};
 use crate::game::{Bite, Count, Match, Player};
 use crate::table::{Info, Move};
 
@@ -18,37 +18,6 @@ pub fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()
     out.write_all(b"\n")
 }
 
-#[derive(Serialize)]
-pub struct BiteJson {
-    row: u32,
-    col: u32,
-}
-
-impl From<Bite> for BiteJson {
-    fn from(Bite { row, col }: Bite) -> Self {
-        Self { row, col }
-    }
-}
-
-fn bites(bites: &[Bite]) -> Vec<BiteJson> {
-    bites.iter().copied().map(BiteJson::from).collect()
-}
-
-/// A count as an integer if it fits 64 bits, and otherwise as a float.
-#[derive(Serialize)]
-#[serde(untagged)]
-pub enum CountJson {
-    Exact(u64),
-    Approximate(f64),
-}
-
-impl From<Count> for CountJson {
-    fn from(count: Count) -> Self {
-        let exact = count.exact().and_then(|exact| u64::try_from(exact).ok());
-        exact.map_or_else(|| Self::Approximate(count.approximate()), Self::Exact)
-    }
-}
-
 /// A table's path and header.
 #[derive(Serialize)]
 pub struct InfoJson {
@@ -56,7 +25,7 @@ pub struct InfoJson {
     rows: u32,
     cols: u32,
     kind: &'static str,
-    positions: CountJson,
+    positions: Count,
     p_positions: u64,
     p_plies_sum: Option<u64>,
     p_plies_max: Option<u32>,
@@ -76,7 +45,7 @@ impl InfoJson {
             rows: info.arena.rows(),
             cols: info.arena.cols(),
             kind: info.kind.name(),
-            positions: info.arena.positions().into(),
+            positions: info.arena.positions(),
             p_positions: info.p_positions,
             p_plies_sum: info.p_plies_sum,
             p_plies_max: info.p_plies_max,
@@ -91,35 +60,6 @@ impl InfoJson {
     }
 }
 
-#[derive(Serialize)]
-pub struct OpeningJson {
-    rows: u32,
-    cols: u32,
-    plies: Option<u32>,
-    moves: Vec<BiteJson>,
-}
-
-impl From<&Opening> for OpeningJson {
-    fn from(opening: &Opening) -> Self {
-        Self { rows: opening.bar.rows(), cols: opening.bar.cols(), plies: opening.plies, moves: bites(&opening.bites) }
-    }
-}
-
-#[derive(Serialize)]
-struct MoveJson {
-    row: u32,
-    col: u32,
-    wins: bool,
-    plies: Option<u32>,
-    reply: Option<BiteJson>,
-}
-
-impl From<&Move> for MoveJson {
-    fn from(&Move { bite: Bite { row, col }, wins, plies, reply }: &Move) -> Self {
-        Self { row, col, wins, plies, reply: reply.map(BiteJson::from) }
-    }
-}
-
 /// For each cell of a match's start, the number of the move that ate it.
 type Grid = Vec<Vec<Option<usize>>>;
 
@@ -130,14 +70,14 @@ struct AnswerJson<'a> {
     outcome: &'static str,
     plies: Option<u32>,
     winning_moves: usize,
-    best: Option<BiteJson>,
+    best: Option<Bite>,
     source: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     rule: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    moves: Option<Vec<MoveJson>>,
+    moves: Option<&'a [Move]>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    line: Option<Vec<BiteJson>>,
+    line: Option<Vec<Bite>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     grid: Option<Grid>,
 }
@@ -154,11 +94,11 @@ pub fn write_answer(out: &mut impl Write, answer: &Answer) -> io::Result<()> {
         outcome: outcome.letter(),
         plies: analysis.plies,
         winning_moves: analysis.winning_moves.len(),
-        best: analysis.best.map(BiteJson::from),
+        best: analysis.best,
         source: source.name(),
         rule: Rule::of(position).map(Rule::name),
-        moves: moves.as_ref().map(|moves| moves.iter().map(MoveJson::from).collect()),
-        line: line.as_ref().map(|line| line.moves().map(|(_, bite, _)| bite.into()).collect()),
+        moves: moves.as_deref(),
+        line: line.as_ref().map(|line| line.moves().map(|(_, bite, _)| bite).collect()),
         grid: line.as_ref().map(Match::grid),
     };
     write_line(out, &json)
@@ -184,11 +124,11 @@ struct PlayedJson<'a> {
     leaves: &'a [u32],
     /// `None` if nothing covers the position that the move was made in.
     mistake: Option<bool>,
-    better: Option<Vec<BiteJson>>,
+    better: Option<&'a [Bite]>,
 }
 
 impl<'a> MatchJson<'a> {
-    pub fn new(game: &'a Match, review: &Review) -> Self {
+    pub fn new(game: &'a Match, review: &'a Review) -> Self {
         let moves = game.moves().enumerate().map(|(index, (_, Bite { row, col }, left))| {
             let mistake = review.mistakes.iter().find(|mistake| mistake.index == index);
             PlayedJson {
@@ -197,7 +137,7 @@ impl<'a> MatchJson<'a> {
                 player: Player::after(index).name(),
                 leaves: left.rows(),
                 mistake: (!review.unjudged.contains(&index)).then_some(mistake.is_some()),
-                better: mistake.map(|mistake| bites(&mistake.better)),
+                better: mistake.map(|mistake| &mistake.better[..]),
             }
         });
         Self {

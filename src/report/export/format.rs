@@ -1,12 +1,10 @@
-//! The lines of each format, and their order.
+//! The formats of an export, and the order of their lines.
 
 use std::ops::Range;
 
 use crate::error::{Error, Result};
-use crate::game::{Arena, Bite, Outcome, book};
+use crate::game::{Arena, book};
 use crate::index::Shapes;
-use crate::query::json::{Basics, write_numbers};
-use crate::solve::survey::Facts;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -16,6 +14,8 @@ pub enum Format {
     Csv,
     /// One line of JSON for each position
     Jsonl,
+    /// The columns of the CSV, typed and compressed; it needs the build feature `parquet`
+    Parquet,
 }
 
 impl Format {
@@ -66,65 +66,5 @@ fn add_in_byte_order(shapes: &Shapes, rows: u32, width: u32, start: u64, ranks: 
             add_in_byte_order(shapes, rows - 1, early, first_with(early), ranks);
         }
         add(first_with(lengths.start)..first_with(lengths.end), ranks);
-    }
-}
-
-pub(super) struct Lines {
-    pub format: Format,
-    /// How many rows the box has.
-    pub rows: u32,
-    /// What CSV counts rows and columns from.
-    pub base: u32,
-    pub has_best: bool,
-}
-
-fn add_number(text: &mut Vec<u8>, before: &[u8], number: Option<u32>) {
-    text.extend_from_slice(before);
-    if let Some(number) = number {
-        text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-    }
-}
-
-impl Lines {
-    pub fn header(&self) -> String {
-        if self.format != Format::Csv {
-            return String::new();
-        }
-        let rows: String = (self.base..self.base + self.rows).map(|row| format!("row_{row},")).collect();
-        rows + "cells,outcome,plies,winning_moves,best_row,best_col,counted_from\n"
-    }
-
-    #[inline]
-    pub fn add(&self, facts: &Facts, text: &mut Vec<u8>) {
-        let &Facts { rows, cells, winning_moves, plies, best } = facts;
-        let (outcome, best) = (facts.outcome(), best.filter(|_| self.has_best));
-        match self.format {
-            Format::Chocoholic => {
-                text.extend(rows.iter().map(|&height| book::digit(height)));
-                // The facts are of the transposed position, so its row is the book's column.
-                if let Some(Bite { row, col }) = best {
-                    text.extend_from_slice(&[b' ', b'P', book::digit(row), book::digit(col)]);
-                }
-                add_number(text, if outcome == Outcome::P { b" -" } else { b" " }, plies);
-                add_number(text, b" ", Some(winning_moves));
-            }
-            Format::Csv => {
-                write_numbers(text, rows).expect("memory takes any write");
-                (rows.len()..self.rows as usize).for_each(|_| text.extend_from_slice(b",0"));
-                add_number(text, b",", Some(cells));
-                add_number(text, if outcome == Outcome::P { b",P," } else { b",N," }, plies);
-                let [row, col] = [best.map(|best| best.row + self.base), best.map(|best| best.col + self.base)];
-                [Some(winning_moves), row, col, Some(self.base)]
-                    .into_iter()
-                    .for_each(|number| add_number(text, b",", number));
-            }
-            Format::Jsonl => {
-                Basics { rows, cells: cells.into(), outcome, plies, winning_moves, best }
-                    .write(text)
-                    .expect("memory takes any write");
-                text.push(b'}');
-            }
-        }
-        text.push(b'\n');
     }
 }

@@ -1,14 +1,18 @@
 //! Writing out an arena's positions with their facts.
 
 mod format;
+mod lines;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod selection;
 
 pub use format::Format;
-use format::Lines;
+pub use lines::Field;
+use lines::Lines;
 pub use selection::Selection;
 
 use crate::error::{AfterStop, Error, Result};
-use crate::game::{Position, Style};
+use crate::game::Style;
 use crate::index::Keys;
 use crate::solve::SolveOptions;
 use crate::solve::survey::{self, Facts, Listing};
@@ -17,6 +21,8 @@ use crate::table::{Engine, Kind, Table};
 pub struct Export {
     pub selection: Selection,
     pub format: Format,
+    /// There is at least one, and none is repeated.
+    pub fields: Vec<Field>,
     pub style: Style,
     pub has_best: bool,
     pub sorted: bool,
@@ -57,7 +63,7 @@ impl Export {
         })
     }
 
-    /// Gives `write` the text, and says how many positions it has. `progress` serves an export that needs no sweep.
+    /// Gives `write` the file, and says how many positions it has. `progress` serves an export that needs no sweep.
     pub fn run(
         &self,
         table: &Table,
@@ -67,22 +73,41 @@ impl Export {
     ) -> Result<u64> {
         let lines = Lines {
             format: self.format,
+            fields: &self.fields,
             rows: self.selection.arena.rows(),
             base: self.style.base(),
             has_best: self.has_best,
         };
+        #[cfg(feature = "parquet")]
+        if self.format == Format::Parquet {
+            let mut file = parquet::ParquetWriter::new(&lines.columns())?;
+            let listed = self.list(table, options, progress, &lines, |records| write(&file.add(records)?))?;
+            return write(&file.finish()?).map(|()| listed);
+        }
         // The header waits for the first line, so that a refused export writes nothing.
         let mut header = Some(lines.header());
         let mut write =
             |text: &[u8]| header.take().map_or(Ok(()), |header| write(header.as_bytes())).and_then(|()| write(text));
-        let is_selected = |facts: &Facts, transposed| self.selection.has(facts, transposed);
-        let listed = match self.listing(table.info().engine() == Engine::Strip) {
-            Some(listing) => {
-                survey::list(table, &listing, options, is_selected, |facts, text| lines.add(facts, text), &mut write)?
-            }
-            None => self.list_stored(table, options, progress, &lines, &mut write)?,
-        };
+        let listed = self.list(table, options, progress, &lines, &mut write)?;
         write(&[]).map(|()| listed)
+    }
+
+    /// Gives `write` the lines of the selected positions, some at a time.
+    fn list(
+        &self,
+        table: &Table,
+        options: &SolveOptions,
+        progress: impl FnMut(f64),
+        lines: &Lines,
+        write: impl FnMut(&[u8]) -> Result<()> + Send,
+    ) -> Result<u64> {
+        let is_selected = |facts: &Facts, transposed| self.selection.has(facts, transposed);
+        match self.listing(table.info().engine() == Engine::Strip) {
+            Some(listing) => {
+                survey::list(table, &listing, options, is_selected, |facts, text| lines.add(facts, text), write)
+            }
+            None => self.list_stored(table, options, progress, lines, write),
+        }
     }
 
     /// Lists the P-positions straight from the table, where each entry also stands for its transpose.
@@ -101,19 +126,14 @@ impl Export {
             if options.stop.load(std::sync::atomic::Ordering::Relaxed) {
                 return Err(Error::stopped(AfterStop::StartsAgain));
             }
-            let (width, height) = (rows[0], rows.len() as u32);
-            // An entry that is as tall as it is wide is an even L, which is its own transpose.
-            let turned = (width > height && width <= arena.rows() && height <= arena.cols())
-                .then(|| Position::from_sorted(rows.to_vec()).transposed());
-            let stored = Some(rows).filter(|_| width <= arena.cols() && height <= arena.rows());
-            for rows in [stored, turned.as_ref().map(Position::rows)].into_iter().flatten() {
+            arena.each_way_round(rows, |rows| {
                 let (cells, plies) = (rows.iter().sum(), has_plies.then_some(plies));
                 let facts = Facts { rows, cells, winning_moves: 0, plies, best: None };
                 if self.selection.has(&facts, self.format.lists_columns()) {
                     lines.add(&facts, &mut text);
                     listed += 1;
                 }
-            }
+            });
             if text.len() >= PIECE_BYTES {
                 write(&text)?;
                 text.clear();

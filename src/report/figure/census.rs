@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::plot::{PANEL_HEIGHT, PANEL_WIDTH, PLOT_WIDTH, Plot, step};
 use super::svg::{ACCENT, FAINT, Svg, TINT};
-use crate::solve::survey::{Census, Spread};
+use crate::solve::survey::{Spread, Statistics};
 
 fn power_of_ten(power: u32) -> String {
     let raised = |digit: char| ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'][digit as usize - '0' as usize];
@@ -38,7 +38,7 @@ fn bars(svg: &mut Svg, panel: u32, names: [&str; 3], counts: &BTreeMap<u32, u64>
     }
 }
 
-fn plies_against_cells(svg: &mut Svg, census: &Census, spreads: &BTreeMap<u32, Spread>) {
+fn plies_against_cells(svg: &mut Svg, census: &Statistics, spreads: &BTreeMap<u32, Spread>) {
     let longest = census.longest.first().map_or(1, |&(_, plies)| plies);
     let plot = Plot::new(3, census.arena.rows() * census.arena.cols(), 0.0..f64::from(longest) * 1.05);
     let ticks = (0..=longest).step_by(step(longest)).map(|plies| (plies.into(), plies.to_string()));
@@ -51,7 +51,7 @@ fn plies_against_cells(svg: &mut Svg, census: &Census, spreads: &BTreeMap<u32, S
     svg.line(curve(Spread::mean), "none", ACCENT, 1.6);
 }
 
-pub fn census(census: &Census) -> String {
+pub fn census(census: &Statistics) -> String {
     let (mut svg, complete, has_plies) =
         (Svg::default(), census.complete_up_to_cells(), census.plies_by_cells.is_some());
     bars(

@@ -2,7 +2,7 @@
 
 use super::svg::{ACCENT, FAINT, GRID, HIGHLIGHT, INK, PALE, Pen, Svg, WHITE};
 use crate::game::{Bite, Style};
-use crate::query::Opening;
+use crate::table::Opening;
 
 /// A grid with a longer side would be too large to read, so its bars are plotted.
 const MOST_IN_GRID: u32 = 48;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::plot::{PANEL_HEIGHT, PANEL_WIDTH, PLOT_HEIGHT, Plot};
 use super::svg::{INK, Pen, Svg};
 use crate::game::{Arena, Style};
-use crate::query::Opening;
+use crate::table::Opening;
 
 /// One for each row that a bite can be in. Neighbours differ in lightness too, for printing in black and white.
 const SHADES: [&str; 7] = ["#1f4e79", "#e69f00", "#007a5a", "#e58fb8", "#1a1a1a", "#6db6e8", "#a33b00"];

@@ -55,7 +55,7 @@ impl Plan {
             let blocks = if table.info().p_plies_max.is_some() { table.blocks_in(arena)? } else { 0 };
             let fixed = fixed + blocks as f64 * size_of::<BlockBits>() as f64;
             let least = ((fixed + all_marks / MAX_STRETCHES as f64) / MEBIBYTE).ceil() * MEBIBYTE;
-            let memory = means.check(least, threads, arena, "--arena proves a smaller box")?;
+            let memory = means.check(least, threads, arena, "a smaller box takes less")?;
             stretches = (all_marks / (memory - fixed)).ceil() as u64;
         }
         let ranks_per_stretch = positions.div_ceil(stretches);

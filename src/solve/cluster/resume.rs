@@ -75,7 +75,7 @@ fn latest_stamp(rounds: Rounds, own: Option<Stamp>, work_dir: &WorkDir) -> Resul
         ),
         _ => return Ok(Some(Stamp { run, number, process: 0, processes: processes as u32 })),
     };
-    Err(Error::Checkpoint { path: work_dir.path.clone(), problem })
+    Err(Error::Checkpoint { path: work_dir.path.clone(), problem, remedy: None })
 }
 
 /// Has each process take up the best checkpoint that it has, and tell the others what that gave it.

@@ -60,7 +60,7 @@ impl Coordinator for Local {
         let (elapsed, Stamp { process, processes, .. }) = (checkpoint.elapsed, checkpoint.stamp);
         if processes > 1 {
             // It lacks the offers that the other processes made.
-            let difference = format!("is rank {process}'s part of a run with --cluster on {processes} ranks");
+            let difference = format!("is rank {process}'s part of a run on a cluster of {processes} ranks");
             return Err(checkpoints.work_dir.refusal(&difference));
         }
         let schedule = &mut store.cache.schedule;

@@ -5,6 +5,7 @@ use super::neon::Neon;
 use super::portable::Portable;
 #[cfg(target_arch = "x86_64")]
 use super::x86::{Avx2, Avx512};
+use crate::names::named;
 
 /// The instruction set of the solver's inner loops. It changes the time and never the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,10 +21,10 @@ pub enum Kernel {
     Neon,
 }
 
-impl Kernel {
-    /// Every kernel. Of those that one processor can run, the fastest comes first.
-    pub(crate) const ALL: [Self; 4] = [Self::Avx512, Self::Avx2, Self::Neon, Self::Portable];
+// Of the kernels that one processor can run, the fastest comes first.
+named!(Kernel, "kernel", Avx512 = "avx512", Avx2 = "avx2", Neon = "neon", Portable = "portable");
 
+impl Kernel {
     /// The kernels that this processor can run, fastest first.
     pub fn available() -> Vec<Self> {
         Self::ALL.into_iter().filter(|&kernel| Cpu::new(kernel).is_some()).collect()
@@ -31,12 +32,7 @@ impl Kernel {
 
     /// `"portable"`, `"avx2"`, `"avx512"` or `"neon"`.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Portable => "portable",
-            Self::Avx2 => "avx2",
-            Self::Avx512 => "avx512",
-            Self::Neon => "neon",
-        }
+        self.as_str()
     }
 }
 

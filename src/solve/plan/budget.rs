@@ -7,6 +7,7 @@ use super::order::Order;
 use super::sizes::{table_bytes, table_in_words};
 use crate::error::{Error, Result};
 use crate::game::Arena;
+use crate::remedy::Remedy;
 use crate::solve::options::SolveOptions;
 use crate::solve::sys::memory::{self, MappingLimit};
 use crate::solve::sys::threads::{self, HELPER_THREADS, STACK_BYTES};
@@ -86,18 +87,22 @@ impl Means {
             return Ok(self.memory_for(threads));
         }
         let with = if threads > 1 { format!(" with {threads} threads") } else { String::new() };
-        let problem = match self.mapping_limit.filter(|_| least <= self.allowed) {
+        let (problem, remedy) = match self.mapping_limit.filter(|_| least <= self.allowed) {
             Some(limit) => {
                 let (flag, needed, given) = (limit.flag, limit_for(least, limit, threads), limit.limit >> 10);
-                format!("needs at least `ulimit {flag} {needed}`{with}, but the limit is {given}")
+                (format!("needs at least `ulimit {flag} {needed}`{with}, but the limit is {given}"), None)
             }
             None => {
                 let has = if self.is_asked { "the budget is" } else { "this machine can spare" };
-                let (least, allowed) = (least / MEBIBYTE, Bytes(self.allowed));
-                format!("needs at least --memory {least}M{with}, but {has} {allowed}; {remark}")
+                let problem = format!(
+                    "needs at least {} of memory{with}, but {has} {}; {remark}",
+                    Bytes(least),
+                    Bytes(self.allowed)
+                );
+                (problem, Some(Remedy::Memory { bytes: least as u64 }))
             }
         };
-        Err(Error::DoesNotFit { arena, problem })
+        Err(Error::DoesNotFit { arena, problem, remedy })
     }
 }
 
@@ -123,7 +128,7 @@ impl Budget {
         let memory = means.check(footprint.least_memory(threads), threads, job.arena(), &table)?;
         if job.staircase.chunks() > u32::MAX.into() {
             let problem = format!("would be cut into more than 2^32 chunks; {table}");
-            return Err(Error::DoesNotFit { arena: job.arena(), problem });
+            return Err(Error::DoesNotFit { arena: job.arena(), problem, remedy: None });
         }
 
         let cache = options.hooks.cache.unwrap_or(footprint.cache_in(memory, threads));
@@ -144,7 +149,7 @@ impl Budget {
         let needed = job.decoded_bytes() + table_bytes(job.arena(), job.kind());
         if needed > self.capacity() {
             let problem = format!("needs about {} to be solved in memory; solve it to a file", Bytes(needed));
-            return Err(Error::DoesNotFit { arena: job.arena(), problem });
+            return Err(Error::DoesNotFit { arena: job.arena(), problem, remedy: None });
         }
         Ok(())
     }

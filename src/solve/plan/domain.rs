@@ -32,7 +32,6 @@ impl Domain {
     }
 
     /// All of an arena, the way round that it is, for a run that must see every position.
-    #[cfg(feature = "commands")]
     pub fn whole(arena: Arena) -> Self {
         Self { arena, swept: arena }
     }

@@ -73,7 +73,6 @@ impl JobSpec {
     }
 
     /// A run that sweeps all of a box, the way round that it is, and counts every position's winning bites.
-    #[cfg(feature = "commands")]
     pub fn survey(arena: Arena, kind: Kind) -> Self {
         let table = Self::table(arena, kind);
         Self {
@@ -167,11 +166,7 @@ fn too_large(arena: Arena, kind: Kind) -> Error {
     };
     let problem = if arena.has_64_bit_ranks() {
         let most = widest(Keys::can_index).expect("a square with 64-bit ranks has few cells");
-        let otherwise = match kind {
-            Kind::Plies => "`chomp solve --no-plies` takes longer strips",
-            Kind::Outcomes => "only `chomp solve --no-plies` without --cut or --cluster takes longer strips",
-        };
-        format!("the sweeps take up to {MAX_CELLS} cells, which allows {most}, and {otherwise}")
+        format!("the sweeps take up to {MAX_CELLS} cells, which allows {most}")
     } else {
         let can_index = if kind == Kind::Plies { Keys::can_index } else { Arena::has_64_bit_ranks };
         let most = widest(can_index).unwrap_or("33x33".to_owned());

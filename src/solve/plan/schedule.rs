@@ -94,6 +94,7 @@ impl Schedule {
     }
 
     /// The estimated work of solving the chunk with this ordinal and making all its offers.
+    #[cfg(feature = "commands")]
     pub fn whole_work(&self, sweep: Sweep, ordinal: usize) -> u64 {
         self.work(self.order[ordinal], self.offers(sweep, ordinal))
     }
@@ -115,6 +116,7 @@ impl Schedule {
     }
 
     /// This ordinal and those right after it that are in the same layer. Their chunks are independent.
+    #[cfg(feature = "commands")]
     pub fn same_layer_from(&self, ordinal: usize) -> Range<usize> {
         let layer = self.chunk(self.order[ordinal]).layer;
         ordinal..ordinal + self.chunks(ordinal..self.order.len()).take_while(|chunk| chunk.layer == layer).count()

@@ -57,11 +57,11 @@ impl Setup<'_> {
     pub fn run<T: Send>(self, body: impl FnOnce(&mut Run) -> Result<T> + Send) -> Result<(T, History)> {
         let Self { job, budget, options, .. } = self;
         options.note_fewer_threads(budget.threads);
+        let stop = options.stop_signal();
         threads::pool(budget.threads)?.install(|| {
             let (started, trace) = (Instant::now(), options.hooks.trace.as_deref());
             let schedule = Trace::in_parallel(trace, || Schedule::new(&job.staircase, self.order(), job.has_plies()));
             let geometry = Trace::in_parallel(trace, || Geometry::new(&job.staircase, job.cpu));
-            let stop = Stop::new(&options.stop, &options.is_unhurried);
             let mut run = Run {
                 setup: self,
                 geometry: &geometry,

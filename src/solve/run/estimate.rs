@@ -42,6 +42,7 @@ const THREE_ROW_SPEEDUP: f64 = 3.0;
 /// What a run is expected to take. Sizes are in bytes.
 #[derive(Debug)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Estimate {
     /// The arena's positions.
     pub positions: Count,
@@ -64,7 +65,13 @@ pub struct Estimate {
     /// How far a checkpoint in the work directory goes. The time and the traffic are then those of the rest.
     pub checkpoint: Option<Progress>,
     /// Why the run would be refused, if it would.
+    #[cfg_attr(feature = "serde", serde(serialize_with = "as_message"))]
     pub refusal: Option<Error>,
+}
+
+#[cfg(feature = "serde")]
+fn as_message<S: serde::Serializer>(error: &Option<Error>, serializer: S) -> Result<S::Ok, S::Error> {
+    serde::Serialize::serialize(&error.as_ref().map(Error::to_string), serializer)
 }
 
 impl Estimate {
@@ -142,6 +149,7 @@ fn estimate_strip(
 }
 
 /// One process's estimate for its part in the sweeps, with the refusal of any process.
+#[cfg(feature = "commands")]
 pub fn estimate_with(
     coordinator: &dyn Coordinator,
     arena: Arena,

@@ -12,11 +12,16 @@ mod transient;
 #[cfg(feature = "commands")]
 mod widest;
 
-pub use driver::Run;
-pub use estimate::{Estimate, estimate, estimate_with};
-pub use saved::Saved;
-pub use solve::{Solved, solve, solve_for_digest, solve_in_memory, solve_with};
+pub use estimate::{Estimate, estimate};
+pub use solve::{solve, solve_for_digest, solve_in_memory};
 pub use strip::StripPlan;
-pub use transient::{held_bytes, refusal_of_both, solve_on_the_spot, without_checkpoints};
+pub use transient::{held_bytes, solve_on_the_spot, without_checkpoints};
 #[cfg(feature = "commands")]
-pub use widest::{Allowance, Fitting, Limit, widest_arenas};
+pub use {
+    driver::Run,
+    estimate::estimate_with,
+    saved::Saved,
+    solve::{Solved, solve_with},
+    transient::refusal_of_both,
+    widest::{Allowance, Fitting, Limit, widest_arenas},
+};

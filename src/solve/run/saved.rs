@@ -68,7 +68,7 @@ impl Saved {
         if saved.arena != arena.turned() {
             Err(refusal(dir, &format!("is of {}, not {arena}", saved.arena)))
         } else if (saved.kind, saved.engine) != (kind, engine) {
-            Err(refusal(dir, "is of a run with another --no-plies or --cut"))
+            Err(refusal(dir, "is of a run for another kind of table, or with another cut"))
         } else {
             Ok(Some(saved.progress))
         }

@@ -27,6 +27,7 @@ const WORTH_CHECKPOINTS: u64 = 1 << 34;
 pub struct Solved {
     pub summary: Summary,
     /// By process.
+    #[cfg_attr(not(feature = "commands"), expect(dead_code, reason = "only the commands run on a cluster"))]
     pub usage: Vec<Usage>,
 }
 

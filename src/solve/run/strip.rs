@@ -55,7 +55,7 @@ impl StripPlan {
         if plan.threads.is_err() && can_sweep && !is_continued {
             let least = plan.job.least_memory(options.threads.unwrap_or(1), held_bytes) as u64 >> 20;
             options.notify(format!(
-                "solving {arena} line by line would be faster, but needs --memory {least}M; trying the sweeps, \
+                "solving {arena} line by line would be faster, but needs a budget of {least}M; trying the sweeps, \
                  which give the same digest"
             ));
             return Ok(None);

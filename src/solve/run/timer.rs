@@ -63,6 +63,7 @@ impl Timer {
     }
 
     /// A timer for any number of arenas, which takes a few seconds in all.
+    #[cfg(feature = "commands")]
     pub fn for_many(options: &SolveOptions) -> Self {
         Self { shares_samples: true, ..Self::for_one(options) }
     }

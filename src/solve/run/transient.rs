@@ -6,14 +6,16 @@ use super::driver::{Backing, Run, Setup};
 use super::solve::solve_in_memory;
 use crate::error::{Error, Result};
 use crate::game::Arena;
+use crate::remedy::Remedy;
 use crate::solve::coordinator::Local;
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::allotment::Allotment;
-use crate::solve::plan::budget::{Budget, threads_asked};
+use crate::solve::plan::budget::Budget;
 use crate::solve::plan::disk_space::{DiskNeed, check_disk};
-use crate::solve::plan::footprint::Footprint;
 use crate::solve::plan::job::{Job, JobSpec};
 use crate::solve::plan::sizes::table_bytes;
+#[cfg(feature = "commands")]
+use crate::solve::plan::{budget::threads_asked, footprint::Footprint};
 use crate::solve::store::ScratchFiles;
 use crate::solve::sys::memory::MappingLimit;
 use crate::table::{Kind, Table};
@@ -52,16 +54,14 @@ pub fn solve_on_the_spot(arena: Arena, options: &SolveOptions) -> Result<Table> 
         return without_checkpoints(&job, &budget, options, |run| run.solve_into_memory());
     }
     solve_in_memory(arena, options).map_err(|error| match error {
-        // The usual advice is a flag that only some commands have.
+        // The usual remedy is a larger budget, which only some callers take.
         Error::DoesNotFit { arena, .. } => {
-            let advice = match MappingLimit::tightest() {
-                Some(limit) => format!("raise `ulimit {}`", limit.flag),
-                None => format!("run `chomp solve {arena}`, and name {arena}.chomp"),
+            let problem = "cannot be solved on the spot in the memory that is left".to_owned();
+            let (problem, remedy) = match MappingLimit::tightest() {
+                Some(limit) => (format!("{problem}; raise `ulimit {}`", limit.flag), None),
+                None => (problem, Some(Remedy::Solve { arena, kind: options.kind })),
             };
-            Error::DoesNotFit {
-                arena,
-                problem: format!("cannot be solved on the spot in the memory that is left; {advice}"),
-            }
+            Error::DoesNotFit { arena, problem, remedy }
         }
         other => other,
     })
@@ -77,6 +77,7 @@ pub fn held_bytes(table: &Table) -> f64 {
 ///
 /// The budget that a refusal names is then enough for both. `next_job` is given the arena that was to be
 /// solved, and the memory that its table would take.
+#[cfg(feature = "commands")]
 pub fn refusal_of_both(
     error: Error,
     options: &SolveOptions,

@@ -242,6 +242,7 @@ impl ChunkCache<'_> {
     }
 
     /// Decodes and inserts `count` P-positions. Returns false if they are malformed or already present.
+    #[cfg(feature = "commands")]
     pub fn insert_coded(&self, chunk: ChunkId, count: usize, coded: &[u8]) -> bool {
         let piece = self.decode_losses(chunk, count, Coding::Current, coded);
         piece.is_some_and(|piece| self.slots[chunk as usize].resident.set(Resident::new(piece)).is_ok())
@@ -270,6 +271,7 @@ impl ChunkCache<'_> {
     }
 
     /// Replaces the maxima of a chunk that is in memory, unless they are final.
+    #[cfg(feature = "commands")]
     pub fn write_maxima(&self, chunk: ChunkId, bytes: &[u8]) {
         let resident = self.slots[chunk as usize].resident();
         let mut maxima = resident.lock_maxima();

@@ -254,9 +254,9 @@ fn check_job(fields: &mut Fields, job: &Job) -> Result<(), Unusable> {
     let difference = if arena != job.keys.arena() {
         format!("is of {arena}, not {}", job.arena())
     } else if kind != job.kind() {
-        format!("is of a run {} --no-plies", if kind == Kind::Plies { "without" } else { "with" })
+        format!("is of a run {}", if kind == Kind::Plies { "with plies" } else { "for outcomes only" })
     } else if cut != job.staircase.chunk_limit() {
-        format!("is of a run with --cut {cut}")
+        format!("is of a run with the cut {cut}")
     } else if byte_order != BYTE_ORDER {
         "is from a processor with another byte order".to_owned()
     } else {

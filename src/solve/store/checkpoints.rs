@@ -103,7 +103,7 @@ impl<'a> Checkpoints<'a> {
     pub fn read_confirmed(&self) -> Result<Option<Checkpoint>> {
         // This comes first, since a strip's checkpoint may not fit the memory budget.
         if WorkDir::checkpoint_version(&self.work_dir.path) == Some(STRIP_VERSION) {
-            return Err(self.work_dir.refusal("is of a strip, solved with --no-plies and without --cut"));
+            return Err(self.work_dir.refusal("is of a strip, solved for outcomes only and with no cut"));
         }
         let Some(bytes) = self.work_dir.read_confirmed()? else { return Ok(None) };
         match Checkpoint::decode(&bytes, self.job) {
@@ -118,6 +118,7 @@ impl<'a> Checkpoints<'a> {
     }
 
     /// If an earlier run proposed a checkpoint with a stamp that is wanted, confirms it and gives it.
+    #[cfg(feature = "commands")]
     pub fn confirm_leftover(&self, is_wanted: impl Fn(Stamp) -> bool) -> Result<Option<Checkpoint>> {
         let proposed = self.work_dir.read_proposed()?;
         let proposed = proposed.and_then(|bytes| Checkpoint::decode(&bytes, self.job).ok());
@@ -155,6 +156,7 @@ impl<'a> Checkpoints<'a> {
     }
 
     /// Keeps only the P-positions of the checkpoint that was just taken up.
+    #[cfg(feature = "commands")]
     pub fn forget_plies(&mut self, store: &mut Store) {
         let completed = Completed::outcomes(store.cache.chunks_with_losses());
         let records: Vec<Record> = saved_records(store, completed).collect();

@@ -103,6 +103,7 @@ impl<'a> SpillFiles<'a> {
         for (window, decoded) in windows.iter().zip(decoded) {
             for (Located { index, extent }, piece) in window.records.iter().zip(decoded?) {
                 pieces[*index][window.content] = piece.ok_or_else(|| Error::Checkpoint {
+                    remedy: None,
                     path: self.files.get(window.content).path.clone(),
                     problem: format!(
                         "damaged at byte {}; run the same command again to recompute what was lost",

@@ -8,6 +8,7 @@ use super::checkpoint_format::MAGIC;
 use super::files::StoreFiles;
 use crate::error::{Context, Error, Result};
 use crate::game::Arena;
+use crate::remedy::Remedy;
 use crate::solve::sys::disk::{Disk, DiskFile, IfExists, parent};
 use crate::table::{Engine, Fields, Info, Kind, OpenOptions, Table};
 
@@ -27,10 +28,11 @@ const PART_PREFIX: &str = "rank-";
 
 /// The refusal of a checkpoint that may be of use to another run.
 pub fn refusal(dir: &Path, difference: &str) -> Error {
-    let problem = format!(
-        "its checkpoint {difference}; finish that run, delete the directory, or choose another with --work-dir"
-    );
-    Error::Checkpoint { path: dir.into(), problem }
+    Error::Checkpoint {
+        path: dir.into(),
+        problem: format!("its checkpoint {difference}"),
+        remedy: Some(Remedy::OtherWorkDir),
+    }
 }
 
 /// A part inside this directory that holds a checkpoint.
@@ -54,23 +56,25 @@ pub struct WorkDir {
 impl WorkDir {
     pub fn claim(disk: &Disk, dir: &Path) -> Result<Self> {
         match some_part(dir) {
-            Some(_) => Err(refusal(dir, "is of a run with --cluster")),
+            Some(_) => Err(refusal(dir, "is of a run on a cluster")),
             None => Self::open(disk, dir, false),
         }
     }
 
     /// The path of one process's part of a work directory.
+    #[cfg(feature = "commands")]
     pub fn part_path(dir: &Path, process: usize) -> PathBuf {
         dir.join(format!("{PART_PREFIX}{process}"))
     }
 
+    #[cfg(feature = "commands")]
     pub fn claim_part(disk: &Disk, dir: &Path, process: usize) -> Result<Self> {
         if dir.join(CHECKPOINT).exists() {
             let problem = format!(
-                "its checkpoint is of a run without --cluster; to continue that here, move its files into {}",
+                "its checkpoint is of a run on one machine; to continue that here, move its files into {}",
                 Self::part_path(dir, 0).display()
             );
-            return Err(Error::Checkpoint { path: dir.into(), problem });
+            return Err(Error::Checkpoint { path: dir.into(), problem, remedy: None });
         }
         Self::open(disk, &Self::part_path(dir, process), true)
     }
@@ -100,6 +104,7 @@ impl WorkDir {
     }
 
     /// Another process's part beside this one that holds a checkpoint, if this one holds none.
+    #[cfg(feature = "commands")]
     pub fn other_part(&self) -> Option<PathBuf> {
         some_part(parent(&self.path)).filter(|_| !self.has(CHECKPOINT))
     }
@@ -144,6 +149,7 @@ impl WorkDir {
         Fields(start.strip_prefix(MAGIC)?).u32()
     }
 
+    #[cfg(feature = "commands")]
     pub fn read_proposed(&self) -> Result<Option<Vec<u8>>> {
         self.read(NEW_CHECKPOINT)
     }

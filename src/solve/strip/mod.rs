@@ -13,7 +13,9 @@ mod three_rows;
 use std::ops::Range;
 
 pub use checkpoint::Heading;
-pub use job::{StripJob, solved_box};
+pub use job::StripJob;
+#[cfg(feature = "commands")]
+pub use job::solved_box;
 pub use run::{Saving, solve};
 
 use self::pack::Solved;

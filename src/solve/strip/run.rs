@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::Worker;
@@ -62,7 +61,7 @@ pub fn solve(
     sink: &mut dyn Sink,
 ) -> Result<(Info, History)> {
     options.note_fewer_threads(threads);
-    let (stop, turns) = (Stop::new(&options.stop, &options.is_unhurried), Turns::new(threads));
+    let (stop, turns) = (options.stop_signal(), Turns::new(threads));
     let mut run = Run {
         job,
         options,
@@ -117,7 +116,7 @@ impl Run<'_> {
             if self.reached.layer == job.layers() {
                 return Ok(());
             }
-            let is_stopping = self.options.stop.load(Relaxed);
+            let is_stopping = self.stop.is_requested();
             if is_stopping {
                 self.stop.allow_saving(self.options.hooks.time_to_save.unwrap_or(TIME_TO_SAVE));
             }
@@ -138,14 +137,14 @@ impl Run<'_> {
         let legs: Vec<Mutex<Option<Leg>>> =
             legs(&job.layout, state, least, tasks.len(), turns).into_iter().map(|leg| Some(leg).into()).collect();
         let keep_going = || {
-            if options.stop.load(Relaxed) {
+            if stop.is_requested() {
                 stop.allow_saving(options.hooks.time_to_save.unwrap_or(TIME_TO_SAVE));
             }
             stop.check()
         };
         let solve = |worker: &mut W, index: usize| {
             let mut leg = legs[index].lock().expect("no thread panicked").take().expect("a task runs once");
-            let may_start = !options.stop.load(Relaxed) && (index == 0 || !pace.is_due(true));
+            let may_start = !stop.is_requested() && (index == 0 || !pace.is_due(true));
             let Some(carried) = may_start.then(|| leg.take().ok()).flatten() else { return Ok(None) };
             let solved = worker.solve(tasks[index].clone(), carried, leg, &keep_going)?;
             Ok(Some((tasks[index].end, solved)))

@@ -28,20 +28,26 @@ const RECORDS: usize = 10;
 const VALUES_PER_SEARCH: usize = 1024;
 
 /// Counts of a box's positions. The empty one is left out.
-#[derive(Debug)]
-pub struct Census {
+///
+/// With the feature `serde`, it serializes as `chomp stats --json` prints it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// The box.
     pub arena: Arena,
+    /// For each number of winning bites, how many positions have it.
     pub by_winning_moves: BTreeMap<u32, u64>,
+    /// For each number of cells, how many P-positions have it.
     pub p_by_cells: BTreeMap<u32, u64>,
-    /// `None` for a table without plies.
+    /// The counts by cells and plies together, or `None` for a table without plies.
     pub plies_by_cells: Option<PliesByCells>,
-    /// The positions with the most plies, from the most down. It is empty for a table without plies.
+    /// The ten positions with the most plies, from the most down. It is empty for a table without plies.
     pub longest: Vec<(Position, u32)>,
-    /// The positions with the most winning bites, from the most down.
+    /// The ten positions with the most winning bites, from the most down.
     pub most_winning: Vec<(Position, u32)>,
 }
 
-impl Census {
+impl Statistics {
     /// The box holds every shape of up to this many cells. With more, one row or one column is too long for it.
     pub fn complete_up_to_cells(&self) -> u32 {
         self.arena.turned().rows()
@@ -171,8 +177,19 @@ pub fn census_job(arena: Arena, kind: Kind, held_bytes: f64, options: &SolveOpti
     Job::new(JobSpec { extra_bytes_per_thread: PliesByCells::bytes(arena), ..survey }, options)
 }
 
-/// Counts the positions of a box that the table covers.
-pub fn take_census(table: &Table, arena: Arena, options: &SolveOptions) -> Result<Census> {
+/// Counts the positions of a box that the table covers, by their winning bites, cells and plies.
+///
+/// This solves the box again, which takes about three times as long as the first time, and fails unless that agrees with
+/// the table. It keeps no checkpoint, and uses the work directory only when memory is short. `options.kind` is ignored.
+///
+/// ```
+/// let table = chompbase::solve_in_memory("3x4".parse()?, &Default::default())?;
+/// let counts = chompbase::statistics(&table, table.info().arena, &Default::default())?;
+/// assert_eq!(counts.by_winning_moves[&0], 7);
+/// # Ok::<(), chompbase::Error>(())
+/// ```
+pub fn statistics(table: &Table, arena: Arena, options: &SolveOptions) -> Result<Statistics> {
+    table.box_or_arena(Some(arena))?;
     let job = census_job(arena, table.info().kind, held_bytes(table), options)?;
     let budget = Budget::new(&job, options, &Allotment::WHOLE_MACHINE)?;
     let new_counter =
@@ -192,7 +209,7 @@ pub fn take_census(table: &Table, arena: Arena, options: &SolveOptions) -> Resul
         let position = Position::from_sorted(job.staircase.shapes.unrank(job.staircase.rows(), rank).collect());
         (if arena == arena.turned() { position } else { position.transposed() }, value)
     };
-    Ok(Census {
+    Ok(Statistics {
         arena,
         by_winning_moves: (0..).zip(counts.by_winning_moves).filter(|&(_, count)| count > 0).collect(),
         p_by_cells: counts.by_cells.p_by_cells(),

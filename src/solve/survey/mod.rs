@@ -5,17 +5,28 @@
 
 mod census;
 mod digesting;
+#[cfg(feature = "commands")]
 mod facts;
+#[cfg(feature = "commands")]
 mod in_order;
+#[cfg(feature = "commands")]
 mod listing;
 mod plies_by_cells;
+#[cfg(feature = "serde")]
+mod serialize;
+#[cfg(feature = "commands")]
 mod tall;
 
-pub use census::{Census, census_job, take_census};
-pub use facts::{Facts, Listing};
-pub use in_order::listing_job;
-pub use listing::list;
-pub use plies_by_cells::{PliesByCells, Spread};
+pub use census::{Statistics, statistics};
+pub use plies_by_cells::PliesByCells;
+#[cfg(feature = "commands")]
+pub use {
+    census::census_job,
+    facts::{Facts, Listing},
+    in_order::listing_job,
+    listing::list,
+    plies_by_cells::Spread,
+};
 
-#[cfg(test)]
+#[cfg(all(test, feature = "commands"))]
 mod tests;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::game::Arena;
 
-/// The counts are dense, because a thin arena has millions of different pairs.
-#[derive(Debug)]
+/// How many positions of a box have each number of cells and each number of plies.
+#[derive(Clone, Debug)]
 pub struct PliesByCells {
+    // The counts are dense, because a thin arena has millions of different pairs.
     /// By cells and then half the plies. The count with no plies is of the P-positions, and is never read.
     pub(super) won: Vec<u64>,
     pub(super) lost: Vec<u64>,
@@ -14,6 +15,7 @@ pub struct PliesByCells {
 }
 
 /// The shortest, the longest and the mean of some games.
+#[cfg(feature = "commands")]
 #[derive(Clone, Copy)]
 pub struct Spread {
     pub least: u32,
@@ -22,6 +24,7 @@ pub struct Spread {
     all_plies: u128,
 }
 
+#[cfg(feature = "commands")]
 impl Spread {
     pub fn mean(self) -> f64 {
         self.all_plies as f64 / self.positions as f64
@@ -66,11 +69,12 @@ impl PliesByCells {
 
     /// For the positions with this many cells, each number of plies that occurs, in order, and how often.
     pub fn counts(&self, cells: u32) -> impl Iterator<Item = (u32, u64)> {
+        let longest = if (cells as usize) < self.won.len() / self.stride { cells } else { 0 };
         let count = move |plies: u32| {
             let counts = if plies.is_multiple_of(2) { &self.won } else { &self.lost };
             counts[cells as usize * self.stride + plies as usize / 2]
         };
-        (1..=cells).map(move |plies| (plies, count(plies))).filter(|&(_, count)| count > 0)
+        (1..=longest).map(move |plies| (plies, count(plies))).filter(|&(_, count)| count > 0)
     }
 
     pub(super) fn p_by_cells(&self) -> BTreeMap<u32, u64> {
@@ -78,6 +82,7 @@ impl PliesByCells {
         (0..).zip(sums).filter(|&(_, sum)| sum > 0).collect()
     }
 
+    /// For each number of plies, how many positions have it.
     pub fn by_plies(&self) -> BTreeMap<u32, u64> {
         let mut sums = vec![0; 2 * self.stride];
         self.cells().flat_map(|cells| self.counts(cells)).for_each(|(plies, count)| sums[plies as usize] += count);
@@ -85,7 +90,8 @@ impl PliesByCells {
     }
 
     /// By cells, the spread of the games.
-    pub fn spreads(&self) -> BTreeMap<u32, Spread> {
+    #[cfg(feature = "commands")]
+    pub(crate) fn spreads(&self) -> BTreeMap<u32, Spread> {
         let of_equal = |(plies, positions): (u32, u64)| Spread {
             least: plies,
             most: plies,

@@ -41,7 +41,7 @@ fn no_kernel_cut_cache_reach_or_width_of_plies_changes_a_survey() {
             format!("{:?}", (position.rows(), found.winning_moves.len(), found.plies, found.best))
         });
         let expected: String = looked_up.collect();
-        let census = format!("{:?}", take_census(&table, arena, &SolveOptions::default()).unwrap());
+        let census = format!("{:?}", statistics(&table, arena, &SolveOptions::default()).unwrap());
         for (kernel, cut) in
             Kernel::available().into_iter().flat_map(|kernel| [1, 90, 3000, 1 << 20].map(|cut| (kernel, cut)))
         {
@@ -56,7 +56,7 @@ fn no_kernel_cut_cache_reach_or_width_of_plies_changes_a_survey() {
                 assert!(listed(&table, arena, is_sparse, &options).unwrap() == expected, "{arena} {kernel:?} {cut}");
             }
             assert!(
-                format!("{:?}", take_census(&table, arena, &options).unwrap()) == census,
+                format!("{:?}", statistics(&table, arena, &options).unwrap()) == census,
                 "{arena} {kernel:?} {cut}"
             );
         }
@@ -70,7 +70,7 @@ fn a_table_that_differs_from_the_sweep_is_refused() {
     entries[2].1 -= 2;
     let table = Table::from_bytes(crate::table::tests::forged(arena, &entries, 5)).unwrap();
     for arena in [arena, Arena::new(5, 3).unwrap()] {
-        assert_eq!(take_census(&table, arena, &options).unwrap_err().code(), "wrong_table");
+        assert_eq!(statistics(&table, arena, &options).unwrap_err().code(), "wrong_table");
         assert_eq!(listed(&table, arena, false, &options).unwrap_err().code(), "wrong_table");
     }
 }

@@ -36,6 +36,7 @@ pub struct Assignment {
     /// For each of those chunks that this process solves, the indices of the parents that it offers it to.
     pub shares: Vec<Option<Range<usize>>>,
     /// The estimated work of this part.
+    #[cfg_attr(not(feature = "commands"), expect(dead_code, reason = "only the commands run on a cluster"))]
     pub work: u64,
 }
 
@@ -50,6 +51,7 @@ impl Assignment {
 pub enum Scope<'a> {
     WholeSweep,
     /// Its shares count all parents, so its offers go to all.
+    #[cfg_attr(not(feature = "commands"), expect(dead_code, reason = "only the commands run on a cluster"))]
     Assigned(&'a Assignment),
 }
 

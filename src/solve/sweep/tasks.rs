@@ -204,7 +204,7 @@ mod tests {
             done.push(task.chunk);
             Ok(Ending::Done)
         };
-        let (stop, pool) = (Stop::new(&Arc::default(), &Arc::default()), threads::pool(3).unwrap());
+        let (stop, pool) = (Stop::new(&Arc::default(), &Arc::default(), None), threads::pool(3).unwrap());
         assert_eq!(pool.install(|| tasks.run(&stop, work)), Ok(vec![(5, Reach(9))]));
         assert!(done.lock().unwrap().contains(&7));
         assert_eq!(pool.install(|| tasks.run(&stop, work)), Ok(Vec::new()));
@@ -225,7 +225,7 @@ mod tests {
                 std::thread::sleep(Duration::from_millis(50));
                 Err(PliesError::Contradiction)
             };
-            let stop = Stop::new(&is_requested, &Arc::default());
+            let stop = Stop::new(&is_requested, &Arc::default(), None);
             let halt = threads::pool(2).unwrap().install(|| tasks(9, |_| Vec::new()).run(&stop, work));
             assert_eq!(halt, Err(Halt::Contradiction));
         }

@@ -1,5 +1,6 @@
 //! What the solver asks of the operating system: files, memory, threads and clocks.
 
+mod deadline;
 pub mod disk;
 pub mod memory;
 pub mod output;

@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use super::deadline::Deadline;
+use crate::cancellation::Cancellation;
 use crate::error::{AfterStop, Error};
 
 /// The run has been asked to stop, and must drop what it is doing.
@@ -16,9 +18,11 @@ impl From<StopRequested> for Error {
     }
 }
 
-/// One run's view of the flags that its caller can set from any thread.
+/// One run's view of all that can ask it to stop.
 pub struct Stop {
-    is_requested: Arc<AtomicBool>,
+    flag: Arc<AtomicBool>,
+    cancellation: Cancellation,
+    deadline: Option<Deadline>,
     /// While this is set, saving has no time limit.
     is_unhurried: Arc<AtomicBool>,
     /// Set when the run starts to save.
@@ -26,21 +30,40 @@ pub struct Stop {
 }
 
 impl Stop {
-    pub fn new(is_requested: &Arc<AtomicBool>, is_unhurried: &Arc<AtomicBool>) -> Self {
-        let (is_requested, is_unhurried) = (Arc::clone(is_requested), Arc::clone(is_unhurried));
-        Self { is_requested, is_unhurried, saving_deadline: OnceLock::new() }
+    /// This must be called on the caller's thread, whose cancellation it takes.
+    pub fn new(flag: &Arc<AtomicBool>, is_unhurried: &Arc<AtomicBool>, deadline: Option<Instant>) -> Self {
+        Self {
+            flag: Arc::clone(flag),
+            cancellation: Cancellation::current(),
+            deadline: deadline.map(Deadline::new),
+            is_unhurried: Arc::clone(is_unhurried),
+            saving_deadline: OnceLock::new(),
+        }
+    }
+
+    fn is_asked_by_caller(&self) -> bool {
+        self.flag.load(Relaxed) || self.cancellation.is_cancelled()
+    }
+
+    /// Once this is true, it stays so.
+    pub fn is_requested(&self) -> bool {
+        self.is_asked_by_caller() || self.deadline.as_ref().is_some_and(Deadline::is_near)
+    }
+
+    fn may_go_on_saving(&self, hurried_until: Instant) -> bool {
+        let is_unhurried = !self.is_asked_by_caller() || self.is_unhurried.load(Relaxed);
+        Instant::now() < hurried_until || is_unhurried && !self.deadline.as_ref().is_some_and(Deadline::is_up)
     }
 
     /// Fails if the run has been asked to stop, unless it is saving and still has time.
     pub fn check(&self) -> Result<(), StopRequested> {
-        let has_time = |deadline: &Instant| self.is_unhurried.load(Relaxed) || Instant::now() < *deadline;
-        if self.is_requested.load(Relaxed) && !self.saving_deadline.get().is_some_and(has_time) {
+        if self.is_requested() && !self.saving_deadline.get().is_some_and(|&until| self.may_go_on_saving(until)) {
             return Err(StopRequested);
         }
         Ok(())
     }
 
-    /// Lets `check` pass for this long, and after that for as long as the caller is unhurried.
+    /// Lets `check` pass for this long, and after that for as long as the caller is unhurried and the deadline allows.
     pub fn allow_saving(&self, time: Duration) {
         self.saving_deadline.get_or_init(|| Instant::now() + time);
     }

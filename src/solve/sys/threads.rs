@@ -15,6 +15,7 @@ pub fn cores() -> usize {
 }
 
 /// Text that is equal for processes that may run on the same cores.
+#[cfg(feature = "commands")]
 pub fn core_list() -> String {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     status.lines().find(|line| line.starts_with("Cpus_allowed_list:")).unwrap_or_default().to_owned()

@@ -197,7 +197,7 @@ fn a_part_that_is_lost_while_no_offers_are_open_costs_nothing() {
 #[test]
 fn checkpoints_of_one_machine_and_of_a_cluster_are_not_mistaken_for_each_other() {
     let ((_, expected), dir) = (solved(arena(), &plain()), stopped_at(MIDWAY, 2));
-    for (work_dir, message) in [(None, "of a run with --cluster"), (Some(part(&dir, 1)), "is rank 1's part")] {
+    for (work_dir, message) in [(None, "of a run on a cluster"), (Some(part(&dir, 1)), "is rank 1's part")] {
         let error = solve(arena(), dir.path().join("t"), &SolveOptions { work_dir, ..plain() }).unwrap_err();
         assert!(error.to_string().contains(message), "{error}");
     }

@@ -167,8 +167,8 @@ fn a_checkpoint_of_another_run_is_refused_and_kept() {
     let dir = stopped_at(at);
     let others = [
         ("5x8".parse().unwrap(), plain(), "is of 5x7, not 5x8"),
-        (arena(), SolveOptions { kind: Kind::Outcomes, ..plain() }, "without --no-plies"),
-        (arena(), SolveOptions { cut: None, ..plain() }, "--cut 40"),
+        (arena(), SolveOptions { kind: Kind::Outcomes, ..plain() }, "a run with plies"),
+        (arena(), SolveOptions { cut: None, ..plain() }, "the cut 40"),
     ];
     for (arena, options, message) in others {
         let error = solve(arena, dir.path().join("t"), &options).unwrap_err();

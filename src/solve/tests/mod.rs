@@ -1,5 +1,6 @@
 //! Runs under strain, and what their tests share.
 
+#[cfg(feature = "commands")]
 mod cluster;
 mod crashes;
 mod local;

@@ -133,7 +133,8 @@ fn a_stop_between_checkpoints_saves_what_the_threads_have_begun() {
     for time_to_save in [Duration::from_secs(60), Duration::ZERO] {
         let (dir, mut options) = (scratch(), SolveOptions { threads: Some(4), ..by_engine(true) });
         let stop = Arc::clone(&options.stop);
-        options.on_event = Arc::new(move |_| stop.store(true, Relaxed));
+        options.on_event =
+            Arc::new(move |event| stop.store(matches!(event, Event::Progress(_)) || stop.load(Relaxed), Relaxed));
         options.hooks.time_to_save = Some(time_to_save);
         assert_eq!(solve(arena, dir.path().join("t"), &options).unwrap_err().code(), "stopped");
         let summary = solve(arena, dir.path().join("t"), &by_engine(true)).unwrap();
@@ -198,9 +199,9 @@ fn a_checkpoint_keeps_a_run_to_its_engine_and_refuses_other_runs() {
     stopped_in(dir.path(), arena, 3);
     let others = [
         (Arena::new(4, 21).unwrap(), by_engine(true), "is of 4x20, not 4x21"),
-        (arena, SolveOptions::default(), "with --no-plies"),
-        (arena, SolveOptions { cut: Some(40), ..by_engine(true) }, "without --cut"),
-        (arena, SolveOptions { memory: Some(1), ..by_engine(true) }, "needs at least --memory"),
+        (arena, SolveOptions::default(), "for outcomes only"),
+        (arena, SolveOptions { cut: Some(40), ..by_engine(true) }, "with no cut"),
+        (arena, SolveOptions { memory: Some(1), ..by_engine(true) }, "a budget of at least"),
     ];
     for (arena, options, message) in others {
         let refusal = solve(arena, &path, &options).unwrap_err().to_string();

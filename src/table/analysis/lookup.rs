@@ -1,5 +1,6 @@
 //! Looking many positions up at once, in key order, so that no block is decoded twice.
 
+use crate::cancellation::Cancellation;
 use crate::error::Result;
 use crate::game::Position;
 use crate::table::reader::{BLOCK, Found};
@@ -89,8 +90,7 @@ impl Table {
 
     /// The block for a key. For the last of a series, it is `None` if the block surely lacks it.
     fn next_block(&self, key: u64, is_last: bool) -> Result<Option<Found>> {
-        #[cfg(feature = "server")]
-        crate::error::Context::trying(crate::table::Cancellation::current().check(), "read", self.path())?;
+        Cancellation::check()?;
         if is_last { self.find_if_it_may_hold(key) } else { self.find(key).map(Some) }
     }
 

@@ -1,16 +1,19 @@
 //! Analysing a position. A table stores only P-positions, so the rest follows from looking up what bites leave.
 
+mod batch;
 mod bites;
 mod lookup;
 
 use self::bites::Bites;
 use super::{Kind, Table};
+use crate::cancellation::Cancellation;
 use crate::error::{Error, Result};
 use crate::game::{Bite, Outcome, Position};
 
 /// Who wins a position, how soon, and how.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Analysis {
     /// Who wins.
     pub outcome: Outcome,
@@ -27,8 +30,10 @@ pub struct Analysis {
 /// One bite, and how the game goes after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Move {
     /// The bite.
+    #[cfg_attr(feature = "serde", serde(flatten))]
     pub bite: Bite,
     /// Whether it wins for the player who makes it.
     pub wins: bool,
@@ -58,6 +63,18 @@ impl Analysis {
     }
 }
 
+/// The bites that `choose` makes from a position until nothing is left.
+pub fn play_out(start: &Position, choose: impl Fn(&Position) -> Result<Bite>) -> Result<Vec<Bite>> {
+    let (mut position, mut bites) = (start.clone(), Vec::new());
+    while position.width() > 0 {
+        Cancellation::check()?;
+        let bite = choose(&position)?;
+        position = position.after(bite).expect("a chosen bite is a cell of the position");
+        bites.push(bite);
+    }
+    Ok(bites)
+}
+
 impl Table {
     fn check_covers(&self, position: &Position) -> Result<()> {
         if self.info().arena.covers(position) { Ok(()) } else { Err(Error::Uncovered { position: position.clone() }) }
@@ -78,6 +95,19 @@ impl Table {
         let is_stored =
             self.find_if_it_may_hold(key)?.is_some_and(|found| found.block.keys.binary_search(&key).is_ok());
         Ok(if is_stored { Outcome::P } else { Outcome::N })
+    }
+
+    /// A P-position's plies, or `None` for an N-position. This takes one lookup, and a table with plies.
+    pub fn p_plies(&self, position: &Position) -> Result<Option<u32>> {
+        match self.info().kind {
+            Kind::Plies => Ok(self.stored(position)?.flatten()),
+            Kind::Outcomes => Err(self.needs_plies("a game's length")),
+        }
+    }
+
+    /// The [best](Analysis::best) bite of each player in turn, until the poison is eaten. It takes a table with plies.
+    pub fn best_play(&self, position: &Position) -> Result<Vec<Bite>> {
+        play_out(position, |position| self.analyse(position)?.best.ok_or_else(|| self.needs_plies("best play")))
     }
 
     /// Every bite, row by row, with whether it wins, how long the game then lasts, and the reply.
@@ -108,6 +138,7 @@ impl Table {
     }
 
     /// Both [`analyse`](Self::analyse) and [`moves`](Self::moves), with each bite looked up once.
+    #[cfg(feature = "commands")]
     pub(crate) fn analyse_with_moves(&self, position: &Position) -> Result<(Analysis, Vec<Move>)> {
         let (stored, moves) = (self.stored(position)?, self.moves(position)?);
         Ok((self.checked_analysis(position, stored, &moves)?, moves))
@@ -117,11 +148,13 @@ impl Table {
         let analysis = Analysis::of(moves, self.info().kind);
         // What the bites leave has been read anyway, so it costs nothing to catch a table that contradicts itself.
         if stored != (analysis.outcome == Outcome::P).then_some(analysis.plies) {
-            return Err(
-                self.wrong(format!("what it says of {position} does not follow from what it says of its bites"))
-            );
+            return Err(self.contradiction(position));
         }
         Ok(analysis)
+    }
+
+    fn contradiction(&self, position: &Position) -> Error {
+        self.wrong(format!("what it says of {position} does not follow from what it says of its bites"))
     }
 
     pub(crate) fn wrong(&self, problem: String) -> Error {
@@ -129,10 +162,7 @@ impl Table {
     }
 
     /// The error for a request, named by `what`, that a table without plies cannot answer.
-    pub(crate) fn needs_plies(&self, what: &str) -> Error {
-        let (path, arena) = (self.path().display(), self.info().arena);
-        Error::BadOption(format!(
-            "{what} needs plies, which {path} lacks; solve {arena} again without --no-plies, adding --force to replace a table"
-        ))
+    pub(crate) fn needs_plies(&self, what: &'static str) -> Error {
+        Error::NeedsPlies { what, path: self.path().into(), arena: self.info().arena }
     }
 }

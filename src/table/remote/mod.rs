@@ -3,7 +3,6 @@
 //! Nothing that a host sends is trusted: each reply must be the range that was asked for, and the
 //! reader's checksums then tie its bytes to the header that came first.
 
-mod cancel;
 mod client;
 mod proxy;
 mod reply;
@@ -15,7 +14,6 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
-pub use self::cancel::Cancellation;
 use self::client::{CONNECTIONS, Client};
 use self::reply::Reply;
 pub use self::retry::Notify;
@@ -24,6 +22,7 @@ pub use self::spans::MAX_KEPT_BYTES;
 use self::spans::{RecentSpans, Span};
 use super::block::MAX_BLOCK_LEN;
 use super::header::{Header, START_LEN};
+use crate::cancellation::Cancellation;
 
 /// Ranges with at most this many bytes between them are asked for as one.
 const MAX_MERGED_GAP: u64 = 16 << 10;
@@ -114,6 +113,7 @@ impl Remote {
     }
 
     /// Whether a read has shown that the file on the host is not the one that was opened.
+    #[cfg(feature = "commands")]
     pub fn has_changed(&self) -> bool {
         self.has_changed.load(Relaxed)
     }
@@ -226,9 +226,8 @@ impl Remote {
             io::Result::Ok(parts)
         };
         std::thread::scope(|scope| {
-            let spawn = |share| {
-                std::thread::Builder::new().spawn_scoped(scope, move || cancellation.govern(|| read_share(share)))
-            };
+            let spawn =
+                |share| std::thread::Builder::new().spawn_scoped(scope, move || cancellation.run(|| read_share(share)));
             let shares = merged.chunks(merged.len().div_ceil(CONNECTIONS).max(1));
             let mut parts = vec![Vec::new(); ranges.len()];
             for thread in shares.map(spawn).collect::<io::Result<Vec<_>>>()? {

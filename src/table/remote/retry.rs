@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::cancel::Cancellation;
+use crate::cancellation::Cancellation;
 
 /// The pauses before the second try and the third, which is the last.
 const PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
@@ -14,6 +14,20 @@ const MAX_TOTAL_WAIT: Duration = Duration::from_secs(180);
 
 /// The most refusals of one request. Waits that double from a second then add up to over a minute.
 const MAX_REFUSALS: u32 = 6;
+
+/// How often a sleeping thread looks whether its work has been cancelled.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Sleeps until `end`, or fails as soon as the work is cancelled.
+fn sleep_until(end: Instant) -> io::Result<()> {
+    loop {
+        Cancellation::check()?;
+        match end.checked_duration_since(Instant::now()) {
+            Some(left) => std::thread::sleep(left.min(POLL_INTERVAL)),
+            None => return Ok(()),
+        }
+    }
+}
 
 /// Shows the user a notice.
 pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
@@ -60,7 +74,7 @@ impl Throttle {
 
     /// Waits until the host takes requests.
     pub fn pass(&self) -> io::Result<()> {
-        Cancellation::current().sleep_until(self.waits().latest_end.unwrap_or_else(Instant::now))
+        sleep_until(self.waits().latest_end.unwrap_or_else(Instant::now))
     }
 
     /// Calls `request` until it succeeds, or until more tries are of no use.
@@ -88,7 +102,7 @@ impl Throttle {
                 }
             };
             let pause = pauses.next().ok_or_else(|| io::Error::other(problem))?;
-            Cancellation::current().sleep_until(Instant::now() + pause)?;
+            sleep_until(Instant::now() + pause)?;
         }
     }
 }

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cli::signals;
 use crate::cli::watch::Files;
-use crate::error::{AfterStop, Error, Result};
+use crate::error::{Error, Result};
 use crate::game::Arena;
 use crate::solve::SolveOptions;
 use crate::solve::store::WorkDir;
@@ -57,8 +56,8 @@ impl Target {
         } else if (info.kind, self.options.kind) == (Kind::Outcomes, Kind::Plies) {
             return Err(unusable(&self.output, "it has outcomes only"));
         }
-        let go_on = |_| if signals::is_stop_requested() { Err(Error::stopped(AfterStop::Continues)) } else { Ok(()) };
-        table.each_block(info.arena, progress, go_on).map(|()| info.clone())
+        let stop = self.options.stop_signal();
+        table.each_block(info.arena, progress, |_| Ok(stop.check()?)).map(|()| info.clone())
     }
 }
 

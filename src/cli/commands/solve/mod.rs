@@ -5,11 +5,12 @@ mod campaign;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
 use self::campaign::Target;
+use crate::cli::advice::explained;
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::quantities::time;
 use crate::cli::input::resources::ResourceArgs;
@@ -17,9 +18,9 @@ use crate::cli::output::destination::extension;
 use crate::cli::output::estimate::Plan;
 use crate::cli::output::progress::Meter;
 use crate::cli::output::summary::Report;
+use crate::cli::signals;
 use crate::cli::watch::{Log, Snapshot, Watcher};
-use crate::cli::{signals, time_limit};
-use crate::error::{AfterStop, Context, Error};
+use crate::error::{Context, Error};
 use crate::game::{Arena, Style};
 use crate::query::json::{InfoJson, write_line};
 use crate::solve::cluster;
@@ -75,6 +76,9 @@ pub struct Args {
     #[arg(long, value_name = "TIME", value_parser = time)]
     time_limit: Option<Duration>,
 
+    #[arg(skip)]
+    deadline: Option<Instant>,
+
     /// Add the progress, checkpoints and results to this file, as lines of JSON
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
@@ -96,7 +100,7 @@ pub struct Args {
     json: bool,
 
     /// The inner loops to use: avx512, avx2, neon or portable [default: the fastest available]
-    #[arg(long, value_name = "NAME", value_parser = kernel, help_heading = "For measuring and checking")]
+    #[arg(long, value_name = "NAME", help_heading = "For measuring and checking")]
     kernel: Option<Kernel>,
 
     /// The most positions that are solved as one piece [default: chosen from the arena]
@@ -113,13 +117,6 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     seconds.ok_or("write a number of seconds, such as 300")
 }
 
-fn kernel(text: &str) -> Result<Kernel, &'static str> {
-    Kernel::ALL
-        .into_iter()
-        .find(|kernel| kernel.name().eq_ignore_ascii_case(text))
-        .ok_or("choose avx512, avx2, neon or portable")
-}
-
 #[derive(Serialize)]
 struct SkippedJson {
     #[serde(flatten)]
@@ -128,8 +125,8 @@ struct SkippedJson {
 }
 
 impl Args {
-    pub fn run(self, out: &mut impl Write, style: Style, status: &mut Status) -> Result<(), Failure> {
-        self.time_limit.filter(|_| !self.dry_run).map(time_limit::start).transpose()?;
+    pub fn run(mut self, out: &mut impl Write, style: Style, status: &mut Status) -> Result<(), Failure> {
+        self.deadline = self.time_limit.filter(|_| !self.dry_run).and_then(|limit| Instant::now().checked_add(limit));
         let coordinator: Box<dyn Coordinator> = if self.cluster { Box::new(cluster::join()?) } else { Box::new(Local) };
         let ran = self.run_with(&*coordinator, out, style, status);
         // The leader reports any process's failure. If another exited with one, the launcher might kill it first.
@@ -141,6 +138,7 @@ impl Args {
             kind: if self.no_plies { Kind::Outcomes } else { Kind::Plies },
             overwrite: self.force,
             checkpoint_every: self.checkpoint_every,
+            deadline: self.deadline,
             kernel: self.kernel,
             cut: self.cut,
             drop_page_cache: self.drop_page_cache,
@@ -228,9 +226,7 @@ impl Args {
             signals::stop_run_on_signals(&mut target.options);
         }
         let looked = coordinator.together(|| {
-            if signals::is_stop_requested() {
-                return Err(Error::stopped(AfterStop::Continues));
-            }
+            target.options.stop_signal().check()?;
             let found = if self.skip_solved && is_leader { self.solved_already(&target)? } else { None };
             Ok((coordinator.any(found.is_some())?, found))
         });
@@ -241,7 +237,7 @@ impl Args {
             Ok(_) => self.solve(coordinator, target, log, out, style),
             Err(error) => {
                 let event = if matches!(error, Error::Stopped { .. }) { "stop" } else { "error" };
-                let (snapshot, message) = (Snapshot::new(target.arena, target.options.kind), error.to_string());
+                let (snapshot, message) = (Snapshot::new(target.arena, target.options.kind), explained(&error));
                 log.iter().for_each(|log| log.add(event, &target.output, &snapshot, Some(&message)));
                 Err(error.into())
             }

@@ -1,0 +1,92 @@
+//! The winning first bites of every rectangle that a table holds.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use super::bars::BarBite;
+use super::{Info, Kind, Table};
+use crate::error::Result;
+use crate::game::{Arena, Bite};
+
+/// A lookup of a bar's bite takes about as long as reading this many entries in order.
+const ENTRIES_PER_LOOKUP: f64 = 100.0;
+
+/// The bars of a narrower table are looked up in moments.
+const LEAST_SCANNED_WIDTH: u32 = 128;
+
+/// How the first player wins a full bar.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Opening {
+    /// The rectangle.
+    #[cfg_attr(feature = "serde", serde(flatten))]
+    pub bar: Arena,
+    /// The length of the game, if the table has plies.
+    pub plies: Option<u32>,
+    /// The winning first bites, row by row. Only 1x1 has none.
+    #[cfg_attr(feature = "serde", serde(rename = "moves"))]
+    pub bites: Vec<Bite>,
+}
+
+fn is_faster_to_scan(info: &Info) -> bool {
+    let lookups = (f64::from(info.arena.rows()) * f64::from(info.arena.cols())).powi(2) / 4.0;
+    info.arena.turned().cols() >= LEAST_SCANNED_WIDTH && (info.entries as f64) < ENTRIES_PER_LOOKUP * lookups
+}
+
+/// By bar, turned to be at least as wide as tall.
+type BitesByBar = HashMap<Arena, Vec<BarBite>>;
+
+/// The tables whose bars have been found in one pass, by their headers.
+#[derive(Default)]
+pub struct ScannedBars(Mutex<Vec<(Info, Arc<BitesByBar>)>>);
+
+impl ScannedBars {
+    fn of(&self, table: &Table, progress: impl FnMut(f64)) -> Result<Arc<BitesByBar>> {
+        let mut scanned = self.0.lock().expect("no thread panicked");
+        if let Some((_, bites)) = scanned.iter().find(|(info, _)| info == table.info()) {
+            return Ok(Arc::clone(bites));
+        }
+        let mut by_bar = BitesByBar::new();
+        table.bar_bites(progress)?.into_iter().for_each(|found| by_bar.entry(found.bar).or_default().push(found));
+        let by_bar = Arc::new(by_bar);
+        scanned.push((table.info().clone(), Arc::clone(&by_bar)));
+        Ok(by_bar)
+    }
+
+    /// The opening of a bar that the table covers. `progress` follows any pass through the table.
+    pub fn opening(&self, table: &Table, bar: Arena, progress: impl FnMut(f64)) -> Result<Opening> {
+        let wide = bar.turned();
+        if !is_faster_to_scan(table.info()) || wide.cols() == 1 {
+            let analysis = table.analyse(&bar.full_bar())?;
+            let bites = analysis.winning_moves.iter().map(|m| m.bite).collect();
+            return Ok(Opening { bar, plies: analysis.plies, bites });
+        }
+        let scanned = self.of(table, progress)?;
+        let leaving_poison = [BarBite { bar: wide, bite: Bite { row: 0, col: 1 }, plies_left: 1 }];
+        let found = if wide.rows() == 1 { Some(&leaving_poison[..]) } else { scanned.get(&wide).map(Vec::as_slice) };
+        let found = found.ok_or_else(|| table.wrong(format!("it has no winning bite for {bar}")))?;
+        let mut bites: Vec<Bite> = found.iter().map(|found| found.bite.turned_if(bar != wide)).collect();
+        bites.sort();
+        let plies = found.iter().map(|found| found.plies_left + 1).min().filter(|_| table.info().kind == Kind::Plies);
+        Ok(Opening { bar, plies, bites })
+    }
+}
+
+impl Table {
+    /// The opening of every rectangle in the arena, by rows and then columns. A long strip's table is read through once.
+    ///
+    /// ```
+    /// # #[cfg(feature = "solve")] {
+    /// let table = chompbase::solve_in_memory("8x10".parse()?, &Default::default())?;
+    /// let doubles: Vec<_> = table.openings()?.into_iter().filter(|opening| opening.bites.len() > 1).collect();
+    /// assert_eq!(doubles[0].bar.to_string(), "8x10");
+    /// # }
+    /// # Ok::<(), chompbase::Error>(())
+    /// ```
+    pub fn openings(&self) -> Result<Vec<Opening>> {
+        let (arena, scanned) = (self.info().arena, ScannedBars::default());
+        let bars = (1..=arena.rows()).flat_map(|rows| (1..=arena.cols()).flat_map(move |cols| Arena::new(rows, cols)));
+        bars.map(|bar| scanned.opening(self, bar, |_| {})).collect()
+    }
+}
