@@ -1,6 +1,8 @@
 import functools
 
+import chompbase
 import pytest
+import witness
 from support import CHOMP, chomp
 
 
@@ -17,3 +19,9 @@ def solve(tmp_path_factory):
         return path
 
     return solve
+
+
+@pytest.fixture(params=[chompbase, witness], ids=["package", "witness"])
+def reader(request):
+    """The package, and the pure reader, which has release 1's interface."""
+    return request.param

@@ -2,11 +2,11 @@ import os
 import random
 import struct
 
-import chompbase
 import pytest
+import witness
 import zstandard
-from chompbase import DamagedTableError, UnsupportedTableError
 from support import SPEC_TABLE, block, forge, page, resealed, shapes
+from witness import DamagedTableError, UnsupportedTableError
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def read(tmp_path):
         # Some file systems flush a file that is overwritten.
         (tmp_path / "t.chomp").unlink(missing_ok=True)
         (tmp_path / "t.chomp").write_bytes(data)
-        with chompbase.open(tmp_path / "t.chomp") as table:
+        with witness.open(tmp_path / "t.chomp") as table:
             return list(table.p_positions()), [table.analyse(position) for position in shapes(3, 4)]
 
     return read
@@ -38,12 +38,12 @@ def test_every_flipped_byte_and_wrong_length_is_refused(solve, read, flags):
 
 @pytest.mark.parametrize("truncate", [False, True])
 def test_damage_under_an_open_table_spoils_only_the_answers_that_need_it(solve, tmp_path, truncate):
-    with chompbase.open(solve("13x13")) as table:
+    with witness.open(solve("13x13")) as table:
         losses = [position for position, _ in table.p_positions()][::200]
     data = bytearray(solve("13x13").read_bytes())
     path = tmp_path / "t.chomp"
     path.write_bytes(data)
-    with chompbase.open(path) as table:
+    with witness.open(path) as table:
         assert table.outcome([1]) == "P"  # reads the page, which may be at the end of the file
         data[len(data) // 2] ^= 1
         path.write_bytes(data[: len(data) // 2] if truncate else data)
@@ -134,6 +134,6 @@ def test_what_is_not_a_file(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for path in (tmp_path, tmp_path / "pipe"):
         with pytest.raises(UnsupportedTableError, match="not a regular file"):
-            chompbase.open(path)
+            witness.open(path)
     with pytest.raises(FileNotFoundError):
-        chompbase.open(tmp_path / "missing")
+        witness.open(tmp_path / "missing")

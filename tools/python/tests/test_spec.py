@@ -1,13 +1,13 @@
 import re
 import struct
 
-import chompbase
 import pytest
-from chompbase._keys import Keys
-from chompbase._line_block import decode_line_block
-from chompbase._parts import Block
-from chompbase._strip_keys import StripKeys
+import witness
 from support import SPEC, SPEC_STRIP, SPEC_TABLE, block, flip, forge, resealed, shapes
+from witness._keys import Keys
+from witness._line_block import decode_line_block
+from witness._parts import Block
+from witness._strip_keys import StripKeys
 
 VECTORS = [
     (tuple(map(int, rows.split(","))), int(key), int(plies))
@@ -49,28 +49,28 @@ def test_keys_and_gaps_of_64_bits():
         pytest.param(forge((0, block(base=1, distances=b"\xff" * 3 + struct.pack("<i", -1) * 6))), id="escapes"),
     ],
 )
-def test_the_table_of_3x4(tmp_path, data):
+def test_the_table_of_3x4(reader, tmp_path, data):
     (tmp_path / "t").write_bytes(data)
     expected = {position: plies for position, _, plies in VECTORS} | {flip((3, 2)): 5}
-    with chompbase.open(tmp_path / "t") as table:
+    with reader.open(tmp_path / "t") as table:
         assert dict(table.p_positions()) == expected
         assert {p: table.analyse(p).plies for p in shapes(3, 4) if table.outcome(p) == "P"} == expected
         assert table.digest == DIGESTS[0]
 
 
 def test_digests(solve):
-    with chompbase.open(solve("3x4")) as plies, chompbase.open(solve("4x3", "--no-plies")) as outcomes:
+    with witness.open(solve("3x4")) as plies, witness.open(solve("4x3", "--no-plies")) as outcomes:
         assert [plies.digest, outcomes.digest] == DIGESTS[:2]
 
 
-def test_the_strip_of_3x4(tmp_path):
+def test_the_strip_of_3x4(reader, tmp_path):
     vectors = re.findall(r"^\| `([\d,]+)` \| line (\d+) \| (\d+) \|", SPEC, re.MULTILINE)
     keys = StripKeys(3, 4)
     for rows, line, key in vectors:
         position = tuple(map(int, rows.split(",")))
         assert (keys.rank(position[1:]), keys.key(position), keys.position(int(key))) == (int(line), int(key), position)
     (tmp_path / "t").write_bytes(SPEC_STRIP)
-    with chompbase.open(tmp_path / "t") as table:
+    with reader.open(tmp_path / "t") as table:
         assert {p for p, _ in table.p_positions()} == {position for position, _, _ in VECTORS} | {flip((3, 2))}
         assert (len(vectors), table.digest) == (6, DIGESTS[1])
 
@@ -83,6 +83,6 @@ def test_no_change_to_a_block_of_lines_escapes_as_another_error():
         for changed in [data[:at], *(data[:at] + bytes([value]) + data[at + 1 :] for value in (0, 3, 127, 255))]:
             try:
                 decode_line_block(changed, keys, 0, keys.end)
-            except chompbase.DamagedTableError:
+            except witness.DamagedTableError:
                 refused += 1
     assert refused > 3 * len(data)

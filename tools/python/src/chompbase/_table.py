@@ -1,142 +1,187 @@
-"""Answers about the game: "What a table holds" in docs/format.md."""
+"""An open table, and the questions that it answers."""
 
 from __future__ import annotations
 
+import json
 import os
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, SupportsIndex
+import re
+import stat
+from collections.abc import Iterator
+from typing import Any, Literal, SupportsIndex
 
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arrays, _native, _options
+from ._arrays import Positions, Unsigned
 from ._errors import DamagedTableError, UncoveredError, UnsupportedTableError
-from ._file import TableFile
-from ._parts import Block
-from ._position import Position, bites, parse, transpose
+from ._options import ArenaLike, Options, PathLike, Size
+from ._position import Notation, PositionLike, parse
+from ._progress import Progress, listening
+from ._results import Analysis, Bite, Move, Opening, Statistics
 
 
-class Bite(NamedTuple):
-    """A move, counted from 0 at the poison. It eats every cell whose row and column are both at least as large."""
-
-    row: int
-    col: int
-
-
-@dataclass(frozen=True)
-class Move:
-    """A bite, and how the game goes after it. `plies` includes the bite, and is None if the table has no plies."""
-
-    bite: Bite
-    wins: bool
-    plies: int | None
-
-
-@dataclass(frozen=True)
-class Analysis:
-    """Who wins a position, how soon, and how. From a table without plies, `plies` and `best` are None."""
-
-    position: tuple[int, ...]
-    outcome: Literal["P", "N"]
-    plies: int | None
-    """The moves left when the winner hurries and the loser delays, the poison bite included."""
-    winning_bites: tuple[Bite, ...]
-    """Every bite that wins, row by row."""
-    best: Bite | None
-    """The fastest win or the longest defence. Ties go to the smallest column, and then the smallest row."""
-
-
-def open(path: str | os.PathLike[str]) -> Table:
-    """Open a table, reading only its header and its root page."""
+def open(path: PathLike) -> Table:
+    """Open a table in a file or at a URL, reading only its header and the root of its index."""
     return Table(path)
 
 
 class Table:
     """An open table. It answers for the positions that fit its arena, and for their transposes.
 
-    A position is its row lengths from the poison's row on, such as [4, 2, 2].
+    A position is its row lengths from the poison's row on, such as [4, 2, 2], or text, such as "4,2,2" or "4x6".
+    Threads can share a table, and it can be pickled for a process pool.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._path = os.fspath(path)
-        with self._naming_the_file():
-            self._file = TableFile(self._path)
-        self._header = self._file.header
+    def __init__(self, path: PathLike) -> None:
+        self._path = os.fsdecode(path)
+        self._table: _native.Table | None
+        if re.match(r"\s*[a-z][a-z0-9]*://", self._path, re.IGNORECASE) and not os.path.exists(self._path):
+            self._table, self._source = _native.Table.open_url(self._path), self._path
+        elif stat.S_ISREG(os.stat(self._path).st_mode):
+            self._table, self._source = _native.Table.open(self._path), os.path.realpath(self._path)
+        else:
+            raise UnsupportedTableError(f"{self._path}: not a Chomp table: it is not a regular file")
+        # A URL's name has no password.
+        self._path = self._table.name()
+        self._info: dict[str, Any] = json.loads(self._table.info())
 
     @property
     def rows(self) -> int:
-        """The arena's rows, as they were given to `chomp solve`."""
-        return self._header.rows
+        """The arena's rows, as they were given to the solve."""
+        return int(self._info["rows"])
 
     @property
     def cols(self) -> int:
-        """The arena's columns, as they were given to `chomp solve`."""
-        return self._header.cols
+        """The arena's columns, as they were given to the solve."""
+        return int(self._info["cols"])
 
     @property
     def has_plies(self) -> bool:
-        """False for a table solved with `--no-plies`."""
-        return self._header.has_plies
+        """False for a table of outcomes only."""
+        return bool(self._info["kind"] == "plies")
 
     @property
     def p_count(self) -> int:
         """The number of P-positions in the arena."""
-        return self._header.p_count
+        return int(self._info["p_positions"])
 
     @property
     def digest(self) -> str:
-        """The digest that the header states. `chomp verify` checks it."""
-        return self._header.digest
+        """The digest that the header states. `verify` checks it."""
+        return str(self._info["digest"])
 
-    def outcome(self, position: Iterable[SupportsIndex]) -> Literal["P", "N"]:
+    def outcome(self, position: PositionLike, notation: Notation = "rows") -> Literal["P", "N"]:
         """'P' if the player to move loses, and 'N' if they win. It takes one lookup."""
-        rows = self._covered(position)
-        with self._naming_the_file():
-            return "N" if self._stored(rows) is None else "P"
+        return "P" if self._open().is_p(self._covered(position, notation)) else "N"
 
-    def analyse(self, position: Iterable[SupportsIndex]) -> Analysis:
+    def analyse(self, position: PositionLike, notation: Notation = "rows") -> Analysis:
         """Who wins, how soon, and how. It takes a lookup for each cell, or for a P-position, as many as `moves`."""
-        rows = self._covered(position)
-        with self._naming_the_file():
-            stored, wins = self._value(rows)
-            plies = best = None
-            if self.has_plies and stored is None:
-                plies, best = _choose(wins, fastest=True)
-            elif self.has_plies:
-                plies, best = _choose(self._moves(rows), fastest=False)
-                if plies != stored:
-                    raise _contradiction(rows)
-        return Analysis(rows, "N" if stored is None else "P", plies, tuple(move.bite for move in wins), best)
+        rows = self._covered(position, notation)
+        is_p, plies, winning, best = self._open().analyse(rows)
+        return Analysis(rows, "P" if is_p else "N", plies, tuple(map(Bite._make, winning)), best and Bite(*best))
 
-    def moves(self, position: Iterable[SupportsIndex]) -> list[Move]:
-        """Every bite as a `Move`, row by row. With plies, it takes up to half the square of the cells in lookups."""
-        rows = self._covered(position)
-        with self._naming_the_file():
-            return self._moves(rows)
+    def moves(self, position: PositionLike, notation: Notation = "rows") -> list[Move]:
+        """Every bite as a `Move`, row by row. It takes up to a quarter of the square of the cells in lookups."""
+        moves = self._open().moves(self._covered(position, notation))
+        return [Move(Bite(*bite), wins, plies) for bite, wins, plies in moves]
+
+    def best_play(self, position: PositionLike, notation: Notation = "rows") -> list[Bite]:
+        """The best bite of each player in turn, until the poison is eaten. It needs a table with plies."""
+        return list(map(Bite._make, self._open().best_play(self._covered(position, notation))))
+
+    def is_p(self, positions: Positions) -> NDArray[np.bool_]:
+        """Whether the player to move loses each position of an `(n, rows)` array, padded with zeros, or of a list."""
+        return self._batch("is_p", positions).astype(np.bool_)
+
+    def plies(self, positions: Positions) -> NDArray[np.int32]:
+        """Each position's game length, as for `is_p`. It takes a lookup for each cell, and a table with plies."""
+        return self._batch("plies", positions)
+
+    def winning_bite_counts(self, positions: Positions) -> NDArray[np.int32]:
+        """Each position's number of winning bites, as for `is_p`. It takes a lookup for each cell."""
+        return self._batch("winning_bites", positions)
 
     def p_positions(self) -> Iterator[tuple[tuple[int, ...], int | None]]:
         """Yield `(position, plies)` once for each P-position that fits in `rows` by `cols`, in no promised order."""
-        self._file.check_open()
-        short_side = min(self.rows, self.cols)
-        tall = self.rows > self.cols
-        count = 0
-        with self._naming_the_file():
-            for block in self._file.blocks():
-                for entry, key in enumerate(block.keys):
-                    wide = self._file.keys.position(key)
-                    plies = self._plies(block, entry, wide) if self.has_plies else None
-                    if len(wide) < wide[0] <= short_side:
-                        count += 2
-                        yield wide, plies
-                        yield transpose(wide), plies
-                    else:
-                        count += 1
-                        yield transpose(wide) if tall else wide, plies
-            if count != self.p_count:
-                raise DamagedTableError(f"it holds {count} P-positions, and its header says {self.p_count}")
+        cursor = self._open().cursor()
+        while listed := cursor.take_listed():
+            yield from ((tuple(rows), plies) for rows, plies in listed)
+            self._open()
+
+    def p_arrays(self) -> tuple[Unsigned, Unsigned | None]:
+        """The P-positions as a `(p_count, rows)` array padded with zeros, and their plies, or None if there are none.
+
+        Each has the smallest unsigned type that fits, so convert it before subtracting. The order is not promised.
+        """
+        positions = np.empty((self.p_count, self.rows), np.min_scalar_type(self.cols))
+        plies = np.empty(self.p_count, self._plies_type()) if self.has_plies else None
+        start = 0
+        for some, their_plies in self.p_batches(max(_arrays.LENGTHS_PER_PIECE // self.rows, 1)):
+            positions[start : start + len(some)] = some
+            if plies is not None:
+                plies[start : start + len(some)] = their_plies
+            start += len(some)
+        return positions, plies
+
+    def p_batches(self, size: SupportsIndex = 1_000_000) -> Iterator[tuple[Unsigned, Unsigned | None]]:
+        """Yield what `p_arrays` gives, `size` positions at a time, for a table that is larger than memory."""
+        batches = _arrays.batches(self._open().cursor(), _options.count("size", size), self.rows, self.cols)
+        for positions, plies in batches:
+            yield positions, plies.astype(self._plies_type()) if self.has_plies else None
+            self._open()
+
+    def openings(self) -> list[Opening]:
+        """The winning first bites of every rectangle in the arena, by rows and then columns."""
+        return [
+            Opening(bar["rows"], bar["cols"], bar["plies"], tuple(Bite(**bite) for bite in bar["moves"]))
+            for bar in json.loads(self._open().openings())
+        ]
+
+    def statistics(
+        self,
+        arena: ArenaLike | None = None,
+        *,
+        threads: SupportsIndex | None = None,
+        memory: Size | None = None,
+        work_dir: PathLike | None = None,
+        progress: Progress = True,
+    ) -> Statistics:
+        """Count the positions of the arena, or of a smaller box, by winning bites, cells and plies.
+
+        This solves the box again, which takes about three times as long as the first time. The options are `solve`'s.
+        """
+        rows, cols = (self.rows, self.cols) if arena is None else _options.sides(arena)
+        options = Options(
+            threads=_options.optional_count("threads", threads),
+            memory=_options.size(memory),
+            work_dir=_options.optional_path(work_dir),
+        )
+        with listening(progress, f"Counting {rows}x{cols}") as listener:
+            counts = json.loads(self._open().statistics(rows, cols, options, listener), object_hook=_with_number_keys)
+        for name, record in [("longest", "plies"), ("most_winning_moves", "winning_moves")]:
+            counts[name] = counts[name] and [(tuple(holder["position"]), holder[record]) for holder in counts[name]]
+        return Statistics(**counts)
+
+    def verify(
+        self,
+        *,
+        prove: bool = False,
+        threads: SupportsIndex | None = None,
+        memory: Size | None = None,
+        progress: Progress = True,
+    ) -> None:
+        """Check every checksum and the digest, and raise `DamagedTableError` unless they hold.
+
+        With `prove`, also prove every answer from the rules, as `chomp verify --rules --all` does.
+        """
+        options = Options(threads=_options.optional_count("threads", threads), memory=_options.size(memory))
+        with listening(progress, f"Checking {self._path}") as listener:
+            self._open().verify(bool(prove), options, listener)
 
     def close(self) -> None:
         """Release the file and the cache. Later queries raise ValueError."""
-        self._file.close()
+        self._table = None
 
     def __enter__(self) -> Table:  # noqa: PYI034 (Self needs Python 3.11)
         return self
@@ -147,77 +192,41 @@ class Table:
     def __repr__(self) -> str:
         return f"<chompbase.Table {self._path!r}: {self.rows}x{self.cols}, {'plies' if self.has_plies else 'outcomes'}>"
 
-    @contextmanager
-    def _naming_the_file(self) -> Iterator[None]:
-        try:
-            yield
-        except (DamagedTableError, UnsupportedTableError) as error:
-            error.args = (f"{self._path}: {error}",)
-            raise
+    def __reduce__(self) -> tuple[object, ...]:
+        self._open()
+        return _reopen, (self._source, self.digest)
 
-    def _covered(self, position: Iterable[SupportsIndex]) -> Position:
-        self._file.check_open()
-        rows = parse(position)
-        height, width = len(rows), max(rows, default=0)
+    def _open(self) -> _native.Table:
+        if self._table is None:
+            raise ValueError("the table is closed")
+        return self._table
+
+    def _covered(self, position: PositionLike, notation: Notation) -> tuple[int, ...]:
+        self._open()
+        rows = parse(position, notation)
+        height, width = len(rows), rows[0] if rows else 0
         if not ((height <= self.rows and width <= self.cols) or (width <= self.rows and height <= self.cols)):
             raise UncoveredError(
                 f"{self._path} covers {self.rows}x{self.cols}, and the position needs {height}x{width}"
             )
         return rows
 
-    def _stored(self, rows: Position) -> int | None:
-        """A P-position's plies, or 0 if the table has none. None for an N-position."""
-        key = self._file.keys.key(rows)
-        if key is None:
-            return None
-        block = self._file.block_of(key)
-        entry = bisect_left(block.keys, key)
-        if entry == len(block.keys) or block.keys[entry] != key:
-            return None
-        return self._plies(block, entry, rows) if self.has_plies else 0
+    def _batch(self, question: Literal["is_p", "plies", "winning_bites"], positions: Positions) -> NDArray[np.int32]:
+        table = self._open()
+        answers = [np.frombuffer(table.batch(question, *piece), "<i4") for piece in _arrays.pieces(positions)]
+        return np.concatenate(answers, dtype=np.int32)
 
-    def _plies(self, block: Block, entry: int, rows: Position) -> int:
-        cells = sum(rows)
-        plies = block.plies(entry, cells)
-        if not 1 <= plies <= min(cells, self._header.max_plies):
-            raise DamagedTableError(f"{list(rows)} cannot last {plies} plies")
-        return plies
-
-    def _value(self, rows: Position) -> tuple[int | None, list[Move]]:
-        """What is stored for the position, and its winning moves."""
-        wins = []
-        for row, col, left in bites(rows):
-            plies = self._stored(left)
-            if plies is not None:
-                wins.append(Move(Bite(row, col), True, plies + 1 if self.has_plies else None))
-        stored = self._stored(rows)
-        if rows and (stored is None) != bool(wins):
-            raise _contradiction(rows)
-        return stored, wins
-
-    def _moves(self, rows: Position) -> list[Move]:
-        moves = []
-        for row, col, left in bites(rows):
-            stored = self._stored(left)
-            if not self.has_plies:
-                plies = None
-            elif stored is not None:
-                plies = stored + 1
-            else:
-                plies = _choose(self._value(left)[1], fastest=True)[0] + 1
-            moves.append(Move(Bite(row, col), stored is not None, plies))
-        return moves
+    def _plies_type(self) -> np.dtype[Any]:
+        return np.min_scalar_type(self._info["p_plies_max"])
 
 
-def _choose(moves: list[Move], *, fastest: bool) -> tuple[int, Bite | None]:
-    """The plies and the bite of the best move. The empty position has no move, and lasts 0 plies."""
-    sign = 1 if fastest else -1
-    scored = [(sign * move.plies, move.bite.col, move.bite.row) for move in moves if move.plies is not None]
-    if not scored:
-        return 0, None
-    plies, col, row = min(scored)
-    return abs(plies), Bite(row, col)
+def _with_number_keys(fields: dict[str, Any]) -> dict[Any, Any]:
+    return {int(key) if key.isdigit() else key: value for key, value in fields.items()}
 
 
-def _contradiction(rows: Position) -> DamagedTableError:
-    return DamagedTableError(f"the value of {list(rows)} contradicts those of its bites")
+def _reopen(source: str, digest: str) -> Table:
+    """Unpickles a table. Pickles name this function, so it keeps its name and its place."""
+    table = Table(source)
+    if table.digest != digest:
+        raise DamagedTableError(f"{table!r} has been replaced since it was pickled")
+    return table

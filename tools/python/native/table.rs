@@ -1,0 +1,211 @@
+//! An open table, and a cursor over its P-positions.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use chompbase::{Arena, Bite, OpenOptions, Outcome, PPositions, Position, RulesOptions};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use crate::errors::OrRaise;
+use crate::interrupt::{interruptibly, watching};
+use crate::json;
+use crate::solving::{Options, reporting};
+
+/// A question about a local position of up to this many cells takes milliseconds, and is not worth a thread.
+const QUICK_CELLS: u64 = 400;
+
+type Pair = (u32, u32);
+
+fn pair(Bite { row, col }: Bite) -> Pair {
+    (row, col)
+}
+
+#[pyclass(frozen, module = "chompbase._native")]
+pub struct Table {
+    table: Arc<chompbase::Table>,
+    is_by_url: bool,
+}
+
+/// A file that shrinks under a mapping would kill the interpreter.
+fn open_options() -> OpenOptions {
+    OpenOptions::default().with_mmap(false)
+}
+
+fn numbers(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect()
+}
+
+impl Table {
+    fn work<T: Send>(
+        &self,
+        py: Python,
+        is_quick: bool,
+        work: impl FnOnce() -> chompbase::Result<T> + Send,
+    ) -> PyResult<T> {
+        if is_quick && !self.is_by_url { py.detach(work).or_raise() } else { interruptibly(py, work) }
+    }
+
+    /// Asks a question that looks up a position's bites.
+    fn ask<T: Send>(
+        &self,
+        py: Python,
+        rows: Vec<u32>,
+        question: fn(&chompbase::Table, &Position) -> chompbase::Result<T>,
+    ) -> PyResult<T> {
+        let position = Position::new(rows).or_raise()?;
+        self.work(py, position.cells() <= QUICK_CELLS, || question(&self.table, &position))
+    }
+}
+
+#[pymethods]
+impl Table {
+    #[staticmethod]
+    fn open(py: Python, path: PathBuf) -> PyResult<Self> {
+        let table = py.detach(|| chompbase::Table::open_with(path, &open_options())).or_raise()?;
+        Ok(Self { table: table.into(), is_by_url: false })
+    }
+
+    #[staticmethod]
+    fn open_url(py: Python, url: &str) -> PyResult<Self> {
+        let table = interruptibly(py, || chompbase::Table::open_url(url, &open_options()))?;
+        Ok(Self { table: table.into(), is_by_url: true })
+    }
+
+    fn name(&self) -> String {
+        self.table.path().to_string_lossy().into_owned()
+    }
+
+    fn info(&self) -> String {
+        json(self.table.info())
+    }
+
+    fn is_p(&self, py: Python, rows: Vec<u32>) -> PyResult<bool> {
+        self.work(py, true, || Ok(self.table.outcome(&Position::new(rows)?)? == Outcome::P))
+    }
+
+    /// Whether the position is P, its plies, its winning bites and its best.
+    #[expect(clippy::type_complexity, reason = "Python unpacks it at once")]
+    fn analyse(&self, py: Python, rows: Vec<u32>) -> PyResult<(bool, Option<u32>, Vec<Pair>, Option<Pair>)> {
+        let found = self.ask(py, rows, chompbase::Table::analyse)?;
+        let winning = found.winning_moves.iter().map(|winning| pair(winning.bite)).collect();
+        Ok((found.outcome == Outcome::P, found.plies, winning, found.best.map(pair)))
+    }
+
+    fn moves(&self, py: Python, rows: Vec<u32>) -> PyResult<Vec<(Pair, bool, Option<u32>)>> {
+        Ok(self.ask(py, rows, chompbase::Table::moves)?.iter().map(|m| (pair(m.bite), m.wins, m.plies)).collect())
+    }
+
+    fn best_play(&self, py: Python, rows: Vec<u32>) -> PyResult<Vec<Pair>> {
+        let bites = interruptibly(py, || self.table.best_play(&Position::new(rows)?))?;
+        Ok(bites.into_iter().map(pair).collect())
+    }
+
+    /// One answer for each position. `lengths` has all their rows in turn, and `heights` how many each has.
+    /// Those and the result are little-endian numbers of four bytes.
+    fn batch<'py>(
+        &self,
+        py: Python<'py>,
+        question: &str,
+        lengths: &[u8],
+        heights: &[u8],
+    ) -> PyResult<Bound<'py, PyBytes>> {
+        let answers: Vec<u8> = interruptibly(py, || {
+            let lengths = numbers(lengths);
+            let mut left = &lengths[..];
+            let positions = numbers(heights).into_iter().map_while(|height| left.split_off(..height as usize));
+            let answers = match question {
+                "plies" => self.table.game_lengths(positions)?,
+                "winning_bites" => self.table.winning_move_counts(positions)?,
+                _ => self
+                    .table
+                    .outcomes(positions)?
+                    .into_iter()
+                    .map(|outcome| u32::from(outcome == Outcome::P))
+                    .collect(),
+            };
+            Ok(answers.into_iter().flat_map(u32::to_le_bytes).collect())
+        })?;
+        Ok(PyBytes::new(py, &answers))
+    }
+
+    fn cursor(&self) -> Cursor {
+        Cursor { height: self.table.info().arena.rows() as usize, rest: PPositions::new(Arc::clone(&self.table)) }
+    }
+
+    fn openings(&self, py: Python) -> PyResult<String> {
+        interruptibly(py, || Ok(json(&self.table.openings()?)))
+    }
+
+    fn statistics(&self, rows: u32, cols: u32, options: Options, listener: &Bound<PyAny>) -> PyResult<String> {
+        reporting(listener, options, |options| {
+            Ok(json(&chompbase::statistics(&self.table, Arena::new(rows, cols)?, options)?))
+        })
+    }
+
+    /// Checks the bytes and, with `prove`, every answer too.
+    fn verify(&self, prove: bool, options: Options, listener: &Bound<PyAny>) -> PyResult<()> {
+        let (means, mut rules) = (options.for_library().or_raise()?, RulesOptions::default().with_all(true));
+        (rules.threads, rules.memory) = (means.threads, means.memory);
+        let latest = Mutex::new(0.0);
+        let done = || latest.lock().expect("no thread panicked");
+        let check = || {
+            self.table.verify(|share| *done() = if prove { 0.0 } else { share })?;
+            prove.then(|| chompbase::check_rules(&self.table, &rules, |share| *done() = share)).transpose().map(drop)
+        };
+        let look = || {
+            let share = *done();
+            listener.call_method1("advance", (share,)).map(drop)
+        };
+        watching(listener.py(), check, look, &means.is_unhurried)
+    }
+}
+
+#[pyclass(module = "chompbase._native")]
+pub struct Cursor {
+    height: usize,
+    rest: PPositions<Arc<chompbase::Table>>,
+}
+
+#[pymethods]
+impl Cursor {
+    /// At least `count` more P-positions, or all that are left: their rows, padded with zeros to the arena's height, in
+    /// `size` little-endian bytes each, and their plies in four.
+    fn take<'py>(
+        &mut self,
+        py: Python<'py>,
+        count: usize,
+        size: usize,
+    ) -> PyResult<(Bound<'py, PyBytes>, Bound<'py, PyBytes>)> {
+        if ![1, 2, 4].contains(&size) {
+            return Err(PyValueError::new_err("a length takes 1, 2 or 4 bytes"));
+        }
+        let (Self { height, rest }, mut lengths, mut all_plies) = (self, Vec::new(), Vec::new());
+        interruptibly(py, || {
+            while all_plies.len() / 4 < count
+                && rest.visit_some(|rows, plies| {
+                    let end = lengths.len() + *height * size;
+                    match size {
+                        1 => lengths.extend(rows.iter().map(|&length| length as u8)),
+                        2 => lengths.extend(rows.iter().flat_map(|&length| (length as u16).to_le_bytes())),
+                        _ => lengths.extend(rows.iter().flat_map(|length| length.to_le_bytes())),
+                    }
+                    lengths.resize(end, 0);
+                    all_plies.extend(plies.unwrap_or(0).to_le_bytes());
+                })?
+            {}
+            Ok(())
+        })?;
+        Ok((PyBytes::new(py, &lengths), PyBytes::new(py, &all_plies)))
+    }
+
+    /// The next few thousand, unpadded. The list is empty at the end.
+    fn take_listed(&mut self, py: Python) -> PyResult<Vec<(Vec<u32>, Option<u32>)>> {
+        interruptibly(py, || {
+            let mut listed = Vec::new();
+            while listed.is_empty() && self.rest.visit_some(|rows, plies| listed.push((rows.to_vec(), plies)))? {}
+            Ok(listed)
+        })
+    }
+}

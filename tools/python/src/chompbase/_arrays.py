@@ -1,0 +1,66 @@
+"""Moving many positions between NumPy and the native module."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, Union
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._errors import BadPositionError
+from ._position import MAX_SIDE, PositionLike, parse
+
+Positions = Union[ArrayLike, Iterable[PositionLike]]
+Unsigned = NDArray[np.unsignedinteger[Any]]
+
+# About this many row lengths are copied at a time.
+LENGTHS_PER_PIECE = 1 << 24
+_EXPECTED = "give an integer array of shape (n, rows), or a list of positions; outcome() and analyse() take just one"
+
+
+def _parsed(index: int, position: Any) -> tuple[int, ...]:
+    try:
+        return parse(position)
+    except BadPositionError as error:
+        raise BadPositionError(f"position {index}: {error}") from None
+
+
+def pieces(positions: Positions) -> Iterator[tuple[bytes, bytes]]:
+    """Checks the positions, and yields some at a time: all their row lengths, and how many rows each has."""
+    array = np.asarray(positions) if hasattr(positions, "__array__") else None
+    if array is None or (array.ndim == 1 and array.dtype.kind in "OUT"):
+        if isinstance(positions, (str, bytes)) or not isinstance(positions, Iterable):
+            raise BadPositionError(_EXPECTED)
+        listed = [_parsed(index, position) for index, position in enumerate(positions)]
+        yield np.fromiter(chain.from_iterable(listed), "<u4").tobytes(), np.fromiter(map(len, listed), "<u4").tobytes()
+        return
+    if array.ndim != 2 or (array.size and array.dtype.kind not in "iu"):
+        raise BadPositionError(f"{_EXPECTED}. This one has the shape {array.shape} and the type {array.dtype}.")
+    step = max(LENGTHS_PER_PIECE // max(array.shape[1], 1), 1)
+    for start in range(0, max(len(array), 1), step):
+        piece = array[start : start + step]
+        increases = piece[:, 1:] > piece[:, :-1]
+        if piece.size and (increases.any() or piece[:, -1].min() < 0 or piece[:, 0].max() > MAX_SIDE):
+            index = int((increases.any(axis=1) | (piece[:, -1] < 0) | (piece[:, 0] > MAX_SIDE)).argmax())
+            # This raises, and says what is wrong.
+            _parsed(start + index, piece[index])
+        yield piece.astype("<u4").tobytes(), np.full(len(piece), piece.shape[1], "<u4").tobytes()
+
+
+def batches(cursor: _native.Cursor, size: int, rows: int, cols: int) -> Iterator[tuple[Unsigned, Unsigned]]:
+    """The P-positions of an arena and their plies, in batches of exactly this size but for the last."""
+    length_type = np.min_scalar_type(cols)
+    positions, plies = np.empty((0, rows), length_type), np.empty(0, np.uint32)
+    while True:
+        if len(plies) < size:
+            lengths, more_plies = cursor.take(size - len(plies), length_type.itemsize)
+            more = np.frombuffer(lengths, length_type.newbyteorder("<")).reshape(-1, rows)
+            positions = np.concatenate([positions, more], dtype=length_type)
+            plies = np.concatenate([plies, np.frombuffer(more_plies, "<u4")])
+        if not len(plies):
+            return
+        yield positions[:size], plies[:size]
+        positions, plies = positions[size:], plies[size:]

@@ -1,0 +1,68 @@
+"""Checking the options of the calls that solve."""
+
+from __future__ import annotations
+
+import operator
+import os
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import SupportsFloat, SupportsIndex, Union
+
+from . import _native
+from ._errors import BadOptionError
+
+ArenaLike = Union[str, tuple[SupportsIndex, SupportsIndex]]
+PathLike = Union[str, os.PathLike[str]]
+Size = Union[SupportsIndex, str]
+Time = Union[SupportsFloat, str, timedelta]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The form in which the native module takes them. It reads sizes and times from text."""
+
+    plies: bool = True
+    force: bool = False
+    threads: int | None = None
+    memory: str | None = None
+    work_dir: str | None = None
+    checkpoint_every: str | None = None
+    time_limit: str | None = None
+    kernel: str | None = None
+    cut: int | None = None
+    drop_page_cache: bool = False
+
+
+def sides(arena: ArenaLike) -> tuple[int, int]:
+    if isinstance(arena, str):
+        return _native.read_arena(arena)
+    try:
+        rows, cols = map(operator.index, arena)
+    except (TypeError, ValueError):
+        raise BadOptionError(f'an arena is text such as "12x12", or a pair such as (12, 12), not {arena!r}') from None
+    return _native.read_arena(f"{rows}x{cols}")
+
+
+def count(name: str, value: SupportsIndex, least: int = 1) -> int:
+    number = operator.index(value)
+    if not least <= number < 2**32:
+        raise BadOptionError(f"{name} must be from {least} to {2**32 - 1}")
+    return number
+
+
+def optional_count(name: str, value: SupportsIndex | None) -> int | None:
+    return None if value is None else count(name, value)
+
+
+def size(value: Size | None) -> str | None:
+    return None if value is None else str(value)
+
+
+def time(value: Time | None) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    return f"{value.total_seconds() if isinstance(value, timedelta) else float(value):.6f}s"
+
+
+def optional_path(value: PathLike | None) -> str | None:
+    return None if value is None else os.fsdecode(value)
