@@ -107,7 +107,7 @@ fn io_advice(error: &io::Error) -> &'static str {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
             "; make room, then run the same command again"
         }
-        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => "; check the path",
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory if error.raw_os_error().is_some() => "; check the path",
         _ => "",
     }
 }

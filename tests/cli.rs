@@ -207,8 +207,8 @@ fn a_directory_of_300_tables_needs_few_descriptors() {
 fn every_help_has_examples() {
     let dir = with_tables(&[]);
     for subcommand in [
-        "", "solve", "plan", "status", "probe", "info", "verify", "export", "stats", "openings", "families", "play",
-        "replay", "chart", "serve",
+        "", "solve", "plan", "status", "publish", "probe", "info", "verify", "export", "stats", "openings", "families",
+        "play", "replay", "chart", "serve",
     ] {
         assert!(
             chomp(dir.path(), &format!("{subcommand} --help")).stdout.contains("Examples:\n  chomp "),

@@ -88,7 +88,8 @@ fn lists_and_batches_span_many_blocks_and_passes_in_both_formats() {
 fn errors_carry_remedies_and_name_no_flag() {
     let (dir, table) = (with_tables(&["3x3 -o t"]), solved("3x4", Kind::Outcomes));
     let (arena, usual): (Arena, _) = ("3x4".parse().unwrap(), SolveOptions::default());
-    let cases: [(Error, fn(Option<Remedy>) -> bool); 9] = [
+    type Fits = fn(Option<Remedy>) -> bool;
+    let cases: [(Error, Fits); 9] = [
         (solve(arena, dir.path().join("t"), &usual).unwrap_err(), |remedy| remedy == Some(Remedy::Overwrite)),
         (solve_in_memory(arena, &usual.clone().with_memory(1)).unwrap_err(), |remedy| {
             matches!(remedy, Some(Remedy::Memory { .. }))

@@ -8,7 +8,7 @@ use crate::error::{Context, Error, Result};
 #[cfg(feature = "solve")]
 use crate::game::Arena;
 use crate::game::Position;
-use crate::table::{Cache, Info, Kind, OpenOptions, Table};
+use crate::table::{Cache, Info, Kind, OpenOptions, Table, parts};
 
 /// At most this many tables are open at once, so that a large directory needs few file descriptors.
 const MAX_OPEN: usize = 16;
@@ -114,6 +114,7 @@ impl Tables {
     }
 
     /// The tables that a path names: itself, or if it is a directory, its `.chomp` files in order of name.
+    /// A table in parts is named once, without a part's number.
     pub fn files_at(path: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
         let path = path.as_ref();
         if !path.is_dir() {
@@ -122,12 +123,14 @@ impl Tables {
         let mut files = Vec::new();
         for entry in path.read_dir().trying("list", path)? {
             let file = entry.trying("list", path)?.path();
+            let file = parts::whole_of(&file).unwrap_or(file);
             let hidden = file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
             if !hidden && file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("chomp")) {
                 files.push(file);
             }
         }
         files.sort();
+        files.dedup();
         Ok(files)
     }
 

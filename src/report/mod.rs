@@ -10,6 +10,8 @@ mod families;
 #[cfg(feature = "commands")]
 pub(crate) mod figure;
 mod proof;
+#[cfg(feature = "commands")]
+pub(crate) mod publish;
 mod recompute;
 mod rules;
 

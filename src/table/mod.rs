@@ -19,6 +19,7 @@ mod mapping;
 mod openings;
 mod p_positions;
 mod page;
+pub(crate) mod parts;
 mod read_at;
 mod reader;
 mod release;

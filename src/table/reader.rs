@@ -88,6 +88,8 @@ pub(super) struct Found {
 
 impl Table {
     /// Opens the table in this file.
+    ///
+    /// A table that is split into `NAME.001`, `NAME.002` and so on opens by `NAME`, or by its first part's name.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(path, &OpenOptions::default())
     }
@@ -138,7 +140,7 @@ impl Table {
     pub(crate) fn open_url_sharing(url: &str, cache: Arc<Cache>, notify: fn(&str)) -> Result<Self> {
         let name = super::url::url_name(url);
         let path = PathBuf::from(&name);
-        let source = Source::open_url(url, Box::new(move |notice| notify(&format!("{name}: {notice}"))));
+        let source = Source::open_url(url, Arc::new(move |notice| notify(&format!("{name}: {notice}"))));
         Self::new(&path, source.trying("fetch", &path)?, cache, true)
     }
 
@@ -179,6 +181,12 @@ impl Table {
             #[cfg(feature = "solve")]
             is_solved_here: false,
         })
+    }
+
+    /// The bytes in a range of the file, which are not checked.
+    #[cfg(feature = "commands")]
+    pub(crate) fn raw_bytes(&self, offset: u64, len: u32) -> Result<Cow<'_, [u8]>> {
+        self.source.read(offset, len).trying("read", &self.path)
     }
 
     /// What the header says about the table.

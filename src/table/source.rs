@@ -9,8 +9,11 @@ use std::path::Path;
 
 use super::ReadAt;
 use super::mapping::map_range;
+use super::parts::{self, Parts};
 #[cfg(feature = "http")]
 use super::remote::{self, Notify, Opened, Remote};
+#[cfg(feature = "http")]
+use super::url::url_name;
 
 pub enum Source {
     Mapped(memmap2::Mmap),
@@ -21,12 +24,24 @@ pub enum Source {
         len: u64,
     },
     Memory(Vec<u8>),
+    Parts(Box<AssertUnwindSafe<Parts>>),
     #[cfg(feature = "http")]
     Remote(Box<Remote>),
 }
 
 impl Source {
+    /// Opens a file, or a table in parts if the path is its first part's or is that without the number.
     pub fn open(path: &Path, mmap: bool) -> io::Result<Self> {
+        let is_split = || !path.exists() && parts::part_path(path, 0).exists();
+        let Some(whole) = parts::whole_of(path).or_else(|| is_split().then(|| path.into())) else {
+            return Self::open_file(path, mmap);
+        };
+        // Parts are opened again later, when the current directory may be another.
+        let (name, whole) = (whole.display().to_string(), std::path::absolute(whole)?);
+        parts::open(name, Box::new(move |index| Self::open_file(&parts::part_path(&whole, index), mmap)))
+    }
+
+    fn open_file(path: &Path, mmap: bool) -> io::Result<Self> {
         // This is checked first, since opening a named pipe would wait for ever.
         if !path.metadata()?.is_file() {
             return Err(io::Error::other("it is not a regular file"));
@@ -41,8 +56,28 @@ impl Source {
         Ok(Self::Read { len: reader.size()?, reader: AssertUnwindSafe(reader) })
     }
 
+    /// As [`open`](Self::open), for a URL. A part's number goes before any query.
     #[cfg(feature = "http")]
     pub fn open_url(url: &str, notify: Notify) -> io::Result<Self> {
+        let url = url.trim();
+        let (address, query) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
+        let in_parts = |whole: &str| {
+            let (name, whole, query, notify) = (url_name(whole), whole.to_owned(), query.to_owned(), notify.clone());
+            let part_url = move |index| format!("{whole}{}{query}", parts::suffix(index));
+            parts::open(name, Box::new(move |index| Self::open_one_url(&part_url(index), notify.clone())))
+        };
+        let is_missing = |error: &io::Error| error.kind() == io::ErrorKind::NotFound;
+        match address.strip_suffix(&parts::suffix(0)) {
+            Some(whole) => in_parts(whole),
+            None => Self::open_one_url(url, notify.clone()).or_else(|error| match is_missing(&error) {
+                true => in_parts(address).map_err(|of_parts| if is_missing(&of_parts) { error } else { of_parts }),
+                false => Err(error),
+            }),
+        }
+    }
+
+    #[cfg(feature = "http")]
+    fn open_one_url(url: &str, notify: Notify) -> io::Result<Self> {
         Ok(match remote::open(url, notify)? {
             Opened::Remote(remote) => Self::Remote(remote),
             Opened::Whole(bytes) => Self::Memory(bytes),
@@ -54,6 +89,7 @@ impl Source {
             Self::Mapped(bytes) => bytes.len() as u64,
             Self::Read { len, .. } => *len,
             Self::Memory(bytes) => bytes.len() as u64,
+            Self::Parts(parts) => parts.len(),
             #[cfg(feature = "http")]
             Self::Remote(remote) => remote.len(),
         }
@@ -65,13 +101,20 @@ impl Source {
         match self {
             #[cfg(feature = "http")]
             Self::Remote(_) => self.len().min(super::remote::MAX_KEPT_BYTES),
+            #[cfg(feature = "http")]
+            Self::Parts(parts) => parts.most_kept(super::remote::MAX_KEPT_BYTES),
             _ => 0,
         }
     }
 
     /// Whether each read is a request, which makes it worth asking for many at once.
     pub fn is_remote(&self) -> bool {
-        !matches!(self, Self::Mapped(_) | Self::Read { .. } | Self::Memory(_))
+        match self {
+            Self::Mapped(_) | Self::Read { .. } | Self::Memory(_) => false,
+            Self::Parts(parts) => parts.is_remote(),
+            #[cfg(feature = "http")]
+            Self::Remote(_) => true,
+        }
     }
 
     /// Records that bytes failed their checksum, as those of a file that a host has replaced do.
@@ -86,7 +129,7 @@ impl Source {
     #[cfg(feature = "commands")]
     pub fn may_have_changed(&self) -> bool {
         match self {
-            Self::Mapped(_) | Self::Read { .. } => true,
+            Self::Mapped(_) | Self::Read { .. } | Self::Parts(_) => true,
             Self::Memory(_) => false,
             #[cfg(feature = "http")]
             Self::Remote(remote) => remote.has_changed(),
@@ -99,11 +142,11 @@ impl Source {
     }
 
     /// Prepares for reads all over a range, which must lie in the file. Only a host needs that.
-    #[cfg_attr(not(feature = "http"), allow(unused_variables))]
     pub fn read_ahead(&self, range: Range<u64>) -> io::Result<()> {
         match self {
             #[cfg(feature = "http")]
             Self::Remote(remote) => remote.read_ahead(range),
+            Self::Parts(parts) => parts.read_ahead(range),
             _ => Ok(()),
         }
     }
@@ -114,6 +157,7 @@ impl Source {
         match self {
             #[cfg(feature = "http")]
             Self::Remote(remote) => remote.read_all(ranges),
+            Self::Parts(parts) => parts.read_all(ranges),
             _ => ranges.iter().map(read).collect(),
         }
     }
@@ -127,6 +171,7 @@ impl Source {
             Self::Memory(bytes) => Ok(bytes[start as usize..end as usize].into()),
             #[cfg(feature = "http")]
             Self::Remote(remote) => Ok(remote.read(start..end)?.into()),
+            Self::Parts(parts) => Ok(parts.read(start..end)?.into()),
             Self::Read { reader, .. } => {
                 let mut bytes = vec![0; len as usize];
                 reader.read_exact_at(&mut bytes, offset)?;

@@ -8,6 +8,7 @@ pub mod openings;
 pub mod plan;
 pub mod play;
 pub mod probe;
+pub mod publish;
 pub mod replay;
 #[cfg(feature = "server")]
 pub mod serve;

@@ -45,6 +45,7 @@ fn error_status(reply: &Response<Body>) -> Fault {
         429 => Fault::Refused { status: status.to_string(), wait },
         503 if wait.is_some() => Fault::Refused { status: status.to_string(), wait },
         408 | 500.. => Fault::Passing(format!("the host answers {status}")),
+        404 => Fault::Missing(format!("the host answers {status}; check the URL")),
         401 => Fault::Lasting(format!("the host answers {status}; check the USER:PASSWORD@ before the host's name")),
         _ => Fault::Lasting(format!("the host answers {status}; check the URL")),
     }

@@ -1,10 +1,10 @@
 //! Trying a request again: soon after a failure that may pass, and when the host says after a refusal.
 
 use std::io;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::cancellation::Cancellation;
+use crate::cancellation::{Cancellation, Cancelled};
 
 /// The pauses before the second try and the third, which is the last.
 const PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
@@ -30,12 +30,14 @@ fn sleep_until(end: Instant) -> io::Result<()> {
 }
 
 /// Shows the user a notice.
-pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
+pub type Notify = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// Why a request failed.
 pub enum Fault {
     /// Another try cannot help.
     Lasting(String),
+    /// The host has no such file.
+    Missing(String),
     /// Another try may work.
     Passing(String),
     /// The host sent the whole file for a range. A cache in front of a host may do that once, while it fills.
@@ -83,7 +85,9 @@ impl Throttle {
         loop {
             let problem = match request() {
                 Ok(result) => return Ok(result),
+                Err(_) if Cancellation::check().is_err() => return Err(Cancelled.into()),
                 Err(Fault::Lasting(problem)) => return Err(io::Error::other(problem)),
+                Err(Fault::Missing(problem)) => return Err(io::Error::new(io::ErrorKind::NotFound, problem)),
                 Err(Fault::Passing(problem)) => format!("{problem}, in {} tries; try again later", PAUSES.len() + 1),
                 Err(Fault::RangeIgnored) => "the host ignores byte ranges; download the table".to_owned(),
                 Err(Fault::Refused { status, wait }) => {

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 import chompbase
 import pytest
-from support import PACKAGE, block, forge, resealed, shapes
+from support import PACKAGE, block, chomp, forge, resealed, shapes
 
 
 @pytest.fixture
@@ -185,3 +185,13 @@ def test_the_examples(tmp_path):
         [sys.executable, PACKAGE / "examples/three_rows.py", "12x12.chomp", "3.png"], cwd=tmp_path, check=True
     )
     assert all((tmp_path / name).read_bytes().startswith(b"\x89PNG") for name in ["game_lengths.png", "3.png"])
+
+
+def test_a_table_in_parts(solve, tmp_path):
+    chomp("publish", solve("13x13"), "--to", tmp_path, "--part-size", "20K")
+    for name in ["13x13.chomp", "13x13.chomp.001"]:
+        table = pickle.loads(pickle.dumps(chompbase.open(tmp_path / name)))
+        assert list(table.p_positions()) == list(chompbase.open(solve("13x13")).p_positions())
+    (tmp_path / "13x13.chomp.003").unlink()
+    with pytest.raises(OSError, match=r"13x13\.chomp\.003 is missing"):
+        chompbase.open(tmp_path / "13x13.chomp")

@@ -22,7 +22,7 @@ from ._results import Analysis, Bite, Move, Opening, Statistics
 
 
 def open(path: PathLike) -> Table:
-    """Open a table in a file or at a URL, reading only its header and the root of its index."""
+    """Open a table in a file or at a URL, whole or in parts, reading only its header and the root of its index."""
     return Table(path)
 
 
@@ -38,7 +38,7 @@ class Table:
         self._table: _native.Table | None
         if re.match(r"\s*[a-z][a-z0-9]*://", self._path, re.IGNORECASE) and not os.path.exists(self._path):
             self._table, self._source = _native.Table.open_url(self._path), self._path
-        elif stat.S_ISREG(os.stat(self._path).st_mode):
+        elif os.path.isfile(f"{self._path}.001") or stat.S_ISREG(os.stat(self._path).st_mode):
             self._table, self._source = _native.Table.open(self._path), os.path.realpath(self._path)
         else:
             raise UnsupportedTableError(f"{self._path}: not a Chomp table: it is not a regular file")

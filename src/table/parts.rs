@@ -1,0 +1,168 @@
+//! A table that is split into numbered files, which `cat` rejoins.
+//!
+//! Every part but the last is as long as the first, and the header has the whole length, so there is no list of parts.
+
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::header::{HEADER_LEN, Header};
+use super::source::Source;
+use crate::cancellation::Cancellation;
+
+/// A part's number has three digits, from 1.
+pub const MAX_PARTS: u64 = 999;
+
+/// At most this many parts are open at once, each with its file descriptor or its connections.
+const MAX_OPEN: usize = 16;
+
+/// What follows a table's name in the name of the part with this index.
+pub fn suffix(index: u64) -> String {
+    format!(".{:03}", index + 1)
+}
+
+pub fn part_path(table: &Path, index: u64) -> PathBuf {
+    let mut name = table.as_os_str().to_owned();
+    name.push(suffix(index));
+    name.into()
+}
+
+/// The table that a path is the first part of, going by its name.
+pub fn whole_of(first_part: &Path) -> Option<PathBuf> {
+    (first_part.extension()? == &suffix(0)[1..]).then(|| first_part.with_extension(""))
+}
+
+/// Opens the part with an index.
+type Opener = Box<dyn Fn(u64) -> io::Result<Source> + Send + Sync>;
+
+pub struct Parts {
+    /// What errors call the table, to which a part's suffix is added.
+    name: String,
+    len: u64,
+    part_len: u64,
+    is_remote: bool,
+    opener: Opener,
+    /// By index, the most recently used last.
+    open: Mutex<Vec<(u64, Arc<Source>)>>,
+}
+
+/// Opens the first part, and gives the source that it starts. The parts of a table on a disk must all be there.
+pub fn open(name: String, opener: Opener) -> io::Result<Source> {
+    let first = opener(0)?;
+    let header = first.read(0, HEADER_LEN as u32).ok().and_then(|start| Header::decode(&start).ok());
+    // Otherwise it is a whole table or none, and the reader says which.
+    let Some(len) = header.map(|header| header.info.bytes).filter(|&len| len > first.len()) else { return Ok(first) };
+    let (part_len, is_remote) = (first.len(), first.is_remote());
+    let parts = Parts { name, len, part_len, is_remote, opener, open: Mutex::new(vec![(0, first.into())]) };
+    if parts.count() > MAX_PARTS {
+        return Err(parts.blame(0, io::Error::other("it is cut short; fetch it again")));
+    } else if !is_remote {
+        (1..parts.count()).try_for_each(|index| parts.part(index).map(drop))?;
+    }
+    Ok(Source::Parts(Box::new(std::panic::AssertUnwindSafe(parts))))
+}
+
+impl Parts {
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.is_remote
+    }
+
+    fn count(&self) -> u64 {
+        self.len.div_ceil(self.part_len)
+    }
+
+    /// The most bytes that the open parts keep, if each keeps up to this many.
+    #[cfg(all(feature = "solve", feature = "http"))]
+    pub fn most_kept(&self, by_each: u64) -> u64 {
+        if self.is_remote { self.len.min(self.count().min(MAX_OPEN as u64) * by_each) } else { 0 }
+    }
+
+    fn open(&self) -> MutexGuard<'_, Vec<(u64, Arc<Source>)>> {
+        self.open.lock().expect("no thread panicked")
+    }
+
+    /// The error with the part's name in it.
+    fn blame(&self, index: u64, error: io::Error) -> io::Error {
+        let part = format!("{}{}", self.name, suffix(index));
+        match (Cancellation::check(), error.kind()) {
+            (Err(cancelled), _) => cancelled.into(),
+            (_, io::ErrorKind::NotFound) => {
+                io::Error::other(format!("its part {part} is missing; put all {} parts in one place", self.count()))
+            }
+            _ => io::Error::other(format!("its part {part}: {error}")),
+        }
+    }
+
+    fn part(&self, index: u64) -> io::Result<Arc<Source>> {
+        let mut open = self.open();
+        if let Some(found) = open.iter().position(|&(other, _)| other == index) {
+            open[found..].rotate_left(1);
+            return Ok(Arc::clone(&open[open.len() - 1].1));
+        }
+        // A slow host must not hold up the parts that are open.
+        drop(open);
+        let part = Arc::new((self.opener)(index).map_err(|error| self.blame(index, error))?);
+        let expected = self.part_len.min(self.len - index * self.part_len);
+        if part.len() != expected {
+            let problem = format!(
+                "it has {} bytes, where the header and the first part's {} imply {expected}; fetch both again",
+                part.len(),
+                self.part_len
+            );
+            return Err(self.blame(index, io::Error::other(problem)));
+        }
+        let mut open = self.open();
+        open.retain(|&(other, _)| other != index);
+        if open.len() == MAX_OPEN {
+            open.remove(0);
+        }
+        open.push((index, Arc::clone(&part)));
+        Ok(part)
+    }
+
+    /// The index of each part that a range of the table lies in, with the range's place in that part.
+    fn pieces(&self, range: Range<u64>) -> impl Iterator<Item = (u64, Range<u64>)> {
+        let indexes = range.start / self.part_len..range.end.div_ceil(self.part_len);
+        indexes.map(move |index| {
+            let start = index * self.part_len;
+            (index, range.start.saturating_sub(start)..self.part_len.min(range.end - start))
+        })
+    }
+
+    pub fn read_ahead(&self, range: Range<u64>) -> io::Result<()> {
+        let mut pieces = self.pieces(range).take(if self.is_remote { MAX_OPEN } else { 0 });
+        pieces.try_for_each(|(index, piece)| {
+            self.part(index)?.read_ahead(piece).map_err(|error| self.blame(index, error))
+        })
+    }
+
+    /// The bytes in each range. A part is asked once for all that lies in it.
+    pub fn read_all(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
+        let of_range =
+            |(number, range): (usize, &Range<u64>)| self.pieces(range.clone()).map(move |piece| (piece, number));
+        let mut pieces: Vec<_> = ranges.iter().enumerate().flat_map(of_range).collect();
+        pieces.sort_by_key(|&((index, _), _)| index);
+        let mut all = vec![Vec::new(); ranges.len()];
+        for in_part in pieces.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
+            let (index, wanted) = (in_part[0].0.0, Vec::from_iter(in_part.iter().map(|((_, piece), _)| piece.clone())));
+            let read = self.part(index)?.read_all(&wanted).map_err(|error| self.blame(index, error))?;
+            in_part.iter().zip(read).for_each(|(&(_, number), bytes)| all[number].extend(bytes));
+        }
+        Ok(all)
+    }
+
+    pub fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        for (index, Range { start, end }) in self.pieces(range) {
+            bytes.extend_from_slice(
+                &self.part(index)?.read(start, (end - start) as u32).map_err(|error| self.blame(index, error))?,
+            );
+        }
+        Ok(bytes)
+    }
+}
