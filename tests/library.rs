@@ -241,3 +241,33 @@ fn what_displays_parses_back() {
     assert!("12ab".parse::<Digest>().is_err() && "1,2,3".parse::<Bite>().is_err());
     assert!("maybe".parse::<Outcome>().unwrap_err().to_string().ends_with("choose from P, N"));
 }
+
+#[test]
+fn a_remote_reader_is_told_of_blocks_before_they_are_read() {
+    struct Far {
+        file: std::fs::File,
+        announced: std::sync::Mutex<Vec<std::ops::Range<u64>>>,
+    }
+    impl chompbase::ReadAt for Far {
+        fn size(&self) -> std::io::Result<u64> {
+            self.file.size()
+        }
+        fn read_exact_at(&self, bytes: &mut [u8], offset: u64) -> std::io::Result<()> {
+            assert!(offset == 0 || self.announced.lock().unwrap().contains(&(offset..offset + bytes.len() as u64)));
+            self.file.read_exact_at(bytes, offset)
+        }
+        fn is_remote(&self) -> bool {
+            true
+        }
+        fn prefetch(&self, ranges: &[std::ops::Range<u64>]) -> std::io::Result<()> {
+            self.announced.lock().unwrap().extend_from_slice(ranges);
+            Ok(())
+        }
+    }
+    let dir = with_tables(&["12x13 -o t"]);
+    let file = std::fs::File::open(dir.path().join("t")).unwrap();
+    let far = std::sync::Arc::new(Far { file, announced: Default::default() });
+    let table = Table::from_reader("far", far.clone(), &Default::default()).unwrap();
+    assert_eq!(table.analyse(&"12x13".parse().unwrap()).unwrap().winning_moves.len(), 2);
+    assert!(far.announced.lock().unwrap().len() > 2);
+}

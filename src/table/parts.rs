@@ -33,6 +33,11 @@ pub fn whole_of(first_part: &Path) -> Option<PathBuf> {
     (first_part.extension()? == &suffix(0)[1..]).then(|| first_part.with_extension(""))
 }
 
+/// The length of the table that starts with these bytes, or `None` if they are not a header.
+pub fn whole_len(start: &[u8]) -> Option<u64> {
+    Header::decode(start).ok().map(|header| header.info.bytes)
+}
+
 /// Opens the part with an index.
 type Opener = Box<dyn Fn(u64) -> io::Result<Source> + Send + Sync>;
 
@@ -50,9 +55,9 @@ pub struct Parts {
 /// Opens the first part, and gives the source that it starts. The parts of a table on a disk must all be there.
 pub fn open(name: String, opener: Opener) -> io::Result<Source> {
     let first = opener(0)?;
-    let header = first.read(0, HEADER_LEN as u32).ok().and_then(|start| Header::decode(&start).ok());
+    let len = first.read(0, HEADER_LEN as u32).ok().and_then(|start| whole_len(&start));
     // Otherwise it is a whole table or none, and the reader says which.
-    let Some(len) = header.map(|header| header.info.bytes).filter(|&len| len > first.len()) else { return Ok(first) };
+    let Some(len) = len.filter(|&len| len > first.len()) else { return Ok(first) };
     let (part_len, is_remote) = (first.len(), first.is_remote());
     let parts = Parts { name, len, part_len, is_remote, opener, open: Mutex::new(vec![(0, first.into())]) };
     if parts.count() > MAX_PARTS {

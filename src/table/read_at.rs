@@ -1,6 +1,7 @@
 //! The trait through which a table's bytes can come from anywhere.
 
 use std::io;
+use std::ops::Range;
 
 /// Bytes that can be read at any offset, from any thread: a file, an object in a store, or a member of an archive.
 ///
@@ -32,6 +33,16 @@ pub trait ReadAt: Send + Sync {
 
     /// Fills `bytes` from this offset. No read asks for more than 64 KiB, or for bytes past the size.
     fn read_exact_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()>;
+
+    /// Whether each read is a request to another machine. Only then does a table call [`prefetch`](Self::prefetch).
+    fn is_remote(&self) -> bool {
+        false
+    }
+
+    /// Names ranges that are about to be read one by one, so that they can be fetched at once.
+    fn prefetch(&self, _ranges: &[Range<u64>]) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 impl ReadAt for std::fs::File {
@@ -58,5 +69,13 @@ impl<R: ReadAt + ?Sized> ReadAt for std::sync::Arc<R> {
 
     fn read_exact_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
         R::read_exact_at(self, bytes, offset)
+    }
+
+    fn is_remote(&self) -> bool {
+        R::is_remote(self)
+    }
+
+    fn prefetch(&self, ranges: &[Range<u64>]) -> io::Result<()> {
+        R::prefetch(self, ranges)
     }
 }

@@ -106,8 +106,9 @@ impl Table {
 
     /// Opens a table that is read through `reader`. Errors call it by `name`, and `options.mmap` is ignored.
     pub fn from_reader(name: impl AsRef<Path>, reader: impl ReadAt + 'static, options: &OpenOptions) -> Result<Self> {
+        let is_remote = reader.is_remote();
         let source = Source::reading(Box::new(reader)).trying("open", name.as_ref())?;
-        Self::new(name.as_ref(), source, Cache::new(options.cache_bytes), false)
+        Self::new(name.as_ref(), source, Cache::new(options.cache_bytes), is_remote)
     }
 
     /// Opens a table whose bytes are already in memory.

@@ -110,7 +110,8 @@ impl Source {
     /// Whether each read is a request, which makes it worth asking for many at once.
     pub fn is_remote(&self) -> bool {
         match self {
-            Self::Mapped(_) | Self::Read { .. } | Self::Memory(_) => false,
+            Self::Mapped(_) | Self::Memory(_) => false,
+            Self::Read { reader, .. } => reader.is_remote(),
             Self::Parts(parts) => parts.is_remote(),
             #[cfg(feature = "http")]
             Self::Remote(_) => true,
@@ -158,6 +159,7 @@ impl Source {
             #[cfg(feature = "http")]
             Self::Remote(remote) => remote.read_all(ranges),
             Self::Parts(parts) => parts.read_all(ranges),
+            Self::Read { reader, .. } => reader.prefetch(ranges).and_then(|()| ranges.iter().map(read).collect()),
             _ => ranges.iter().map(read).collect(),
         }
     }
