@@ -81,7 +81,7 @@ pub fn run() -> ExitCode {
         Command::Replay(args) => args.run(&mut out, style),
         Command::Chart(args) => args.run(&mut out, style),
         #[cfg(feature = "server")]
-        Command::Serve(args) => args.run(&mut out),
+        Command::Serve(args) => args.run(&mut out, style),
     };
     let flushed = out.flush().map_err(Failure::from);
     if let Err(failure) = ran.and(flushed) {

@@ -60,7 +60,7 @@ impl Api {
     /// The JSON that answers a question. The work stops if this future is dropped.
     pub async fn answer(self: &Arc<Self>, question: Question) -> Result<String, Refusal> {
         let (api, mut cost) = (Arc::clone(self), self.cost(&question));
-        if let Question::Probe { position, detail: Detail::Analysis } = &question
+        if let Question::Probe { position, detail: Detail::Analysis } | Question::Wins { position } = &question
             && cost.lookups > MAX_QUICK_LOOKUPS
             && self.outcome(position, cost.is_by_url).await? == Outcome::N
         {
@@ -89,7 +89,7 @@ impl Api {
             None => Cost::default(),
         };
         match question {
-            Question::Probe { position, .. } => of(position, analysis_lookups),
+            Question::Probe { position, .. } | Question::Wins { position } => of(position, analysis_lookups),
             Question::Line { position } => of(position, line_lookups),
             Question::Openings { .. } if self.all_openings.get().is_none() => self.openings_cost,
             _ => Cost::default(),
@@ -99,6 +99,11 @@ impl Api {
     fn work_out(&self, question: Question) -> Result<String> {
         Ok(match question {
             Question::Probe { position, detail } => answer_json(&self.resolver.answer(position, detail)?),
+            Question::Wins { position } => {
+                let mut answer = self.resolver.answer(position, Detail::Analysis)?;
+                answer.moves = answer.analysis.as_ref().map(|analysis| analysis.winning_moves.clone());
+                answer_json(&answer)
+            }
             Question::Line { position } => {
                 let mut answer = self.resolver.answer(position, Detail::Analysis)?;
                 answer.line = Some(self.resolver.line(&answer.position)?);

@@ -31,6 +31,7 @@ pub use self::origins::Origin;
 use self::question::Question;
 use self::reply::{JSON, Refusal, Reply, reply};
 use self::socket::Socket;
+use crate::game::Style;
 use crate::query::Resolver;
 
 /// Further clients wait in the system's queue. This leaves room under the usual limit of 1,024 open files.
@@ -57,6 +58,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 struct Site {
     api: Arc<Api>,
     origins: AllowedOrigins,
+    style: Style,
 }
 
 impl Site {
@@ -67,7 +69,8 @@ impl Site {
             return Ok(reply);
         }
         let path = request.uri.path();
-        let (asset, question) = (assets::get(path), Question::parse(path, request.uri.query().unwrap_or_default()));
+        let (asset, question) =
+            (assets::get(path, self.style), Question::parse(path, request.uri.query().unwrap_or_default()));
         match (asset, question.transpose()) {
             (None, None) => {
                 let error = "there is no such route; /api/openapi.json lists them";
@@ -110,10 +113,11 @@ pub fn run(
     listener: std::net::TcpListener,
     resolver: Resolver,
     origins: Vec<Origin>,
+    style: Style,
     stop: &AtomicBool,
 ) -> io::Result<()> {
     listener.set_nonblocking(true)?;
-    let site = Arc::new(Site { api: Api::new(resolver)?, origins: AllowedOrigins(origins) });
+    let site = Arc::new(Site { api: Api::new(resolver)?, origins: AllowedOrigins(origins), style });
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let listener = TcpListener::from_std(listener)?;
         let (connections, shutdown) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new());

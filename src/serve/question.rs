@@ -6,6 +6,7 @@ use crate::query::Detail;
 
 pub enum Question {
     Probe { position: Position, detail: Detail },
+    Wins { position: Position },
     Line { position: Position },
     Tables,
     Openings { only_multiple: bool },
@@ -21,6 +22,7 @@ impl Question {
                 let detail = if query.flag("moves")? { Detail::Moves } else { Detail::Analysis };
                 Self::Probe { position: query.position()?, detail }
             }
+            "/api/wins" => Self::Wins { position: query.position()? },
             "/api/line" => Self::Line { position: query.position()? },
             "/api/tables" => Self::Tables,
             "/api/openings" => Self::Openings { only_multiple: query.flag("multiple")? },

@@ -8,6 +8,7 @@ use crate::cli::exit::{Failure, say};
 use crate::cli::input::tables::TableArgs;
 use crate::cli::signals::stop_on_signals;
 use crate::error::Context;
+use crate::game::Style;
 use crate::serve::Origin;
 use crate::units::Bytes;
 
@@ -36,7 +37,7 @@ pub struct Args {
 const DEFAULT_ARENA: &str = "14x14";
 
 impl Args {
-    pub fn run(mut self, out: &mut impl Write) -> Result<(), Failure> {
+    pub fn run(mut self, out: &mut impl Write, style: Style) -> Result<(), Failure> {
         // A mapped file that is truncated would kill the server.
         self.tables.no_mmap = true;
         let port = self.bind.trim().trim_start_matches(':').parse::<u16>();
@@ -64,7 +65,7 @@ impl Args {
             writeln!(out, "  {} ({}, {}, {})", path.display(), info.arena, info.kind.name(), Bytes(info.bytes as f64))?;
         }
         out.flush()?;
-        let served = crate::serve::run(listener, resolver, self.allow_origin, &stop);
+        let served = crate::serve::run(listener, resolver, self.allow_origin, style, &stop);
         Ok(served.trying("serve on", Path::new(&address.to_string()))?)
     }
 }

@@ -1,5 +1,7 @@
 // The page's whole state is in the URL's fragment: #position=4x6&moves=1.2,0.3&at=1&flip=1
 
+import { USUAL_FLIP } from "./settings.js";
+
 /** @import { Bite } from "./game.js" */
 
 /**
@@ -8,19 +10,19 @@
  * @property {string} position The starting position, or "" for the usual one.
  * @property {Bite[]} moves
  * @property {number} at How many of the moves are played. The rest can be redone.
- * @property {boolean} tableFirst
+ * @property {boolean} computerFirst
  * @property {boolean} flip
  */
 
 /** Text that is not a bite becomes one that is on no bar, so that the moves end there. @param {string} text */
 function readBite(text) {
-  const parts = /^(\d{1,5})\.(\d{1,5})$/.exec(text);
+  const parts = /^(\d{1,7})\.(\d{1,7})$/.exec(text);
   return parts ? { row: Number(parts[1]), col: Number(parts[2]) } : { row: -1, col: -1 };
 }
 
-/** @returns {Route} */
-export function current() {
-  const fields = new URLSearchParams(location.hash.slice(1));
+/** @type {(fragment: string) => Route} */
+export function parse(fragment) {
+  const fields = new URLSearchParams(fragment.slice(1));
   const view = fields.get("view");
   const list = fields.get("moves");
   const moves = list ? list.split(",").map(readBite) : [];
@@ -30,20 +32,22 @@ export function current() {
     position: fields.get("position") ?? "",
     moves,
     at: /^\d+$/.test(at) && view !== "play" ? Math.min(Number(at), moves.length) : moves.length,
-    tableFirst: fields.get("first") === "table",
-    flip: fields.get("flip") === "1",
+    computerFirst: fields.get("first") === "table",
+    flip: fields.get("flip") === (USUAL_FLIP ? "0" : "1") ? !USUAL_FLIP : USUAL_FLIP,
   };
 }
 
+export const current = () => parse(location.hash);
+
 /** @param {Route} route */
-export function href({ view, position, moves, at, tableFirst, flip }) {
+export function href({ view, position, moves, at, computerFirst, flip }) {
   const fields = [
     view !== "explore" && `view=${view}`,
     view !== "openings" && position && `position=${encodeURIComponent(position).replaceAll("%2C", ",")}`,
     view !== "openings" && moves.length > 0 && `moves=${moves.map(({ row, col }) => `${row}.${col}`).join(",")}`,
     view === "explore" && at < moves.length && `at=${at}`,
-    view === "play" && tableFirst && "first=table",
-    flip && "flip=1",
+    view === "play" && computerFirst && "first=table",
+    flip !== USUAL_FLIP && `flip=${Number(flip)}`,
   ];
   return `#${fields.filter(Boolean).join("&")}`;
 }

@@ -1,97 +1,102 @@
-// Questions to the server. Each takes a signal, and gives no answer once that is aborted.
+// Questions about positions and tables. Each takes a signal, and gives no answer once that is aborted.
 
-import { write } from "./game.js";
+import { covers, isWithin, write } from "./game.js";
+import { ask } from "./source.js";
 
 /** @import { Bite, Position } from "./game.js" */
+/** @import { Route } from "./source.js" */
 
 /** @typedef {Bite & {wins: boolean, plies: number | null, reply?: Bite | null}} Move */
-/**
- * @typedef {object} Answer
- * @property {Position} position
- * @property {"P" | "N"} outcome
- * @property {number | null} plies
- * @property {number} winning_moves
- * @property {Bite | null} best
- * @property {string} [rule]
- */
-/** @typedef {Answer & {moves: Move[]}} Analysis */
-/** @typedef {{rows: number, cols: number, kind: "plies" | "outcomes", positions: number}} Table */
+/** @typedef {{position: Position, outcome: "P" | "N", plies: number | null}} Verdict */
+/** @typedef {Verdict & {best: Bite | null, rule?: string | null, moves: Move[]}} Answer */
+/** @typedef {{rows: number, cols: number, kind: "plies" | "outcomes", positions: number, note?: string}} Table */
 /** @typedef {{rows: number, cols: number, plies: number | null, moves: Bite[]}} Opening */
 
-const PATIENCE_MS = 120_000;
 const CACHED = 400;
 
 /** @type {Map<string, unknown>} */
 const cache = new Map();
 
-export class ApiError extends Error {
-  /**
-   * @param {string} code
-   * @param {string} message
-   */
-  constructor(code, message) {
-    super(message);
-    this.code = code;
-  }
-}
+/** @type {Table[] | null} */
+let known = null;
+
+/** A position that has had an answer, so that all within it have one too. @type {Position} */
+let answered = [];
 
 /**
- * @param {string} url
- * @param {AbortSignal} signal
- */
-async function request(url, signal) {
-  const timeout = AbortSignal.timeout(PATIENCE_MS);
-  const response = await fetch(url, { signal: AbortSignal.any([signal, timeout]) }).catch(() => {
-    throw new ApiError("network", timeout.aborted ? "The server took too long." : "The server cannot be reached.");
-  });
-  const body = await response.json().catch(() => null);
-  if (response.ok && body) return body;
-  throw new ApiError(
-    body?.code ?? "unreadable",
-    body?.error ?? `The server's reply (status ${response.status}) cannot be read.`,
-  );
-}
-
-/**
- * @param {string} url
+ * @param {Route} route
+ * @param {string} position
  * @param {AbortSignal} signal
  * @returns {Promise<any>}
  */
-async function get(url, signal) {
-  const body = cache.get(url) ?? (await request(url, signal));
+async function get(route, position, signal) {
+  const key = `${route} ${position}`;
+  const body = cache.get(key) ?? (await ask(route, position, signal));
   // A Map keeps the order of insertion, so the first key is the least recently used.
-  cache.delete(url);
-  cache.set(url, body);
-  if (cache.size > CACHED) cache.delete(cache.keys().next().value ?? url);
+  cache.delete(key);
+  cache.set(key, body);
+  if (cache.size > CACHED) cache.delete(cache.keys().next().value ?? key);
   signal.throwIfAborted();
   return body;
 }
 
+/** Drops all that came from the tables, since they have changed. */
+export function forget() {
+  cache.clear();
+  [known, answered] = [null, []];
+}
+
 /** @type {(signal: AbortSignal) => Promise<Table[]>} */
-export const tables = (signal) => get("api/tables", signal);
+export async function tables(signal) {
+  const listed = known ?? (await ask("tables", "", signal));
+  signal.throwIfAborted();
+  return (known = listed);
+}
 
-/** @type {(signal: AbortSignal) => Promise<Opening[]>} */
-export const openings = (signal) => get("api/openings", signal);
+/** The tables, as they were last listed. */
+export const knownTables = () => known ?? [];
 
-/** @type {(text: string, signal: AbortSignal) => Promise<Answer>} */
-export const probe = (text, signal) => get(`api/probe?position=${encodeURIComponent(text)}`, signal);
+/** Asks for the tables again, and says whether they are other than they were. @param {AbortSignal} signal */
+export async function haveTablesChanged(signal) {
+  return known !== null && JSON.stringify(known) !== JSON.stringify(await ask("tables", "", signal));
+}
+
+/** Whether a position is sure to have an answer. @param {Position} position */
+export const isCovered = (position) =>
+  isWithin(position, answered) || knownTables().some((table) => covers(table, position));
+
+/** Reads any text as a position, and says who wins it. @type {(text: string, signal: AbortSignal) => Promise<Verdict>} */
+export async function verdict(text, signal) {
+  const found = await get("verdict", text, signal);
+  if (!isWithin(found.position, answered)) answered = found.position;
+  return found;
+}
+
+/** The answer lists only the winning bites. @type {(position: Position, signal: AbortSignal) => Promise<Answer>} */
+export const wins = (position, signal) => get("wins", write(position), signal);
+
+/** The answer lists every bite. @type {(position: Position, signal: AbortSignal) => Promise<Answer>} */
+export const moves = (position, signal) => get("moves", write(position), signal);
 
 /** @type {(position: Position, signal: AbortSignal) => Promise<{line: Bite[]}>} */
-export const line = (position, signal) => get(`api/line?position=${write(position)}`, signal);
+export const line = (position, signal) => get("line", write(position), signal);
 
-/** @type {(position: Position, signal: AbortSignal) => Promise<Analysis>} */
-export const analyse = (position, signal) => get(`api/probe?position=${write(position)}&moves=true`, signal);
+/** @type {(signal: AbortSignal) => Promise<Opening[]>} */
+export const openings = (signal) => get("openings", "", signal);
 
-/** The winning bites, fastest first. @param {Analysis} analysis */
+/** The winning bites, fastest first. @param {Answer} answer */
 export function winning({ moves }) {
   const wins = moves.filter((move) => move.wins);
   return wins.sort((a, b) => (a.plies ?? 0) - (b.plies ?? 0) || a.col - b.col || a.row - b.row);
 }
 
-/** The losing bites, longest defence first. @param {Analysis} analysis */
+/** The losing bites, longest defence first. @param {Answer} answer */
 export function losing({ moves }) {
   const losses = moves.filter((move) => !move.wins);
   // Without plies, bites far from the poison are likely to last longer.
   if (losses.some((move) => move.plies === null)) return losses.reverse();
   return losses.sort((a, b) => (b.plies ?? 0) - (a.plies ?? 0) || a.col - b.col || a.row - b.row);
 }
+
+/** The best bite, or without plies, one that wins. @type {(answer: Answer) => Bite | undefined} */
+export const choice = (answer) => answer.best ?? winning(answer)[0];

@@ -1,23 +1,32 @@
-// The line above the board: the verdict, or that an answer is slow or has failed.
+// The lines above the board: the verdict, and that an answer is slow, has failed or is refused.
 
-import { ApiError } from "./api.js";
 import { byId, icon } from "./dom.js";
+import { Failure } from "./failure.js";
+import { coverage } from "./tables.js";
 
 const SLOW_MS = 800;
+const RETRY_MS = 5000;
 
-/** @type {Record<string, string | undefined>} */
-const LASTING_FAILURES = {
-  bad_option: "These tables cannot answer that",
-  bad_position: "That is not a position",
-  too_costly: "That is too much work for the server",
-  uncovered: "No table covers this position",
+/**
+ * The failures that asking again cannot mend. Each has a title, and perhaps the page's words in place of the source's.
+ * @type {Record<string, [title: string, detail?: () => string] | undefined>}
+ */
+const REFUSALS = {
+  bad_option: ["These tables cannot answer that", () => "It needs game lengths, and they hold only who wins."],
+  bad_position: ["That is not a position"],
+  bad_table: ["That is not a table's address"],
+  too_costly: ["That is too much work for the server", () => "The server gives one answer ten seconds."],
+  too_long: ["That bar is too long to draw"],
+  uncovered: ["No table covers this position", coverage],
+  unsupported_table: ["That file cannot be read"],
 };
 
 const banner = byId("banner");
-const retry = byId("retry");
+const progress = byId("progress");
+const button = byId("retry");
 
 /**
- * @param {"win" | "loss" | "plain" | "waiting" | "slow" | "failed"} tone
+ * @param {"win" | "loss" | "plain" | "waiting" | "failed"} tone
  * @param {string | Node} badge
  * @param {string} title
  */
@@ -26,7 +35,6 @@ export function say(tone, badge, title, detail = "") {
   byId("badge").replaceChildren(badge);
   byId("verdict").textContent = title;
   byId("detail").textContent = detail;
-  retry.hidden = true;
 }
 
 /** @param {string} title */
@@ -34,27 +42,53 @@ export function sayWaiting(title, detail = "") {
   say("waiting", icon("wait"), title, detail);
 }
 
+/** Adds a line below the verdict, and perhaps a button. @param {(() => void) | null} [action] */
+function add(text = "", action = null, label = "Try again") {
+  progress.textContent = text;
+  button.textContent = label;
+  button.hidden = !action;
+  button.onclick = action;
+}
+
 /**
- * Runs a task that asks the server, and reports if it is slow or fails. An aborted task reports nothing.
- * @param {AbortSignal} signal
- * @param {() => Promise<void>} task
+ * @param {unknown} error
+ * @param {() => void} retry
+ * @param {(() => void) | null} goBack
  */
-export async function attempt(signal, task) {
-  const timer = setTimeout(() => {
-    if (!signal.aborted) say("slow", icon("wait"), "Still waiting for the server", "The answer is slow to come.");
-  }, SLOW_MS);
+function report(error, retry, goBack) {
+  const refusal = error instanceof Failure ? REFUSALS[error.code] : ["This cannot be shown"];
+  const [title, reword] = /** @type {[string, (() => string)?]} */ (refusal ?? ["No answer"]);
+  const detail = reword?.() ?? (error instanceof Error ? error.message : String(error));
+  // A verdict that has come is still true when what was to follow it fails.
+  const hasVerdict = banner.dataset.tone !== "waiting";
+  if (!hasVerdict) say("failed", "!", title, detail);
+  const text = hasVerdict ? `${title}. ${detail}` : "";
+  if (refusal) add(text, hasVerdict ? null : goBack, "Go back");
+  else add(text, retry);
+}
+
+/**
+ * Runs a task that asks questions, and reports if it is slow or fails. An aborted task reports nothing.
+ * @param {AbortSignal} outer
+ * @param {(signal: AbortSignal) => Promise<void>} task
+ * @param {(() => void) | null} goBack Leads away from a refusal.
+ */
+export async function attempt(outer, task, goBack = null) {
+  const own = new AbortController();
+  const signal = AbortSignal.any([outer, own.signal]);
+  const retry = () => {
+    own.abort();
+    attempt(outer, task, goBack);
+  };
+  const slow = (/** @type {(() => void) | null} */ action) => signal.aborted || add("Still waiting…", action);
+  const timers = [setTimeout(() => slow(null), SLOW_MS), setTimeout(() => slow(retry), RETRY_MS)];
+  add();
   try {
-    await task();
+    await task(signal);
+    if (!signal.aborted) add();
   } catch (error) {
-    if (signal.aborted) return;
-    const lasting = error instanceof ApiError ? LASTING_FAILURES[error.code] : "This cannot be shown";
-    say("failed", "!", lasting ?? "No answer", error instanceof Error ? error.message : String(error));
-    retry.hidden = lasting !== undefined;
-    retry.onclick = () => {
-      sayWaiting("Asking again…");
-      attempt(signal, task);
-    };
+    if (!signal.aborted) report(error, retry, goBack);
   } finally {
-    clearTimeout(timer);
+    timers.forEach(clearTimeout);
   }
 }

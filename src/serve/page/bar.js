@@ -3,10 +3,11 @@
 import * as board from "./board.js";
 import { icon, make } from "./dom.js";
 import { eats, holds, isPoison, same } from "./game.js";
+import { BASE } from "./settings.js";
 import { biteName, positionName, preview, result } from "./words.js";
 
 /** @import { Bite, Game } from "./game.js" */
-/** @import { Analysis, Move } from "./api.js" */
+/** @import { Answer, Move } from "./api.js" */
 
 /**
  * @param {Bite} cell
@@ -27,7 +28,7 @@ function marks(cell, move) {
  * @param {number} bar.at
  * @param {boolean} bar.flip
  * @param {((bite: Bite) => void) | null} bar.onBite Null while it is not the user's turn.
- * @param {Analysis} [bar.answer] The hints, if they are to show.
+ * @param {Answer} [bar.answer] The hints that are to show, which may be the winning bites alone.
  */
 export function drawBar({ game, at, flip, onBite, answer }) {
   const position = game.positions[at];
@@ -38,7 +39,8 @@ export function drawBar({ game, at, flip, onBite, answer }) {
     shape: game.positions[0],
     live: position,
     flip,
-    origin: 0,
+    origin: BASE,
+    marks: answer?.moves.filter((move) => move.wins),
     paint(element, cell) {
       const move = moves.get(biteName(cell));
       const eaten = !holds(position, cell);
@@ -60,7 +62,9 @@ export function drawBar({ game, at, flip, onBite, answer }) {
       });
       if (bite) return preview(position, bite, move);
       if (!onBite) return "";
-      return answer?.plies ? "Pick a cell to bite. Its number is the plies to the end." : "Pick a cell to bite.";
+      return answer?.plies && moves.size > 0
+        ? "Pick a cell to bite. Its number is the plies to the end."
+        : "Pick a cell to bite.";
     },
     pick: (bite) => onBite?.(bite),
   });

@@ -1,9 +1,14 @@
 // The grid in the middle of the page, with its axes, pointer and keys. Bars, match grids and the map are drawn on it.
+// Only the cells in view, and a margin around them, are elements.
 
-import { byId, make, reveal } from "./dom.js";
+import { byId, make } from "./dom.js";
 import { holds, same } from "./game.js";
+import { recall, remember } from "./memory.js";
+import { drawOverview, moveLens } from "./overview.js";
+import * as viewport from "./viewport.js";
 
 /** @import { Bite, Position } from "./game.js" */
+/** @import { Box } from "./viewport.js" */
 
 /**
  * @typedef {object} Scene
@@ -13,19 +18,36 @@ import { holds, same } from "./game.js";
  * @property {Position} live Those that can be pointed at.
  * @property {boolean} flip
  * @property {number} origin The first number on the axes.
+ * @property {number} [digits] The most that a cell must have room for.
+ * @property {Bite[]} [marks] The cells that the overview shows.
+ * @property {boolean} [keepsPlace] Whether it opens where it was left.
  * @property {(element: HTMLElement, cell: Bite) => void} paint
  * @property {(cell: Bite | null) => string} point Shows what is pointed at, and returns the caption.
  * @property {(cell: Bite) => void} pick
  */
 
-const tray = byId("tray");
-const board = byId("board");
-const caption = byId("caption");
+/** The elements reach at least this many cells past the view, and end on a multiple of it. */
+const MARGIN = 8;
+
+/** The width of a digit on an axis, and the least space between two numbers. */
+const DIGIT_PX = 7;
+const SPACE_PX = 7;
+
+const [tray, board, caption, axis, rowsBefore, rowsAfter] = [
+  "tray",
+  "board",
+  "caption",
+  "axis",
+  "rows-before",
+  "rows-after",
+].map(byId);
 
 /** @type {Scene | null} */
 let scene = null;
-/** @type {HTMLButtonElement[][]} */
-let elements = [];
+/** @type {{element: HTMLButtonElement, cell: Bite}[]} */
+let drawn = [];
+/** Tells whether the elements are those that the view needs. */
+let drawnFor = "";
 /** @type {Bite | null} */
 let pointed = null;
 /** The one cell that Tab stops at. */
@@ -33,26 +55,35 @@ let cursor = { row: 0, col: 0 };
 
 /** @param {(element: HTMLButtonElement, cell: Bite) => void} visit */
 export function eachCell(visit) {
-  elements.forEach((line, row) => line.forEach((element, col) => visit(element, { row, col })));
+  for (const { element, cell } of drawn) visit(element, cell);
 }
 
-/** @param {Scene} next */
-function build({ shape, origin }) {
-  const cols = shape[0] ?? 0;
-  const tick = (/** @type {number} */ n) => make("span", { class: "tick", "aria-hidden": "true" }, String(n + origin));
-  elements = shape.map((length, row) =>
-    Array.from({ length }, (_, col) =>
-      make("button", { role: "gridcell", "data-row": `${row}`, "data-col": `${col}` }),
-    ),
-  );
-  board.style.setProperty("--rows", String(shape.length));
-  board.style.setProperty("--cols", String(cols));
-  board.replaceChildren(
-    make("div", { class: "axis", "aria-hidden": "true" }, ...Array.from({ length: cols }, (_, col) => tick(col))),
-    ...elements.map((line, row) => make("div", { role: "row" }, tick(row), ...line)),
-  );
-  cursor = { row: 0, col: 0 };
-  pointed = null;
+/** @param {Bite} wanted */
+const elementAt = (wanted) => drawn.find(({ cell }) => same(wanted, cell))?.element;
+
+/** @type {(from: number, to: number) => number[]} */
+const range = (from, to) => Array.from({ length: Math.max(0, to - from) }, (_, n) => from + n);
+
+/** @type {(text: string | number) => HTMLElement} */
+const tick = (text) => make("span", { class: "tick", "aria-hidden": "true" }, String(text));
+
+/** @type {(scene: Scene, box: Box, step: number) => void} */
+function build({ shape, origin }, { top, bottom, left, right }, step) {
+  drawn = [];
+  const rows = range(top, bottom).map((row) => {
+    const cells = range(left, Math.min(right, shape[row])).map((col) => {
+      const place = { "data-row": `${row}`, "data-col": `${col}`, "aria-colindex": `${col + 1}` };
+      const element = make("button", { role: "gridcell", ...place });
+      drawn.push({ element, cell: { row, col } });
+      return element;
+    });
+    return make("div", { role: "row", "aria-rowindex": `${row + 1}` }, tick(row + origin), ...cells);
+  });
+  const numbers = range(left + origin, right + origin).map((n) => tick(n % step === 0 ? n : ""));
+  axis.replaceChildren(byId("corner"), ...numbers);
+  board.replaceChildren(axis, rowsBefore, ...rows, rowsAfter);
+  const skipped = { "--rows-before": top, "--rows-after": shape.length - bottom, "--cols-before": left };
+  for (const [name, count] of Object.entries(skipped)) board.style.setProperty(name, String(count));
 }
 
 /** @type {(live: Position, cell: Bite) => Bite} */
@@ -61,39 +92,83 @@ function nearest(live, { row, col }) {
   return { row: within, col: Math.max(0, Math.min(col, (live[within] ?? 0) - 1)) };
 }
 
-/** Draws a scene. The cells are kept if its shape is the last one's, so that they can fade. @param {Scene} next */
-export function draw(next) {
-  const focused = board.contains(document.activeElement);
-  const rebuilt = scene?.kind !== next.kind || String(scene.shape) !== String(next.shape);
-  const turned = scene?.flip !== next.flip;
-  if (rebuilt) build(next);
-  scene = next;
-  const sides = [next.shape.length, next.shape[0] ?? 0];
+/** The cells to make elements for. @type {(view: Box, shape: Position) => Box} */
+function around(view, shape) {
+  const from = (/** @type {number} */ n) => Math.max(0, MARGIN * Math.floor(n / MARGIN - 1));
+  const to = (/** @type {number} */ n) => MARGIN * Math.ceil(n / MARGIN + 1);
+  const [bottom, right] = [Math.min(shape.length, to(view.bottom)), Math.min(shape[0], to(view.right))];
+  return { top: Math.min(from(view.top), bottom), bottom, left: Math.min(from(view.left), right), right };
+}
+
+/** Makes the elements that the view needs. They are kept if they can be, so that they can fade. */
+function refresh(repaints = false) {
+  if (!scene || board.hidden) return moveLens(null);
+  const { shape, live, paint, origin } = scene;
+  const [view, focused] = [viewport.visible(), board.contains(document.activeElement)];
+  const box = around(view, shape);
+  const room = String(box.right + origin - 1).length * DIGIT_PX + SPACE_PX;
+  const step = [1, 2].find((step) => step * viewport.cellSize() >= room) ?? 5;
+  const wanted = JSON.stringify([box, step]);
+  const isStale = wanted !== drawnFor;
+  if (isStale) build(scene, box, step);
+  drawnFor = wanted;
+  if (isStale || repaints) {
+    cursor = nearest(live, cursor);
+    if (!elementAt(cursor)) cursor = nearest(live, { row: Math.ceil(view.top), col: Math.ceil(view.left) });
+    eachCell((element, cell) => {
+      element.className = "cell";
+      element.disabled = !holds(live, cell);
+      element.tabIndex = same(cursor, cell) ? 0 : -1;
+      paint(element, cell);
+    });
+    if (focused) (elementAt(cursor) ?? board).focus({ preventScroll: true });
+    point(pointed);
+  }
+  moveLens(view);
+  viewport.fadeEdges();
+}
+
+/** Sizes the board for a scene, and opens it at the poison or where it was left. @param {Scene} next */
+function lay(next) {
+  const [rows, cols] = [next.shape.length, next.shape[0] ?? 0];
   board.className = next.kind;
   board.classList.toggle("flipped", next.flip);
-  board.classList.toggle("strip", Math.min(...sides) <= 6 && Math.max(...sides) >= 40);
-  board.setAttribute("aria-label", next.label);
-  board.hidden = next.shape.length === 0;
+  board.classList.toggle("strip", Math.min(rows, cols) <= 6 && Math.max(rows, cols) >= 40);
+  board.setAttribute("aria-rowcount", String(rows));
+  board.setAttribute("aria-colcount", String(cols));
+  board.hidden = rows === 0;
   document.body.dataset.board = next.kind;
-  cursor = nearest(next.live, cursor);
-  eachCell((element, cell) => {
-    element.className = "cell";
-    element.disabled = !holds(next.live, cell);
-    element.tabIndex = same(cursor, cell) ? 0 : -1;
-    next.paint(element, cell);
-  });
-  if ((rebuilt || turned) && !board.hidden) reveal(tray, elements[0][0]);
-  if (focused) elements[cursor.row]?.[cursor.col].focus({ preventScroll: true });
-  point(pointed);
+  const numbers = { "--rows": rows, "--cols": cols, "--row-digits": String(rows).length, "--digits": next.digits ?? 0 };
+  for (const [name, n] of Object.entries(numbers)) board.style.setProperty(name, String(n));
+  [drawnFor, pointed, cursor] = ["", null, { row: 0, col: 0 }];
+  // With all its rows skipped, it has its full height before it has any elements.
+  build(next, { top: 0, bottom: 0, left: 0, right: 0 }, 1);
+  const [row, col] = (next.keepsPlace ? recall(next.kind) : "").split(" ").map(Number);
+  viewport.centre({ row: row || 0, col: col || 0 });
+}
+
+/** @param {Scene} next */
+export function draw(next) {
+  const focused = board.contains(document.activeElement);
+  const isNew = scene?.kind !== next.kind || scene.flip !== next.flip || String(scene.shape) !== String(next.shape);
+  const turned = scene?.kind === next.kind && scene.flip !== next.flip && cursor;
+  scene = next;
+  if (isNew) lay(next);
+  if (turned) cursor = turned;
+  if (focused && isNew) board.focus({ preventScroll: true });
+  board.setAttribute("aria-label", next.label);
+  drawOverview(next);
+  refresh(true);
 }
 
 export function clear() {
   scene = null;
-  elements = [];
-  board.replaceChildren();
+  drawn = [];
+  board.replaceChildren(axis, rowsBefore, rowsAfter);
   board.hidden = true;
   caption.textContent = "";
   delete document.body.dataset.board;
+  refresh();
 }
 
 /** @param {Bite | null} cell */
@@ -103,10 +178,13 @@ export function point(cell) {
 }
 
 /** Scrolls a large board to a cell. @param {Bite} cell */
-export function scrollTo({ row, col }) {
-  const element = elements[row]?.[col];
-  if (element) reveal(tray, element);
+export function scrollTo(cell) {
+  viewport.reveal(cell);
+  refresh();
 }
+
+/** Where the board is scrolled to, which shows whether the user has moved it. */
+export const place = () => `${tray.scrollLeft} ${tray.scrollTop}`;
 
 /**
  * Makes an element outside the board point at a cell while it is hovered or focused.
@@ -115,10 +193,11 @@ export function scrollTo({ row, col }) {
  */
 export function pointsAt(element, cell) {
   const enter = () => {
-    point(cell);
     scrollTo(cell);
+    point(cell);
   };
-  element.addEventListener("pointerenter", (event) => event.pointerType !== "touch" && enter());
+  // A list that appears under a resting pointer must not move the board.
+  element.addEventListener("pointermove", (event) => event.pointerType !== "touch" && !same(pointed, cell) && enter());
   element.addEventListener("focus", () => element.matches(":focus-visible") && enter());
   for (const type of ["pointerleave", "blur", "click"]) element.addEventListener(type, () => point(null));
   return element;
@@ -130,18 +209,15 @@ function cellOf({ target }) {
   return element instanceof HTMLElement ? { row: Number(element.dataset.row), col: Number(element.dataset.col) } : null;
 }
 
-function fadeEdges() {
-  const { scrollLeft: left, scrollTop: above } = tray;
-  const right = tray.scrollWidth - tray.clientWidth - left;
-  const below = tray.scrollHeight - tray.clientHeight - above;
-  tray.classList.toggle("scrolls", Math.max(left, right, above, below) > 1);
-  for (const [edge, hidden] of Object.entries({ left, right, above, below })) {
-    tray.style.setProperty(`--${edge}`, `${Math.max(0, Math.min(hidden, 40))}px`);
-  }
-}
+tray.addEventListener("scroll", () => {
+  refresh();
+  if (!scene?.keepsPlace) return;
+  const { top, bottom, left, right } = viewport.visible();
+  remember(scene.kind, `${(top + bottom - 1) / 2} ${(left + right - 1) / 2}`);
+});
 
-tray.addEventListener("scroll", fadeEdges);
-const resizes = new ResizeObserver(fadeEdges);
+// The overview changes the tray's size, which an observer may not do while it is being told of a change.
+const resizes = new ResizeObserver(() => requestAnimationFrame(() => refresh()));
 for (const element of [tray, board]) resizes.observe(element);
 
 // A finger cannot hover, so its preview would stay on after the tap.
@@ -152,10 +228,9 @@ board.addEventListener("focusout", () => point(null));
 board.addEventListener("focusin", (event) => {
   const cell = cellOf(event);
   if (!cell) return;
-  elements[cursor.row][cursor.col].tabIndex = -1;
   cursor = cell;
-  elements[cell.row][cell.col].tabIndex = 0;
-  if (elements[cell.row][cell.col].matches(":focus-visible")) point(cell);
+  eachCell((element, other) => (element.tabIndex = same(cursor, other) ? 0 : -1));
+  if (elementAt(cell)?.matches(":focus-visible")) point(cell);
 });
 
 board.addEventListener("click", (event) => {
@@ -167,6 +242,11 @@ board.addEventListener("keydown", (event) => {
   if (!scene || event.altKey || event.ctrlKey || event.metaKey) return;
   const { row, col } = cursor;
   const down = scene.flip ? -1 : 1;
+  const { top, bottom, left, right } = viewport.visible();
+  const isTall = scene.shape.length > scene.shape[0];
+  const page = isTall
+    ? { rows: down * Math.floor(bottom - top), cols: 0 }
+    : { rows: 0, cols: Math.floor(right - left) };
   const target = {
     ArrowLeft: { row, col: col - 1 },
     ArrowRight: { row, col: col + 1 },
@@ -174,10 +254,13 @@ board.addEventListener("keydown", (event) => {
     ArrowDown: { row: row + down, col },
     Home: { row, col: 0 },
     End: { row, col: Infinity },
+    PageUp: { row: row - page.rows, col: col - page.cols },
+    PageDown: { row: row + page.rows, col: col + page.cols },
   }[event.key];
   if (!target) return;
   event.preventDefault();
   const cell = nearest(scene.live, target);
-  elements[cell.row][cell.col].focus();
+  scrollTo(cell);
+  elementAt(cell)?.focus();
   point(cell);
 });

@@ -1,26 +1,35 @@
 // The explorer: a position with the value of every bite.
 
-import { go, withMove } from "./address.js";
+import { go, startingAt, withMove } from "./address.js";
 import * as api from "./api.js";
 import { attempt, say, sayWaiting } from "./banner.js";
 import { drawBar } from "./bar.js";
-import { pointsAt, scrollTo } from "./board.js";
-import { offer } from "./controls.js";
+import { place, pointsAt, scrollTo } from "./board.js";
+import { offer, waitFor } from "./controls.js";
 import { byId, icon, make, refill } from "./dom.js";
-import { after, cells, same } from "./game.js";
+import { after, cells, same, write } from "./game.js";
 import { drawMatch } from "./match.js";
-import { listMoves } from "./moves.js";
+import { HAS_QUICK_VERDICT } from "./source.js";
 import { STRATEGIES, biteName, count, inPlies, positionName } from "./words.js";
 
-/** @import { Bite, Game } from "./game.js" */
+/** @import { Bite, Game, Position } from "./game.js" */
 /** @import { Route } from "./address.js" */
 
 const PLAYERS = ["the first player", "the second player"];
 const LISTED_BITES = 6;
 
+/** Judging every bite takes far longer than finding those that win. From this many cells on, those are shown first. */
+const MANY_CELLS = 1000;
+
+/** Past this many cells, only the winning bites are found. */
+const MAX_JUDGED_CELLS = 10_000;
+
+/** A longer line would not fit in a link. */
+const MAX_LINE_PLIES = 4000;
+
 /**
  * Lists every winning bite, and fills the space left with the longest defences.
- * @param {api.Analysis} answer
+ * @param {api.Answer} answer
  * @param {(bite: Bite) => void} onBite
  */
 function listBites(answer, onBite) {
@@ -42,6 +51,41 @@ function listBites(answer, onBite) {
 }
 
 /**
+ * Names the winner, who stays the same for as long as both play well.
+ * @param {api.Verdict} verdict
+ * @param {number} at
+ * @param {number} [wins] How many bites win, once that is known.
+ */
+function sayVerdict({ position, outcome, plies }, at, wins) {
+  const winner = PLAYERS[(at + Number(outcome === "P")) % 2];
+  const bites = outcome === "P" ? "no winning bite" : wins && count(wins, "winning bite");
+  const turn = `${PLAYERS[at % 2]} to move${bites ? `, with ${bites}` : ""}`;
+  const title = `${winner.replace("the", "The")} wins${inPlies(plies)}`;
+  say(outcome === "N" ? "win" : "loss", outcome, title, `${factsOf(position)} · ${turn}`);
+}
+
+/** @param {Position} position */
+const factsOf = (position) => `${positionName(position)} · ${count(cells(position), "cell")}`;
+
+/**
+ * Ever fuller answers, for a page that shows each as it comes.
+ * @param {Position} position
+ * @param {AbortSignal} signal
+ * @returns {AsyncGenerator<api.Verdict | api.Answer>}
+ */
+async function* answers(position, signal) {
+  const judgesAll = cells(position) <= MAX_JUDGED_CELLS;
+  let showsWinsFirst = cells(position) >= MANY_CELLS;
+  if (HAS_QUICK_VERDICT) {
+    const { outcome, plies } = await api.verdict(write(position), signal);
+    yield { position, outcome, plies };
+    showsWinsFirst = outcome === "N";
+  }
+  if (showsWinsFirst || !judgesAll) yield api.wins(position, signal);
+  if (judgesAll) yield api.moves(position, signal);
+}
+
+/**
  * @param {Route} route
  * @param {Game} game
  * @param {AbortSignal} signal
@@ -53,9 +97,6 @@ export async function explore(route, game, signal) {
   // If the bite is the next move of the game on show, the later moves are kept for redo.
   const onBite = (/** @type {Bite} */ bite) => (same(moves[at], bite) ? jump(at + 1) : go(withMove(route, bite)));
 
-  listMoves(moves, at, jump);
-  offer({ undo: at > 0 && (() => jump(at - 1)), redo: at < moves.length && (() => jump(at + 1)) });
-
   if (position.length === 0) {
     drawMatch(route, game, PLAYERS);
     if (at === 0) say("plain", "N", "The bar is empty", "The poison is eaten, so the player to move has won.");
@@ -63,31 +104,35 @@ export async function explore(route, game, signal) {
     return;
   }
 
-  const facts = `${positionName(position)} · ${count(cells(position), "cell")}`;
+  offer({ match: () => go({ ...startingAt(route, write(position)), view: "play", computerFirst: false }) });
   drawBar({ game, at, flip, onBite });
   if (at > 0) scrollTo(moves[at - 1]);
-  sayWaiting("Looking it up…", facts);
+  const placeAtFirst = place();
+  sayWaiting("Looking it up…", factsOf(position));
 
-  const answer = await api.analyse(position, signal);
-  const { best, outcome, plies } = answer;
-  say(
-    outcome === "N" ? "win" : "loss",
-    outcome,
-    `The player to move ${outcome === "N" ? "wins" : "loses"}${inPlies(plies)}`,
-    `${facts} · ${outcome === "N" ? count(answer.winning_moves, "winning bite") : "no winning bite"}`,
-  );
-  drawBar({ game, at, flip, onBite, answer });
-  listBites(answer, onBite);
-  byId("strategy").textContent = [
-    STRATEGIES[answer.rule ?? ""],
-    plies === null && "This table holds outcomes only, so it has no plies and no best play.",
-  ]
-    .filter(Boolean)
-    .join(" ");
-
-  const playOut = async () => {
+  const playOut = async (/** @type {AbortSignal} */ signal) => {
     const { line } = await api.line(position, signal);
     go({ ...route, moves: [...moves.slice(0, at), ...line], at: at + 1 });
   };
-  offer({ best: best && (() => onBite(best)), line: best && (() => attempt(signal, playOut)) });
+
+  for await (const answer of answers(position, signal)) {
+    signal.throwIfAborted();
+    if (!("moves" in answer)) {
+      sayVerdict(answer, at);
+      continue;
+    }
+    const [best, { plies, outcome }] = [api.choice(answer), answer];
+    sayVerdict(answer, at, api.winning(answer).length);
+    drawBar({ game, at, flip, onBite, answer });
+    if (at === 0 && best && outcome === "N" && place() === placeAtFirst) scrollTo(best);
+    listBites(answer, onBite);
+    const notes = [
+      STRATEGIES[answer.rule ?? ""],
+      plies === null && "This table holds only who wins, so it has no plies and no best line.",
+      cells(position) > MAX_JUDGED_CELLS && "On a bar this long, only the winning bites are marked.",
+    ];
+    byId("strategy").textContent = notes.filter(Boolean).join(" ");
+    const hasLine = plies !== null && plies <= MAX_LINE_PLIES;
+    offer({ best: best && (() => onBite(best)), line: hasLine && (() => waitFor(attempt(signal, playOut))) });
+  }
 }

@@ -1,11 +1,16 @@
 // The rules of Chomp, and how positions and bites are written.
 
+import { Failure } from "./failure.js";
+
 /** @typedef {number[]} Position Row lengths, from the poison's row on. */
 /** @typedef {{row: number, col: number}} Bite */
 /** @typedef {{moves: Bite[], positions: Position[]}} Game `moves[n]` leads from `positions[n]` to the next. */
 
-/** Known strategies answer for bars of any size, but a browser cannot draw them all. */
-export const MAX_CELLS = 10_000;
+/** Browsers place nothing more than some millions of pixels from the page's corner. */
+const MAX_SIDE = 250_000;
+
+/** A position with more rows than this is written with exponents. */
+const MAX_PLAIN_ROWS = 40;
 
 /** @type {(rows: number, cols: number) => Position} */
 export const rectangle = (rows, cols) => Array(rows).fill(cols);
@@ -29,37 +34,63 @@ export const isPoison = ({ row, col }) => row === 0 && col === 0;
 export const after = (position, bite) =>
   position.map((length, row) => (row < bite.row ? length : Math.min(length, bite.col))).filter((length) => length > 0);
 
-/** @type {(position: Position) => Position} */
-export const transposed = (position) =>
-  Array.from({ length: position[0] ?? 0 }, (_, col) => position.filter((length) => length > col).length);
+/** @type {(inner: Position, outer: Position) => boolean} */
+export const isWithin = (inner, outer) => inner.every((length, row) => length <= (outer[row] ?? 0));
+
+/** Whether a box holds a position, either way round. @type {(box: {rows: number, cols: number}, position: Position) => boolean} */
+export function covers({ rows, cols }, position) {
+  const [height, width] = [position.length, position[0] ?? 0];
+  return (height <= rows && width <= cols) || (height <= cols && width <= rows);
+}
+
+/** @param {Position} position */
+export function transposed(position) {
+  let height = position.length;
+  return Array.from({ length: position[0] ?? 0 }, (_, col) => {
+    while (position[height - 1] <= col) height -= 1;
+    return height;
+  });
+}
+
+/** Each length, and how many rows have it. @param {Position} position */
+export function runs(position) {
+  /** @type {Map<number, number>} */
+  const times = new Map();
+  for (const length of position) times.set(length, (times.get(length) ?? 0) + 1);
+  return [...times];
+}
 
 /** @type {(position: Position) => boolean} */
 export const isFullBar = (position) => position.length > 1 && position[0] > 1 && position[0] === position.at(-1);
 
-/** @type {(position: Position) => string} */
-export const write = (position) =>
-  isFullBar(position) ? `${position.length}x${position[0]}` : position.join(",") || "0";
+/** @param {Position} position */
+export function write(position) {
+  if (isFullBar(position)) return `${position.length}x${position[0]}`;
+  if (position.length <= MAX_PLAIN_ROWS) return position.join(",") || "0";
+  return String(runs(position).map(([length, times]) => (times > 1 ? `${length}^${times}` : length)));
+}
 
 /**
- * Reads what `write` writes, so that a bar can be drawn before any answer. Other text is for the server.
+ * Reads what `write` writes, so that a bar can be drawn before any answer. Other text is for the source of answers.
  * @param {string} text
  * @returns {Position | null}
  */
 export function read(text) {
-  const sides = /^([1-9]\d{0,3})x([1-9]\d{0,3})$/.exec(text);
-  if (sides) return rectangle(Number(sides[1]), Number(sides[2]));
-  if (!/^[1-9]\d{0,3}(,[1-9]\d{0,3})*$/.test(text)) return null;
-  const rows = text.split(",").map(Number);
-  return rows.every((length, row) => row === 0 || length <= rows[row - 1]) ? rows : null;
+  /** @type {Position} */
+  const rows = [];
+  for (const run of text.replace(/^(\d+)x(\d+)$/, "$2^$1").split(",")) {
+    const parts = /^([1-9]\d*)(?:\^([1-9]\d*))?$/.exec(run);
+    const [length, times] = [Number(parts?.[1]), Number(parts?.[2] ?? 1)];
+    if (!parts || length > (rows.at(-1) ?? MAX_SIDE) || rows.length + times > MAX_SIDE) return null;
+    for (let n = 0; n < times; n++) rows.push(length);
+  }
+  return rows;
 }
 
-/**
- * The position, if it is small enough to draw.
- * @param {Position} position
- */
-export function drawable(position) {
-  if (cells(position) <= MAX_CELLS) return position;
-  throw new Error(`This bar has ${cells(position).toLocaleString("en")} cells, which is too many to draw.`);
+/** Fails if a bar is too long to draw. @type {(rows: number, cols: number) => void} */
+export function checkSides(rows, cols) {
+  if (Math.max(rows, cols) <= MAX_SIDE) return;
+  throw new Failure("too_long", `The page draws up to ${MAX_SIDE.toLocaleString("en")} rows or columns.`);
 }
 
 /**
@@ -78,12 +109,5 @@ export function replay(start, moves) {
   return { moves: moves.slice(0, positions.length - 1), positions };
 }
 
-/**
- * For each cell of a finished game's first position, the number of the move that ate it, from 1.
- * @param {Game} game
- */
-export function matchGrid({ moves, positions }) {
-  return positions[0].map((length, row) =>
-    Array.from({ length }, (_, col) => moves.findIndex((bite) => eats(bite, { row, col })) + 1),
-  );
-}
+/** The number of the move that ate a cell, from 1. @type {(game: Game, cell: Bite) => number} */
+export const eatenBy = ({ moves }, cell) => moves.findIndex((bite) => eats(bite, cell)) + 1;

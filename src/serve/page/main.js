@@ -1,18 +1,23 @@
 // Shows what the URL says, each time it changes.
 
-import { current, go, href, rewrite, startingAt } from "./address.js";
+import { current, go, rewrite, startingAt } from "./address.js";
 import * as api from "./api.js";
 import { attempt, sayWaiting } from "./banner.js";
 import * as board from "./board.js";
-import { offer, withdrawAll } from "./controls.js";
+import { watchClicks } from "./clicks.js";
+import { offer, offerNoMore, withdrawAll } from "./controls.js";
 import { byId, refill } from "./dom.js";
 import { explore } from "./explore.js";
-import { MAX_CELLS, cells, drawable, read, replay, transposed, write } from "./game.js";
+import { Failure } from "./failure.js";
+import { checkSides, read, replay, transposed, write } from "./game.js";
+import { listMoves } from "./moves.js";
 import { openings } from "./openings.js";
 import { play } from "./play.js";
-import { cancelSetup, fillSetup } from "./setup.js";
+import { BASE } from "./settings.js";
+import { fillPosition, fillSize } from "./setup.js";
 import { firstBar, showTables } from "./tables.js";
-import { positionName } from "./words.js";
+import { keep, lastIn, linkTabs } from "./tabs.js";
+import { biteName, positionName } from "./words.js";
 
 /** @import { Route } from "./address.js" */
 
@@ -21,35 +26,18 @@ const TITLES = { explore: "Explore", play: "Play", openings: "Openings" };
 /** Cancels the current questions when the URL changes, so that a late answer is never shown for a newer position. */
 let visit = new AbortController();
 
-/** The last game shown, which the tabs carry from view to view. */
-let carried = { route: startingAt(current(), ""), playFrom: "" };
-
-/** @param {Route} route */
-function linkTabs(route) {
-  const { flip } = route;
-  const targets = {
-    explore: carried.route,
-    play: carried.route.view === "play" ? carried.route : startingAt(carried.route, carried.playFrom),
-    openings: route,
-  };
-  for (const view of /** @type {const} */ (["explore", "play", "openings"])) {
-    const tab = byId(`tab-${view}`);
-    tab.setAttribute("href", href({ ...targets[view], view, flip }));
-    tab.setAttribute("aria-current", view === route.view ? "page" : "false");
-  }
-}
-
 /** Takes down all that was said of the last position. @param {Route} route */
 function reset(route) {
-  cancelSetup();
   withdrawAll();
   offer({ flip: () => go({ ...current(), flip: !route.flip }) });
   linkTabs(route);
+  sayWaiting("Loading…");
   refill(byId("bites"), []);
   byId("strategy").textContent = "";
   byId("notice").textContent = "";
   byId("review").hidden = true;
   byId("flip").setAttribute("aria-pressed", String(route.flip));
+  byId("eaten-way").textContent = route.flip ? "above" : "below";
   document.body.dataset.view = route.view;
   document.title = `${TITLES[route.view]} · Chomp`;
 }
@@ -59,13 +47,14 @@ function reset(route) {
  * @param {AbortSignal} signal
  */
 async function startingPosition(text, signal) {
-  const plain = read(text);
-  if (plain && cells(plain) <= MAX_CELLS) return plain;
+  const plain = text ? read(text) : firstBar(api.knownTables());
+  if (plain) return plain;
+  fillPosition(text);
   board.clear();
   refill(byId("moves"), []);
-  fillSetup([], text);
-  sayWaiting("Loading…");
-  return drawable(plain ?? (text ? (await api.probe(text, signal)).position : firstBar(await api.tables(signal))));
+  const { position } = await api.verdict(text, signal);
+  checkSides(position.length, position[0] ?? 0);
+  return position;
 }
 
 /**
@@ -74,6 +63,7 @@ async function startingPosition(text, signal) {
  */
 async function showGame(asked, signal) {
   const start = await startingPosition(asked.position, signal);
+  signal.throwIfAborted();
   const game = replay(start, asked.moves);
   const { moves, positions } = game;
   const route = { ...asked, position: write(start), moves, at: Math.min(asked.at, moves.length) };
@@ -85,24 +75,69 @@ async function showGame(asked, signal) {
   }
 
   const shown = positions[route.at].length > 0 ? positions[route.at] : start;
-  carried = { route, playFrom: start.length > 0 ? write(shown) : "" };
+  fillPosition(write(shown));
+  fillSize(start);
+  listMoves(route);
+  if (!api.isCovered(positions[route.at])) {
+    // Nothing is drawn, and no match begins, until it is sure to have answers.
+    board.clear();
+    await api.verdict(write(shown), signal);
+  }
+
+  keep(route, start.length > 0 ? write(shown) : "");
   linkTabs(route);
-  fillSetup(shown);
   document.title = `${positionName(shown)} · ${TITLES[route.view]} · Chomp`;
   const turned = moves.map(({ row, col }) => ({ row: col, col: row }));
   offer({ transpose: () => go({ ...route, position: write(transposed(start)), moves: turned }) });
   await (route.view === "play" ? play : explore)(route, game, signal);
 }
 
-function show() {
-  visit.abort();
-  const { signal } = (visit = new AbortController());
+/** @param {AbortSignal} signal */
+async function showView(signal) {
   const route = current();
   reset(route);
-  attempt(signal, () => (route.view === "openings" ? openings(route, signal) : showGame(route, signal)));
+  try {
+    showTables(await api.tables(signal));
+    signal.throwIfAborted();
+    await (route.view === "openings" ? openings(route, signal) : showGame(route, signal));
+    checkTables();
+  } catch (error) {
+    // Any other failure has a message that must stay until it has been read.
+    if (error instanceof Failure && error.code === "uncovered") checkTables();
+    throw error;
+  } finally {
+    if (!signal.aborted) offerNoMore();
+  }
 }
 
+function goBack() {
+  const route = current();
+  const last = lastIn(route.view);
+  // The last game is the refused one itself if the tables have changed under it.
+  go(last && last.position !== route.position ? last : startingAt(route, ""), { replace: true });
+}
+
+function show() {
+  visit.abort();
+  attempt((visit = new AbortController()).signal, showView, goBack);
+}
+
+function showNewTables() {
+  api.forget();
+  board.clear();
+  byId("tables").textContent = "";
+  show();
+}
+
+/** A server can be restarted with other tables. If it does not answer, the next question will say so. */
+async function checkTables() {
+  if (await api.haveTablesChanged(visit.signal).catch(() => false)) showNewTables();
+}
+
+byId("example-bite").textContent = biteName({ row: 1, col: 2 });
+byId("base").textContent = String(BASE);
+watchClicks();
 addEventListener("popstate", show);
+addEventListener("focus", checkTables);
+addEventListener("newtables", showNewTables);
 show();
-// A failure here is ignored: the header can do without the list of tables, and the banner reports a dead server.
-api.tables(new AbortController().signal).then(showTables, () => {});

@@ -2,8 +2,9 @@
 
 import { go } from "./address.js";
 import * as board from "./board.js";
-import { icon, make } from "./dom.js";
-import { isPoison, matchGrid, same } from "./game.js";
+import { byId, icon, make } from "./dom.js";
+import { eatenBy, isPoison, same } from "./game.js";
+import { BASE } from "./settings.js";
 import { biteName } from "./words.js";
 
 /** @import { Game } from "./game.js" */
@@ -16,7 +17,9 @@ import { biteName } from "./words.js";
  * @param {number[]} mistakes Move numbers, from 1.
  */
 export function drawMatch(route, game, players, mistakes = []) {
-  const grid = matchGrid(game);
+  byId("first-key").textContent = players[0];
+  byId("second-key").textContent = players[1];
+  byId("mistake-key").hidden = mistakes.length === 0;
   const story = (/** @type {number} */ n) =>
     `Move ${n}: ${players[(n - 1) % 2]} bit ${biteName(game.moves[n - 1])}${mistakes.includes(n) ? ", a mistake" : ""}.`;
   board.draw({
@@ -25,23 +28,25 @@ export function drawMatch(route, game, players, mistakes = []) {
     shape: game.positions[0],
     live: game.positions[0],
     flip: route.flip,
-    origin: 0,
+    origin: BASE,
+    digits: String(game.moves.length).length + Number(mistakes.length > 0),
+    marks: mistakes.map((n) => game.moves[n - 1]),
     paint(element, cell) {
-      const n = grid[cell.row][cell.col];
+      const n = eatenBy(game, cell);
       element.classList.toggle("second", n % 2 === 0);
       element.classList.toggle("mistake", mistakes.includes(n));
       element.classList.toggle("bitten", same(game.moves[n - 1], cell));
       element.classList.toggle("poison", isPoison(cell));
-      element.classList.toggle("row-edge", grid[cell.row - 1]?.[cell.col] !== n);
-      element.classList.toggle("col-edge", grid[cell.row][cell.col - 1] !== n);
+      element.classList.toggle("row-edge", eatenBy(game, { ...cell, row: cell.row - 1 }) !== n);
+      element.classList.toggle("col-edge", eatenBy(game, { ...cell, col: cell.col - 1 }) !== n);
       element.setAttribute("aria-label", `${biteName(cell)}. ${story(n)}`);
       element.replaceChildren(...(isPoison(cell) ? [icon("skull")] : []), make("span", {}, String(n)));
     },
     point(pointed) {
-      const n = pointed ? grid[pointed.row][pointed.col] : 0;
-      board.eachCell((element, { row, col }) => element.classList.toggle("pointed", grid[row][col] === n));
+      const n = pointed ? eatenBy(game, pointed) : 0;
+      board.eachCell((element, cell) => element.classList.toggle("pointed", eatenBy(game, cell) === n));
       return n ? story(n) : "Each cell has the number of the move that ate it. Pick one to explore that move.";
     },
-    pick: ({ row, col }) => go({ ...route, view: "explore", at: grid[row][col] - 1 }),
+    pick: (cell) => go({ ...route, view: "explore", at: eatenBy(game, cell) - 1 }),
   });
 }

@@ -1,18 +1,19 @@
 // The list of a game's moves.
 
+import { go } from "./address.js";
+import { offer } from "./controls.js";
 import { byId, make, refill, reveal } from "./dom.js";
 import { biteName } from "./words.js";
 
-/** @import { Bite } from "./game.js" */
+/** @import { Route } from "./address.js" */
 
 const list = byId("moves");
 
-/**
- * @param {Bite[]} moves
- * @param {number} at
- * @param {(at: number) => void} [jump] Makes each move a button.
- */
-export function listMoves(moves, at, jump) {
+/** In the explorer each move is a button, and undo and redo walk them. @param {Route} route */
+export function listMoves(route) {
+  const { moves, at, view } = route;
+  const jump = view === "explore" && ((/** @type {number} */ to) => go({ ...route, at: to }));
+  if (jump) offer({ undo: at > 0 && (() => jump(at - 1)), redo: at < moves.length && (() => jump(at + 1)) });
   const labels = [["Start"], ...moves.map((bite, n) => [make("small", {}, `${n + 1}`), " ", biteName(bite)])];
   const items = labels.map((label, n) => {
     const chip = make(jump ? "button" : "span", { class: n > at ? "chip ahead" : "chip" }, ...label);

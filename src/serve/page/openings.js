@@ -5,9 +5,13 @@ import * as api from "./api.js";
 import { say, sayWaiting } from "./banner.js";
 import * as board from "./board.js";
 import { byId, icon, make } from "./dom.js";
+import { recall, remember } from "./memory.js";
 import { biteName, count, inPlies, listed } from "./words.js";
 
 /** @import { Route } from "./address.js" */
+
+const list = byId("several");
+list.addEventListener("scroll", () => list.offsetParent && remember("several", String(list.scrollTop)));
 
 /** @type {(opening: api.Opening) => string} */
 const bitesOf = ({ moves }) => listed(moves.map(biteName), "conjunction");
@@ -45,6 +49,7 @@ export async function openings(route, signal) {
   const shape = map.map((line) => line.length);
   /** @type {(opening: api.Opening) => Route} */
   const routeTo = ({ rows, cols }) => ({ ...startingAt(route, `${rows}x${cols}`), view: "explore" });
+  const several = map.flat().filter(({ moves }) => moves.length > 1);
 
   board.draw({
     kind: "map",
@@ -53,6 +58,8 @@ export async function openings(route, signal) {
     live: shape,
     flip: route.flip,
     origin: 1,
+    marks: several.map(({ rows, cols }) => ({ row: rows - 1, col: cols - 1 })),
+    keepsPlace: true,
     paint(element, { row, col }) {
       element.setAttribute("aria-label", describe(map[row][col]));
       element.replaceChildren(tile(map[row][col]));
@@ -68,7 +75,6 @@ export async function openings(route, signal) {
     pick: ({ row, col }) => go(routeTo(map[row][col])),
   });
 
-  const several = map.flat().filter(({ moves }) => moves.length > 1);
   const items = several.map((opening) => {
     const link = make(
       "a",
@@ -79,9 +85,8 @@ export async function openings(route, signal) {
     );
     return make("li", {}, board.pointsAt(link, { row: opening.rows - 1, col: opening.cols - 1 }));
   });
-  byId("several").replaceChildren(
-    ...(items.length ? items : [make("li", { class: "note" }, "None here. The smallest is 6×13.")]),
-  );
+  list.replaceChildren(...(items.length ? items : [make("li", { class: "note" }, "None here. The smallest is 6×13.")]));
+  list.scrollTop = Number(recall("several"));
   const tally = `${several.length || "None"} ${several.length > 1 ? "have" : "has"}`;
   say(
     "plain",

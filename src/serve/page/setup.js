@@ -1,59 +1,52 @@
 // The forms that set a size or take a typed position.
 
 import { current, go, startingAt } from "./address.js";
-import * as api from "./api.js";
+import { showStage } from "./clicks.js";
 import { byId } from "./dom.js";
-import { drawable, write } from "./game.js";
 
-/** @import { Position } from "./game.js" */
+const fields = ["typed", "rows", "cols"].map((id) => /** @type {HTMLInputElement} */ (byId(id)));
+const [typed, rows, cols] = fields;
 
-const [typed, rows, cols] = ["typed", "rows", "cols"].map((id) => /** @type {HTMLInputElement} */ (byId(id)));
-const message = byId("setup-message");
+/** The fields that the user has changed and not yet sent, which the page leaves alone. */
+const edited = new Set();
 
-let pending = new AbortController();
+/** @type {(field: HTMLInputElement, text: string) => void} */
+function fill(field, text) {
+  field.dataset.usual = text;
+  if (!edited.has(field)) field.value = text;
+}
 
 /** @param {string} text */
-function tell(text, failed = false) {
-  message.textContent = text;
-  message.classList.toggle("failed", failed);
+export const fillPosition = (text) => fill(typed, text);
+
+/** The size is the whole bar's, and does not shrink as that is eaten. @param {import("./game.js").Position} start */
+export function fillSize(start) {
+  fill(rows, String(start.length || ""));
+  fill(cols, String(start[0] ?? ""));
 }
 
-/** Drops a question that is still open, so that its answer cannot replace a newer position. */
-export function cancelSetup() {
-  pending.abort();
-  tell("");
+/** Drops what was typed, and gives the keys back to the page. */
+function leave() {
+  edited.clear();
+  for (const field of fields) field.value = field.dataset.usual ?? "";
+  byId("stage").focus({ preventScroll: true });
 }
 
-/**
- * @param {Position} position
- * @param {string} text
- */
-export function fillSetup(position, text = write(position)) {
-  typed.value = text;
-  rows.value = String(position.length || "");
-  cols.value = String(position[0] ?? "");
-}
-
-/**
- * The position on show stays until the server has accepted the new one.
- * @param {SubmitEvent} event
- * @param {string} text
- */
-async function submit(event, text) {
+/** @type {(event: SubmitEvent, text: string) => void} */
+function submit(event, text) {
   event.preventDefault();
-  cancelSetup();
-  const { signal } = (pending = new AbortController());
-  tell("Asking the server…");
-  try {
-    const { position } = await api.probe(text, signal);
-    go(startingAt(current(), write(drawable(position))));
-  } catch (error) {
-    if (!signal.aborted) tell(error instanceof Error ? error.message : String(error), true);
-  }
+  leave();
+  go(startingAt(current(), text.trim()));
+  showStage();
 }
 
 byId("position-form").addEventListener("submit", (event) => submit(event, typed.value));
 byId("size-form").addEventListener("submit", (event) => submit(event, `${rows.valueAsNumber}x${cols.valueAsNumber}`));
+
+for (const field of fields) {
+  field.addEventListener("input", () => edited.add(field));
+  field.addEventListener("keydown", (event) => event.key === "Escape" && leave());
+}
 
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target instanceof HTMLInputElement || !typed.offsetParent) return;

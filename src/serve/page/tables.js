@@ -1,7 +1,9 @@
-// What the server's tables cover.
+// What the tables cover.
 
+import { knownTables } from "./api.js";
 import { byId } from "./dom.js";
 import { cells, rectangle } from "./game.js";
+import { SOLVES } from "./source.js";
 import { count, listed } from "./words.js";
 
 /** @import { Table } from "./api.js" */
@@ -14,17 +16,33 @@ export function firstBar(tables) {
   const bars = tables.map(({ rows, cols }) =>
     rectangle(Math.min(rows, cols, USUAL.rows), Math.min(Math.max(rows, cols), USUAL.cols)),
   );
-  return bars.sort((a, b) => cells(b) - cells(a))[0] ?? rectangle(2, USUAL.cols);
+  return bars.sort((a, b) => cells(b) - cells(a))[0] ?? rectangle(SOLVES ? USUAL.rows : 2, USUAL.cols);
+}
+
+/** @type {(tables: Table[], type: "conjunction" | "disjunction") => string} */
+function namesOf(tables, type) {
+  const names = tables
+    .toSorted((a, b) => b.positions - a.positions)
+    .map(({ rows, cols, kind }) => `${rows}×${cols}${kind === "outcomes" ? " (outcomes only)" : ""}`);
+  const more = names.length > NAMED ? [`${names.length - NAMED} more`] : [];
+  return listed([...names.slice(0, NAMED), ...more], type);
+}
+
+/** What does have an answer, for a user who has asked for more. */
+export function coverage() {
+  const tables = knownTables();
+  const solved = SOLVES ? "With no table, the page solves bars of up to about 12×12." : "";
+  return tables.length > 0 ? `Try a bar that fits in ${namesOf(tables, "disjunction")}, either way round.` : solved;
 }
 
 /** @param {Table[]} tables */
 export function showTables(tables) {
-  const names = [...tables]
-    .sort((a, b) => b.positions - a.positions)
-    .map(({ rows, cols, kind }) => `${rows}×${cols}${kind === "outcomes" ? " (outcomes only)" : ""}`);
-  const more = names.length > NAMED ? [`${names.length - NAMED} more`] : [];
-  const size = tables.length === 1 ? ` · ${count(tables[0].positions, "position")}` : "";
-  byId("tables").textContent = names.length
-    ? `Solved to ${listed([...names.slice(0, NAMED), ...more], "conjunction")}${size}`
-    : "";
+  const facts = [
+    tables.length > 0
+      ? `Solved to ${namesOf(tables, "conjunction")}`
+      : SOLVES && "No table: small bars are solved here",
+    tables.length === 1 && count(tables[0].positions, "position"),
+    tables.find(({ note }) => note)?.note,
+  ];
+  byId("tables").textContent = facts.filter(Boolean).join(" · ");
 }

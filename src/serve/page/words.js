@@ -1,6 +1,7 @@
 // Positions, bites and answers as people read them.
 
-import { after, cells, isFullBar, isPoison } from "./game.js";
+import { after, cells, isFullBar, isPoison, runs } from "./game.js";
+import { BASE } from "./settings.js";
 
 /** @import { Bite, Position } from "./game.js" */
 /** @import { Move } from "./api.js" */
@@ -9,7 +10,7 @@ import { after, cells, isFullBar, isPoison } from "./game.js";
 export const count = (n, one, many = `${one}s`) => `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
 
 /** @type {(bite: Bite) => string} */
-export const biteName = ({ row, col }) => `(${row},${col})`;
+export const biteName = ({ row, col }) => `(${row + BASE},${col + BASE})`;
 
 /** @type {(items: string[], type: "conjunction" | "disjunction") => string} */
 export const listed = (items, type) => new Intl.ListFormat("en", { type }).format(items);
@@ -26,11 +27,8 @@ export function positionName(position) {
   if (isFullBar(position)) return `${position.length}×${position[0]}`;
   const plain = position.join(",");
   if (plain.length <= 13) return plain;
-  const runs = [...new Set(position)].map((length) => {
-    const times = position.lastIndexOf(length) - position.indexOf(length) + 1;
-    return times === 1 ? length : length + [...String(times)].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[Number(digit)]).join("");
-  });
-  return runs.join(",");
+  const raised = (/** @type {number} */ n) => [...String(n)].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[Number(digit)]).join("");
+  return String(runs(position).map(([length, times]) => (times === 1 ? length : length + raised(times))));
 }
 
 /**
@@ -40,7 +38,7 @@ export function positionName(position) {
  * @param {Move} [move]
  */
 export function preview(position, bite, move) {
-  if (isPoison(bite)) return "(0,0) is the poison. Whoever eats it loses.";
+  if (isPoison(bite)) return `${biteName(bite)} is the poison. Whoever eats it loses.`;
   const left = after(position, bite);
   const does = `${biteName(bite)} eats ${count(cells(position) - cells(left), "cell")} and leaves ${positionName(left)}.`;
   if (!move) return does;
