@@ -80,6 +80,9 @@ mod solve;
 mod table;
 #[cfg(feature = "solve")]
 mod units;
+#[cfg(feature = "web")]
+#[doc(hidden)]
+pub mod web;
 
 pub use cancellation::Cancellation;
 /// The binary's way in. Not a stable interface.

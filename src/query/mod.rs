@@ -8,21 +8,22 @@ mod openings;
 mod resolver;
 #[cfg(feature = "commands")]
 mod review;
-#[cfg(feature = "commands")]
+#[cfg(any(feature = "commands", feature = "web"))]
 mod rule;
-#[cfg(feature = "solve")]
+#[cfg(any(feature = "solve", feature = "web"))]
 #[cfg_attr(not(feature = "commands"), expect(dead_code, reason = "only the commands keep its answers"))]
 mod subpositions;
 mod tables;
 #[cfg(feature = "commands")]
 mod three_rows;
 
-#[cfg(feature = "solve")]
+#[cfg(any(feature = "commands", feature = "web"))]
+pub(crate) use rule::Rule;
+#[cfg(any(feature = "solve", feature = "web"))]
 pub(crate) use subpositions::Subpositions;
 pub use tables::Tables;
 #[cfg(feature = "commands")]
 pub(crate) use {
     resolver::{Answer, Detail, Resolver},
     review::Review,
-    rule::Rule,
 };

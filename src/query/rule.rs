@@ -1,6 +1,8 @@
 //! The known strategies, which answer for some positions at any size.
 
-use crate::game::{Bite, Outcome, Position, Style};
+use crate::game::{Bite, Position};
+#[cfg(feature = "commands")]
+use crate::game::{Outcome, Style};
 use crate::table::{Analysis, Kind, Move};
 
 /// A position that a strategy covers.
@@ -51,6 +53,7 @@ impl Rule {
     }
 
     /// The strategy, as the end of a sentence.
+    #[cfg(feature = "commands")]
     pub fn in_words(self, style: Style) -> String {
         match self {
             Self::L { down: 0, .. } => "one row: leave only the poison".to_owned(),
@@ -98,6 +101,7 @@ impl Rule {
         })
     }
 
+    #[cfg(feature = "commands")]
     pub fn outcome(self) -> Outcome {
         if self.value().0.is_some() { Outcome::N } else { Outcome::P }
     }
@@ -129,7 +133,7 @@ impl Rule {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "commands"))]
 mod tests {
     use super::*;
     use crate::query::Subpositions;

@@ -1,0 +1,86 @@
+// The static explorer's source of answers: a worker that reads tables. It takes the place of the server's source.js.
+
+import { byId, make } from "./dom.js";
+import { Failure } from "./failure.js";
+
+/** @import { Route } from "./worker.js" */
+
+/** A table's bytes are far away, so the verdict comes well before the bites. */
+export const HAS_QUICK_VERDICT = true;
+
+export const SOLVES = true;
+
+/** @type {Map<number, (reply: {answer?: unknown, code?: string, error?: string}) => void>} */
+const waiting = new Map();
+let asked = 0;
+
+/** @type {File[]} */
+let dropped = [];
+
+/** @type {Worker | null} */
+let worker = null;
+
+/** Ends the worker and its questions. The next question starts another. @param {string} error */
+function stop(error) {
+  worker?.terminate();
+  worker = null;
+  for (const settle of waiting.values()) settle({ code: "worker", error });
+}
+
+function start() {
+  const started = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
+  started.onmessage = ({ data }) => waiting.get(data.id)?.(data);
+  started.onerror = () => stop("The page's reader did not load, or has stopped.");
+  started.postMessage({ page: location.href, dropped });
+  return started;
+}
+
+/**
+ * @param {Route} route
+ * @param {string} position
+ * @param {AbortSignal} signal
+ * @returns {Promise<any>}
+ */
+export function ask(route, position, signal) {
+  const id = ++asked;
+  const cancel = () => {
+    worker?.postMessage({ id });
+    waiting.get(id)?.({ code: "cancelled" });
+  };
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    waiting.set(id, ({ answer, code, error }) => {
+      waiting.delete(id);
+      signal.removeEventListener("abort", cancel);
+      if (code) reject(new Failure(code, error ?? ""));
+      else resolve(answer);
+    });
+    signal.addEventListener("abort", cancel);
+    (worker ??= start()).postMessage({ id, route, position });
+  });
+}
+
+/** Reads these files, and no other tables, from now on. @param {FileList | null | undefined} files */
+function open(files) {
+  if (!files?.length) return;
+  dropped = [...files];
+  stop("Other tables have been opened.");
+  dispatchEvent(new Event("newtables"));
+}
+
+const chooser = make("input", { type: "file", multiple: "", hidden: "" });
+const button = make("button", { class: "button", title: "Or drop a .chomp file on the page" }, "Open a table…");
+byId("tables").after(button, chooser);
+button.addEventListener("click", () => chooser.click());
+chooser.addEventListener("change", () => {
+  open(chooser.files);
+  chooser.value = "";
+});
+
+for (const type of /** @type {const} */ (["dragover", "drop"])) {
+  addEventListener(type, (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    if (type === "drop") open(event.dataTransfer.files);
+  });
+}

@@ -1,0 +1,93 @@
+// An open table: it fetches the bytes that the reader asks for, from one file or from its parts.
+
+import { Failure } from "./failure.js";
+import * as reader from "./reader.js";
+
+/** @import { Table } from "./api.js" */
+/** @import { Readable } from "./files.js" */
+
+/** The header and the root of the index lie within this many bytes. */
+const START_BYTES = 32_000;
+
+/** Pieces this close together share a request, up to a limit. A request's wait is worth far more bytes than this. */
+const MAX_GAP_BYTES = 32 << 10;
+const MAX_SPAN_BYTES = 1 << 20;
+
+/** @typedef {{offset: number, end: number, pieces: [offset: number, length: number][]}} Span */
+
+/**
+ * @typedef {object} OpenTable
+ * @property {Table & {digest: string}} info
+ * @property {(question: object, signal?: AbortSignal) => Promise<any>} ask
+ * @property {() => void} close
+ */
+
+let opened = 0;
+
+/** @param {Span["pieces"]} pieces */
+function spansOf(pieces) {
+  /** @type {Span[]} */
+  const spans = [];
+  for (const piece of pieces.toSorted(([a], [b]) => a - b)) {
+    const [offset, end] = [piece[0], piece[0] + piece[1]];
+    const last = spans.at(-1);
+    if (last && offset - last.end <= MAX_GAP_BYTES && end - last.offset <= MAX_SPAN_BYTES) {
+      last.end = Math.max(last.end, end);
+      last.pieces.push(piece);
+    } else spans.push({ offset, end, pieces: [piece] });
+  }
+  return spans;
+}
+
+/**
+ * Opens a table.
+ * @param {(index: number) => Readable} partAt Gives the same object each time. A whole table is its own part 0.
+ * @param {boolean} isSplit
+ * @returns {Promise<OpenTable>}
+ */
+export async function openTable(partAt, isSplit) {
+  const first = partAt(0);
+  const [start] = await Promise.all([first.read(0, START_BYTES), reader.ready()]);
+  // If it is not a table, the reader says what it is.
+  const length = reader.tableLength(start) || start.length;
+  const partLength = (isSplit && (await first.size())) || length;
+  const table = ++opened;
+
+  /** @type {(offset: number, end: number, signal?: AbortSignal) => Promise<Uint8Array>} */
+  async function read(offset, end, signal) {
+    if (end <= start.length) return start.subarray(offset, end);
+    const bytes = new Uint8Array(end - offset);
+    for (let at = offset; at < end;) {
+      const [part, within] = [partAt(Math.floor(at / partLength)), at % partLength];
+      const wanted = Math.min(end - at, partLength - within);
+      const got = await part.read(within, wanted, signal).catch((error) => {
+        throw error.code === "missing" ? new Failure("host", `${part.name} is missing. ${error.message}`) : error;
+      });
+      if (got.length < wanted) {
+        throw new Failure("damaged_table", `${part.name} is cut short, unless the host has just replaced the file.`);
+      }
+      bytes.set(got, at - offset);
+      at += wanted;
+    }
+    return bytes;
+  }
+
+  /** @type {OpenTable["ask"]} */
+  async function ask(question, signal) {
+    for (;;) {
+      signal?.throwIfAborted();
+      const { answer, missing } = reader.ask({ ...question, table });
+      if (!missing) return answer;
+      const fetches = spansOf(missing).map(async (span) => {
+        const bytes = await read(span.offset, span.end, signal);
+        for (const [offset, length] of span.pieces) {
+          reader.supply(table, offset, bytes.subarray(offset - span.offset, offset - span.offset + length));
+        }
+      });
+      await Promise.all(fetches);
+    }
+  }
+
+  const info = await ask({ ask: "open", name: first.name, len: length });
+  return { info: { ...info, note: first.note() || undefined }, ask, close: () => reader.ask({ ask: "close", table }) };
+}

@@ -1,0 +1,127 @@
+// Answers the page's questions, as the server's routes do.
+
+import { Failure } from "./failure.js";
+import { after, covers, rectangle } from "./game.js";
+import * as reader from "./reader.js";
+import { listTables } from "./shelf.js";
+
+/** @import { Answer, Opening, Table } from "./api.js" */
+/** @import { Position } from "./game.js" */
+/** @import { Listed } from "./shelf.js" */
+
+/** @typedef {keyof typeof routes} Route */
+
+/** With no table, the map shows the bars within this one, which is solved in a moment. */
+const MAPPED_ON_THE_SPOT = { rows: 10, cols: 12 };
+
+/** Without a published list, each opening takes lookups of its own, so the map ends at this many bars. */
+const MAX_LOOKED_UP_BARS = 1000;
+
+let origin = { page: "", dropped: /** @type {File[]} */ ([]) };
+
+/** @type {Promise<Listed[]> | null} */
+let listing = null;
+
+/** @type {Map<number, AbortController>} */
+const running = new Map();
+
+function shelf() {
+  listing ??= listTables(origin.page, origin.dropped);
+  listing.catch(() => (listing = null));
+  return listing;
+}
+
+/** @param {string} text @returns {Promise<Position>} */
+async function parse(text) {
+  await reader.ready();
+  return reader.ask({ ask: "parse", text }).answer;
+}
+
+/** @type {(position: Position, detail: "verdict" | "wins" | "moves", signal: AbortSignal) => Promise<Answer>} */
+async function probe(position, detail, signal) {
+  const question = { ask: "probe", position, detail };
+  const listed = (await shelf()).find(({ info }) => covers(info, position));
+  await reader.ready();
+  if (!listed) return reader.ask(question).answer;
+  /** @type {import("./table.js").OpenTable | undefined} */
+  let table;
+  try {
+    table = await listed.open();
+    return await table.ask(question, signal);
+  } catch (error) {
+    // The host may have replaced the file, so the next question starts afresh.
+    if (error instanceof Failure && error.code === "damaged_table") {
+      listing = null;
+      table?.close();
+    }
+    throw error;
+  }
+}
+
+/** @type {(box: Pick<Table, "rows" | "cols">, signal: AbortSignal) => Promise<Opening[]>} */
+async function lookUpOpenings(box, signal) {
+  const long = Math.floor(MAX_LOOKED_UP_BARS / Math.min(box.rows, box.cols));
+  const [height, width] = [Math.min(box.rows, long), Math.min(box.cols, long)];
+  const openings = [];
+  // The largest comes first, so that one solve on the spot serves them all.
+  for (let rows = height; rows > 0; rows--) {
+    const row = Array.from({ length: width }, async (_, less) => {
+      const { plies, moves } = await probe(rectangle(rows, width - less), "wins", signal);
+      return { rows, cols: width - less, plies, moves };
+    });
+    openings.push(...(await Promise.all(row)));
+  }
+  return openings;
+}
+
+/** @satisfies {Record<string, (text: string, signal: AbortSignal) => Promise<unknown>>} */
+const routes = {
+  tables: async () => (await shelf()).map(({ info }) => info),
+  verdict: async (text, signal) => probe(await parse(text), "verdict", signal),
+  wins: async (text, signal) => probe(await parse(text), "wins", signal),
+  moves: async (text, signal) => probe(await parse(text), "moves", signal),
+
+  async line(text, signal) {
+    const line = [];
+    for (let position = await parse(text); position.length > 0;) {
+      const { best } = await probe(position, "wins", signal);
+      if (!best) throw new Failure("bad_option", "Best play needs a table with plies.");
+      line.push(best);
+      position = after(position, best);
+    }
+    return { line };
+  },
+
+  async openings(_, signal) {
+    const tables = await shelf();
+    if (tables.length === 0) return lookUpOpenings(MAPPED_ON_THE_SPOT, signal);
+    const lists = tables.map(({ info, openings }) => (openings ? openings(signal) : lookUpOpenings(info, signal)));
+    // The tables with plies come first, and the last entry for a bar is the one that stays.
+    const all = (await Promise.all(lists)).reverse().flat();
+    return [...new Map(all.map((opening) => [`${opening.rows}x${opening.cols}`, opening])).values()];
+  },
+};
+
+/** @type {(id: number, route: Route, position: string) => Promise<void>} */
+async function answer(id, route, position) {
+  const question = new AbortController();
+  running.set(id, question);
+  try {
+    postMessage({ id, answer: await routes[route](position, question.signal) });
+  } catch (error) {
+    postMessage({ id, code: error instanceof Failure ? error.code : "worker", error: Object(error).message });
+  }
+  // One failed fetch must not leave the others to load the host.
+  question.abort();
+  running.delete(id);
+  if (running.size === 0) reader.rest();
+}
+
+addEventListener("message", ({ data }) => {
+  if (data.page) origin = data;
+  else if (data.route) answer(data.id, data.route, data.position);
+  else running.get(data.id)?.abort();
+});
+
+// It loads while the index does. A failure is reported to the question that needs it.
+reader.ready().catch(() => {});
