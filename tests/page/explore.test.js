@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { serve, until } from "./harness.js";
-import { cell, cellsThat, hasBar, isAt, judged, name, numbers, press, shows, type } from "./screen.js";
+import { cell, cellsThat, enter, hasBar, isAt, judged, name, numbers, press, shows, type } from "./screen.js";
 
 const site = await serve("8x13");
 
@@ -11,7 +11,9 @@ test("every cell shows what the API says of its bite", async (t) => {
     await page.goto(`${site.url}#position=${position}`);
     const answer = await site.api(`probe?position=${position}&moves=true`);
     await hasBar(page, answer.position);
-    await shows(page, "#verdict", new RegExp(`${answer.outcome === "N" ? "wins" : "loses"} in ${answer.plies} pl`));
+    const winner = answer.outcome === "N" ? "first" : "second";
+    await shows(page, "#verdict", new RegExp(`^The ${winner} player wins in ${answer.plies} pl`));
+    await judged(page);
     // The poison has a skull instead of a number.
     const plies = answer.moves.map((move, n) => (n === 0 ? 0 : move.plies));
     assert.deepEqual((await numbers(page)).flat(), plies);
@@ -39,7 +41,8 @@ test("hovering previews a bite and its reply, and clicking makes it", async (t) 
 
   await cell(page, 1, 2).click();
   await hasBar(page, [4, 2, 2]);
-  await shows(page, "#verdict", "The player to move loses in 7 plies");
+  await shows(page, "#verdict", "The first player wins in 7 plies");
+  await shows(page, "#detail", "4,2,2 · 8 cells · the second player to move, with no winning bite");
   assert.deepEqual(await cellsThat(page, ".doomed"), []);
 });
 
@@ -49,7 +52,7 @@ test("the keyboard reaches the bar, previews, bites and works the controls", asy
     for (const key of keys) await page.keyboard.press(key);
   };
   await judged(page);
-  await page.getByRole("link", { name: "Openings" }).focus();
+  await page.locator("header :is(a, button)").last().focus();
   await keys("Tab", "ArrowDown", "End", "ArrowRight", "ArrowLeft");
   assert.deepEqual(await cellsThat(page, ".doomed"), ["(1,2)", "(1,3)", "(2,2)", "(2,3)"]);
   await keys("Enter");
@@ -115,8 +118,8 @@ test("flip puts the poison at the bottom left, and transpose turns the whole gam
 test("a size or a typed position starts a new game", async (t) => {
   const page = await site.open(t, "#position=3x4&moves=1.2");
   await judged(page);
-  await page.getByLabel("Rows", { exact: true }).fill("2");
-  await page.getByLabel("Columns", { exact: true }).fill("7");
+  await enter(page, "Rows", "2");
+  await enter(page, "Columns", "7");
   await press(page, "Set");
   await hasBar(page, [7, 7]);
   await shows(page, "#strategy", /two rows/);
@@ -139,6 +142,10 @@ test("best play can be stepped through to its match grid", async (t) => {
   }
   await shows(page, "#verdict", "The first player has won");
   assert.deepEqual(await numbers(page), grid);
+  assert.deepEqual(await page.locator("#match-key li:visible").allTextContents(), [
+    "the first player",
+    "the second player",
+  ]);
 });
 
 test("the map shows every rectangle, marks those with several openings, and opens one", async (t) => {
@@ -162,6 +169,6 @@ test("the map shows every rectangle, marks those with several openings, and open
 test("the page works behind a path prefix", async (t) => {
   const page = await site.open(t, "#position=3x4", { prefix: "games/chomp/" });
   await cell(page, 1, 2).click();
-  await shows(page, "#verdict", "The player to move loses in 7 plies");
-  assert.equal(page.url(), `${site.url}games/chomp/#position=3x4&moves=1.2`);
+  await shows(page, "#verdict", "The first player wins in 7 plies");
+  assert.match(page.url(), /:\d+\/games\/chomp\/#position=3x4&moves=1.2$/);
 });

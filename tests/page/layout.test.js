@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { PHONE, serve, until } from "./harness.js";
-import { cell, cellsThat, hasBar, judged, shows } from "./screen.js";
+import { cell, cellsThat, hasBar, isInView, judged, press, shows, type } from "./screen.js";
 
 const site = await serve("8x13", "2x120");
 
@@ -34,9 +34,9 @@ test("a tap bites, and leaves no preview behind", async (t) => {
   assert.deepEqual(await cellsThat(page, ".doomed"), []);
 });
 
-test("a bar that must scroll opens at its poison, and shows that there is more", async (t) => {
-  const page = await site.open(t, "#position=120x2&flip=1");
-  await judged(page);
+test("a match on a bar that must scroll opens at its poison, and shows that there is more", async (t) => {
+  const page = await site.open(t, "#view=play&position=120x2&flip=1");
+  await shows(page, "#verdict", "Your move");
   const [tray, poison] = [await page.locator("#tray").boundingBox(), await cell(page, 0, 0).boundingBox()];
   assert(poison.y >= tray.y && poison.y + poison.height <= tray.y + tray.height);
   await until(() => page.locator("#tray").evaluate((tray) => getComputedStyle(tray).maskImage), /gradient/);
@@ -56,5 +56,40 @@ test("the page starts on a bar that a small or thin table covers", async (t) => 
     const page = await (await serve(table)).open(t);
     await judged(page);
     await hasBar(page, bar);
+  }
+});
+
+const SMALL = { ...PHONE, viewport: { width: 320, height: 568 } };
+const SIDEWAYS = { ...PHONE, viewport: { width: 740, height: 360 } };
+
+test("on a phone, whatever changes the board or is refused brings it into view", async (t) => {
+  const page = await site.open(t, "#position=3x4", SMALL);
+  const actions = [
+    () => type(page, "4x5"),
+    () => press(page, "Set"),
+    () => page.locator("#bites button").last().tap(),
+    () => press(page, "Start"),
+    () => type(page, "50x50"),
+  ];
+  for (const act of actions) {
+    await judged(page);
+    await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
+    await act();
+    await until(() => isInView(page.locator("#verdict")), true);
+  }
+  await shows(page, "#verdict", "No table covers this position");
+});
+
+test("no label overflows its button on a small phone, and one on its side shows the whole bar", async (t) => {
+  for (const phone of [SMALL, SIDEWAYS]) {
+    const page = await site.open(t, "", phone);
+    for (const view of ["play", "explore"]) {
+      await page.goto(`${site.url}#view=${view}&position=8x10`);
+      await shows(page, "#verdict", view === "play" ? "Your move" : /wins/);
+      const overflowing = (buttons) => buttons.filter((one) => one.scrollWidth > one.clientWidth).length;
+      assert.equal(await page.locator(".button").evaluateAll(overflowing), 0);
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), phone.viewport.width);
+      for (const shown of [cell(page, 0, 0), cell(page, 7, 9), page.locator("#verdict")]) assert(await isInView(shown));
+    }
   }
 });

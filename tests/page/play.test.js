@@ -14,7 +14,7 @@ async function bite(page, row, col) {
 test("hints are hidden in play, even those that were just on show", async (t) => {
   const page = await site.open(t, "#position=3x4");
   await judged(page);
-  await page.getByRole("link", { name: "Play" }).click();
+  await page.getByRole("link", { name: "Play", exact: true }).click();
   await shows(page, "#verdict", "Your move");
   await cell(page, 1, 2).hover();
   await shows(page, "#caption", "(1,2) eats 4 cells and leaves 4,2,2.");
@@ -37,7 +37,7 @@ test("a lost match ends with its grid and the mistake", async (t) => {
   await hasBar(page, [1]);
   await bite(page, 0, 0);
   await shows(page, "#detail", "The game took 7 moves. You made 1 mistake.");
-  await shows(page, "#verdict", "The table won");
+  await shows(page, "#verdict", "The computer won");
   const grid = [
     [7, 6, 4, 4],
     [5, 3, 1, 1],
@@ -45,6 +45,11 @@ test("a lost match ends with its grid and the mistake", async (t) => {
   ];
   assert.deepEqual(await numbers(page), grid);
   assert.deepEqual(await cellsThat(page, ".mistake"), ["(1,1)"]);
+  assert.deepEqual(await page.locator("#match-key li:visible").allTextContents(), [
+    "you",
+    "the computer",
+    "?a mistake",
+  ]);
   await shows(page, "#mistakes", "Move 3: (1,1) loses. From 4,2, (0,3) wins in 6 plies.");
 
   await page.locator("#mistakes a").click();
@@ -52,7 +57,7 @@ test("a lost match ends with its grid and the mistake", async (t) => {
   await until(() => cellsThat(page, ".wins"), ["(0,3)"]);
 });
 
-test("best play beats the table without a mistake", async (t) => {
+test("best play beats the computer without a mistake", async (t) => {
   const { line, grid } = await site.api("line?position=2x3");
   const page = await site.open(t, "#view=play&position=2x3");
   for (const { row, col } of line.filter((_, n) => n % 2 === 0)) await bite(page, row, col);
@@ -61,10 +66,12 @@ test("best play beats the table without a mistake", async (t) => {
   assert.deepEqual(await numbers(page), grid);
 });
 
-test("the table can start, and Back and Undo take back a whole turn", async (t) => {
+test("the computer can start, and Back and Undo take back a whole turn", async (t) => {
   const page = await site.open(t, "#view=play&position=3x4");
-  await press(page, "Table starts");
-  await shows(page, "#detail", /^The table bit \(1,2\)/);
+  await shows(page, ".tools [aria-pressed=true]", "You start");
+  await press(page, "Computer starts");
+  await shows(page, ".tools [aria-pressed=true]", "Computer starts");
+  await shows(page, "#detail", /^The computer bit \(1,2\)/);
   for (const takeBack of [() => page.goBack(), () => press(page, "Undo")]) {
     await bite(page, 0, 3);
     await shows(page, "#badge", "4");
@@ -75,15 +82,18 @@ test("the table can start, and Back and Undo take back a whole turn", async (t) 
   await shows(page, "#mistakes", "None. You never had a winning bite.");
 });
 
-test("a table of outcomes alone shows the wins, and offers no best play", async (t) => {
+test("a table of outcomes alone shows the wins, and plays one as its best bite", async (t) => {
   const page = await outcomes.open(t, "#position=3x4");
-  await shows(page, "#verdict", "The player to move wins");
+  await shows(page, "#verdict", "The first player wins");
+  await judged(page);
   assert.deepEqual(await cellsThat(page, ":has(.star)"), ["(1,2)"]);
   assert.equal((await cellsThat(page, ":has(.cross)")).length, 10);
   assert(await page.getByRole("button", { name: "Best line" }).isDisabled());
   await cell(page, 1, 2).hover();
   await shows(page, "#caption", /It wins\.$/);
   assert.doesNotMatch(await page.locator("body").textContent(), /null|undefined|NaN/);
+  await press(page, "Best bite");
+  await hasBar(page, [4, 2, 2]);
 
   await page.getByRole("link", { name: "Openings" }).click();
   await shows(page, "#verdict", /^The openings of/);
@@ -95,7 +105,7 @@ test("a table of outcomes alone defends, punishes and reviews", async (t) => {
   const page = await outcomes.open(t, "#view=play&position=4x5");
   const [opening] = (await outcomes.api("probe?position=4x5&moves=true")).moves.filter((move) => move.wins);
   await bite(page, opening.row, opening.col);
-  await shows(page, "#detail", /^The table bit/);
+  await shows(page, "#detail", /^The computer bit/);
   await bite(page, 1, 0);
   await hasBar(page, [1]);
   await bite(page, 0, 0);

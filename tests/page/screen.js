@@ -12,8 +12,21 @@ export const shows = (page, selector, text) => until(() => page.locator(selector
 
 export const isAt = (page, fragment) => until(() => page.evaluate(() => location.hash), fragment);
 
-/** Waits for the verdict, and so for the hints. */
-export const judged = (page) => shows(page, "#verdict", /^The player to move/);
+export const tab = (page, name) => page.getByRole("link", { name, exact: true }).click();
+
+/** Waits for the verdict, and for every bite's hint. */
+export async function judged(page) {
+  await shows(page, "#verdict", /^The (first|second) player wins/);
+  await until(() => cellsThat(page, ":enabled:not(:has(svg, .plies))"), []);
+}
+
+/** Whether all of an element is on the screen, with nothing over its middle. */
+export const isInView = (locator) =>
+  locator.evaluate((element) => {
+    const { left, top, right, bottom } = element.getBoundingClientRect();
+    const isOnScreen = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
+    return isOnScreen && element.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2));
+  });
 
 /** Waits until the bar that is drawn has these row lengths. */
 export function hasBar(page, position) {
@@ -31,6 +44,12 @@ export function cellsThat(page, selector) {
 export function numbers(page) {
   const read = (rows) => rows.map((row) => [...row.querySelectorAll(".cell")].map((cell) => Number(cell.textContent)));
   return page.locator("#board [role=row]").evaluateAll(read);
+}
+
+/** Types over a field by keys, since Firefox takes no other way into one for numbers. */
+export async function enter(page, label, text) {
+  await page.getByLabel(label, { exact: true }).press("ControlOrMeta+a");
+  await page.keyboard.type(text);
 }
 
 export async function type(page, text) {

@@ -1,0 +1,155 @@
+// The explorer with no server: where its tables come from, and what it says of a host that misbehaves.
+
+import assert from "node:assert/strict";
+import { copyFile, readFile, rename, rm, truncate, writeFile } from "node:fs/promises";
+import path from "node:path";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { chomp, host, setUp, solve, until } from "./harness.js";
+import { cell, cellsThat, judged, name, numbers, press, shows, tab, type } from "./screen.js";
+
+/** The table has many blocks, and is too large to be solved in the page. */
+const BAR = "13x14";
+
+const { tables, bare, whole, split } = await setUp(async () => {
+  const tables = await solve(BAR);
+  return { tables, bare: await host(), whole: await host(tables), split: await host(tables, "--part-size", "40K") };
+});
+const TABLE = path.join(tables, `${BAR}.chomp`);
+
+/** Checks every cell against what the command says. */
+async function showsAllOf(page, position) {
+  const { moves, plies } = JSON.parse(
+    (await chomp(tables, "probe", "-t", TABLE, "--json", "--moves", position)).stdout,
+  );
+  await shows(page, "#verdict", new RegExp(` in ${plies} plies`));
+  await until(
+    async () => (await numbers(page)).flat(),
+    moves.map((move, n) => (n === 0 ? 0 : move.plies)),
+  );
+  assert.deepEqual(await cellsThat(page, ".wins"), moves.filter((move) => move.wins).map(name));
+}
+
+/** Checks that the page names a cause, whether or not it had the verdict first. */
+const blames = (page, cause) => shows(page, "#banner", cause);
+
+test("with no table, small bars are solved, played and mapped, and large ones are refused", async (t) => {
+  const page = await bare.open(t, "#position=6x13");
+  await showsAllOf(page, "6x13");
+  await type(page, "2x100000");
+  await until(() => cellsThat(page, ".wins"), ["(1,99999)"]);
+  await type(page, "2x300000");
+  await shows(page, "#verdict", "That bar is too long to draw");
+  await type(page, BAR);
+  await shows(page, "#detail", /solves bars of up to about 12×12/);
+  await page.goto(`${bare.url}#view=play&position=3x4&first=table`);
+  await shows(page, "#detail", /^The computer bit \(1,2\)/);
+  await tab(page, "Openings");
+  await shows(page, "#several", /^8×10.*9×10.*10×8.*10×9/);
+});
+
+test("a table is read from beside the page, in parts, and by URL from a site that allows it", async (t) => {
+  const ways = [
+    [whole, ""],
+    [split, ""],
+    [bare, `?table=${whole.otherUrl}cors/${BAR}.chomp`],
+    [bare, `?table=${split.otherUrl}cors/${BAR}.chomp`],
+    [split, `?table=${BAR}.chomp.001`],
+  ];
+  for (const [site, query] of ways) {
+    const page = await site.open(t, `${query}#position=${BAR}`);
+    await showsAllOf(page, BAR);
+    await shows(page, "#tables", /^Solved to 13×14/);
+    await tab(page, "Openings");
+    await shows(page, "#verdict", "The openings of 182 bars");
+    await cell(page, 5, 12).hover();
+    await shows(page, "#caption", /\(3,11\) and \(4,8\)/);
+  }
+});
+
+async function drop(page, folder, names) {
+  const read = async (name) => ({ name, bytes: (await readFile(path.join(folder, name))).toString("base64") });
+  await page.evaluate(
+    (files) => {
+      const dataTransfer = new DataTransfer();
+      for (const { name, bytes } of files) {
+        dataTransfer.items.add(new File([Uint8Array.from(atob(bytes), (char) => char.charCodeAt(0))], name));
+      }
+      document.body.dispatchEvent(Object.assign(new Event("drop", { bubbles: true }), { dataTransfer }));
+    },
+    await Promise.all(names.map(read)),
+  );
+}
+
+test("a table or its parts can be dropped on the page, and what is not one is named", async (t) => {
+  const { files } = JSON.parse(await readFile(path.join(split.folder, "index.json"))).tables[0];
+  const parts = files.map((file) => file.name);
+  const page = await bare.open(t, `#position=${BAR}`);
+  await shows(page, "#verdict", "No table covers this position");
+  await drop(page, split.folder, ["index.html"]);
+  await blames(page, /index.html: not a chomp table/);
+  await drop(page, tables, [`${BAR}.chomp`]);
+  await showsAllOf(page, BAR);
+  await drop(page, split.folder, parts.slice(1));
+  await blames(page, /13x14.chomp.001 is missing/);
+  await drop(page, split.folder, [...parts, "SHA256SUMS"]);
+  await showsAllOf(page, BAR);
+});
+
+test("a host that cannot serve a table is blamed for the right thing", async (t) => {
+  const site = await host(tables);
+  const file = (name) => path.join(site.folder, name);
+  await writeFile(file("packed.chomp"), gzipSync(await readFile(TABLE)));
+  for (const [name, length] of [
+    ["large.chomp", 17 << 20],
+    ["short.chomp", 40_000],
+  ]) {
+    await copyFile(TABLE, file(name));
+    await truncate(file(name), length);
+  }
+  const faults = [
+    ["no-ranges/large.chomp", /ignores byte ranges/],
+    ["gzip/packed.chomp", /compresses packed.chomp/],
+    [`${site.otherUrl}${BAR}.chomp`, /sends no CORS header/],
+    [`limited/${BAR}.chomp`, /limits the rate of requests.*in 60 s/],
+    ["short.chomp", /short.chomp is cut short/],
+    ["absent.chomp", /status 404 for absent.chomp\./],
+    ["index.html", /not a chomp table but a web page/],
+    ["javascript:alert(1)", /the http or https URL of a table/],
+  ];
+  for (const [table, cause] of faults) {
+    const page = await site.open(t, `?table=${table}#position=${BAR}`);
+    await blames(page, cause);
+    assert.deepEqual(await cellsThat(page, ":has(.plies)"), [], table);
+  }
+  const page = await site.open(t, `?table=no-ranges/${BAR}.chomp#position=${BAR}`);
+  await showsAllOf(page, BAR);
+  await shows(page, "#tables", /ignores byte ranges, so the whole file was fetched/);
+});
+
+test("a missing part is named, and is found when it is back", async (t) => {
+  const site = await host(tables, "--part-size", "40K");
+  const part = path.join(site.folder, `${BAR}.chomp.003`);
+  await rename(part, `${part}.away`);
+  const page = await site.open(t, `#position=${BAR}`);
+  await blames(page, /13x14.chomp.003 is missing/);
+  await rename(`${part}.away`, part);
+  await press(page, "Try again");
+  await showsAllOf(page, BAR);
+});
+
+test("a file that is swapped under the page gives a message, and then the new file's answers or none", async (t) => {
+  const [site, other] = [await host(tables), await solve("14x14")];
+  const pages = [await site.open(t, `?table=${BAR}.chomp#position=2x2`), await site.open(t, "#position=2x2")];
+  for (const page of pages) await judged(page);
+  await rm(path.join(site.folder, `${BAR}.chomp`));
+  await copyFile(path.join(other, "14x14.chomp"), path.join(site.folder, `${BAR}.chomp`));
+  for (const page of pages) {
+    await type(page, BAR);
+    await blames(page, /the host has just replaced the file/);
+    await press(page, "Try again");
+  }
+  await shows(pages[0], "#tables", /^Solved to 14×14/);
+  await showsAllOf(pages[0], BAR);
+  await blames(pages[1], /is not the file that the index lists/);
+});
