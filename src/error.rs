@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cancellation::Cancelled;
 use crate::game::{Arena, ParseError, Position, excerpt};
-use crate::index::{Keys, StripKeys};
+use crate::index::{GrundyKeys, Keys, StripKeys};
 use crate::remedy::{Remedy, ending};
 use crate::table::Kind;
 
@@ -36,6 +36,11 @@ pub enum Error {
     #[error("{what} needs plies, which {} lacks{}", .path.display(), ending(self.remedy()))]
     #[non_exhaustive]
     NeedsPlies { what: &'static str, path: PathBuf, arena: Arena },
+
+    /// The Grundy values of this arena are needed, and no table has them.
+    #[error("no table here has the Grundy values of {arena}{}", ending(self.remedy()))]
+    #[non_exhaustive]
+    NeedsGrundy { arena: Arena },
 
     /// A file could not be read or written.
     #[error("cannot {action} {}: {source}{}", .path.display(), io_advice(.source))]
@@ -152,6 +157,9 @@ impl Error {
             &Self::NeedsPlies { arena, .. } => {
                 Keys::can_index(arena).then_some(Remedy::Solve { arena, kind: Kind::Plies })
             }
+            &Self::NeedsGrundy { arena } => {
+                GrundyKeys::can_index(arena).then_some(Remedy::Solve { arena, kind: Kind::Grundy })
+            }
             &Self::TooLarge { arena, .. } => StripKeys::can_index(arena).then_some(Remedy::OutcomesOnly),
             Self::DoesNotFit { remedy, .. } | Self::Checkpoint { remedy, .. } => *remedy,
             Self::Exists { .. } => Some(Remedy::Overwrite),
@@ -171,7 +179,7 @@ impl Error {
         match self {
             Self::Parse(_) => "bad_position",
             Self::BadOption(_) | Self::NeedsPlies { .. } => "bad_option",
-            Self::Uncovered { .. } => "uncovered",
+            Self::Uncovered { .. } | Self::NeedsGrundy { .. } => "uncovered",
             Self::Io { .. } => "io",
             Self::Unsupported { .. } => "unsupported_table",
             Self::Damaged { .. } => "damaged_table",

@@ -31,6 +31,7 @@
 //! | open a table | [`Table::open`], [`Table::open_url`], or [`Table::from_reader`] with any [`ReadAt`]; [`Tables`] for a set |
 //! | ask about one position | [`Table::outcome`], [`Table::p_plies`], [`Table::analyse`], [`Table::moves`], [`Table::best_play`] |
 //! | ask about many | [`Table::outcomes`], [`Table::game_lengths`], [`Table::winning_move_counts`] |
+//! | get Grundy values | [`Kind::Grundy`] in the options; [`Table::grundy`], [`Table::grundy_values`] |
 //! | go through an arena | [`Table::p_positions`], [`Table::openings`], [`statistics`] |
 //! | find periods in three or four rows | [`families()`] |
 //! | check a table | [`Table::verify`] for its bytes; [`check_rules`] and [`recompute`] for its answers |

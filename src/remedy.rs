@@ -59,6 +59,9 @@ impl fmt::Display for Remedy {
             Self::Disk { .. } => f.write_str("make room, or choose another place"),
             Self::OtherWorkDir => f.write_str("finish that run, delete the directory, or choose another"),
             Self::Solve { arena, kind: Kind::Plies } => write!(f, "a table of {arena} with plies would answer"),
+            Self::Solve { arena, kind: Kind::Grundy } => {
+                write!(f, "a table of {arena} with Grundy values would answer")
+            }
             Self::Solve { arena, .. } => write!(f, "a table of the outcomes of {arena} would answer"),
             Self::OutcomesOnly => f.write_str("a solve for outcomes only, with no cut or cluster, takes longer strips"),
             Self::Notation(notation) => write!(f, "or read it in the notation {notation}"),

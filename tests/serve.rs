@@ -140,7 +140,7 @@ fn conforms(value: &Value, schema: &Value, spec: &Value) -> bool {
 
 #[test]
 fn the_server_does_what_its_openapi_file_says() {
-    let dir = with_tables(&["6x13", "3x20 --no-plies", "7x7 -o bad"]);
+    let dir = with_tables(&["6x13", "3x20 --no-plies", "4x5 --grundy", "7x7 -o bad"]);
     damage(&dir.path().join("bad"));
     let servers = ["-t .", "-t bad"].map(|args| Server::new(dir.path(), args));
     let spec = servers[0].get("/api/openapi.json").1;

@@ -2,8 +2,9 @@
 
 use crate::error::Error;
 use crate::game::{Arena, Notation};
-use crate::index::{Keys, StripKeys};
+use crate::index::{GrundyKeys, Keys, StripKeys};
 use crate::remedy::Remedy;
+use crate::table::Kind;
 
 /// Any machine has the memory and the disk to solve this many positions, and takes minutes at most.
 const SURELY_SOLVABLE: f64 = 1e10;
@@ -21,9 +22,18 @@ pub fn how_to_solve(arena: Arena) -> String {
     }
 }
 
+/// As [`how_to_solve`], for a table of Grundy values.
+pub fn how_to_find_grundy(arena: Arena) -> String {
+    match GrundyKeys::can_index(arena) {
+        true => format!("`chomp solve {arena} --grundy --dry-run` says what a table of its Grundy values would take"),
+        false => format!("{arena} is past what `chomp solve --grundy` can index"),
+    }
+}
+
 fn advice(error: &Error) -> Option<String> {
     let advice = match (error, error.remedy()) {
         (Error::Uncovered { position }, _) => return Some(how_to_solve(position.bounding_box())),
+        (&Error::NeedsGrundy { arena }, _) => return Some(how_to_find_grundy(arena)),
         (_, remedy) => remedy?,
     };
     Some(match advice {
@@ -33,7 +43,10 @@ fn advice(error: &Error) -> Option<String> {
         Remedy::Disk { .. } => "make room, or use --work-dir".to_owned(),
         Remedy::OtherWorkDir => format!("{advice} with --work-dir"),
         Remedy::Solve { arena, .. } if matches!(error, Error::NeedsPlies { .. }) => {
-            format!("solve {arena} again without --no-plies, adding --force to replace a table")
+            format!("solve {arena} again without --no-plies or --grundy, adding --force to replace a table")
+        }
+        Remedy::Solve { arena, kind: Kind::Grundy } => {
+            format!("run `chomp solve {arena} --grundy`, and name {arena}.chomp")
         }
         Remedy::Solve { arena, .. } => format!("run `chomp solve {arena}`, and name {arena}.chomp"),
         Remedy::OutcomesOnly => "`chomp solve --no-plies` takes longer strips, without --cut or --cluster".to_owned(),

@@ -50,7 +50,7 @@ impl Failure {
                 Error::Parse(_) | Error::BadOption(_) | Error::NeedsPlies { .. } | Error::TooLarge { .. },
             ) => 2,
             Self::Usage(_) | Self::BadLine(_) => 2,
-            Self::Library(Error::Uncovered { .. }) => 3,
+            Self::Library(Error::Uncovered { .. } | Error::NeedsGrundy { .. }) => 3,
             _ => 1,
         }
     }

@@ -38,7 +38,7 @@ pub struct Bite {
 
 impl Bite {
     /// The bite that eats the poison, and so everything.
-    #[cfg(any(feature = "commands", feature = "web"))]
+    #[cfg(any(feature = "solve", feature = "web"))]
     pub(crate) const POISON: Self = Self { row: 0, col: 0 };
 
     /// The bite with its row and column exchanged if `turned`, and otherwise unchanged.

@@ -17,7 +17,13 @@ impl Resolver {
     /// One of the [`rectangles`](Self::rectangles). The first from a strip's table reads through that, and then
     /// `progress` is given the share that is done.
     pub fn opening(&self, bar: Arena, progress: impl FnMut(f64)) -> Result<Opening> {
-        let table = self.tables().covering(&bar.turned().full_bar())?;
-        self.scanned_bars.opening(&table, bar, progress).inspect_err(|_| self.tables().reopen(&table))
+        let full_bar = bar.turned().full_bar();
+        let table = self.tables().covering(&full_bar)?;
+        let mut opening =
+            self.scanned_bars.opening(&table, bar, progress).inspect_err(|_| self.tables().reopen(&table))?;
+        if let Some(table) = self.tables().with_grundy(&full_bar)? {
+            opening.grundy = Some(table.grundy(&full_bar).inspect_err(|_| self.tables().reopen(&table))?);
+        }
+        Ok(opening)
     }
 }

@@ -4,13 +4,17 @@ use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
 use super::three_rows::ThreeRows;
-use super::{Rule, Subpositions, Tables};
+use super::{PlainGrundy, Rule, Subpositions, Tables};
 use crate::error::{Error, Result};
 use crate::game::{Match, Outcome, Position};
+use crate::table::grundy::{Nimbers, no_value_for_empty};
 use crate::table::{Analysis, Move, ScannedBars, Table, play_out};
 
 /// Trying up to this many bites with [`Subpositions`] costs less than starting the solver.
 const CHEAP_BITES: f64 = 1e5;
+
+/// As that, for Grundy values, which the solver takes longer over.
+const CHEAP_GRUNDY_BITES: f64 = 1e7;
 
 /// The most bites that are tried when the bounding box is too large to solve. They take about a second.
 const MAX_TRIED_BITES: f64 = 1.5e9;
@@ -61,6 +65,18 @@ pub struct Answer {
     pub line: Option<Match>,
 }
 
+impl Answer {
+    fn lacks_grundy(&self) -> bool {
+        self.position.width() > 0 && self.analysis.as_ref().is_some_and(|analysis| analysis.grundy.is_none())
+    }
+
+    /// Adds Grundy values, and says whether they agree with the rest.
+    fn add(&mut self, nimbers: &Nimbers) -> bool {
+        self.moves.iter_mut().for_each(|moves| nimbers.label(moves));
+        self.analysis.as_mut().is_none_or(|analysis| nimbers.add_to(analysis, &self.position))
+    }
+}
+
 /// Something that can answer for a position.
 enum Oracle {
     Table(Arc<Table>),
@@ -73,6 +89,7 @@ enum Oracle {
 pub struct Resolver {
     tables: Tables,
     last_solved: Mutex<Option<Arc<Subpositions>>>,
+    last_grundy: Mutex<Option<PlainGrundy>>,
     three_rows: Mutex<ThreeRows>,
     pub(super) scanned_bars: ScannedBars,
 }
@@ -82,6 +99,7 @@ impl Resolver {
         Self {
             tables,
             last_solved: Mutex::default(),
+            last_grundy: Mutex::default(),
             three_rows: Mutex::default(),
             scanned_bars: ScannedBars::default(),
         }
@@ -151,13 +169,57 @@ impl Resolver {
                 let mut families = self.three_rows.lock().expect("no thread panicked");
                 let outcome = if families.is_p(&position) { Outcome::P } else { Outcome::N };
                 let winning = if wants_analysis { families.winning_bites(&position) } else { Vec::new() };
-                let judged = |bite| Move { bite, wins: winning.contains(&bite), plies: None, reply: None };
+                let judged = |bite| Move::new(bite, winning.contains(&bite), None);
                 let winning_moves = winning.iter().copied().map(judged).collect();
-                let analysis = wants_analysis.then_some(Analysis { outcome, plies: None, winning_moves, best: None });
+                let analysis = wants_analysis.then_some(Analysis {
+                    outcome,
+                    plies: None,
+                    winning_moves,
+                    best: None,
+                    grundy: None,
+                });
                 (Source::Family, outcome, analysis, wants_moves.then(|| position.bites().map(judged).collect()))
             }
         };
-        Ok(Answer { position, source, outcome, analysis, moves, line: None })
+        let mut answer = Answer { position, source, outcome, analysis, moves, line: None };
+        if answer.lacks_grundy()
+            && let Some(table) = self.tables.with_grundy(&answer.position)?
+        {
+            let nimbers = table.nimbers(&answer.position).inspect_err(|_| self.tables.reopen(&table))?;
+            if !answer.add(&nimbers) {
+                return Err(
+                    table.wrong(format!("it and another table differ on which bites of {} win", answer.position))
+                );
+            }
+        }
+        Ok(answer)
+    }
+
+    /// As [`answer`](Self::answer), but fails unless that has a Grundy value.
+    pub fn answer_with_grundy(&self, position: Position, detail: Detail) -> Result<Answer> {
+        let (nimbers, mut answer) = (self.needed_nimbers(&position)?, self.answer(position, detail)?);
+        if answer.add(&nimbers) { Ok(answer) } else { Err(Error::Contradiction) }
+    }
+
+    /// A position's Grundy values from a table or, if the user named none, from a small solve.
+    pub(super) fn needed_nimbers(&self, position: &Position) -> Result<Nimbers> {
+        if position.width() == 0 {
+            return Err(no_value_for_empty());
+        }
+        let mut last = self.last_grundy.lock().expect("no thread panicked");
+        if !last.as_ref().is_some_and(|solved| solved.covers(position)) {
+            let cost = if self.tables.solves() { Subpositions::cost(position) } else { f64::INFINITY };
+            if cost > CHEAP_GRUNDY_BITES
+                && let Some(table) = self.tables.solving_for_grundy(position)?
+            {
+                return table.nimbers(position);
+            } else if cost > MAX_TRIED_BITES {
+                return Err(Error::NeedsGrundy { arena: position.bounding_box() });
+            }
+            let Ok(solved) = PlainGrundy::solve(position, |_| Ok::<_, Infallible>(()));
+            *last = Some(solved);
+        }
+        Ok(last.as_ref().expect("it covers the position").nimbers(position))
     }
 
     pub fn analyse(&self, position: &Position) -> Result<Analysis> {

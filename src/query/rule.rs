@@ -115,12 +115,8 @@ impl Rule {
     pub fn judge(self, bite: Bite) -> Move {
         let value = if bite == Bite::POISON { Some((None, 0)) } else { self.after(bite).map(Self::value) };
         let plies = value.map(|(_, plies)| plies + 1);
-        Move {
-            bite,
-            wins: plies.is_some_and(|plies| plies.is_multiple_of(2)),
-            plies,
-            reply: value.and_then(|(reply, _)| reply),
-        }
+        let wins = plies.is_some_and(|plies| plies.is_multiple_of(2));
+        Move { reply: value.and_then(|(reply, _)| reply), ..Move::new(bite, wins, plies) }
     }
 
     /// Analyses `position`, which must be the one that [`Rule::of`] gave this rule for.

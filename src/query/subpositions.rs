@@ -14,13 +14,13 @@ pub struct Subpositions {
 }
 
 /// Numbers the positions inside one position, in the dictionary order of their rows.
-struct Ranks {
+pub(super) struct Ranks {
     /// By row and length: how many ways there are to fill that row and those below, with that row shorter.
     shorter: Vec<Vec<usize>>,
 }
 
 impl Ranks {
-    fn new(top: &Position) -> Self {
+    pub fn new(top: &Position) -> Self {
         let mut shorter: Vec<Vec<usize>> = Vec::new();
         for &longest in top.rows().iter().rev() {
             let mut counts = vec![0usize; longest as usize + 2];
@@ -34,13 +34,13 @@ impl Ranks {
         Self { shorter }
     }
 
-    fn of(&self, rows: &[u32]) -> usize {
+    pub fn of(&self, rows: &[u32]) -> usize {
         rows.iter().zip(&self.shorter).map(|(&length, shorter)| shorter[length as usize]).sum()
     }
 
     /// Calls `visit` with each bite of the position that has these rows and this rank, and the rank that it leaves.
     #[inline]
-    fn each_child(&self, rows: &[u32], rank: usize, mut visit: impl FnMut(Bite, usize)) {
+    pub fn each_child(&self, rows: &[u32], rank: usize, mut visit: impl FnMut(Bite, usize)) {
         let mut height = rows.len();
         for col in 0..rows.first().copied().unwrap_or(0) {
             while rows[height - 1] <= col {
@@ -82,8 +82,7 @@ impl Subpositions {
     }
 
     pub fn covers(&self, position: &Position) -> bool {
-        position.height() <= self.top.height()
-            && position.rows().iter().zip(self.top.rows()).all(|(own, most)| own <= most)
+        is_inside(position, &self.top)
     }
 
     /// The plies of a covered position, which are odd if it is P.
@@ -96,7 +95,7 @@ impl Subpositions {
         let mut moves = Vec::with_capacity(position.cells() as usize);
         self.ranks.each_child(position.rows(), self.ranks.of(position.rows()), |bite, child| {
             let plies = u32::from(self.plies[child]) + 1;
-            moves.push(Move { bite, wins: plies.is_multiple_of(2), plies: Some(plies), reply: None });
+            moves.push(Move::new(bite, plies.is_multiple_of(2), Some(plies)));
         });
         moves
     }
@@ -119,8 +118,12 @@ impl Subpositions {
     }
 }
 
+pub(super) fn is_inside(position: &Position, top: &Position) -> bool {
+    position.height() <= top.height() && position.rows().iter().zip(top.rows()).all(|(own, most)| own <= most)
+}
+
 /// Changes `rows` to the next position inside `top` in dictionary order. Returns false after the last.
-fn advance(rows: &mut Vec<u32>, top: &[u32]) -> bool {
+pub(super) fn advance(rows: &mut Vec<u32>, top: &[u32]) -> bool {
     if rows.len() < top.len() {
         rows.push(1);
         return true;

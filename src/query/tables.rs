@@ -57,7 +57,11 @@ struct OpenTables(Vec<Opened>);
 impl OpenTables {
     /// The latest table that was opened for this index and covers the position.
     fn get(&mut self, index: Option<usize>, position: &Position) -> Option<Arc<Table>> {
-        let found = self.0.iter().rposition(|open| open.index == index && open.table.info().arena.covers(position))?;
+        self.find(|open| open.index == index && open.table.info().arena.covers(position))
+    }
+
+    fn find(&mut self, is_wanted: impl Fn(&Opened) -> bool) -> Option<Arc<Table>> {
+        let found = self.0.iter().rposition(is_wanted)?;
         self.0[found..].rotate_left(1);
         self.0.last().map(|open| Arc::clone(&open.table))
     }
@@ -82,7 +86,7 @@ impl OpenTables {
 /// # Ok::<(), chompbase::Error>(())
 /// ```
 pub struct Tables {
-    /// Tables with plies come first, and then the largest, so that one table answers most positions.
+    /// Tables with plies come first and those of Grundy values last. Of each kind the largest is first, so that one table answers most positions.
     listed: Vec<Listed>,
     /// The files in a directory that could not be opened.
     unreadable: Vec<PathBuf>,
@@ -152,7 +156,7 @@ impl Tables {
     }
 
     fn list(&mut self, listed: Listed) {
-        let order = |info: &Info| (info.kind != Kind::Plies, Reverse(info.arena.positions().exact()));
+        let order = |info: &Info| (info.kind.code(), Reverse(info.arena.positions().exact()));
         self.listed.insert(self.listed.partition_point(|other| order(&other.info) <= order(&listed.info)), listed);
     }
 
@@ -182,8 +186,9 @@ impl Tables {
     /// Whether the position's answers come from a host, or `None` if no listed table covers it.
     #[cfg(feature = "server")]
     pub(crate) fn is_by_url(&self, position: &Position) -> Option<bool> {
-        let listed = self.listed.iter().find(|listed| listed.info.arena.covers(position))?;
-        Some(matches!(listed.origin, Origin::Url { .. }))
+        let mut covering = self.listed.iter().filter(|listed| listed.info.arena.covers(position));
+        let mut asked = [covering.next()?].into_iter().chain(covering.find(|listed| listed.info.kind == Kind::Grundy));
+        Some(asked.any(|listed| matches!(listed.origin, Origin::Url { .. })))
     }
 
     /// Each table's path and header, as they were when the set was opened.
@@ -218,7 +223,9 @@ impl Tables {
     /// Solves an arena in memory, if that takes about a second or less.
     #[cfg(feature = "solve")]
     pub(crate) fn solve_if_small(arena: Arena, options: &crate::SolveOptions) -> Option<Result<Table>> {
-        let is_small = arena.positions().approximate() <= MAX_POSITIONS_ON_THE_SPOT
+        // Grundy values are worth a few seconds.
+        let cost = if options.kind == Kind::Grundy { crate::solve::plan::sizes::grundy_cost(arena) / 3.0 } else { 1.0 };
+        let is_small = cost * arena.positions().approximate() <= MAX_POSITIONS_ON_THE_SPOT
             && arena.turned().cols() <= MAX_SIDE_ON_THE_SPOT;
         is_small.then(|| crate::solve::solve_on_the_spot(arena, options))
     }
@@ -251,6 +258,27 @@ impl Tables {
         }
     }
 
+    fn opened(&self, index: usize, position: &Position) -> Result<Arc<Table>> {
+        // The lock is not held while a table opens, so that a slow disk or host delays no other table.
+        let already_open = self.open_tables().get(Some(index), position);
+        let open =
+            || self.open_listed(&self.listed[index]).inspect(|table| self.open_tables().insert(Some(index), table));
+        already_open.map_or_else(open, Ok)
+    }
+
+    /// A table of the set that has the position's Grundy value, if there is one.
+    pub fn with_grundy(&self, position: &Position) -> Result<Option<Arc<Table>>> {
+        let has_it = |info: &Info| info.kind == Kind::Grundy && info.arena.covers(position);
+        let index = self.listed.iter().position(|listed| has_it(&listed.info));
+        Ok(index.map(|index| self.opened(index, position)).transpose()?.filter(|table| has_it(table.info())))
+    }
+
+    /// As [`with_grundy`](Self::with_grundy), but a set without files solves a small box.
+    #[cfg(feature = "commands")]
+    pub(crate) fn solving_for_grundy(&self, position: &Position) -> Result<Option<Arc<Table>>> {
+        if self.solves { self.solved_covering(position, Kind::Grundy) } else { self.with_grundy(position) }
+    }
+
     /// A table that covers the position, with plies if any has them.
     ///
     /// A table that has been deleted since the set was opened, or replaced by one that does not cover the
@@ -258,10 +286,7 @@ impl Tables {
     pub fn covering(&self, position: &Position) -> Result<Arc<Table>> {
         let (mut first_error, mut without_plies) = (None, None);
         for (index, listed) in self.listed.iter().enumerate().filter(|(_, listed)| listed.info.arena.covers(position)) {
-            // The lock is not held while a table opens, so that a slow disk or host delays no other table.
-            let already_open = self.open_tables().get(Some(index), position);
-            let open = || self.open_listed(listed).inspect(|table| self.open_tables().insert(Some(index), table));
-            match already_open.map_or_else(open, Ok) {
+            match self.opened(index, position) {
                 Ok(table) if !table.info().arena.covers(position) => {}
                 Ok(table) if table.info().kind == listed.info.kind || table.info().kind == Kind::Plies => {
                     return Ok(table);
@@ -275,7 +300,7 @@ impl Tables {
         }
         #[cfg(feature = "solve")]
         if self.solves
-            && let Some(table) = self.solved_covering(position)?
+            && let Some(table) = self.solved_covering(position, Kind::Plies)?
         {
             return Ok(table);
         }
@@ -286,13 +311,15 @@ impl Tables {
 
     /// A table that was solved on the spot and covers the position, or `None` if its box is too large for that.
     #[cfg(feature = "solve")]
-    fn solved_covering(&self, position: &Position) -> Result<Option<Arc<Table>>> {
+    fn solved_covering(&self, position: &Position, kind: Kind) -> Result<Option<Arc<Table>>> {
         // The lock is held during the solve, so that two threads never solve the same box.
         let mut open = self.open_tables();
-        if let Some(table) = open.get(None, position) {
+        let is_wanted = |info: &Info| info.kind == kind && info.arena.covers(position);
+        if let Some(table) = open.find(|open| open.index.is_none() && is_wanted(open.table.info())) {
             return Ok(Some(table));
         }
-        let solved = Self::solve_if_small(position.bounding_box(), &Default::default()).transpose()?;
+        let solved = Self::solve_if_small(position.bounding_box(), &crate::SolveOptions::default().with_kind(kind))
+            .transpose()?;
         Ok(solved.map(Arc::new).inspect(|table| open.insert(None, table)))
     }
 }

@@ -8,9 +8,14 @@ use super::proof::{Plan, prove};
 use crate::cancellation::Cancellation;
 use crate::error::Result;
 use crate::game::{Arena, Outcome, Position};
-use crate::query::Subpositions;
+use crate::index::ways_round;
+use crate::query::{PlainGrundy, Subpositions};
 use crate::solve::SolveOptions;
-use crate::table::Table;
+use crate::solve::plan::allotment::Allotment;
+use crate::solve::plan::budget::Means;
+use crate::solve::plan::footprint::MEBIBYTE;
+use crate::solve::sys::memory;
+use crate::table::{Kind, Table};
 
 /// A table with up to this many positions, as 13x13 has, is checked whole by default.
 const MAX_CHECKED_WHOLE: f64 = 1.1e7;
@@ -95,17 +100,23 @@ pub struct RulesChecked {
 
 /// Fails with [`Error::Wrong`](crate::Error::Wrong) if the table contradicts the rules of the game.
 ///
+/// Checking all of a table of Grundy values takes one thread, and two bytes for each position.
+///
 /// `progress` is called often, from any thread, with the fraction of the work that is done.
 pub fn check_rules(table: &Table, options: &RulesOptions, progress: impl Fn(f64) + Sync) -> Result<RulesChecked> {
     let arena = table.box_or_arena(options.arena)?;
+    let means = SolveOptions { threads: options.threads, memory: options.memory, ..SolveOptions::default() };
+    let is_small = options.sample.is_none() && arena.positions().approximate() <= MAX_CHECKED_WHOLE;
     match options.sample {
+        _ if table.info().kind == Kind::Grundy && (options.all || is_small) => {
+            check_values(table, arena, &means, progress)
+        }
         _ if options.all => {
-            let means = SolveOptions { threads: options.threads, memory: options.memory, ..SolveOptions::default() };
             let p_positions = prove(table, Plan::new(table, arena, &means)?, progress)?;
             let positions = arena.positions().exact().expect("a table's positions can be numbered") as u64;
             Ok(RulesChecked { all: true, p_positions, n_positions: positions - p_positions })
         }
-        None if arena.positions().approximate() <= MAX_CHECKED_WHOLE => check_each(table, arena, progress),
+        _ if is_small => check_each(table, arena, progress),
         sample => check_sample(table, arena, sample.unwrap_or(default_sample(arena)), options.seed, progress),
     }
 }
@@ -157,6 +168,32 @@ fn check_each(table: &Table, arena: Arena, progress: impl Fn(f64)) -> Result<Rul
         compare(table, &Position::from_sorted(rows.to_vec()), plies)
     })?;
     Ok(checked)
+}
+
+/// Works out every position's Grundy value from its bites alone, and compares each that the table stores.
+fn check_values(table: &Table, arena: Arena, means: &SolveOptions, progress: impl Fn(f64)) -> Result<RulesChecked> {
+    const SOLVING_SHARE: f64 = 0.95;
+    let (arena, positions) = (arena.turned(), arena.positions().approximate());
+    let needed = 2.0 * positions + (table.buffer_bytes() + memory::code_bytes()) as f64 + 8e6;
+    let remark = "checking every Grundy value takes two bytes for each, and a smaller box takes less";
+    Means::of(means, &Allotment::WHOLE_MACHINE).check((needed / MEBIBYTE).ceil() * MEBIBYTE, 1, arena, remark)?;
+    let plain = PlainGrundy::solve(&arena.full_bar(), |done| {
+        progress(done * SOLVING_SHARE);
+        Cancellation::check()
+    })?;
+    let mut p_positions = 0;
+    let compare = |rows: &[u32], _, stored| match plain.value(rows) {
+        value if value == stored => {
+            p_positions += if value == 0 { ways_round(rows, arena) } else { 0 };
+            Ok(())
+        }
+        value => {
+            let position = Position::from_sorted(rows.to_vec());
+            Err(table.wrong(format!("it gives {position} the Grundy value {stored}, but by the rules that is {value}")))
+        }
+    };
+    table.each_value(arena, |done| progress(SOLVING_SHARE + done * (1.0 - SOLVING_SHARE)), compare)?;
+    Ok(RulesChecked { all: true, p_positions, n_positions: positions as u64 - p_positions })
 }
 
 fn compare(table: &Table, position: &Position, plies: u32) -> Result<()> {

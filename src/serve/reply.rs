@@ -50,7 +50,7 @@ impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         let status = match error {
             Error::Parse(_) | Error::BadOption(_) | Error::NeedsPlies { .. } => StatusCode::BAD_REQUEST,
-            Error::Uncovered { .. } => StatusCode::NOT_FOUND,
+            Error::Uncovered { .. } | Error::NeedsGrundy { .. } => StatusCode::NOT_FOUND,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self::new(status, error.code(), error.to_string())

@@ -29,7 +29,7 @@ use crate::table::Kind;
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct SolveOptions {
-    /// Whether to find plies, the default, or only outcomes.
+    /// Whether to find plies, the default, or only outcomes, or Grundy values.
     pub kind: Kind,
     /// The number of threads. The default is one for each core, or as many as `memory` allows. No more are
     /// started than four for each core, or 32.
@@ -69,7 +69,7 @@ pub struct SolveOptions {
 /// Ways for tests and benchmarks to see and to strain a run.
 #[derive(Clone, Default)]
 pub(crate) struct Hooks {
-    /// The value of half the plies at which one byte counts as too narrow.
+    /// The value of half the plies, or the Grundy value, at which one byte counts as too narrow.
     pub narrow_limit: Option<u8>,
     /// The size of the cache, whatever the budget.
     pub cache: Option<u64>,

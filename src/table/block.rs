@@ -5,6 +5,7 @@
 
 use std::sync::OnceLock;
 
+use super::grundy::Values;
 use super::{Fields, Kind, gaps, line_block};
 use crate::index::StripKeys;
 
@@ -32,8 +33,12 @@ impl Line {
 }
 
 /// A block, decoded. Its plies are decoded when first asked for, since an outcome needs none.
+#[derive(Default)]
 pub struct Block {
+    /// Those of the P-positions.
     pub keys: Vec<u64>,
+    /// Empty unless the table has Grundy values.
+    pub values: Values,
     line: Line,
     /// The distances from the line, still compressed.
     frame: Vec<u8>,
@@ -43,27 +48,35 @@ pub struct Block {
 impl Block {
     /// Gives `None` unless the bytes are a block whose keys start at `first` and are less than `end`.
     pub fn decode(bytes: &[u8], kind: Kind, first: u64, end: u64) -> Option<Self> {
+        if kind == Kind::Grundy {
+            let values = Values::decode(bytes, end - first)?;
+            let keys = values.zeros().map(|index| first + index as u64).collect();
+            return Some(Self { keys, values, ..Self::default() });
+        }
         let mut fields = Fields(bytes);
         let count = fields.u16().map(usize::from).filter(|count| (1..=ENTRIES_PER_BLOCK).contains(count))?;
         let mut keys = vec![first; count];
         gaps::decode(&mut fields, first, &mut keys[1..], |key| key).filter(|&last| first <= last && last < end)?;
         let line = match kind {
             Kind::Plies => Line { slope: fields.u8()?, base: fields.u32()? as i32 },
-            Kind::Outcomes => fields.0.is_empty().then(Line::default)?,
+            _ => fields.0.is_empty().then(Line::default)?,
         };
-        Some(Self { keys, line, frame: fields.0.to_vec(), distances: OnceLock::new() })
+        Some(Self { keys, line, frame: fields.0.to_vec(), ..Self::default() })
     }
 
     /// As [`decode`](Self::decode), for a block that is coded by lines.
     pub fn decode_lines(bytes: &[u8], order: &StripKeys, first: u64, end: u64) -> Option<Self> {
         let keys =
             line_block::decode(bytes, order, first, ENTRIES_PER_BLOCK).filter(|keys| keys.last() < Some(&end))?;
-        Some(Self { keys, line: Line::default(), frame: Vec::new(), distances: OnceLock::new() })
+        Some(Self { keys, ..Self::default() })
     }
 
     /// The most memory that the block takes, which is once its plies are decoded.
     pub fn weight(&self) -> usize {
-        size_of::<Self>() + self.frame.len() + self.keys.len() * (size_of::<u64>() + size_of::<i32>())
+        size_of::<Self>()
+            + self.frame.len()
+            + self.values.weight()
+            + self.keys.len() * (size_of::<u64>() + size_of::<i32>())
     }
 
     fn decode_distances(&self) -> Option<Vec<i32>> {

@@ -54,6 +54,10 @@ impl Table {
                 visit(&rows, plies);
                 Ok(())
             }),
+            KeyOrder::UpToTranspose(keys) => {
+                block.keys.iter().for_each(|&key| visit(keys.position(key).rows(), 0));
+                Ok(())
+            }
             KeyOrder::FromLastRow(keys) => {
                 let mut cursor = keys.cursor();
                 block.keys.iter().try_for_each(|&key| {

@@ -12,7 +12,7 @@ use crate::index::{ROOM, Shape};
 
 const PREFIX: &str = "sha256-sum-xxh128:";
 
-/// A hash of a table's positions and plies. It does not depend on how the file stores them.
+/// A hash of a table's positions, and their plies or Grundy values. It does not depend on how the file stores them.
 ///
 /// It displays as `sha256-sum-xxh128:` and 64 hexadecimal digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,15 +64,16 @@ pub struct Totals {
     pub arena: Arena,
     pub entries: u64,
     pub p_positions: u64,
-    pub plies_sum: u64,
-    pub plies_max: u32,
+    /// Of the plies, or of the Grundy values.
+    pub sum: u64,
+    pub max: u32,
     pub(super) hash_sum: u128,
 }
 
 impl Totals {
     pub fn new(kind: Kind, arena: Arena) -> Self {
         let arena = arena.turned();
-        Self { kind, arena, entries: 0, p_positions: 0, plies_sum: 0, plies_max: 0, hash_sum: 0 }
+        Self { kind, arena, entries: 0, p_positions: 0, sum: 0, max: 0, hash_sum: 0 }
     }
 
     /// Adds a P-position that is at least as wide as tall. In a table of outcomes its plies are 0.
@@ -100,32 +101,32 @@ impl Totals {
         let orientations = 1 + u64::from(width != height as u32 && width <= self.arena.rows());
         self.entries += 1;
         self.p_positions += orientations;
-        self.plies_sum = self.plies_sum.wrapping_add(orientations * u64::from(plies));
-        self.plies_max = self.plies_max.max(plies);
+        self.sum = self.sum.wrapping_add(orientations * u64::from(plies));
+        self.max = self.max.max(plies);
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.entries += other.entries;
         self.p_positions += other.p_positions;
-        self.plies_sum = self.plies_sum.wrapping_add(other.plies_sum);
-        self.plies_max = self.plies_max.max(other.plies_max);
+        self.sum = self.sum.wrapping_add(other.sum);
+        self.max = self.max.max(other.max);
         self.hash_sum = self.hash_sum.wrapping_add(other.hash_sum);
     }
 
     /// Appends the sums to a message for another process.
     #[cfg(feature = "solve")]
     pub fn put(&self, bytes: &mut Vec<u8>) {
-        bytes.extend([self.entries, self.p_positions, self.plies_sum].map(u64::to_le_bytes).as_flattened());
-        bytes.extend(self.plies_max.to_le_bytes());
+        bytes.extend([self.entries, self.p_positions, self.sum].map(u64::to_le_bytes).as_flattened());
+        bytes.extend(self.max.to_le_bytes());
         bytes.extend(self.hash_sum.to_le_bytes());
     }
 
     /// Reads sums that [`put`](Self::put) wrote. They get the kind and the arena of `self`.
     #[cfg(feature = "solve")]
     pub fn read_like(&self, fields: &mut super::Fields) -> Option<Self> {
-        let (entries, p_positions, plies_sum, plies_max) = (fields.u64()?, fields.u64()?, fields.u64()?, fields.u32()?);
+        let (entries, p_positions, sum, max) = (fields.u64()?, fields.u64()?, fields.u64()?, fields.u32()?);
         let hash_sum = u128::from_le_bytes(fields.array()?);
-        Some(Self { entries, p_positions, plies_sum, plies_max, hash_sum, ..*self })
+        Some(Self { entries, p_positions, sum, max, hash_sum, ..*self })
     }
 
     pub fn digest(&self) -> Digest {

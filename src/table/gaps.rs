@@ -19,6 +19,12 @@ pub fn decompress(frame: &[u8], limit: usize) -> Option<Vec<u8>> {
     Some(bytes)
 }
 
+/// As [`decompress`], into the start of `bytes`. Gives the length that the frame holds.
+#[cfg(feature = "solve")]
+pub fn decompress_into(frame: &[u8], bytes: &mut [u8]) -> Option<usize> {
+    DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress_to_buffer(frame, bytes)).ok()
+}
+
 #[cfg(feature = "solve")]
 pub struct Encoder {
     compressor: zstd::bulk::Compressor<'static>,

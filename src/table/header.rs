@@ -9,9 +9,10 @@ pub const HEADER_LEN: usize = 128;
 pub const START_LEN: u32 = 32_000;
 pub const MAX_PAGE_LEN: u32 = START_LEN - HEADER_LEN as u32;
 const MAGIC: &[u8; 8] = b"CHOMPTBL";
-/// The format of the tables that the sweeps write, and the format of strips. Each is also the header's code for its keys.
+/// The formats of the sweeps' P-positions, of strips, and of Grundy values. Each is also the header's code for its keys.
 const SWEPT_FORMAT: u16 = 1;
 const STRIP_FORMAT: u16 = 2;
+const GRUNDY_FORMAT: u16 = 3;
 /// The most levels in an index. No real table comes near it, and it bounds the work for a crafted one.
 const MAX_LEVELS: u32 = 16;
 
@@ -24,8 +25,12 @@ pub enum Engine {
 
 impl Engine {
     #[cfg(feature = "solve")]
-    pub(super) fn format_version(self) -> u32 {
-        if self == Self::Strip { STRIP_FORMAT.into() } else { SWEPT_FORMAT.into() }
+    pub(super) fn format_version(self, kind: Kind) -> u32 {
+        u32::from(match (self, kind) {
+            (Self::Strip, _) => STRIP_FORMAT,
+            (_, Kind::Grundy) => GRUNDY_FORMAT,
+            _ => SWEPT_FORMAT,
+        })
     }
 
     /// The cut as users see it, which is 0 for a strip.
@@ -43,7 +48,7 @@ pub struct Info {
     /// The arena, as it was asked for. The table answers for its transpose too.
     #[cfg_attr(feature = "serde", serde(flatten))]
     pub arena: Arena,
-    /// Whether the table has plies.
+    /// Whether the table has plies, Grundy values or only outcomes.
     pub kind: Kind,
     /// The number of P-positions in the arena. A position and its transpose both count, where both fit.
     pub p_positions: u64,
@@ -51,7 +56,13 @@ pub struct Info {
     pub p_plies_sum: Option<u64>,
     /// The most plies of any P-position, if the table has plies.
     pub p_plies_max: Option<u32>,
-    /// The number of P-positions stored, which are those at least as wide as tall.
+    /// The sum of the Grundy values of all the arena's positions, if the table has them.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub grundy_sum: Option<u64>,
+    /// The largest of those values.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub grundy_max: Option<u32>,
+    /// The number of P-positions stored, which are those at least as wide as tall, or else the number of Grundy values.
     pub entries: u64,
     /// The number of compressed blocks.
     pub blocks: u64,
@@ -69,6 +80,15 @@ pub struct Info {
 }
 
 impl Info {
+    /// The sum of the plies or of the Grundy values, or 0.
+    pub(super) fn sum(&self) -> u64 {
+        self.p_plies_sum.or(self.grundy_sum).unwrap_or(0)
+    }
+
+    pub(super) fn max(&self) -> u32 {
+        self.p_plies_max.or(self.grundy_max).unwrap_or(0)
+    }
+
     pub(crate) fn engine(&self) -> Engine {
         if self.format_version == u32::from(STRIP_FORMAT) { Engine::Strip } else { Engine::Sweeps { cut: self.cut } }
     }
@@ -109,8 +129,8 @@ impl Header {
             &info.blocks.to_le_bytes(),
             &info.entries.to_le_bytes(),
             &info.p_positions.to_le_bytes(),
-            &info.p_plies_sum.unwrap_or(0).to_le_bytes(),
-            &info.p_plies_max.unwrap_or(0).to_le_bytes(),
+            &info.sum().to_le_bytes(),
+            &info.max().to_le_bytes(),
             &self.levels.to_le_bytes(),
             &self.root.len.to_le_bytes(),
             &self.root.crc.to_le_bytes(),
@@ -132,8 +152,8 @@ impl Header {
         let mut fields = Fields(&body[MAGIC.len()..]);
         // Before the checksum, which another version may keep elsewhere.
         let version = fields.u32().ok_or_else(short)?;
-        let Ok(format @ (SWEPT_FORMAT | STRIP_FORMAT)) = u16::try_from(version) else {
-            return Err(too_new(&format!("is format {version}, and this build reads formats 1 and {STRIP_FORMAT}")));
+        let Ok(format @ SWEPT_FORMAT..=GRUNDY_FORMAT) = u16::try_from(version) else {
+            return Err(too_new(&format!("is format {version}, and this build reads formats 1 to {GRUNDY_FORMAT}")));
         };
         check_crc(body, u32::from_le_bytes(*crc)).map_err(Refusal::Damaged)?;
         Self::decode_fields(&mut fields, format)
@@ -143,7 +163,11 @@ impl Header {
     fn decode_fields(fields: &mut Fields, format: u16) -> Option<Result<Self, Refusal>> {
         let (required_flags, _optional_flags) = (fields.u32()?, fields.u32()?);
         let (kind_code, index) = (fields.u16()?, fields.u16()?);
-        let kind = Kind::from_code(kind_code).filter(|&kind| format == SWEPT_FORMAT || kind == Kind::Outcomes);
+        let kind = Kind::from_code(kind_code).filter(|&kind| match format {
+            SWEPT_FORMAT => kind != Kind::Grundy,
+            STRIP_FORMAT => kind == Kind::Outcomes,
+            _ => kind == Kind::Grundy,
+        });
         let Some(kind) = kind.filter(|_| index == format && required_flags == 0) else {
             let what = format!(
                 "needs a feature that this build lacks (kind {kind_code}, index {index}, flags {required_flags:#x})"
@@ -151,12 +175,12 @@ impl Header {
             return Some(Err(too_new(&what)));
         };
         let (rows, cols, cut) = match format {
-            SWEPT_FORMAT => (fields.u16()?.into(), fields.u16()?.into(), fields.u32()?),
-            _ => (fields.u32()?, fields.u32()?, 0),
+            STRIP_FORMAT => (fields.u32()?, fields.u32()?, 0),
+            _ => (fields.u16()?.into(), fields.u16()?.into(), fields.u32()?),
         };
         let arena = Arena::new(rows, cols).ok()?;
         let (bytes, blocks, entries) = (fields.u64()?, fields.u64()?, fields.u64()?);
-        let (p_positions, plies_sum, plies_max) = (fields.u64()?, fields.u64()?, fields.u32()?);
+        let (p_positions, sum, max) = (fields.u64()?, fields.u64()?, fields.u32()?);
         let levels = fields.u32().filter(|levels| (1..=MAX_LEVELS).contains(levels))?;
         let len = fields.u32().filter(|&len| len <= MAX_PAGE_LEN)?;
         let root = Pointer { first_key: 0, offset: HEADER_LEN as u64, len, crc: fields.u32()? };
@@ -164,8 +188,10 @@ impl Header {
             arena,
             kind,
             p_positions,
-            p_plies_sum: (kind == Kind::Plies).then_some(plies_sum),
-            p_plies_max: (kind == Kind::Plies).then_some(plies_max),
+            p_plies_sum: (kind == Kind::Plies).then_some(sum),
+            p_plies_max: (kind == Kind::Plies).then_some(max),
+            grundy_sum: (kind == Kind::Grundy).then_some(sum),
+            grundy_max: (kind == Kind::Grundy).then_some(max),
             entries,
             blocks,
             bytes,

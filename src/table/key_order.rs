@@ -1,7 +1,7 @@
-//! The two ways in which a table numbers positions. Each has its own version of the format.
+//! The ways in which a table numbers positions. Each has its own version of the format.
 
 use crate::game::Position;
-use crate::index::{Keys, StripKeys};
+use crate::index::{GrundyKeys, Keys, StripKeys};
 
 #[derive(Clone, Debug)]
 pub enum KeyOrder {
@@ -9,6 +9,8 @@ pub enum KeyOrder {
     FromFirstRow(Keys),
     /// By the last row, then the one above it, and so on, as the strip engine finds them.
     FromLastRow(StripKeys),
+    /// By the first row too, with a key for every position or its transpose.
+    UpToTranspose(GrundyKeys),
 }
 
 impl KeyOrder {
@@ -18,6 +20,7 @@ impl KeyOrder {
         let keys = match self {
             Self::FromFirstRow(_) => Keys::new(within).map(Self::FromFirstRow),
             Self::FromLastRow(_) => StripKeys::new(within).map(Self::FromLastRow),
+            Self::UpToTranspose(_) => GrundyKeys::new(within).map(Self::UpToTranspose),
         };
         keys.expect("a smaller box can be indexed too")
     }
@@ -27,6 +30,7 @@ impl KeyOrder {
         match self {
             Self::FromFirstRow(keys) => keys.end(),
             Self::FromLastRow(keys) => keys.end(),
+            Self::UpToTranspose(keys) => keys.end(),
         }
     }
 
@@ -35,6 +39,7 @@ impl KeyOrder {
         match self {
             Self::FromFirstRow(keys) => keys.of(position),
             Self::FromLastRow(keys) => keys.of(position),
+            Self::UpToTranspose(keys) => keys.of(position),
         }
     }
 
@@ -44,6 +49,7 @@ impl KeyOrder {
         match self {
             Self::FromFirstRow(keys) => keys.position(key),
             Self::FromLastRow(keys) => keys.position(key),
+            Self::UpToTranspose(keys) => keys.position(key),
         }
     }
 

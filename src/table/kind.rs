@@ -1,8 +1,8 @@
-//! The two kinds of table.
+//! The kinds of table.
 
 use crate::names::named;
 
-/// What a table stores for each P-position.
+/// What a table stores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kind {
@@ -10,20 +10,38 @@ pub enum Kind {
     Plies,
     /// The table only lists the P-positions, so it says who wins but not how soon.
     Outcomes,
+    /// The table has every position's Grundy value. The P-positions are those with the value 0, so it says who wins too.
+    Grundy,
 }
 
-named!(Kind, "kind", Plies = "plies", Outcomes = "outcomes");
+named!(Kind, "kind", Plies = "plies", Outcomes = "outcomes", Grundy = "grundy");
 
 impl Kind {
-    /// `"plies"` or `"outcomes"`.
+    /// `"plies"`, `"outcomes"` or `"grundy"`.
     pub fn name(self) -> &'static str {
         self.as_str()
+    }
+
+    /// What a solve of this kind finds, to follow its arena in a message.
+    #[cfg(feature = "commands")]
+    pub(crate) fn in_words(self) -> &'static str {
+        match self {
+            Self::Plies => "with game lengths",
+            Self::Outcomes => "outcomes only",
+            Self::Grundy => "with Grundy values",
+        }
+    }
+
+    /// What the table knows of each P-position.
+    pub(crate) fn of_p_positions(self) -> Self {
+        if self == Self::Plies { self } else { Self::Outcomes }
     }
 
     pub(crate) fn code(self) -> u16 {
         match self {
             Self::Plies => 1,
             Self::Outcomes => 2,
+            Self::Grundy => 3,
         }
     }
 

@@ -8,6 +8,7 @@ mod cache;
 mod digest;
 mod fields;
 pub(crate) mod gaps;
+pub(crate) mod grundy;
 mod header;
 mod key_order;
 mod kind;

@@ -27,6 +27,9 @@ pub struct Opening {
     /// The winning first bites, row by row. Only 1x1 has none.
     #[cfg_attr(feature = "serde", serde(rename = "moves"))]
     pub bites: Vec<Bite>,
+    /// The bar's [Grundy value](Table::grundy), if the table has it.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub grundy: Option<u32>,
 }
 
 fn is_faster_to_scan(info: &Info) -> bool {
@@ -60,7 +63,7 @@ impl ScannedBars {
         if !is_faster_to_scan(table.info()) || wide.cols() == 1 {
             let analysis = table.analyse(&bar.full_bar())?;
             let bites = analysis.winning_moves.iter().map(|m| m.bite).collect();
-            return Ok(Opening { bar, plies: analysis.plies, bites });
+            return Ok(Opening { bar, plies: analysis.plies, bites, grundy: analysis.grundy });
         }
         let scanned = self.of(table, progress)?;
         let leaving_poison = [BarBite { bar: wide, bite: Bite { row: 0, col: 1 }, plies_left: 1 }];
@@ -69,7 +72,8 @@ impl ScannedBars {
         let mut bites: Vec<Bite> = found.iter().map(|found| found.bite.turned_if(bar != wide)).collect();
         bites.sort();
         let plies = found.iter().map(|found| found.plies_left + 1).min().filter(|_| table.info().kind == Kind::Plies);
-        Ok(Opening { bar, plies, bites })
+        let grundy = (table.info().kind == Kind::Grundy).then(|| table.grundy(&wide.full_bar())).transpose()?;
+        Ok(Opening { bar, plies, bites, grundy })
     }
 }
 

@@ -16,9 +16,9 @@ use super::key_order::KeyOrder;
 use super::line_block::Outline;
 use super::page::{Page, Pointer};
 use super::source::Source;
-use super::{Fields, Info, ReadAt, check_crc, lookalike};
+use super::{Fields, Info, Kind, ReadAt, check_crc, lookalike};
 use crate::error::{Context, Error, Result};
-use crate::index::{Keys, StripKeys};
+use crate::index::{GrundyKeys, Keys, StripKeys};
 
 /// The most blocks that are fetched from a host for one batch of lookups. Decoded, they take about a fifth of
 /// the default cache.
@@ -160,6 +160,7 @@ impl Table {
         let header = Header::decode(&start).map_err(refused)?;
         let Info { arena, bytes, .. } = header.info;
         let keys = match header.info.engine() {
+            _ if header.info.kind == Kind::Grundy => GrundyKeys::new(arena).map(KeyOrder::UpToTranspose),
             Engine::Sweeps { .. } => Keys::new(arena).map(KeyOrder::FromFirstRow),
             Engine::Strip => StripKeys::new(arena).map(KeyOrder::FromLastRow),
         };

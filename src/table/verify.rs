@@ -7,7 +7,7 @@ use super::walk::{Passed, Stop};
 use super::{Digest, Kind, StripTotals, Table, Totals};
 use crate::error::{Error, Result};
 use crate::game::Arena;
-use crate::index::{Keys, ROOM, Reached, Shape, StripKeys, StripRows};
+use crate::index::{GrundyKeys, Keys, ROOM, Reached, Shape, StripKeys, StripRows};
 
 /// Is called for each entry that lies in the box, with its rows and its plies, which are 0 in a table of outcomes.
 type Visit<'a> = Option<&'a mut dyn FnMut(&[u32], u32) -> Result<()>>;
@@ -32,6 +32,17 @@ impl Adder<'_, '_> {
             }
             Ok(())
         })
+    }
+
+    fn add_zeros(&mut self, keys: &GrundyKeys, stop: &Stop) -> Result<()> {
+        for key in self.table.read_block(&stop.name, stop.pointer, stop.end)?.keys {
+            let position = keys.position(key);
+            if self.totals.arena.covers(&position) {
+                self.totals.add(&Shape::new(position.rows()), 0);
+                self.visit.as_mut().map_or(Ok(()), |visit| visit(position.rows(), 0))?;
+            }
+        }
+        Ok(())
     }
 
     fn add_strip(&mut self, keys: &StripKeys, stop: &Stop) -> Result<()> {
@@ -84,17 +95,19 @@ impl Table {
             let shape = cursor.seek(key);
             let plies = match self.info().kind {
                 Kind::Plies => block.plies(index, shape.cells),
-                Kind::Outcomes => Some(0),
+                _ => Some(0),
             };
             visit(shape, plies.ok_or_else(|| self.damaged(&stop.name, stop.pointer, "its plies cannot be decoded"))?)
         })
     }
 
+    /// The totals of the P-positions in a box.
     fn add_up(&self, arena: Arena, progress: &mut dyn FnMut(f64), visit: Visit) -> Result<(Totals, Passed)> {
-        let mut adder = Adder { table: self, totals: Totals::new(self.info().kind, arena), visit };
+        let mut adder = Adder { table: self, totals: Totals::new(self.info().kind.of_p_positions(), arena), visit };
         let passed = self.walk(arena, progress, &mut |stop| match &self.keys {
             KeyOrder::FromFirstRow(keys) => adder.add_swept(keys, stop),
             KeyOrder::FromLastRow(keys) => adder.add_strip(keys, stop),
+            KeyOrder::UpToTranspose(keys) => adder.add_zeros(keys, stop),
         })?;
         Ok((adder.totals, passed))
     }
@@ -103,34 +116,40 @@ impl Table {
     ///
     /// `progress` is called often, with the share that is done.
     pub fn verify(&self, mut progress: impl FnMut(f64)) -> Result<()> {
-        self.walk_and_check(self.info().arena, &mut progress, None)
+        self.check_header(match self.info().kind {
+            Kind::Grundy => self.add_up_values(&mut progress),
+            _ => self.add_up(self.info().arena, &mut progress, None),
+        }?)
     }
 
-    /// Calls `visit` for each entry that lies in a box, and reads each block once. If the box is the whole arena,
-    /// this verifies the table too.
+    /// Calls `visit` for each stored P-position that lies in a box, and reads each block once. If the box is the whole
+    /// arena, and those are all that the table holds, this verifies it too.
     pub(crate) fn each_entry(
         &self,
         arena: Arena,
         mut progress: impl FnMut(f64),
         mut visit: impl FnMut(&[u32], u32) -> Result<()>,
     ) -> Result<()> {
-        self.walk_and_check(arena, &mut progress, Some(&mut visit))
+        let (info, added) = (self.info(), self.add_up(arena, &mut progress, Some(&mut visit))?);
+        let has_seen_all = arena.turned() == info.arena.turned() && info.kind != Kind::Grundy;
+        if has_seen_all { self.check_header(added) } else { Ok(()) }
     }
 
-    fn walk_and_check(&self, arena: Arena, progress: &mut dyn FnMut(f64), visit: Visit) -> Result<()> {
+    fn check_header(&self, (totals, Passed { blocks, bytes }): (Totals, Passed)) -> Result<()> {
         let info = self.info();
-        let (totals, Passed { blocks, bytes }) = self.add_up(arena, progress, visit)?;
-        if arena.turned() != info.arena.turned() {
-            return Ok(());
-        }
+        let [sum, max] = if info.kind == Kind::Grundy {
+            ["sum of values", "largest value"]
+        } else {
+            ["sum of plies", "largest plies"]
+        };
         let checks = [
             ("digest", info.digest.to_string(), totals.digest().to_string()),
             ("length", info.bytes.to_string(), bytes.to_string()),
             ("block count", info.blocks.to_string(), blocks.to_string()),
             ("entry count", info.entries.to_string(), totals.entries.to_string()),
             ("P-position count", info.p_positions.to_string(), totals.p_positions.to_string()),
-            ("sum of plies", info.p_plies_sum.unwrap_or(0).to_string(), totals.plies_sum.to_string()),
-            ("largest plies", info.p_plies_max.unwrap_or(0).to_string(), totals.plies_max.to_string()),
+            (sum, info.sum().to_string(), totals.sum.to_string()),
+            (max, info.max().to_string(), totals.max.to_string()),
         ];
         let Some((what, stated, found)) = checks.into_iter().find(|(_, stated, found)| stated != found) else {
             return Ok(());
@@ -143,7 +162,19 @@ impl Table {
     ///
     /// `progress` is called often, with the share that is done.
     pub fn digest_of(&self, arena: Arena, mut progress: impl FnMut(f64)) -> Result<Digest> {
-        Ok(self.add_up(self.box_or_arena(Some(arena))?, &mut progress, None)?.0.digest())
+        let arena = self.box_or_arena(Some(arena))?;
+        match self.info().kind {
+            Kind::Grundy => self.digest_of_values(arena, progress),
+            _ => Ok(self.add_up(arena, &mut progress, None)?.0.digest()),
+        }
+    }
+
+    /// The digest of a box's P-positions, with their plies if the table has them.
+    #[cfg(feature = "solve")]
+    pub(crate) fn digest_of_p_positions(&self, arena: Arena) -> Result<Digest> {
+        let info = self.info();
+        let is_stated = arena.turned() == info.arena.turned() && info.kind != Kind::Grundy;
+        Ok(if is_stated { info.digest } else { self.add_up(arena, &mut |_| {}, None)?.0.digest() })
     }
 
     /// A box, which must fit the table's arena, or else that arena.

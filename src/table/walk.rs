@@ -92,6 +92,12 @@ impl Walk<'_> {
         match &self.table.keys {
             KeyOrder::FromFirstRow(keys) => !self.is_too_tall(keys, first, end),
             KeyOrder::FromLastRow(keys) => keys.next_in(self.within, first).is_some_and(|key| key < end),
+            KeyOrder::UpToTranspose(keys) if keys.arena().rows() == self.within.rows() => true,
+            KeyOrder::UpToTranspose(keys) => {
+                let (rows, [first, last]) =
+                    (self.within.rows() as usize, [first, end - 1].map(|key| keys.position(key)));
+                first.rows().len() <= rows || first.rows().get(..rows) != last.rows().get(..rows)
+            }
         }
     }
 
@@ -142,6 +148,7 @@ impl Table {
         let within = within.turned();
         let end = match &self.keys {
             KeyOrder::FromFirstRow(keys) => keys.end_of_width(within.cols()),
+            KeyOrder::UpToTranspose(keys) => keys.end_of_width(within.cols()),
             KeyOrder::FromLastRow(keys) => keys.rank(within.full_bar().rows().iter().copied()),
         };
         let passed = Passed { blocks: 0, bytes: HEADER_LEN as u64 };

@@ -97,19 +97,21 @@ impl<'a> Writer<'a> {
             top += 1;
         }
         self.flush()?;
-        let has_plies = totals.kind == Kind::Plies;
+        let (has_plies, has_grundy) = (totals.kind == Kind::Plies, totals.kind == Kind::Grundy);
         let info = Info {
             arena,
             kind: totals.kind,
             p_positions: totals.p_positions,
-            p_plies_sum: has_plies.then_some(totals.plies_sum),
-            p_plies_max: has_plies.then_some(totals.plies_max),
+            p_plies_sum: has_plies.then_some(totals.sum),
+            p_plies_max: has_plies.then_some(totals.max),
+            grundy_sum: has_grundy.then_some(totals.sum),
+            grundy_max: has_grundy.then_some(totals.max),
             entries: totals.entries,
             blocks: self.blocks,
             bytes: self.offset,
             cut: engine.cut(),
             digest: totals.digest(),
-            format_version: engine.format_version(),
+            format_version: engine.format_version(totals.kind),
             written_by: Release::CURRENT,
         };
         let page = page::encode(&self.levels[top], self.root_capacity);

@@ -19,6 +19,7 @@ use crate::game::{Arena, Count, Family, Outcome, Style};
 use crate::query::json::write_line;
 use crate::report::export::{Export, Field, Format, Selection};
 use crate::solve::survey::listing_job;
+use crate::table::Kind;
 use crate::units::counted;
 
 /// Write out positions with their game length, their best bite and their number of winning bites
@@ -58,7 +59,7 @@ pub struct Args {
     #[arg(long)]
     sorted: bool,
 
-    /// Only these facts, in this order, from position,cells,outcome,plies,winning_moves,best [default: all]
+    /// Only these facts, in this order, from position,cells,outcome,plies,winning_moves,best,grundy [default: all that apply]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = field)]
     fields: Vec<Field>,
 
@@ -107,6 +108,10 @@ struct Filters {
     #[arg(long, value_name = "A[..B]", value_parser = range)]
     winning_moves: Option<RangeInclusive<u32>>,
 
+    /// Only positions with this Grundy value
+    #[arg(long, value_name = "A[..B]", value_parser = range)]
+    grundy: Option<RangeInclusive<u32>>,
+
     /// Only this family, with a letter, a number or a sum for each row: a,a,b or a+1,a,2
     #[arg(long, value_name = "ROWS")]
     shape: Option<Family>,
@@ -126,7 +131,7 @@ const SPREADSHEET_LINES: u64 = 1_048_575;
 
 fn field(text: &str) -> Result<Field, &'static str> {
     Field::from_str(text.trim(), true)
-        .map_err(|_| "choose from position, cells, outcome, plies, winning_moves and best")
+        .map_err(|_| "choose from position, cells, outcome, plies, winning_moves, best and grundy")
 }
 
 impl Args {
@@ -149,7 +154,7 @@ impl Args {
         }
     }
 
-    fn export(&self, arena: Arena, format: Format, style: Style) -> Export {
+    fn export(&self, arena: Arena, kind: Kind, format: Format, style: Style) -> Export {
         let filters = &self.filters;
         let or_any = |range: &Option<RangeInclusive<u32>>| range.clone().unwrap_or(0..=u32::MAX);
         let selection = Selection {
@@ -159,9 +164,11 @@ impl Args {
             cells: or_any(&filters.cells),
             plies: filters.plies.clone(),
             winning_moves: or_any(&filters.winning_moves),
+            grundy: filters.grundy.clone(),
             family: filters.shape.clone(),
         };
-        let fields = if self.fields.is_empty() { Field::value_variants() } else { &self.fields }.to_vec();
+        let mut fields = if self.fields.is_empty() { Field::value_variants() } else { &self.fields }.to_vec();
+        fields.retain(|&field| field != Field::Grundy || kind == Kind::Grundy);
         let has_best = !self.no_best && fields.contains(&Field::Best);
         Export { selection, format, fields, style, has_best, sorted: self.sorted }
     }
@@ -193,13 +200,15 @@ impl Args {
         let format = self.format()?;
         self.check(format)?;
         self.tables.solve_options = self.resources.solve_options();
+        self.tables.need_grundy_if(self.filters.grundy.is_some() || self.fields.contains(&Field::Grundy));
         let (table, arena) = self.tables.one(self.path.as_slice(), self.filters.arena).map_err(|failure| {
             self.resources.advise_for_both(failure, |solved, held_bytes, options| {
-                let listing = self.export(self.filters.arena.unwrap_or(solved), format, style).listing(false)?;
+                let listing =
+                    self.export(self.filters.arena.unwrap_or(solved), options.kind, format, style).listing(false)?;
                 listing_job(&listing, options.kind, held_bytes, options).ok()
             })
         })?;
-        let export = self.export(arena, format, style);
+        let export = self.export(arena, table.info().kind, format, style);
         export.check(&table)?;
         if self.output.as_ref().is_some_and(|path| {
             path.canonicalize().is_ok_and(|path| table.path().canonicalize().is_ok_and(|own| own == path))

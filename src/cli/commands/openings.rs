@@ -8,11 +8,13 @@ use std::path::PathBuf;
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::quantities::range;
 use crate::cli::input::tables::TableArgs;
+use crate::cli::output::b_file::write_b_file;
 use crate::cli::output::describe::either;
 use crate::cli::output::destination::save_figure;
 use crate::cli::output::progress::Meter;
+use crate::error::Error;
 use crate::game::{Arena, Bite, Style};
-use crate::query::json;
+use crate::query::{Tables, json};
 use crate::report::figure;
 use crate::table::Opening;
 use crate::units::{counted, in_plies};
@@ -24,6 +26,7 @@ Examples:
   chomp openings 7x11
   chomp openings tables/ --multiple --one-based
   chomp openings tables/ --winning-moves 3.. --rows 7..18 --up-to-transpose --csv
+  chomp openings 3x100 --b-file 3
   chomp openings 16x16.chomp --svg openings.svg")]
 pub struct Args {
     /// Tables, directories of tables, URLs, or a small arena to solve
@@ -64,16 +67,56 @@ pub struct Args {
     /// Print CSV, with a line for each rectangle
     #[arg(long, conflicts_with = "json")]
     csv: bool,
+
+    /// Print the Grundy values of the squares, or of the rectangles with this many rows, as an OEIS b-file
+    #[arg(long, value_name = "squares|ROWS", value_parser = sequence)]
+    #[arg(conflicts_with_all = ["json", "csv", "svg", "multiple", "winning_moves", "rows", "up_to_transpose"])]
+    b_file: Option<Sequence>,
+
+    /// Need Grundy values: fail without them, and find them for an arena that is named
+    #[arg(long)]
+    grundy: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Sequence {
+    Squares,
+    Rows(u32),
+}
+
+fn sequence(text: &str) -> Result<Sequence, &'static str> {
+    let rows = text.trim().parse().ok().filter(|&rows| Arena::new(rows, 1).is_ok()).map(Sequence::Rows);
+    let squares = text.trim().eq_ignore_ascii_case("squares").then_some(Sequence::Squares);
+    rows.or(squares).ok_or("write squares, or a number of rows such as 3")
+}
+
+/// Writes the sequence as far as the tables have it.
+fn write_sequence(out: &mut impl Write, sequence: Sequence, tables: &Tables) -> Result<(), Failure> {
+    let mut values = Vec::new();
+    for cols in 1.. {
+        let arena = Arena::new(if let Sequence::Rows(rows) = sequence { rows } else { cols }, cols)?;
+        match tables.with_grundy(&arena.full_bar())? {
+            Some(table) => values.push(table.grundy(&arena.full_bar())?),
+            None if values.is_empty() => return Err(Error::NeedsGrundy { arena }.into()),
+            None => break,
+        }
+    }
+    let rows = if let Sequence::Rows(rows) = sequence { rows.to_string() } else { "n".to_owned() };
+    Ok(write_b_file(out, &format!("The Grundy value of {rows} X n Chomp, where the poison cannot be eaten"), values)?)
 }
 
 /// A grid with longer lines is split into panels, one below another.
 const CHARS_PER_LINE: usize = 100;
 
 impl Args {
-    pub fn run(self, out: &mut impl Write, style: Style, status: &mut Status) -> Result<(), Failure> {
+    pub fn run(mut self, out: &mut impl Write, style: Style, status: &mut Status) -> Result<(), Failure> {
+        self.tables.need_grundy_if(self.grundy || self.b_file.is_some());
         self.tables.each(&self.paths)?;
         let (resolver, meter) = (self.tables.resolver(&self.paths)?, Meter::new(self.quiet));
         resolver.tables().faults().for_each(|fault| status.report(&fault.into()));
+        if let Some(sequence) = self.b_file {
+            return write_sequence(out, sequence, resolver.tables());
+        }
         let bars = self.chosen(resolver.rectangles())?;
         let openings = bars.iter().enumerate().map(|(done, &bar)| {
             meter.show(done as f64 / bars.len() as f64, || bar.to_string());
@@ -82,6 +125,9 @@ impl Args {
         let openings: crate::error::Result<Vec<Opening>> = openings.collect();
         meter.clear();
         let mut openings = openings?;
+        if let Some(lacking) = openings.iter().rfind(|opening| self.grundy && opening.grundy.is_none()) {
+            return Err(Error::NeedsGrundy { arena: lacking.bar }.into());
+        }
         if let Some(path) = &self.svg {
             save_figure(path, &figure::openings(&openings, style))?;
         }
@@ -131,12 +177,13 @@ fn write_list(
         return writeln!(out, "No rectangle here has {which}.");
     }
     writeln!(out, "Rectangles with {which}, as {}:", style.legend())?;
-    openings.iter().try_for_each(|Opening { bar, plies, bites }| {
+    openings.iter().try_for_each(|Opening { bar, plies, bites, grundy }| {
         let (bar, listed) = (bar.to_string(), either(bites.iter().copied(), style));
+        let ending = in_plies(*plies) + &grundy.map(|value| format!("; Grundy value {value}")).unwrap_or_default();
         match bites.len() {
-            0 => writeln!(out, "{bar:>9}  none; lost{}", in_plies(*plies)),
-            1 | 2 => writeln!(out, "{bar:>9}  {listed}; won{}", in_plies(*plies)),
-            count => writeln!(out, "{bar:>9}  {listed}; won{}   <<< {count} bites", in_plies(*plies)),
+            0 => writeln!(out, "{bar:>9}  none; lost{ending}"),
+            1 | 2 => writeln!(out, "{bar:>9}  {listed}; won{ending}"),
+            count => writeln!(out, "{bar:>9}  {listed}; won{ending}   <<< {count} bites"),
         }
     })
 }
@@ -145,21 +192,30 @@ fn write_list(
 fn write_csv(out: &mut impl Write, openings: &[Opening], style: Style) -> io::Result<()> {
     let most = openings.iter().map(|opening| opening.bites.len()).max().unwrap_or(0).max(1);
     let bite_names: String = (1..=most).map(|number| format!(",bite_{number}_row,bite_{number}_col")).collect();
-    writeln!(out, "rows,cols,plies,winning_moves{bite_names},counted_from")?;
-    openings.iter().try_for_each(|Opening { bar, plies, bites }| {
+    let has_grundy = openings.iter().any(|opening| opening.grundy.is_some());
+    writeln!(out, "rows,cols,plies,winning_moves{bite_names},counted_from{}", if has_grundy { ",grundy" } else { "" })?;
+    openings.iter().try_for_each(|Opening { bar, plies, bites, grundy }| {
         let plies = plies.map(|plies| plies.to_string()).unwrap_or_default();
         write!(out, "{},{},{plies},{}", bar.rows(), bar.cols(), bites.len())?;
         bites.iter().map(|&bite| style.shown(bite)).try_for_each(|Bite { row, col }| write!(out, ",{row},{col}"))?;
-        writeln!(out, "{},{}", ",,".repeat(most - bites.len()), style.base())
+        let grundy = grundy.map(|value| value.to_string()).unwrap_or_default();
+        let comma = if has_grundy { "," } else { "" };
+        writeln!(out, "{},{}{comma}{grundy}", ",,".repeat(most - bites.len()), style.base())
     })
 }
 
 fn write_grid(out: &mut impl Write, openings: &[Opening], style: Style) -> io::Result<()> {
-    let cell = |Opening { plies, bites, .. }: &Opening| {
+    let cell = |Opening { plies, bites, grundy, .. }: &Opening| {
         let stars = stars(bites);
         let shown = bites.iter().map(|&bite| style.shown(bite)).map(|Bite { row, col }| format!("{stars}{row},{col}"));
         let none = bites.is_empty().then(|| "none".to_owned());
-        plies.map(|plies| format!("[{plies}]")).into_iter().chain(shown).chain(none).collect::<Vec<String>>()
+        plies
+            .map(|plies| format!("[{plies}]"))
+            .into_iter()
+            .chain(grundy.map(|value| format!("g={value}")))
+            .chain(shown)
+            .chain(none)
+            .collect::<Vec<String>>()
     };
     let row = |openings: &[Opening]| {
         let mut cells = vec![Vec::new(); openings[openings.len() - 1].bar.cols() as usize];
@@ -173,6 +229,9 @@ fn write_grid(out: &mut impl Write, openings: &[Opening], style: Style) -> io::R
     let label_pad = rows.last().map_or(0, |(number, _)| number.to_string().len()).max(4);
     let plies = if openings.iter().any(|opening| opening.plies.is_some()) { "the [plies] and " } else { "" };
     writeln!(out, "Each rectangle, rows down and columns across, with {plies}the winning first bites.")?;
+    if openings.iter().any(|opening| opening.grundy.is_some()) {
+        writeln!(out, "After g= comes its Grundy value.")?;
+    }
     writeln!(out, "Bites are {}, and have a * where there are two, and ** where three.", style.legend())?;
     let first_col = openings.iter().map(|opening| opening.bar.cols() as usize - 1).min().unwrap_or(0);
     for first in (first_col..cols).step_by(cols_per_panel) {
@@ -203,8 +262,10 @@ mod tests {
         for cols in [42, 420] {
             let outputs = |count: u32| {
                 let bites = (4..4 + count).map(|row| Bite { row, col: 35 }).collect();
-                let (openings, style) =
-                    ([Opening { bar: Arena::new(10, cols).unwrap(), plies: None, bites }], Style::default());
+                let (openings, style) = (
+                    [Opening { bar: Arena::new(10, cols).unwrap(), plies: None, bites, grundy: None }],
+                    Style::default(),
+                );
                 let mut text = figure::openings(&openings, style).into_bytes();
                 write_list(&mut text, &openings, &(2..=3), style).and(write_grid(&mut text, &openings, style)).unwrap();
                 let text = String::from_utf8(text).unwrap();

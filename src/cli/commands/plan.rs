@@ -50,6 +50,10 @@ pub struct Args {
     #[arg(long)]
     no_plies: bool,
 
+    /// Plan for finding Grundy values
+    #[arg(long, conflicts_with = "no_plies")]
+    grundy: bool,
+
     /// The numbers of rows to list; one and two follow a rule, and need no table
     #[arg(long, value_name = "A[..B]", value_parser = range, default_value = "3..")]
     rows: RangeInclusive<u32>,
@@ -118,7 +122,7 @@ impl Args {
         let no_disk = || Failure::Usage("the system does not say how much disk is free here; give --disk".to_owned());
         let disk_bytes = self.disk.or_else(free).ok_or_else(no_disk)? as f64;
         let memory = self.memory.unwrap_or_else(|| default_budget() as u64);
-        let kind = if self.no_plies { Kind::Outcomes } else { Kind::Plies };
+        let kind = super::solve::kind_asked(self.no_plies, self.grundy);
         let options = SolveOptions { kind, threads: self.threads, memory: Some(memory), ..SolveOptions::default() };
         let list = widest_arenas((first, last), Allowance { seconds: self.time.as_secs_f64(), disk_bytes }, &options)?;
 
@@ -134,7 +138,7 @@ impl Args {
         } else if self.json {
             return Ok(list.iter().try_for_each(|fitting| write_line(out, &FittingJson::new(fitting, kind)))?);
         }
-        let finds = if self.no_plies { "outcomes only" } else { "with game lengths" };
+        let finds = kind.in_words();
         writeln!(out, "Each of these fits {means} ({finds}).\n")?;
         Ok(write_list(out, &list)?)
     }

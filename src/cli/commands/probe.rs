@@ -14,6 +14,7 @@ use crate::cli::input::tables::TableArgs;
 use crate::cli::output::describe;
 use crate::cli::output::destination::save_figure;
 use crate::game::{Notation, Position, Style};
+use crate::query::sum::Part;
 use crate::query::{Answer, Detail, Resolver, json};
 use crate::report::figure;
 
@@ -27,6 +28,8 @@ Examples:
   chomp probe 4,2,2 4x6 2x5000 30,2,2,1^25      these need no table
   chomp probe -t 16x16.chomp 12,12,11,11,10,7,6,4,1,1
   chomp probe --notation chocoholic A88877655542
+  chomp probe --grundy 7x7
+  chomp probe --sum 4x5 3,2 nim:3
   chomp probe 6x13 --moves --svg bites.svg
   chomp probe -t 16x16.chomp --outcome-only --json - < positions.txt
   chomp probe --columns a,b,c - < results.csv")]
@@ -52,6 +55,14 @@ pub struct Args {
     /// Show best play to the end, as a grid of move numbers
     #[arg(long)]
     line: bool,
+
+    /// Give the Grundy value, from a table that has it or else from a small solve; P-positions have 0
+    #[arg(long, conflicts_with = "outcome_only")]
+    grundy: bool,
+
+    /// Play all the positions at once, where nim:N is a Nim heap: a move is made in one, and no poison is ever eaten
+    #[arg(long, conflicts_with_all = ["moves", "line", "outcome_only", "svg", "columns"])]
+    sum: bool,
 
     /// Say only who wins, which takes one lookup
     #[arg(long, conflicts_with_all = ["moves", "line", "svg"])]
@@ -90,6 +101,10 @@ impl Args {
         let items = |text: &String| notation.read(text).err().and_then(|_| lists::split(text));
         self.positions =
             self.positions.iter().flat_map(|text| items(text).unwrap_or_else(|| vec![text.clone()])).collect();
+        self.tables.need_grundy_if(self.grundy || self.sum);
+        if self.sum {
+            return self.play_sum(out, notation, style);
+        }
         self.catch_slips(notation)?;
         let mut prober =
             Prober { args: &self, style, resolver: self.tables.resolver(&[])?, out, status, has_answered: false };
@@ -97,6 +112,17 @@ impl Args {
             "-" => positions::read_all(std::io::stdin().lock(), notation, &self.columns, &mut prober),
             _ => prober.probe(text, None, notation.read(text).map_err(Failure::from)),
         })
+    }
+
+    fn play_sum(&self, out: &mut impl Write, notation: Notation, style: Style) -> Result<(), Failure> {
+        if self.positions.iter().any(|text| text == "-") {
+            return Err(Failure::Usage("--sum takes its parts as arguments, as in --sum 4x5 3,2 nim:3".to_owned()));
+        }
+        // People write a sum with plus signs.
+        let texts = self.positions.iter().filter(|text| text.trim() != "+");
+        let parts = texts.map(|text| Part::read_heap(text).unwrap_or_else(|| notation.read(text).map(Part::Bar)));
+        let sum = self.tables.resolver(&[])?.sum(parts.collect::<Result<_, _>>()?)?;
+        Ok(if self.json { json::write_line(out, &sum) } else { describe::write_sum(out, &sum, style) }?)
     }
 
     /// Refuses arguments that are unlikely to mean what they say, such as `4 2 2` for one position.
@@ -151,7 +177,8 @@ impl<W: Write> Prober<'_, W> {
             (_, true) => Detail::Moves,
             _ => Detail::Analysis,
         };
-        let mut answer = self.resolver.answer(position, detail)?;
+        let ask = if self.args.grundy { Resolver::answer_with_grundy } else { Resolver::answer };
+        let mut answer = ask(&self.resolver, position, detail)?;
         if *line {
             answer.line = Some(self.resolver.line(&answer.position)?);
         }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::cli::exit::Failure;
 use crate::cli::input::resources::ResourceArgs;
 use crate::cli::input::tables::TableArgs;
+use crate::cli::output::b_file::write_b_file;
 use crate::cli::output::census::write_text;
 use crate::cli::output::destination::FigureFile;
 use crate::cli::output::progress::Meter;
@@ -13,7 +14,7 @@ use crate::cli::signals::stop_run_on_signals;
 use crate::game::Arena;
 use crate::query::json::write_line;
 use crate::report::figure;
-use crate::solve::survey::{census_job, statistics};
+use crate::solve::survey::{Statistics, census_job, statistics};
 
 /// Count an arena's positions by winning bites, cells and game length, and find its record holders
 ///
@@ -23,6 +24,7 @@ use crate::solve::survey::{census_job, statistics};
 Examples:
   chomp stats 12x12
   chomp stats 18x18.chomp --arena 3x18 --json
+  chomp stats 12x12 --b-file grundy-by-cells
   chomp stats 16x16.chomp --svg stats.svg")]
 pub struct Args {
     /// A table, a URL, or a small arena to solve
@@ -50,6 +52,42 @@ pub struct Args {
     /// Print the counts as one line of JSON
     #[arg(long)]
     json: bool,
+
+    /// Print one sequence as an OEIS b-file, as far as the box holds every shape
+    #[arg(long, value_enum, value_name = "SEQUENCE", conflicts_with = "json")]
+    b_file: Option<Sequence>,
+
+    /// Need Grundy values: choose a table that has them, and find them for an arena that is named
+    #[arg(long)]
+    grundy: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Sequence {
+    /// The number of P-positions with n cells
+    PByCells,
+    /// The triangle of the numbers of positions with n cells and the value k, for k from 0 to n - 1
+    GrundyByCells,
+}
+
+fn write_sequence(out: &mut impl Write, sequence: Sequence, census: &Statistics) -> std::io::Result<()> {
+    let all_cells = 1..=census.complete_up_to_cells();
+    match census.grundy_by_cells.as_ref().filter(|_| sequence == Sequence::GrundyByCells) {
+        Some(by_cells) => {
+            let row =
+                |cells: u32| by_cells[cells as usize].iter().copied().chain(std::iter::repeat(0)).take(cells as usize);
+            write_b_file(
+                out,
+                "Chomp positions with n cells and the Grundy value k, for 0 <= k < n, by rows",
+                all_cells.flat_map(row),
+            )
+        }
+        None => write_b_file(
+            out,
+            "P-positions of Chomp with n cells",
+            all_cells.map(|cells| census.p_by_cells.get(&cells).unwrap_or(&0)),
+        ),
+    }
 }
 
 impl Args {
@@ -57,6 +95,7 @@ impl Args {
         // Mapped pages would count against --memory.
         self.tables.no_mmap = true;
         self.tables.solve_options = self.resources.solve_options();
+        self.tables.need_grundy_if(self.grundy || self.b_file == Some(Sequence::GrundyByCells));
         let (table, arena) = self.tables.one(self.path.as_slice(), self.arena).map_err(|failure| {
             self.resources.advise_for_both(failure, |solved, held_bytes, options| {
                 census_job(self.arena.unwrap_or(solved), options.kind, held_bytes, options).ok()
@@ -67,12 +106,19 @@ impl Args {
         let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
         stop_run_on_signals(&mut options);
         meter.follow_survey("counting", &mut options);
+        // A sequence needs only the square that holds all its shapes.
+        let side = arena.turned().rows();
+        let arena = if self.b_file.is_some() && figure_file.is_none() { Arena::new(side, side)? } else { arena };
         let census = statistics(&table, arena, &options);
         meter.clear();
         let census = census?;
         if let Some(file) = figure_file {
             file.save(&figure::census(&census))?;
         }
-        Ok(if self.json { write_line(out, &census) } else { write_text(out, &census) }?)
+        Ok(match self.b_file {
+            Some(sequence) => write_sequence(out, sequence, &census),
+            None if self.json => write_line(out, &census),
+            None => write_text(out, &census),
+        }?)
     }
 }

@@ -16,7 +16,7 @@ use crate::query::json::write_line;
 use crate::solve::store::WorkDir;
 use crate::solve::strip::solved_box;
 use crate::solve::{Saved, SolveOptions};
-use crate::table::{Engine, Kind, OpenOptions, Table};
+use crate::table::{Engine, OpenOptions, Table};
 use crate::units::Bytes;
 
 /// Say whether a solve is running, stopped or done, and how far it has come
@@ -161,7 +161,7 @@ impl Report {
         let Self { path, state, snapshot, checkpoint_age_seconds: checkpoint_age, solved_up_to, pid } = self;
         fact(out, "output", path)?;
         if let Some(arena) = snapshot.arena() {
-            let finds = if snapshot.kind() == Kind::Plies { "with game lengths" } else { "outcomes only" };
+            let finds = snapshot.kind().in_words();
             fact(out, "arena", format_args!("{arena}, {finds}"))?;
         }
         match state {

@@ -41,7 +41,7 @@ pub struct Args {
     #[arg(long)]
     rules: bool,
 
-    /// With --rules, prove every outcome and every game length, however large the table
+    /// With --rules, prove every outcome, game length or Grundy value, however large the table
     #[arg(long, requires = "rules", conflicts_with_all = ["sample", "seed"])]
     all: bool,
 

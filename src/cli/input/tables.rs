@@ -3,12 +3,13 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::cli::advice::how_to_solve;
+use crate::cli::advice::{how_to_find_grundy, how_to_solve};
 use crate::cli::exit::{Failure, say};
+use crate::error::Error;
 use crate::game::Arena;
 use crate::query::{Resolver, Tables};
 use crate::solve::SolveOptions;
-use crate::table::{OpenOptions, Table, is_url, url_name};
+use crate::table::{Kind, OpenOptions, Table, is_url, url_name};
 
 #[derive(clap::Args)]
 pub struct TableArgs {
@@ -98,6 +99,13 @@ pub fn box_within(table: &Table, arena: Option<Arena>) -> Result<Arena, Failure>
 }
 
 impl TableArgs {
+    /// If Grundy values are needed, a named arena is solved for them, and [`one`](Self::one) takes only a table of them.
+    pub fn need_grundy_if(&mut self, is_needed: bool) {
+        if is_needed {
+            self.solve_options.kind = Kind::Grundy;
+        }
+    }
+
     /// The tables that `more` and `--table` name or, if they name none, those in `CHOMP_TABLES`.
     pub fn named(&self, more: &[PathBuf]) -> Result<Vec<TableName>, Failure> {
         let given = [more, &self.tables].concat();
@@ -126,10 +134,13 @@ impl TableArgs {
 
     /// The one table to work on, and the box to use in it. If several are named, one that holds `arena` is chosen.
     pub fn one(&self, more: &[PathBuf], arena: Option<Arena>) -> Result<(Table, Arena), Failure> {
+        let needs_grundy = self.solve_options.kind == Kind::Grundy;
         let table = match (&self.each(more)?[..], arena) {
             ([named], _) => self.open(named)?,
             (several, Some(arena)) => {
-                let path = self.resolver(more)?.tables().covering(&arena.full_bar())?.path().to_owned();
+                let (resolver, bar) = (self.resolver(more)?, arena.full_bar());
+                let with_grundy = if needs_grundy { resolver.tables().with_grundy(&bar)? } else { None };
+                let path = with_grundy.map_or_else(|| resolver.tables().covering(&bar), Ok)?.path().to_owned();
                 self.open(several.iter().find(|named| named.name() == path).expect("it is one of the set"))?
             }
             (several, None) => {
@@ -139,7 +150,10 @@ impl TableArgs {
                 )));
             }
         };
-        box_within(&table, arena).map(|arena| (table, arena))
+        match box_within(&table, arena)? {
+            arena if needs_grundy && table.info().kind != Kind::Grundy => Err(Error::NeedsGrundy { arena }.into()),
+            arena => Ok((table, arena)),
+        }
     }
 
     fn open_options(&self) -> OpenOptions {
@@ -161,7 +175,8 @@ impl TableArgs {
                 )));
             }
             TableName::Arena(arena) => Tables::solve_if_small(*arena, &self.solve_options).ok_or_else(|| {
-                Failure::Usage(format!("{arena} is too large to solve on the spot; {}", how_to_solve(*arena)))
+                let advice = if self.solve_options.kind == Kind::Grundy { how_to_find_grundy } else { how_to_solve };
+                Failure::Usage(format!("{arena} is too large to solve on the spot; {}", advice(*arena)))
             })??,
         })
     }

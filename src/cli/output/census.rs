@@ -79,6 +79,8 @@ pub fn write_text(out: &mut impl Write, census: &Statistics) -> io::Result<()> {
     if let Some(plies_by_cells) = &census.plies_by_cells {
         write_bars(out, "Positions by plies", &plies_by_cells.by_plies())?;
         write_spreads(out, &plies_by_cells.spreads())?;
+    } else if let Some(by_grundy) = census.by_grundy() {
+        write_bars(out, "Positions by Grundy value", &by_grundy)?;
     } else {
         writeln!(out, "\nGame lengths need plies, which this table lacks; solve {arena} without --no-plies.")?;
     }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::draw::{self, Numbering};
 use crate::game::{Bite, Match, Outcome, Player, Position, Style};
+use crate::query::sum::{Part, Sum, Valued, WinningMove};
 use crate::query::{Answer, Review, Rule, json};
 use crate::table::{Analysis, Move};
 use crate::units::{counted, in_plies};
@@ -46,6 +47,9 @@ pub fn write_answer(out: &mut impl Write, answer: &Answer, style: Style) -> io::
         outcome.letter(),
         in_plies(analysis.plies)
     )?;
+    if let Some(value) = analysis.grundy {
+        writeln!(out, "Its Grundy value is {value}.")?;
+    }
     if let Some(rule) = Rule::of(position) {
         writeln!(out, "The rule is that of {}.", rule.in_words(style))?;
     }
@@ -82,7 +86,36 @@ fn write_bites(
         let (verb, left) = (if m.wins { "wins" } else { "loses" }, left_by(position, m.bite));
         let reply = m.reply.map(|reply| format!(", to the reply {}", style.shown(reply))).unwrap_or_default();
         let best = if analysis.best == Some(m.bite) { " (best)" } else { "" };
-        writeln!(out, "  {} {verb}{}{reply}, leaving {left}{best}", style.shown(m.bite), in_plies(m.plies))
+        let value = m.grundy.filter(|_| moves.is_some()).map(|value| format!(" of value {value}")).unwrap_or_default();
+        writeln!(out, "  {} {verb}{}{reply}, leaving {left}{value}{best}", style.shown(m.bite), in_plies(m.plies))
+    })
+}
+
+pub fn write_sum(out: &mut impl Write, sum: &Sum, style: Style) -> io::Result<()> {
+    let name = |part: &Part| match part {
+        Part::Bar(position) => position.compact(),
+        Part::Heap(size) => format!("nim:{size}"),
+    };
+    let verb = if sum.outcome == Outcome::N { "wins" } else { "loses" };
+    writeln!(
+        out,
+        "The sum is {}: the player to move {verb}. Its Grundy value is {}.",
+        sum.outcome.letter(),
+        sum.grundy
+    )?;
+    for (number, Valued { part, grundy }) in (1..).zip(&sum.parts) {
+        writeln!(out, "  part {number}: {} has the value {grundy}", name(part))?;
+    }
+    if sum.moves.is_empty() {
+        return writeln!(out, "Every move loses.");
+    }
+    writeln!(out, "Winning moves, with bites as {}:", style.legend())?;
+    sum.moves.iter().try_for_each(|&WinningMove { part, bite, grundy }| match (&sum.parts[part].part, bite) {
+        (Part::Bar(position), Some(bite)) => {
+            let (shown, left) = (style.shown(bite), left_by(position, bite));
+            writeln!(out, "  part {}: bite {shown}, leaving {left} of value {grundy}", part + 1)
+        }
+        _ => writeln!(out, "  part {}: take {}, leaving nim:{grundy}", part + 1, sum.parts[part].grundy - grundy),
     })
 }
 

@@ -25,6 +25,16 @@ pub fn write_text(out: &mut impl Write, path: &Path, info: &Info) -> io::Result<
         ),
     )?;
     fact(out, "arena", format_args!("{}, {}", info.arena, counted(info.arena.positions(), "position")))?;
+    if let Some((sum, max)) = info.grundy_sum.zip(info.grundy_max) {
+        let [p_positions, stored, sum] = [info.p_positions, info.entries, sum].map(Count::from);
+        fact(out, "P-positions", format_args!("{p_positions}, which have the value 0"))?;
+        fact(
+            out,
+            "Grundy",
+            format_args!("{stored} values stored; all positions' sum to {sum}, and {max} is the largest"),
+        )?;
+        return fact(out, "digest", info.digest);
+    }
     fact(
         out,
         "P-positions",

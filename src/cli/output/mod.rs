@@ -1,5 +1,6 @@
 //! Showing results: words, drawings, progress and files.
 
+pub mod b_file;
 pub mod census;
 pub mod describe;
 pub mod destination;

@@ -91,7 +91,7 @@ impl Snapshot {
     }
 
     pub fn kind(&self) -> Kind {
-        if self.kind.as_deref() == Some(Kind::Outcomes.name()) { Kind::Outcomes } else { Kind::Plies }
+        self.kind.as_deref().and_then(|kind| kind.parse().ok()).unwrap_or(Kind::Plies)
     }
 
     /// The memory and the disk, as a line of progress ends.

@@ -29,6 +29,10 @@ pub struct InfoJson {
     p_positions: u64,
     p_plies_sum: Option<u64>,
     p_plies_max: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    grundy_sum: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    grundy_max: Option<u32>,
     entries: u64,
     blocks: u64,
     bytes: u64,
@@ -49,6 +53,8 @@ impl InfoJson {
             p_positions: info.p_positions,
             p_plies_sum: info.p_plies_sum,
             p_plies_max: info.p_plies_max,
+            grundy_sum: info.grundy_sum,
+            grundy_max: info.grundy_max,
             entries: info.entries,
             blocks: info.blocks,
             bytes: info.bytes,
@@ -71,6 +77,8 @@ struct AnswerJson<'a> {
     plies: Option<u32>,
     winning_moves: usize,
     best: Option<Bite>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    grundy: Option<u32>,
     source: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     rule: Option<&'static str>,
@@ -95,6 +103,7 @@ pub fn write_answer(out: &mut impl Write, answer: &Answer) -> io::Result<()> {
         plies: analysis.plies,
         winning_moves: analysis.winning_moves.len(),
         best: analysis.best,
+        grundy: analysis.grundy,
         source: source.name(),
         rule: Rule::of(position).map(Rule::name),
         moves: moves.as_deref(),

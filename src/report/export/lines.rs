@@ -17,6 +17,7 @@ pub enum Field {
     #[value(alias = "winning-moves")]
     WinningMoves,
     Best,
+    Grundy,
 }
 
 /// In the records that Parquet is made from, this stands for a value that is not known.
@@ -61,6 +62,7 @@ impl Lines<'_> {
                 Field::Outcome => named(&[("outcome", Holds::Outcome)]),
                 Field::Plies => named(&[("plies", Holds::NumberIfKnown)]),
                 Field::WinningMoves => named(&[("winning_moves", Holds::Number)]),
+                Field::Grundy => named(&[("grundy", Holds::Number)]),
                 Field::Best => named(&[
                     ("best_row", Holds::NumberIfKnown),
                     ("best_col", Holds::NumberIfKnown),
@@ -104,6 +106,7 @@ impl Lines<'_> {
                 Field::Outcome => text.extend_from_slice(facts.outcome().letter().as_bytes()),
                 Field::Plies => add_number(text, facts.plies, b""),
                 Field::WinningMoves => add_number(text, Some(facts.winning_moves), b""),
+                Field::Grundy => add_number(text, facts.grundy, b""),
                 Field::Best => {
                     for number in self.best_columns(facts.best) {
                         add_number(text, number, b"");
@@ -137,6 +140,7 @@ impl Lines<'_> {
                 (Field::Outcome, _) => text.extend_from_slice(b"\"outcome\":\"N\""),
                 (Field::Plies, _) => add(text, b"\"plies\":", facts.plies),
                 (Field::WinningMoves, _) => add(text, b"\"winning_moves\":", Some(facts.winning_moves)),
+                (Field::Grundy, _) => add(text, b"\"grundy\":", facts.grundy),
                 (Field::Best, None) => add(text, b"\"best\":", None),
                 (Field::Best, Some(Bite { row, col })) => {
                     add(text, b"\"best\":{\"row\":", Some(row));
@@ -162,6 +166,7 @@ impl Lines<'_> {
                 Field::Outcome => add(Some((facts.outcome() == Outcome::P).into())),
                 Field::Plies => add(facts.plies),
                 Field::WinningMoves => add(Some(facts.winning_moves)),
+                Field::Grundy => add(facts.grundy),
                 Field::Best => self.best_columns(facts.best).into_iter().for_each(&mut add),
             }
         }

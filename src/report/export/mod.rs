@@ -6,13 +6,16 @@ mod lines;
 mod parquet;
 mod selection;
 
+use std::ops::RangeInclusive;
+use std::sync::Mutex;
+
 pub use format::Format;
 pub use lines::Field;
 use lines::Lines;
 pub use selection::Selection;
 
 use crate::error::{AfterStop, Error, Result};
-use crate::game::Style;
+use crate::game::{Outcome, Position, Style};
 use crate::index::Keys;
 use crate::solve::SolveOptions;
 use crate::solve::survey::{self, Facts, Listing};
@@ -42,8 +45,9 @@ impl Export {
             )));
         }
         match table.info().kind {
-            Kind::Outcomes if self.format == Format::Chocoholic => Err(table.needs_plies("a Chocoholic book")),
-            Kind::Outcomes if self.selection.plies.is_some() => Err(table.needs_plies("--plies")),
+            Kind::Plies => Ok(()),
+            _ if self.format == Format::Chocoholic => Err(table.needs_plies("a Chocoholic book")),
+            _ if self.selection.plies.is_some() => Err(table.needs_plies("--plies")),
             _ => Ok(()),
         }
     }
@@ -99,15 +103,31 @@ impl Export {
         options: &SolveOptions,
         progress: impl FnMut(f64),
         lines: &Lines,
-        write: impl FnMut(&[u8]) -> Result<()> + Send,
+        mut write: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> Result<u64> {
-        let is_selected = |facts: &Facts, transposed| self.selection.has(facts, transposed);
-        match self.listing(table.info().engine() == Engine::Strip) {
-            Some(listing) => {
-                survey::list(table, &listing, options, is_selected, |facts, text| lines.add(facts, text), write)
-            }
-            None => self.list_stored(table, options, progress, lines, write),
-        }
+        let Some(listing) = self.listing(table.info().engine() == Engine::Strip) else {
+            return self.list_stored(table, options, progress, lines, write);
+        };
+        // A lookup that fails ends the export before its line is written.
+        let failure = Mutex::new(None);
+        let fail = |error| drop(failure.lock().expect("no thread panicked").replace(error));
+        let check = || failure.lock().expect("no thread panicked").take().map_or(Ok(()), Err);
+        let grundy = |facts: &Facts| match facts.outcome() {
+            Outcome::P => Some(0),
+            Outcome::N => table.grundy(&Position::from_sorted(facts.rows.to_vec())).map_err(fail).ok(),
+        };
+        let is_selected = |facts: &Facts, transposed| {
+            let has_value = |wanted: &RangeInclusive<u32>| grundy(facts).is_some_and(|value| wanted.contains(&value));
+            self.selection.has(facts, transposed) && self.selection.grundy.as_ref().is_none_or(has_value)
+        };
+        let has_grundy = self.fields.contains(&Field::Grundy);
+        let describe = |facts: &Facts, text: &mut Vec<u8>| match has_grundy {
+            true => lines.add(&Facts { grundy: grundy(facts), ..*facts }, text),
+            false => lines.add(facts, text),
+        };
+        let listed =
+            survey::list(table, &listing, options, is_selected, describe, |text| check().and_then(|()| write(text)))?;
+        check().map(|()| listed)
     }
 
     /// Lists the P-positions straight from the table, where each entry also stands for its transpose.
@@ -121,6 +141,7 @@ impl Export {
     ) -> Result<u64> {
         let (reach, has_plies) = (self.selection.reach(), table.info().kind == Kind::Plies);
         let arena = if self.format.lists_columns() { reach.transposed() } else { reach };
+        let has_zero = self.selection.grundy.as_ref().is_none_or(|wanted| wanted.contains(&0));
         let (mut text, mut listed) = (Vec::new(), 0);
         table.each_entry(arena, progress, |rows, plies| {
             if options.stop.load(std::sync::atomic::Ordering::Relaxed) {
@@ -128,8 +149,8 @@ impl Export {
             }
             arena.each_way_round(rows, |rows| {
                 let (cells, plies) = (rows.iter().sum(), has_plies.then_some(plies));
-                let facts = Facts { rows, cells, winning_moves: 0, plies, best: None };
-                if self.selection.has(&facts, self.format.lists_columns()) {
+                let facts = Facts { rows, cells, winning_moves: 0, plies, best: None, grundy: Some(0) };
+                if has_zero && self.selection.has(&facts, self.format.lists_columns()) {
                     lines.add(&facts, &mut text);
                     listed += 1;
                 }

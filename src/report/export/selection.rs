@@ -13,6 +13,7 @@ pub struct Selection {
     pub cells: RangeInclusive<u32>,
     pub plies: Option<RangeInclusive<u32>>,
     pub winning_moves: RangeInclusive<u32>,
+    pub grundy: Option<RangeInclusive<u32>>,
     pub family: Option<Family>,
 }
 
@@ -27,7 +28,7 @@ impl Selection {
 
     /// Whether it has P-positions only.
     pub fn is_only_lost(&self) -> bool {
-        self.only == Some(Outcome::P) || *self.winning_moves.end() == 0
+        self.only == Some(Outcome::P) || *self.winning_moves.end() == 0 || self.grundy == Some(0..=0)
     }
 
     /// Whether it has a filter that usually leaves out most positions.
@@ -37,10 +38,11 @@ impl Selection {
             || is_filter(&self.cells)
             || is_filter(&self.winning_moves)
             || self.plies.is_some()
+            || self.grundy.is_some()
             || self.family.is_some()
     }
 
-    /// Whether a position of the box is selected. If `transposed`, its rows are the user's columns.
+    /// Whether a position of the box is selected, if its Grundy value is. If `transposed`, its rows are the user's columns.
     #[inline]
     pub fn has(&self, facts: &Facts, transposed: bool) -> bool {
         self.only.is_none_or(|only| only == facts.outcome())

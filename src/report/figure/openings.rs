@@ -31,7 +31,7 @@ pub fn openings(openings: &[Opening], style: Style) -> String {
     (1..=cols).for_each(|cols| svg.text(x(cols) + cell_width / 2.0, MARGIN - 11.0, Pen::new(11.0, INK).bold(), cols));
     (first_rows..=rows)
         .for_each(|rows| svg.text(MARGIN - 6.0, y(rows) + cell_height / 2.0, Pen::new(11.0, INK).bold().right(), rows));
-    for Opening { bar, plies, bites } in openings {
+    for Opening { bar, plies, bites, .. } in openings {
         let (fill, pen, small) = match bites.len() {
             3.. => (HIGHLIGHT, Pen::new(10.5, INK).bold(), Pen::new(9.0, INK)),
             2 => (ACCENT, Pen::new(10.5, WHITE).bold(), Pen::new(9.0, WHITE)),

@@ -20,7 +20,7 @@ use crate::solve::sweep::batch::Boundary;
 use crate::solve::sweep::runner::{BatchRunner, SweepError};
 use crate::solve::sys::disk::Disk;
 use crate::solve::sys::threads;
-use crate::table::Totals;
+use crate::table::{Kind, Totals};
 
 /// The memory for MPI's own buffers.
 const MPI_BYTES: f64 = 12e6;
@@ -125,12 +125,15 @@ impl Coordinator for Cluster {
     }
 
     fn check_same(&self, job: &Job) -> Result<()> {
-        let plies = if job.has_plies() { "" } else { " --no-plies" };
+        let flag = match job.kind() {
+            Kind::Plies => "",
+            Kind::Outcomes => " --no-plies",
+            Kind::Grundy => " --grundy",
+        };
         let byte_order = if cfg!(target_endian = "big") { ", big-endian" } else { "" };
         let (arena, cut, version) = (job.arena(), job.staircase.chunk_limit(), env!("CARGO_PKG_VERSION"));
-        let all = self
-            .collective
-            .all_text(&format!("`solve {arena}{plies} --cut {cut}` with chomp {version}{byte_order}"))?;
+        let all =
+            self.collective.all_text(&format!("`solve {arena}{flag} --cut {cut}` with chomp {version}{byte_order}"))?;
         let Some(odd) = all.iter().position(|job| *job != all[0]) else { return Ok(()) };
         Err(self.collective.blame(odd, format!("it runs {}, but rank 0 runs {}; give all the same", all[odd], all[0])))
     }

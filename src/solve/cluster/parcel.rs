@@ -1,7 +1,7 @@
 //! How P-positions and the table's blocks are written for another process. No parcel outlives its run.
 
-use crate::solve::kernel;
 use crate::solve::pack::Packed;
+use crate::solve::store::ChunkCache;
 use crate::solve::store::coding::Encoder;
 use crate::table::{EncodedBlock, Fields, Totals};
 
@@ -30,9 +30,11 @@ fn items<'a, T>(parcel: &'a [u8], item: impl Fn(&mut Fields<'a>) -> Option<T>) -
     std::iter::from_fn(|| (!fields.0.is_empty()).then(|| item(&mut fields))).collect()
 }
 
-pub fn put_losses(parcel: &mut Vec<u8>, encoder: &mut Encoder, ordinal: usize, losses: kernel::Losses) {
-    parcel.extend([ordinal as u32, losses.len() as u32].map(u32::to_le_bytes).as_flattened());
-    put_sized(parcel, |parcel| encoder.losses(losses, parcel));
+pub fn put_losses(parcel: &mut Vec<u8>, encoder: &mut Encoder, cache: &ChunkCache, ordinal: usize) {
+    let mut coded = Vec::new();
+    let count = cache.encode_findings(cache.schedule.order[ordinal], encoder, &mut coded);
+    parcel.extend([ordinal, count, coded.len()].map(|number| (number as u32).to_le_bytes()).as_flattened());
+    parcel.append(&mut coded);
 }
 
 pub fn losses(parcel: &[u8]) -> Option<Vec<Losses<'_>>> {

@@ -113,7 +113,7 @@ impl Rounds<'_> {
 
         let cache = &store.cache;
         let pack = |(mut encoder, mut parcel): (Encoder, Vec<u8>), &ordinal: &usize| {
-            parcel::put_losses(&mut parcel, &mut encoder, ordinal, cache.losses_view().losses(order[ordinal]));
+            parcel::put_losses(&mut parcel, &mut encoder, cache, ordinal);
             (encoder, parcel)
         };
         let pieces = own.par_iter().with_min_len(CHUNKS_PER_TASK).fold(|| (Encoder::new(), Vec::new()), pack);

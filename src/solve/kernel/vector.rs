@@ -5,6 +5,12 @@ use super::portable;
 /// Values are handled this many at a time, with one bit of a `u64` to choose each.
 pub const LANES: usize = 64;
 
+/// A bit for each of 128 consecutive Grundy values.
+pub type Set = u128;
+
+/// Values are added to this many sets at a time, which stay in registers.
+pub const SETS_PER_GROUP: usize = 16;
+
 /// The steps that differ between instruction sets.
 pub trait Vector: Copy {
     /// The smaller number, without a branch: which one it is cannot be predicted.
@@ -30,6 +36,29 @@ pub trait Vector: Copy {
 
     /// The largest of the chosen values, or 0.
     fn largest_chosen(self, values: &[[u8; LANES]], chosen: &[u64]) -> u8;
+
+    /// Adds to each set its value in each list. A set's first bit stands for `base`, and other values are left out.
+    #[inline(always)]
+    fn add_values<'a>(
+        self,
+        sets: &mut [Set; SETS_PER_GROUP],
+        lists: impl Iterator<Item = &'a [u8; SETS_PER_GROUP]>,
+        base: u8,
+    ) {
+        for values in lists {
+            for (set, value) in sets.iter_mut().zip(values) {
+                *set |= Set::from(1u8).unbounded_shl(value.wrapping_sub(base).into());
+            }
+        }
+    }
+
+    /// The least value that all five sets lack, as a set that is empty if there is none. Also the four with it added.
+    #[inline(always)]
+    fn take_least_missing(self, set: &Set, others: [Set; 4]) -> (Set, [Set; 4]) {
+        let all = set | others[0] | others[1] | others[2] | others[3];
+        let least = !all & all.wrapping_add(1);
+        (least, others.map(|other| other | least))
+    }
 
     /// As `lower_chosen`, for two-byte values.
     #[inline(always)]

@@ -7,7 +7,7 @@
 use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::vector::{LANES, Vector};
+use super::vector::{LANES, SETS_PER_GROUP, Set, Vector};
 
 /// Runs the body in a function named `avx2` or `avx512`, with those instructions enabled. `$proof` must be an
 /// [`Avx2`] or an [`Avx512`] to match, and the lists of features must be those that its `detect` looks for.
@@ -146,6 +146,60 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
+    fn add_values<'a>(
+        self,
+        sets: &mut [Set; SETS_PER_GROUP],
+        lists: impl Iterator<Item = &'a [u8; SETS_PER_GROUP]>,
+        base: u8,
+    ) {
+        // SAFETY: `self` proves AVX2, and each load covers eight bytes of a list.
+        unsafe {
+            // For each eight sets, a vector for each quarter of a set. A shift by 32 or more leaves no bit.
+            let (mut quarters, one) = ([[_mm256_setzero_si256(); 4]; 2], _mm256_set1_epi32(1));
+            for values in lists {
+                for (quarters, eight) in quarters.iter_mut().zip(values.as_chunks::<8>().0) {
+                    let eight = _mm256_cvtepu8_epi32(_mm_loadl_epi64(eight.as_ptr().cast()));
+                    for (quarter, first) in quarters.iter_mut().zip([0, 32, 64, 96]) {
+                        let places = _mm256_sub_epi32(eight, _mm256_set1_epi32(i32::from(base) + first));
+                        *quarter = _mm256_or_si256(*quarter, _mm256_sllv_epi32(one, places));
+                    }
+                }
+            }
+            for ([a, b, c, d], sets) in quarters.into_iter().zip(sets.as_chunks_mut::<8>().0) {
+                let (ab, cd) = (_mm256_unpacklo_epi32(a, b), _mm256_unpacklo_epi32(c, d));
+                let (first, second) = (_mm256_unpacklo_epi64(ab, cd), _mm256_unpackhi_epi64(ab, cd));
+                let (ab, cd) = (_mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d));
+                let (third, fourth) = (_mm256_unpacklo_epi64(ab, cd), _mm256_unpackhi_epi64(ab, cd));
+                let pairs = [
+                    _mm256_permute2x128_si256::<0x20>(first, second),
+                    _mm256_permute2x128_si256::<0x20>(third, fourth),
+                    _mm256_permute2x128_si256::<0x31>(first, second),
+                    _mm256_permute2x128_si256::<0x31>(third, fourth),
+                ];
+                for (sets, pair) in sets.as_chunks_mut::<2>().0.iter_mut().zip(pairs) {
+                    *sets = bytemuck::cast(_mm256_or_si256(bytemuck::cast(*sets), pair));
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn take_least_missing(self, set: &Set, others: [Set; 4]) -> (Set, [Set; 4]) {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let [first, second]: [__m256i; 2] = bytemuck::cast(others);
+            let both = _mm256_or_si256(first, second);
+            let all = _mm_or_si128(_mm256_castsi256_si128(both), bytemuck::cast(*set));
+            let (all, ones) = (_mm_or_si128(all, _mm256_extracti128_si256::<1>(both)), _mm_set1_epi8(-1));
+            // One is added to the low half, and to the high half if that carries.
+            let carries = _mm_unpacklo_epi64(ones, _mm_cmpeq_epi64(all, ones));
+            let least = _mm_andnot_si128(all, _mm_sub_epi64(all, carries));
+            let twice = _mm256_broadcastsi128_si256(least);
+            (bytemuck::cast(least), bytemuck::cast([_mm256_or_si256(first, twice), _mm256_or_si256(second, twice)]))
+        }
+    }
+
+    #[inline(always)]
     fn first_nonzero(self, words: &[u64; 16]) -> usize {
         let mut zeros = 0;
         for (i, four) in words.as_chunks::<4>().0.iter().enumerate() {
@@ -277,6 +331,21 @@ impl Vector for Avx512 {
     fn unmarked(self, values: &[u8; LANES]) -> u64 {
         // SAFETY: `self` proves AVX-512.
         unsafe { _mm512_cmpeq_epi8_mask(self.load(values), _mm512_set1_epi8(-1)) }
+    }
+
+    #[inline(always)]
+    fn add_values<'a>(
+        self,
+        sets: &mut [Set; SETS_PER_GROUP],
+        lists: impl Iterator<Item = &'a [u8; SETS_PER_GROUP]>,
+        base: u8,
+    ) {
+        self.0.add_values(sets, lists, base);
+    }
+
+    #[inline(always)]
+    fn take_least_missing(self, set: &Set, others: [Set; 4]) -> (Set, [Set; 4]) {
+        self.0.take_least_missing(set, others)
     }
 
     #[inline(always)]

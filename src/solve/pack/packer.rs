@@ -6,10 +6,10 @@ use crate::index::{ChunkId, Cursor, Shape};
 use crate::solve::kernel::{Value, ValueType};
 use crate::solve::plan::domain::Domain;
 use crate::solve::plan::job::Job;
-use crate::solve::plan::sizes::LOSSES_PER_STRETCH;
+use crate::solve::plan::sizes::{GRUNDY_BYTES_PER_STRETCH, LOSSES_PER_STRETCH};
 use crate::solve::plan::sweep::Sweep;
 use crate::solve::store::ChunkCache;
-use crate::table::{BlockEncoder, EncodedBlock, Entry, Hashed, Totals};
+use crate::table::{BlockEncoder, EncodedBlock, Entry, Hashed, Kind, Totals};
 
 /// P-positions are turned into entries this many at a time.
 const GROUP: usize = 32;
@@ -18,12 +18,13 @@ const GROUP: usize = 32;
 pub type Stretch = Range<ChunkId>;
 
 /// Splits all the chunks into stretches. They depend only on what the chunks hold, as the table's bytes must.
-pub fn stretches(cache: &ChunkCache) -> Vec<Stretch> {
+pub fn stretches(cache: &ChunkCache, kind: Kind) -> Vec<Stretch> {
+    let least = if kind == Kind::Grundy { GRUNDY_BYTES_PER_STRETCH } else { LOSSES_PER_STRETCH };
     let (mut stretches, mut start, mut losses) = (Vec::new(), 0, 0);
     let chunks = cache.schedule.order.len() as ChunkId;
     for chunk in 0..chunks {
         losses += cache.count(chunk);
-        if losses >= LOSSES_PER_STRETCH || chunk + 1 == chunks {
+        if losses >= least || chunk + 1 == chunks {
             stretches.push(start..chunk + 1);
             (start, losses) = (chunk + 1, 0);
         }

@@ -2,8 +2,9 @@
 
 use super::allotment::Allotment;
 use super::job::Job;
-use super::sizes::{self, LOSSES_PER_STRETCH};
-use crate::solve::kernel::ScratchSizes;
+use super::sizes::{self, GRUNDY_BYTES_PER_STRETCH, LOSSES_PER_STRETCH};
+use super::sweep::Findings;
+use crate::solve::kernel::{GrundyScratch, ScratchSizes};
 use crate::solve::sys::memory;
 
 /// The most that the cache and the spill files together may keep about each chunk.
@@ -53,10 +54,19 @@ pub struct Footprint {
     chunks: f64,
 }
 
-impl Footprint {
-    pub fn new(job: &Job, allotment: &Allotment) -> Self {
-        let (spec, staircase, density) = (&job.spec, &job.staircase, sizes::density(job.arena()));
-        let (chunks, limit) = (staircase.chunks() as f64, f64::from(staircase.chunk_limit()));
+/// The memory that depends on what a job finds.
+struct Parts {
+    /// On each thread.
+    sweeping: f64,
+    packing: f64,
+    /// In the cache, for one chunk and for one stretch.
+    chunk: f64,
+    stretch: f64,
+}
+
+impl Parts {
+    fn for_losses(job: &Job, allotment: &Allotment, density: f64) -> Self {
+        let (spec, staircase, limit) = (&job.spec, &job.staircase, f64::from(job.staircase.chunk_limit()));
         // A chunk can have twice the usual share of P-positions.
         let longest_list = 2.0 * density * limit.min(staircase.positions() as f64);
 
@@ -66,23 +76,46 @@ impl Footprint {
         let sizes = ScratchSizes::of(staircase);
         let plies = if job.has_plies() { sizes.total() * value } else { 0 };
         let scratch = (plies.max(sizes.outcome_bytes()) + if spec.counts_wins { sizes.total() } else { 0 }) as f64;
-        let sweeping = scratch + spec.extra_bytes_per_thread + 8.0 * longest_list + 8.0 * chunks;
 
         let losses_in = |stretches: usize| {
             (stretches as f64 * (LOSSES_PER_STRETCH as f64 + longest_list)).min(2.0 * sizes::losses(spec.domain))
         };
-        // The writer holds its own packed stretches, and another process's before and after reading them.
-        let packing = 40.0 * losses_in(1) + 3.0 * 2.0 * losses_in(allotment.buffered_stretches);
+        Self {
+            sweeping: scratch + 8.0 * longest_list,
+            // The writer holds its own packed stretches, and another process's before and after reading them.
+            packing: 40.0 * losses_in(1) + 3.0 * 2.0 * losses_in(allotment.buffered_stretches),
+            chunk: limit * density * (size_of::<u16>() + spec.bytes_per_value.max(2)) as f64,
+            stretch: 12.0 * LOSSES_PER_STRETCH as f64,
+        }
+    }
 
-        let children = f64::from(staircase.layers() + staircase.rows());
-        let child =
-            limit * density * (size_of::<u16>() + spec.bytes_per_value.max(2)) as f64 + BYTES_PER_RESIDENT as f64;
+    fn for_grundy(job: &Job, allotment: &Allotment, bytes: usize) -> Self {
+        let chunk = (bytes as u64 * job.staircase.positions().min(job.staircase.chunk_limit().into())) as f64;
+        let stretch = GRUNDY_BYTES_PER_STRETCH as f64 + chunk;
+        Self {
+            sweeping: GrundyScratch::bytes(&job.staircase) as f64 + 3.0 * stretch,
+            packing: (12 + 3 * allotment.buffered_stretches) as f64 * stretch,
+            chunk,
+            stretch,
+        }
+    }
+}
+
+impl Footprint {
+    pub fn new(job: &Job, allotment: &Allotment) -> Self {
+        let (spec, staircase, chunks) = (&job.spec, &job.staircase, job.staircase.chunks() as f64);
+        let Parts { sweeping, packing, chunk, stretch } = match spec.findings() {
+            Findings::Losses { density } => Parts::for_losses(job, allotment, density),
+            Findings::Grundy { bytes } => Parts::for_grundy(job, allotment, bytes),
+        };
+        let sweeping = sweeping + spec.extra_bytes_per_thread + 8.0 * chunks;
+        let (children, child) = (f64::from(staircase.layers() + staircase.rows()), chunk + BYTES_PER_RESIDENT as f64);
         let bookkeeping = chunks * (STORE_BYTES_PER_CHUNK + OTHER_BYTES_PER_CHUNK) as f64
             + spec.stored_bytes() * BYTES_PER_STORED_BYTE;
         Self {
             fixed: memory::code_bytes() as f64 + BASE_BYTES + spec.extra_bytes + allotment.message_bytes + bookkeeping,
             per_thread: sweeping.max(packing) + (WINDOW_BYTES + CODING_BYTES) as f64,
-            least_cache: (children * child + 12.0 * LOSSES_PER_STRETCH as f64).min(2.0 * job.decoded_bytes()),
+            least_cache: (children * child + stretch).min(2.0 * job.decoded_bytes()),
             cache_share: CACHE_SHARE - allotment.message_share,
             // Sweep 1 has the most chunks in the cache, since they have no values yet.
             chunks_per_byte: RESIDENTS_PER_MEAN * chunks / (job.decoded_bytes() * spec.outcomes_share()),

@@ -3,9 +3,10 @@
 use super::domain::Domain;
 use super::footprint::BYTES_PER_RESIDENT;
 use super::sizes;
+use super::sweep::Findings;
 use crate::error::{Error, Result};
 use crate::game::Arena;
-use crate::index::{Keys, MAX_CELLS, Staircase};
+use crate::index::{GrundyKeys, Keys, MAX_CELLS, Staircase};
 use crate::solve::kernel::{Cpu, Kernel, ScratchSizes};
 use crate::solve::options::SolveOptions;
 use crate::solve::sys::trace::Phase;
@@ -57,12 +58,12 @@ impl JobSpec {
     /// A solve that makes an arena's table.
     pub fn table(arena: Arena, kind: Kind) -> Self {
         Self {
-            domain: Domain::for_table(arena),
+            domain: Domain::for_kind(arena, kind),
             kind,
-            time_shares: TimeShares {
-                outcomes: 0.23,
-                plies: if kind == Kind::Plies { 0.69 } else { 0.0 },
-                output: 0.08,
+            time_shares: match kind {
+                Kind::Plies => TimeShares { outcomes: 0.23, plies: 0.69, output: 0.08 },
+                Kind::Outcomes => TimeShares { outcomes: 0.23, plies: 0.0, output: 0.08 },
+                Kind::Grundy => TimeShares { outcomes: 0.8, plies: 0.0, output: 0.2 },
             },
             bytes_per_value: sizes::bytes_per_value(arena, kind),
             counts_wins: false,
@@ -74,7 +75,7 @@ impl JobSpec {
 
     /// A run that sweeps all of a box, the way round that it is, and counts every position's winning bites.
     pub fn survey(arena: Arena, kind: Kind) -> Self {
-        let table = Self::table(arena, kind);
+        let table = Self::table(arena, kind.of_p_positions());
         Self {
             domain: Domain::whole(arena),
             time_shares: TimeShares { output: 0.0, ..table.time_shares },
@@ -89,19 +90,43 @@ impl JobSpec {
         Self { extra_bytes: self.extra_bytes + bytes, ..self }
     }
 
+    pub fn findings(&self) -> Findings {
+        match self.kind {
+            Kind::Grundy => Findings::Grundy { bytes: sizes::grundy_bytes(self.domain.arena) },
+            _ => Findings::Losses { density: sizes::density(self.domain.arena) },
+        }
+    }
+
+    /// Roughly how many times as long a position takes as it does for its plies, if that is longer.
+    pub fn cost_per_position(&self) -> f64 {
+        if self.kind == Kind::Grundy { sizes::grundy_cost(self.domain.arena) } else { 1.0 }
+    }
+
     /// The expected size of the whole store in memory.
     pub fn decoded_bytes(&self) -> f64 {
-        sizes::decoded_bytes(self.domain, self.bytes_per_value)
+        match self.findings() {
+            Findings::Losses { .. } => sizes::decoded_bytes(self.domain, self.bytes_per_value),
+            Findings::Grundy { bytes } => bytes as f64 * self.domain.swept.positions().approximate(),
+        }
     }
 
-    /// The share of that which the P-positions take without their values.
+    /// The share of that which sweep 1 keeps.
     pub fn outcomes_share(&self) -> f64 {
-        sizes::decoded_bytes(self.domain, 0) / self.decoded_bytes()
+        Self { bytes_per_value: 0, ..*self }.decoded_bytes() / self.decoded_bytes()
     }
 
-    /// The expected size of the whole store on the disk.
+    /// The expected size of what sweep 1 keeps, on the disk.
+    pub fn coded_findings(&self) -> f64 {
+        if self.kind == Kind::Grundy {
+            sizes::coded_grundy(self.domain.arena)
+        } else {
+            sizes::coded_losses(self.domain)
+        }
+    }
+
+    /// The expected size of the whole store on the disk. A checkpoint keeps some maxima that have been replaced, and they leave gaps.
     pub fn stored_bytes(&self) -> f64 {
-        sizes::stored_bytes(self.domain, self.bytes_per_value)
+        self.coded_findings() + 1.4 * sizes::coded_values(self.domain, self.bytes_per_value)
     }
 }
 
@@ -116,7 +141,8 @@ pub struct Job {
 impl Job {
     pub fn new(spec: JobSpec, options: &SolveOptions) -> Result<Self> {
         let arena = spec.domain.arena;
-        let keys = Keys::new(arena).ok_or_else(|| too_large(arena, spec.kind))?;
+        let has_keys = spec.kind != Kind::Grundy || GrundyKeys::can_index(arena);
+        let keys = Keys::new(arena).filter(|_| has_keys).ok_or_else(|| too_large(arena, spec.kind))?;
         if spec.domain.swept.rows() > MAX_SWEPT_ROWS {
             let (tall, wide) = (spec.domain.swept, arena.turned());
             return Err(Error::BadOption(format!(
@@ -164,11 +190,13 @@ fn too_large(arena: Arena, kind: Kind) -> Error {
         let fitting = widths.partition_point(|&cols| Arena::new(rows, cols).is_ok_and(can_index));
         widths[..fitting].last().map(|cols| format!("{rows}x{cols}"))
     };
-    let problem = if arena.has_64_bit_ranks() {
+    let problem = if kind == Kind::Grundy && rows > 31 {
+        "a table of Grundy values has a side of at most 31".to_owned()
+    } else if arena.has_64_bit_ranks() {
         let most = widest(Keys::can_index).expect("a square with 64-bit ranks has few cells");
         format!("the sweeps take up to {MAX_CELLS} cells, which allows {most}")
     } else {
-        let can_index = if kind == Kind::Plies { Keys::can_index } else { Arena::has_64_bit_ranks };
+        let can_index = if kind != Kind::Outcomes { Keys::can_index } else { Arena::has_64_bit_ranks };
         let most = widest(can_index).unwrap_or("33x33".to_owned());
         let table = sizes::table_in_words(sizes::table_bytes(arena, kind));
         format!("the limit is 2^64 positions, which allows {most} at most, and {table}")
@@ -190,9 +218,21 @@ fn default_chunk_limit(arena: Arena) -> u32 {
     worthwhile.max(two_rows).max(shareable).min(MAX_CHUNK_LIMIT.into()) as u32
 }
 
+/// As `default_chunk_limit`, for Grundy values. A chunk's sets should fit the processor's cache.
+fn default_grundy_limit(wide: Arena) -> u32 {
+    const MOST_SET_BYTES: f64 = 256e6;
+    let set_bytes = (f64::from(wide.rows() * wide.cols()) / 8.0).max(32.0);
+    let two_rows = if wide.rows() == 3 { f64::from(wide.cols() + 2).powi(2) / 2.0 } else { 0.0 };
+    let few_enough = wide.positions().approximate() / 2f64.powi(17);
+    two_rows.max(2f64.powi(16)).min(MOST_SET_BYTES / set_bytes).max(few_enough).min(MAX_CHUNK_LIMIT.into()) as u32
+}
+
 fn choose_staircase(spec: &JobSpec, asked: Option<u32>) -> Result<Staircase> {
     let Domain { arena, swept } = spec.domain;
-    let limit = asked.unwrap_or_else(|| default_chunk_limit(arena));
+    let limit = asked.unwrap_or_else(|| match spec.kind {
+        Kind::Grundy => default_grundy_limit(swept),
+        _ => default_chunk_limit(arena),
+    });
     if !(1..=MAX_CHUNK_LIMIT).contains(&limit) {
         return Err(Error::BadOption(format!("the cut is {limit}, but must be from 1 to {MAX_CHUNK_LIMIT}")));
     }

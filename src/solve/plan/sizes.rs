@@ -9,6 +9,9 @@ use crate::units::Bytes;
 /// The table is packed in stretches of chunks with about this many P-positions. Its bytes depend on this.
 pub const LOSSES_PER_STRETCH: usize = 1 << 15;
 
+/// Or with about this many bytes of Grundy values.
+pub const GRUNDY_BYTES_PER_STRETCH: usize = 1 << 18;
+
 /// The share of the swept positions that are P. It is a fit to arenas from 2x124 to 22x22, within a third.
 pub fn density(arena: Arena) -> f64 {
     let swept = Domain::for_table(arena).swept;
@@ -21,7 +24,33 @@ pub fn losses(domain: Domain) -> f64 {
     density(domain.arena) * domain.swept.positions().approximate()
 }
 
+/// The bytes for a Grundy value, if the largest is as usual for the arena. It is a fit from 3x500 to 19x19.
+pub fn grundy_bytes(arena: Arena) -> usize {
+    let largest_per_cell = if arena.turned().rows() <= 8 { 0.75 } else { 0.62 };
+    if largest_per_cell * cells(arena) < 255.0 { 1 } else { 2 }
+}
+
+/// The compressed size of the Grundy values of all an arena's positions.
+pub fn coded_grundy(arena: Arena) -> f64 {
+    let spread_per_cell = if arena.turned().rows() <= 8 { 0.5 } else { 0.28 };
+    arena.positions().approximate() * (spread_per_cell * cells(arena)).max(2.0).log2() / 8.0
+}
+
+/// A position's Grundy value takes about this many times as long as its plies. A long row has many bites to gather.
+pub fn grundy_cost(arena: Arena) -> f64 {
+    (cells(arena) / if grundy_bytes(arena) == 1 { 25.0 } else { 10.0 }).max(10.0)
+}
+
+fn cells(arena: Arena) -> f64 {
+    f64::from(arena.rows()) * f64::from(arena.cols())
+}
+
 pub fn table_bytes(arena: Arena, kind: Kind) -> f64 {
+    if kind == Kind::Grundy {
+        let square = Arena::new(arena.turned().rows(), arena.turned().rows()).unwrap_or(arena);
+        let share_in_square = (square.positions().approximate() / arena.positions().approximate()).min(1.0);
+        return 400.0 + coded_grundy(arena) * (1.0 - share_in_square / 2.0);
+    }
     let bits = (1.0 / density(arena)).log2() + 0.8 + if kind == Kind::Plies { 2.1 } else { 0.0 };
     400.0 + entries(arena) * bits / 8.0
 }
@@ -50,10 +79,9 @@ pub fn table_in_words(bytes: f64) -> String {
 
 /// The bytes for a P-position's plies, if the longest game is as long as usual for the arena.
 pub fn bytes_per_value(arena: Arena, kind: Kind) -> usize {
-    let cells = f64::from(arena.rows()) * f64::from(arena.cols());
-    let longest_game = cells * if arena.turned().rows() <= 3 { 1.0 } else { 0.7 };
+    let longest_game = cells(arena) * if arena.turned().rows() <= 3 { 1.0 } else { 0.7 };
     match kind {
-        Kind::Outcomes => 0,
+        Kind::Outcomes | Kind::Grundy => 0,
         Kind::Plies if longest_game < 500.0 => 1,
         Kind::Plies => 2,
     }
@@ -73,9 +101,4 @@ pub fn coded_losses(domain: Domain) -> f64 {
 /// The size of all their values, coded.
 pub fn coded_values(domain: Domain, bytes_per_value: usize) -> f64 {
     losses(domain) * 0.6 * bytes_per_value as f64
-}
-
-/// The size of the whole store on the disk. A checkpoint keeps some maxima that have been replaced, and they leave gaps.
-pub fn stored_bytes(domain: Domain, bytes_per_value: usize) -> f64 {
-    coded_losses(domain) + 1.4 * coded_values(domain, bytes_per_value)
 }

@@ -6,7 +6,7 @@ use crate::solve::sys::trace::Phase;
 /// One pass over all of an arena's chunks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sweep {
-    /// Sweep 1, which finds the P-positions.
+    /// Sweep 1, which finds the P-positions, or else every position's Grundy value.
     Outcomes,
     /// Sweep 2, which finds their plies, and keeps a value of this type for each.
     Plies(ValueType),
@@ -65,6 +65,25 @@ impl Completed {
         match self.sweep {
             Sweep::Outcomes => 0,
             Sweep::Plies(_) => self.chunks,
+        }
+    }
+}
+
+/// What sweep 1 keeps of a chunk, and how much of it is expected for each position.
+#[derive(Clone, Copy)]
+pub enum Findings {
+    /// A list of its P-positions, which are counted.
+    Losses { density: f64 },
+    /// One or two bytes for each position. The bytes are counted.
+    Grundy { bytes: usize },
+}
+
+impl Findings {
+    /// Whether a chunk with this many positions can have this count.
+    pub fn can_count(self, count: usize, positions: u32) -> bool {
+        match self {
+            Self::Losses { .. } => count <= positions as usize,
+            Self::Grundy { .. } => [1, 2].map(|bytes| bytes * positions as usize).contains(&count),
         }
     }
 }

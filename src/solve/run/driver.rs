@@ -12,7 +12,6 @@ use crate::solve::plan::job::Job;
 use crate::solve::plan::order::Order;
 use crate::solve::plan::pace::{CheckpointPace, TIME_TO_SAVE};
 use crate::solve::plan::schedule::Schedule;
-use crate::solve::plan::sizes;
 use crate::solve::plan::sweep::Completed;
 use crate::solve::store::{CacheSize, Checkpoints, ChunkCache, SpillFiles, Store, StoreFiles, WorkDir};
 use crate::solve::sys::stop::Stop;
@@ -97,11 +96,11 @@ impl Setup<'_> {
             Backing::Durable(work_dir) => Some(&work_dir.files),
         };
         let capacity = if files.is_some() { self.budget.capacity() as u64 } else { u64::MAX / 2 };
-        let (density, trace) = (sizes::density(self.job.arena()), self.options.hooks.trace.as_deref());
+        let (findings, trace) = (self.job.spec.findings(), self.options.hooks.trace.as_deref());
         let cache = ChunkCache::new(
             schedule,
             CacheSize { slab_bytes: self.budget.cache, chunks: self.budget.cached_chunks, capacity },
-            density,
+            findings,
             trace,
         );
         let spill =

@@ -33,6 +33,9 @@ const DISK_BYTES_PER_SECOND: f64 = 5e8;
 const POSITIONS_PER_LIST: f64 = 3500.0;
 const POSITIONS_PER_ENTRY: f64 = 0.7;
 
+/// Reading or writing a Grundy value takes this share of the time of finding it.
+const GRUNDY_SPILL_SHARE: f64 = 0.1;
+
 /// A position takes this many times as long with plies as without.
 const PLIES_PER_OUTCOMES: f64 = 3.0;
 
@@ -90,6 +93,9 @@ impl Estimate {
 
 /// The work of this traffic, in positions of the job.
 fn spilling_work(job: &Job, traffic: Traffic) -> f64 {
+    if job.kind() == Kind::Grundy {
+        return job.staircase.positions() as f64 * (traffic.losses_read + traffic.losses_written) * GRUNDY_SPILL_SHARE;
+    }
     let once =
         job.staircase.chunks() as f64 * POSITIONS_PER_LIST + sizes::losses(job.spec.domain) * POSITIONS_PER_ENTRY;
     let times = traffic.losses_read + traffic.losses_written + traffic.values_read + traffic.values_written;
@@ -202,8 +208,7 @@ fn estimate_sweeps(
             let most_chunks = if output.is_some() { MODELLED_CHUNKS } else { ROUGHLY_MODELLED_CHUNKS };
             let order = budget.order(&job, &allotment, budget.threads);
             let traffic = predict(&job, order, budget.cached_share(&job), most_chunks);
-            let (losses, values) =
-                (sizes::coded_losses(spec.domain), sizes::coded_values(spec.domain, spec.bytes_per_value));
+            let (losses, values) = (spec.coded_findings(), sizes::coded_values(spec.domain, spec.bytes_per_value));
             estimate.bytes_read = traffic.losses_read * losses + traffic.values_read * values;
             estimate.bytes_written += traffic.losses_written * losses + traffic.values_written * values;
             spilling = spilling_work(&job, traffic);
@@ -225,7 +230,8 @@ fn estimate_sweeps(
         processes => 1.0 / processes as f64 + (REPEATED_POSITIONS_PER_LOSS * sizes::density(arena)).min(0.5),
     };
     let speedup = (estimate.threads.min(options.planned_cores.unwrap_or(allotment.cores())) as f64).powf(0.95);
-    let working = timer.seconds_per_position(arena)? * (swept_positions(arena) * own_share + spilling) / speedup;
+    let working =
+        timer.seconds_per_position(arena)? * (swept_positions(arena, options.kind) * own_share + spilling) / speedup;
     estimate.seconds = working.max((estimate.bytes_read + estimate.bytes_written) / DISK_BYTES_PER_SECOND);
     Ok(estimate.after(checkpoint))
 }

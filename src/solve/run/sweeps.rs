@@ -1,4 +1,4 @@
-//! The two sweeps, a round at a time.
+//! The sweeps, a round at a time.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
@@ -9,11 +9,12 @@ use rayon::prelude::*;
 use super::driver::{Run, Setup};
 use crate::error::{Error, Result};
 use crate::index::Reach;
-use crate::solve::kernel::{PliesError, Value, ValueType};
+use crate::solve::kernel::{GrundyGeometry, PliesError, Value, ValueType};
 use crate::solve::plan::job::Job;
 use crate::solve::plan::sweep::{Completed, Sweep};
 use crate::solve::store::ChunkCache;
 use crate::solve::sweep::batch::{Boundary, Planner};
+use crate::solve::sweep::grundy::GrundyWorker;
 use crate::solve::sweep::observer::{Observer, SolvedChunk};
 use crate::solve::sweep::outcomes::OutcomeWorker;
 use crate::solve::sweep::plies::PliesWorker;
@@ -22,6 +23,7 @@ use crate::solve::sweep::runner::{BatchRunner, Crew, SweepError, Work};
 use crate::solve::sweep::tasks::{Duty, Ending, Task};
 use crate::solve::sweep::valuation::{PliesOnly, Valuation};
 use crate::solve::sys::trace::Trace;
+use crate::table::Kind;
 
 /// The result of a sweep that cannot overflow unless its store is damaged.
 fn without_overflow(swept: Result<(), SweepError>) -> Result<()> {
@@ -34,6 +36,9 @@ fn without_overflow(swept: Result<(), SweepError>) -> Result<()> {
 impl Run<'_> {
     /// Takes the run from wherever it is to the end of its sweeps.
     pub fn sweep_all(&mut self, observer: &impl Observer) -> Result<()> {
+        if self.setup.job.kind() == Kind::Grundy {
+            return self.sweep_grundy();
+        }
         self.sweep_outcomes(observer)?;
         if !self.setup.job.has_plies() {
             return Ok(());
@@ -61,6 +66,17 @@ impl Run<'_> {
             Ok((Ending::Done, Duration::ZERO))
         };
         without_overflow(self.finish_sweep(|| OutcomeWorker::new(geometry.staircase), solve, &|| Reach::ALL))
+    }
+
+    /// Finishes the one sweep that finds Grundy values.
+    fn sweep_grundy(&mut self) -> Result<()> {
+        let (job, narrow_limit) = (self.job(), self.setup.options.hooks.narrow_limit.unwrap_or(u8::MAX));
+        let geometry = &GrundyGeometry::new(&job.staircase, job.cpu);
+        let solve = |worker: &mut GrundyWorker, cache: &ChunkCache, task: &Task| {
+            cache.insert_grundy(task.chunk, worker.solve(geometry, cache, task.chunk));
+            Ok((Ending::Done, Duration::ZERO))
+        };
+        without_overflow(self.finish_sweep(|| GrundyWorker::new(&job.staircase, narrow_limit), solve, &|| Reach::ALL))
     }
 
     /// Finishes sweep 2 with values that are wide enough for any game.
@@ -135,7 +151,7 @@ impl Run<'_> {
         let work: &Work =
             &|thread, cache, task| solve(&mut workers[thread].lock().expect("no thread panicked"), cache, task);
         self.solve_rounds(&mut BatchRunner {
-            planner: Planner::new(&job.staircase, Trace::threads(trace), self.checkpoints_every_layer()),
+            planner: Planner::new(job, Trace::threads(trace), self.checkpoints_every_layer()),
             crew: Crew { staircase: &job.staircase, work, stop: self.stop, trace },
             reach,
             planned: VecDeque::new(),

@@ -5,19 +5,24 @@ use std::time::{Duration, Instant};
 use super::driver::{Run, Setup};
 use crate::error::Result;
 use crate::solve::coordinator::{PackingLimits, StretchSink};
-use crate::solve::pack::{Packer, Stretch, stretches};
+use crate::solve::pack::{GrundyPacker, Packed, Packer, Sieve, Stretch, stretches};
 use crate::solve::store::{ChunkCache, Needs};
 use crate::solve::sweep::observer::Unobserved;
 use crate::solve::sys::pipeline::pipeline;
 use crate::solve::sys::trace::{Phase, TaskTime, Trace};
-use crate::table::{Info, Sink, Table, Totals, Writer};
+use crate::table::grundy::VALUES_PER_BLOCK;
+use crate::table::{ENTRIES_PER_BLOCK, Info, Kind, Sink, Table, Totals, Writer};
 
 impl Run<'_> {
     /// Takes the leader from wherever it is to a whole table.
     pub(super) fn solve_into(&mut self, sink: &mut dyn Sink) -> Result<Info> {
         self.sweep_all(&Unobserved)?;
         let (job, cache, writing) = (self.setup.job, &self.store.cache, self.trace().map(|trace| &trace.writing));
-        let losses = cache.schedule.order.iter().map(|&chunk| cache.count(chunk) as u64).sum();
+        let losses = match job.kind() {
+            // The root is sized for blocks of P-positions.
+            Kind::Grundy => job.staircase.positions() / (VALUES_PER_BLOCK / ENTRIES_PER_BLOCK) as u64,
+            _ => cache.schedule.order.iter().map(|&chunk| cache.count(chunk) as u64).sum(),
+        };
         let (mut writer, mut totals) = (Writer::new(sink, losses), Totals::new(job.kind(), job.arena()));
         self.pack_table(&mut |stretch| {
             totals.merge(&stretch.totals);
@@ -48,7 +53,8 @@ impl Run<'_> {
         }
         self.store.shrink();
         let Setup { job, budget, coordinator, .. } = self.setup;
-        let all = stretches(&self.store.cache);
+        let all = stretches(&self.store.cache, job.kind());
+        let sieve = (job.kind() == Kind::Grundy).then(|| Sieve::new(job));
         let batches =
             in_batches(&self.store.cache, &all, coordinator.packing_limits(&self.store.cache, budget.threads));
         // In each round, every process packs one batch.
@@ -58,20 +64,30 @@ impl Run<'_> {
         for round in 0..rounds {
             self.stop.check()?;
             self.store.prepare(&needs(round), &needs(round + 1))?;
-            coordinator.collect_stretches(job, &|sink| self.pack(own(round), sink), sink)?;
+            let pack = |sink: &mut StretchSink| match &sieve {
+                Some(sieve) => self.pack(own(round), || GrundyPacker::new(sieve), GrundyPacker::pack, sink),
+                None => self.pack(own(round), || Packer::new(job), Packer::pack, sink),
+            };
+            coordinator.collect_stretches(job, &pack, sink)?;
             self.report(Phase::Output, (round + 1) as f64 / rounds as f64);
         }
         Ok(())
     }
 
     /// Packs stretches that are in memory, on all threads.
-    fn pack(&self, stretches: &[Stretch], sink: &mut StretchSink) -> Result<()> {
-        let (job, cache, stop, trace) = (self.setup.job, &self.store.cache, self.stop, self.trace());
+    fn pack<P>(
+        &self,
+        stretches: &[Stretch],
+        new_packer: impl Fn() -> P + Sync,
+        pack: fn(&mut P, &ChunkCache, Stretch) -> Packed,
+        sink: &mut StretchSink,
+    ) -> Result<()> {
+        let (cache, stop, trace) = (&self.store.cache, self.stop, self.trace());
         trace.inspect(|trace| trace.start_batch(Vec::new()));
-        let pack = |packer: &mut Packer, index: usize| {
+        let pack = |packer: &mut P, index: usize| {
             stop.check()?;
             let (started, stretch) = (Instant::now(), &stretches[index]);
-            let packed = packer.pack(cache, stretch.clone());
+            let packed = pack(packer, cache, stretch.clone());
             let time = TaskTime {
                 phase: Some(Phase::Output),
                 chunk: stretch.start,
@@ -81,7 +97,7 @@ impl Run<'_> {
             trace.inspect(|trace| trace.add(time));
             Ok(packed)
         };
-        pipeline(stretches.len(), || Packer::new(job), pack, sink)
+        pipeline(stretches.len(), new_packer, pack, sink)
     }
 }
 

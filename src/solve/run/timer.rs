@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::game::Arena;
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::domain::Domain;
+use crate::solve::plan::job::JobSpec;
 use crate::solve::strip::{self, StripJob};
 use crate::table::Kind;
 
@@ -28,13 +29,13 @@ const USUAL_SECONDS_PER_POSITION: f64 = 2e-9;
 /// In a thin arena with plies, a position's cost grows as this power of the width. It is a fit from 2x16000 to 4x600.
 const THIN_GROWTH: f64 = 0.4;
 
-pub fn swept_positions(arena: Arena) -> f64 {
-    Domain::for_table(arena).swept.positions().approximate()
+pub fn swept_positions(arena: Arena, kind: Kind) -> f64 {
+    Domain::for_kind(arena, kind).swept.positions().approximate()
 }
 
 /// Whether a position costs more the wider the arena is.
 pub fn is_thin(arena: Arena, kind: Kind) -> bool {
-    kind == Kind::Plies && arena.turned().rows() <= 5
+    kind != Kind::Outcomes && arena.turned().rows() <= 5
 }
 
 /// The work of solving a strip, in units that take about the same time at any width.
@@ -85,10 +86,12 @@ impl Timer {
 
     /// The time that the sweeps take for each position that they cover.
     pub fn seconds_per_position(&mut self, arena: Arena) -> Result<f64> {
-        let (mut rows, mut cols) = self.sample_shape(arena.turned());
+        let ((mut rows, mut cols), kind) = (self.sample_shape(arena.turned()), self.options.kind);
+        let cost = |arena| JobSpec::table(arena, kind).cost_per_position();
+        let work = |arena| swept_positions(arena, kind) * cost(arena);
         // Under a tight limit on memory, only a smaller sample fits.
         for most_positions in [1.0, 0.1, 0.01].map(|share| share * SAMPLE_POSITIONS * self.sample_share()) {
-            while swept_positions(Arena::new(rows, cols)?) > most_positions {
+            while work(Arena::new(rows, cols)?) > most_positions {
                 if cols > 2 * rows { cols = cols * 9 / 10 } else { (rows, cols) = (rows - 1, cols - 1) }
             }
             let sample = Arena::new(rows, cols)?;
@@ -97,8 +100,8 @@ impl Timer {
                 seconds => seconds?,
             };
             let widening = (f64::from(arena.turned().cols()) / f64::from(cols)).max(1.0);
-            let growth = if is_thin(arena, self.options.kind) { widening.powf(THIN_GROWTH) } else { 1.0 };
-            return Ok(seconds * growth / swept_positions(sample));
+            let growth = if kind == Kind::Plies && is_thin(arena, kind) { widening.powf(THIN_GROWTH) } else { 1.0 };
+            return Ok(seconds * growth * cost(arena) / work(sample));
         }
         Ok(USUAL_SECONDS_PER_POSITION)
     }

@@ -18,7 +18,7 @@ use crate::solve::plan::sizes::table_bytes;
 use crate::solve::plan::{budget::threads_asked, footprint::Footprint};
 use crate::solve::store::ScratchFiles;
 use crate::solve::sys::memory::MappingLimit;
-use crate::table::{Kind, Table};
+use crate::table::{Kind, OpenOptions, Table};
 
 /// Gives `body` a run of the job on this machine. Its store has files only if it may not fit the cache.
 pub fn without_checkpoints<T: Send>(
@@ -70,7 +70,14 @@ pub fn solve_on_the_spot(arena: Arena, options: &SolveOptions) -> Result<Table> 
 /// The part of a memory budget that an open table takes, if it is not mapped.
 pub fn held_bytes(table: &Table) -> f64 {
     let info = table.info();
-    if table.is_solved_here() { solved_table_bytes(info.arena, info.kind) } else { table.buffer_bytes() as f64 }
+    // An export looks each position's Grundy value up, which fills the table's cache.
+    let cached = if info.kind == Kind::Grundy {
+        (2.0 * info.entries as f64).min(OpenOptions::default().cache_bytes as f64)
+    } else {
+        0.0
+    };
+    cached
+        + if table.is_solved_here() { solved_table_bytes(info.arena, info.kind) } else { table.buffer_bytes() as f64 }
 }
 
 /// If the job that was to follow a refused solve on the spot needs more memory still, gives that job's refusal instead.

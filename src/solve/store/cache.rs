@@ -8,15 +8,15 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::coding::{Coding, decode_losses, decode_values};
+use super::coding::{Coding, Encoder, decode_grundy, decode_losses, decode_values};
 use super::slab::{Piece, Slab};
-use super::slot::{Offers, Resident, Slot, Values};
+use super::slot::{Offers, Resident, Slot, Values, grundy_space};
 use super::view::{LossesView, PliesView};
 use crate::index::{ChunkId, Reach};
-use crate::solve::kernel::{Losses, LossesMut, Value, ValueType};
+use crate::solve::kernel::{GrundyValues, Losses, LossesMut, Value, ValueType};
 use crate::solve::plan::footprint::BYTES_PER_RESIDENT;
 use crate::solve::plan::schedule::Schedule;
-use crate::solve::plan::sweep::{Completed, Sweep};
+use crate::solve::plan::sweep::{Completed, Findings, Sweep};
 use crate::solve::sys::trace::Trace;
 
 /// A batch may need this share of the cache. Large batches keep many threads busy, and the rest keeps what the next needs.
@@ -62,8 +62,7 @@ pub struct ChunkCache<'a> {
     /// `None` if the system refused the address space. Pieces then come from the heap.
     slab: Option<Arc<Slab>>,
     capacity: u64,
-    /// The expected share of positions that are P.
-    density: f64,
+    findings: Findings,
     /// The solved chunks that are in memory, from the least recently needed, among stale entries.
     uses: VecDeque<Use>,
     resident_chunks: usize,
@@ -74,14 +73,14 @@ pub struct ChunkCache<'a> {
 }
 
 impl<'a> ChunkCache<'a> {
-    pub fn new(schedule: Schedule, size: CacheSize, density: f64, trace: Option<&'a Trace>) -> Self {
+    pub fn new(schedule: Schedule, size: CacheSize, findings: Findings, trace: Option<&'a Trace>) -> Self {
         Self {
             slots: schedule.order.iter().map(|_| Slot::empty()).collect(),
             completed: Completed::NOTHING,
             slab: Slab::new(size.slab_bytes, 2 * size.chunks.min(schedule.order.len())),
             schedule,
             capacity: size.capacity,
-            density,
+            findings,
             uses: VecDeque::new(),
             resident_chunks: 0,
             resident_bytes: 0,
@@ -130,7 +129,7 @@ impl<'a> ChunkCache<'a> {
         for &chunk in &self.schedule.clone().order[self.completed.chunks..ordinal] {
             let slot = &mut self.slots[chunk as usize];
             if self.completed.sweep == Sweep::Outcomes {
-                slot.count = slot.resident().losses().len() as u32;
+                slot.count = slot.resident().count(self.findings) as u32;
                 self.note_arrival(chunk);
             } else {
                 slot.offers.is_finished = true;
@@ -178,7 +177,7 @@ impl ChunkCache<'_> {
         (self.capacity as f64 * BATCH_SHARE) as u64
     }
 
-    /// How many P-positions a solved chunk has, in memory or not.
+    /// The count of a solved chunk's [`Findings`], in memory or not.
     pub fn count(&self, chunk: ChunkId) -> usize {
         self.slots[chunk as usize].count as usize
     }
@@ -189,7 +188,10 @@ impl ChunkCache<'_> {
     }
 
     fn list_bytes(&self, chunk: ChunkId, count: usize) -> usize {
-        Losses::words(self.schedule.chunk(chunk).positions, count) * size_of::<u32>()
+        match self.findings {
+            Findings::Losses { .. } => Losses::words(self.schedule.chunk(chunk).positions, count) * size_of::<u32>(),
+            Findings::Grundy { .. } => size_of::<u32>() + count,
+        }
     }
 
     /// The memory that a solved chunk takes.
@@ -198,7 +200,11 @@ impl ChunkCache<'_> {
     }
 
     fn guessed_bytes(&self, chunk: ChunkId) -> u64 {
-        let count = (1.5 * self.density * f64::from(self.schedule.chunk(chunk).positions)) as usize;
+        let positions = self.schedule.chunk(chunk).positions;
+        let count = match self.findings {
+            Findings::Losses { density } => (1.5 * density * f64::from(positions)) as usize,
+            Findings::Grundy { bytes } => bytes * positions as usize,
+        };
         (self.list_bytes(chunk, count) + BYTES_PER_RESIDENT) as u64
     }
 
@@ -241,17 +247,49 @@ impl ChunkCache<'_> {
         self.slots[chunk as usize].resident.get_or_init(|| Resident::new(piece));
     }
 
+    /// Keeps the Grundy values of a chunk.
+    pub fn insert_grundy(&self, chunk: ChunkId, values: GrundyValues) {
+        let mut piece = Piece::new(self.slab.as_ref(), self.list_bytes(chunk, values.bytes().len()));
+        grundy_space(&mut piece, values.bytes().len()).copy_from_slice(values.bytes());
+        self.slots[chunk as usize].resident.get_or_init(|| Resident::new(piece));
+    }
+
+    /// The Grundy values of a chunk that is in memory.
+    pub fn grundy_values(&self, chunk: ChunkId) -> GrundyValues<'_> {
+        GrundyValues::in_bytes(
+            self.slots[chunk as usize].resident().grundy_bytes(),
+            self.schedule.chunk(chunk).positions,
+        )
+    }
+
+    /// Appends the coding of what sweep 1 found in a chunk that is in memory, and gives its count.
+    pub fn encode_findings(&self, chunk: ChunkId, encoder: &mut Encoder, out: &mut Vec<u8>) -> usize {
+        let resident = self.slots[chunk as usize].resident();
+        match self.findings {
+            Findings::Losses { .. } => encoder.losses(resident.losses(), out),
+            Findings::Grundy { .. } => encoder.grundy(resident.grundy_bytes(), out),
+        }
+        resident.count(self.findings)
+    }
+
     /// Decodes and inserts `count` P-positions. Returns false if they are malformed or already present.
     #[cfg(feature = "commands")]
     pub fn insert_coded(&self, chunk: ChunkId, count: usize, coded: &[u8]) -> bool {
-        let piece = self.decode_losses(chunk, count, Coding::Current, coded);
+        let piece = self.decode_findings(chunk, count, Coding::Current, coded);
         piece.is_some_and(|piece| self.slots[chunk as usize].resident.set(Resident::new(piece)).is_ok())
     }
 
-    pub(super) fn decode_losses(&self, chunk: ChunkId, count: usize, coding: Coding, coded: &[u8]) -> Option<Piece> {
-        let positions = Some(self.schedule.chunk(chunk).positions).filter(|&positions| count <= positions as usize)?;
+    pub(super) fn decode_findings(&self, chunk: ChunkId, count: usize, coding: Coding, coded: &[u8]) -> Option<Piece> {
+        let positions =
+            Some(self.schedule.chunk(chunk).positions).filter(|&all| self.findings.can_count(count, all))?;
         let mut piece = Piece::new(self.slab.as_ref(), self.list_bytes(chunk, count));
-        decode_losses(coding, coded, positions, LossesMut::new(piece.get_mut(), positions, count)).map(|()| piece)
+        match self.findings {
+            Findings::Losses { .. } => {
+                decode_losses(coding, coded, positions, LossesMut::new(piece.get_mut(), positions, count))
+            }
+            Findings::Grundy { .. } => decode_grundy(coded, grundy_space(&mut piece, count)),
+        }?;
+        Some(piece)
     }
 
     pub(super) fn decode_values(&self, chunk: ChunkId, coding: Coding, coded: &[u8]) -> Option<Piece> {

@@ -8,7 +8,7 @@ use super::coding::Coding;
 use super::files::{ByContent, Content};
 use super::format_1;
 use crate::game::Arena;
-use crate::index::{ChunkId, Reach, Staircase};
+use crate::index::{ChunkId, Reach};
 use crate::solve::kernel::ValueType;
 use crate::solve::plan::job::Job;
 use crate::solve::plan::sweep::Sweep;
@@ -159,7 +159,7 @@ impl Checkpoint {
         let mut fields = Fields(&body[12..]);
         check_job(&mut fields, job)?;
         let checkpoint = Self::decode_progress(fields, version, job);
-        checkpoint.filter(|checkpoint| checkpoint.is_consistent(&job.staircase)).ok_or(Unusable::Damaged)
+        checkpoint.filter(|checkpoint| checkpoint.is_consistent(job)).ok_or(Unusable::Damaged)
     }
 
     fn decode_progress(mut fields: Fields, version: u32, job: &Job) -> Option<Self> {
@@ -192,12 +192,13 @@ impl Checkpoint {
     }
 
     /// Whether a run could have come to this point.
-    fn is_consistent(&self, staircase: &Staircase) -> bool {
+    fn is_consistent(&self, job: &Job) -> bool {
+        let staircase = &job.staircase;
         let (chunks, in_plies) = (staircase.chunks() as usize, self.sweep != Sweep::Outcomes);
         let mut is_seen = vec![false; chunks];
         let is_valid = |&Record { chunk, count, extents: ByContent([losses, maxima]), is_done, .. }: &Record| {
             is_seen.get_mut(chunk as usize).is_some_and(|is_seen| !std::mem::replace(is_seen, true))
-                && count <= staircase.size(&staircase.head(chunk))
+                && job.spec.findings().can_count(count as usize, staircase.size(&staircase.head(chunk)))
                 && losses.len > 0
                 && if in_plies { maxima.len > 0 || count == 0 || !is_done } else { is_done && maxima.len == 0 }
         };
@@ -254,7 +255,12 @@ fn check_job(fields: &mut Fields, job: &Job) -> Result<(), Unusable> {
     let difference = if arena != job.keys.arena() {
         format!("is of {arena}, not {}", job.arena())
     } else if kind != job.kind() {
-        format!("is of a run {}", if kind == Kind::Plies { "with plies" } else { "for outcomes only" })
+        let finds = match kind {
+            Kind::Plies => "with plies",
+            Kind::Outcomes => "for outcomes only",
+            Kind::Grundy => "for Grundy values",
+        };
+        format!("is of a run {finds}")
     } else if cut != job.staircase.chunk_limit() {
         format!("is of a run with the cut {cut}")
     } else if byte_order != BYTE_ORDER {

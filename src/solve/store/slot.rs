@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 use super::slab::Piece;
 use crate::index::Reach;
 use crate::solve::kernel::Losses;
+use crate::solve::plan::sweep::Findings;
 
 /// A value for each P-position of a chunk. An empty piece stands for all zeros.
 #[derive(Default)]
@@ -16,11 +17,18 @@ pub struct Values {
 
 /// A chunk that is in memory.
 pub struct Resident {
+    /// Its list of P-positions, or the length of its Grundy values and then those.
     losses: Piece,
     /// The longest defences of its P-positions so far.
     maxima: Mutex<Values>,
     /// Where the maxima move once they are final, so that reading them takes no lock.
     finals: OnceLock<Piece>,
+}
+
+/// Makes a piece that of this many bytes of Grundy values, and gives their place.
+pub fn grundy_space(piece: &mut Piece, len: usize) -> &mut [u8] {
+    piece.get_mut()[0] = len as u32;
+    &mut piece.get_mut()[size_of::<u32>()..][..len]
 }
 
 impl Resident {
@@ -36,6 +44,18 @@ impl Resident {
     #[inline]
     pub fn losses_words(&self) -> &[u32] {
         self.losses.get()
+    }
+
+    #[inline]
+    pub fn grundy_bytes(&self) -> &[u8] {
+        &self.losses.get()[size_of::<u32>()..][..self.losses_words()[0] as usize]
+    }
+
+    pub fn count(&self, findings: Findings) -> usize {
+        match findings {
+            Findings::Losses { .. } => self.losses().len(),
+            Findings::Grundy { .. } => self.grundy_bytes().len(),
+        }
     }
 
     #[inline]
@@ -63,7 +83,7 @@ impl Resident {
 
 pub struct Slot {
     pub resident: OnceLock<Box<Resident>>,
-    /// The number of P-positions, once sweep 1 has finished the chunk.
+    /// The count of its findings, once sweep 1 has finished the chunk.
     pub count: u32,
     /// The cache's clock when a batch last needed the chunk, or 0 if it has never been counted as in memory.
     pub last_used: u32,

@@ -94,7 +94,7 @@ impl<'a> SpillFiles<'a> {
             || (),
             |(), window| {
                 self.read(window, |&Located { index, extent }, bytes| match (window.content, chunks[index]) {
-                    (Content::Losses, chunk) => cache.decode_losses(chunk, cache.count(chunk), extent.coding, bytes),
+                    (Content::Losses, chunk) => cache.decode_findings(chunk, cache.count(chunk), extent.coding, bytes),
                     (Content::Maxima, chunk) => cache.decode_values(chunk, extent.coding, bytes),
                 })
             },
@@ -189,7 +189,7 @@ fn encode(encoder: &mut Encoder, cache: &ChunkCache, content: Content, chunks: &
     let (mut bytes, mut values) = (Vec::new(), Vec::new());
     let encode = |&chunk: &ChunkId| {
         if content == Content::Losses {
-            encoder.losses(cache.losses_view().losses(chunk), &mut bytes);
+            cache.encode_findings(chunk, encoder, &mut bytes);
         } else {
             values.resize(cache.value_bytes(chunk), 0);
             cache.read_values(chunk, &mut values);

@@ -6,9 +6,9 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::digesting::Digesting;
 use super::plies_by_cells::PliesByCells;
-use crate::error::Result;
+use crate::error::{AfterStop, Error, Result};
 use crate::game::{Arena, Position};
-use crate::index::ChunkId;
+use crate::index::{ChunkId, ways_round};
 use crate::solve::kernel::{self, Geometry, TailBox, TallyValues, Value};
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::allotment::Allotment;
@@ -45,12 +45,27 @@ pub struct Statistics {
     pub longest: Vec<(Position, u32)>,
     /// The ten positions with the most winning bites, from the most down.
     pub most_winning: Vec<(Position, u32)>,
+    /// By number of cells, and then by Grundy value up to the largest for those cells, how many positions have both.
+    /// `None` for a table without Grundy values.
+    pub grundy_by_cells: Option<Vec<Vec<u64>>>,
 }
 
 impl Statistics {
     /// The box holds every shape of up to this many cells. With more, one row or one column is too long for it.
     pub fn complete_up_to_cells(&self) -> u32 {
         self.arena.turned().rows()
+    }
+
+    /// For each Grundy value, how many positions have it. `None` for a table without Grundy values.
+    pub fn by_grundy(&self) -> Option<BTreeMap<u32, u64>> {
+        let mut all = BTreeMap::new();
+        for counts in self.grundy_by_cells.as_ref()? {
+            (0..)
+                .zip(counts)
+                .filter(|(_, count)| **count > 0)
+                .for_each(|(value, count)| *all.entry(value).or_default() += count);
+        }
+        Some(all)
     }
 }
 
@@ -216,5 +231,27 @@ pub fn statistics(table: &Table, arena: Arena, options: &SolveOptions) -> Result
         plies_by_cells: job.has_plies().then_some(counts.by_cells),
         longest: counts.longest.0.into_iter().map(holder).collect(),
         most_winning: counts.most_winning.0.into_iter().map(holder).collect(),
+        grundy_by_cells: (table.info().kind == Kind::Grundy)
+            .then(|| grundy_by_cells(table, arena, options))
+            .transpose()?,
     })
+}
+
+/// The table has these values itself, so they need no sweep.
+fn grundy_by_cells(table: &Table, arena: Arena, options: &SolveOptions) -> Result<Vec<Vec<u64>>> {
+    let (mut by_cells, stop) = (vec![Vec::new(); (arena.rows() * arena.cols()) as usize + 1], options.stop_signal());
+    table.each_value(
+        arena,
+        |_| {},
+        |rows, cells, value| {
+            let counts = &mut by_cells[cells as usize];
+            counts.resize(counts.len().max(value as usize + 1), 0);
+            counts[value as usize] += ways_round(rows, arena);
+            match value == 0 && stop.is_requested() {
+                true => Err(Error::stopped(AfterStop::StartsAgain)),
+                false => Ok(()),
+            }
+        },
+    )?;
+    Ok(by_cells)
 }

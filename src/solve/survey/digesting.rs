@@ -50,9 +50,8 @@ impl<'a> Digesting<'a> {
 
     /// Fails unless the table has the same digest for the job's box.
     pub fn check(&self, table: &Table) -> Result<()> {
-        let (info, arena) = (table.info(), self.job.arena());
-        let stated =
-            if arena.turned() == info.arena.turned() { info.digest } else { table.digest_of(arena, |_| {})? };
+        let arena = self.job.arena();
+        let stated = table.digest_of_p_positions(arena)?;
         match self.totals.lock().expect("no thread panicked").digest() {
             swept if swept == stated => Ok(()),
             swept => Err(table.wrong(format!("its digest for {arena} is {stated}, but solving that gives {swept}"))),

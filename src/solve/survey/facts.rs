@@ -31,6 +31,8 @@ pub struct Facts<'a> {
     pub plies: Option<u32>,
     /// `None` for a table without plies.
     pub best: Option<Bite>,
+    /// No sweep of a survey finds this, so it is `None` until an export looks it up.
+    pub grundy: Option<u32>,
 }
 
 impl Facts<'_> {

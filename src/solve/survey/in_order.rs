@@ -119,7 +119,7 @@ impl<'a> Visitor<'a> {
         let mut next_loss = losses.partition_point(|&rank| rank < part.ranks.start);
         let mut show = |shape: &Odometer, winning_moves: u32, value: Option<&u32>| {
             let (plies, best) = order.zip(value).map(|(order, &value)| order.read(value, winning_moves == 0)).unzip();
-            show(&Facts { rows: shape.rows(), cells: shape.cells(), winning_moves, plies, best })
+            show(&Facts { rows: shape.rows(), cells: shape.cells(), winning_moves, plies, best, grundy: None })
         };
         let shape_at = |rank: u32| {
             Odometer::new(staircase.shapes.unrank(staircase.rows(), part.start + u64::from(rank)).collect())

@@ -20,6 +20,20 @@ struct CensusJson<'a> {
     plies_by_cells: Option<&'a PliesByCells>,
     longest: Option<Vec<HolderJson<'a>>>,
     most_winning_moves: Vec<HolderJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    by_grundy: Option<BTreeMap<u32, u64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    grundy_by_cells: Option<GrundyByCells<'a>>,
+}
+
+struct GrundyByCells<'a>(&'a [Vec<u64>]);
+
+impl Serialize for GrundyByCells<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let map =
+            |counts: &[u64]| BTreeMap::from_iter((0u32..).zip(counts.iter().copied()).filter(|&(_, count)| count > 0));
+        serializer.collect_map(self.0.iter().enumerate().skip(1).map(|(cells, counts)| (cells, map(counts))))
+    }
 }
 
 // It is written a number of cells at a time, since all of it as maps would not fit the memory budget.
@@ -70,6 +84,8 @@ impl Serialize for Statistics {
             plies_by_cells,
             longest: plies_by_cells.map(|_| holders_json(&self.longest, RecordJson::Plies)),
             most_winning_moves: holders_json(&self.most_winning, RecordJson::WinningMoves),
+            by_grundy: self.by_grundy(),
+            grundy_by_cells: self.grundy_by_cells.as_deref().map(GrundyByCells),
         };
         json.serialize(serializer)
     }

@@ -121,6 +121,7 @@ fn write_sorted(
                 winning_moves: position.winning_moves.into(),
                 plies: has_plies.then_some(position.plies.into()),
                 best: has_plies.then_some(Bite { row: position.best_row.into(), col: position.best_col.into() }),
+                grundy: None,
             };
             describe(&facts, &mut text);
         }

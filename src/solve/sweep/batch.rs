@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::tasks::{Duty, Task, Tasks};
 use crate::index::{ChunkId, Head, Parents, Reach, Staircase};
+use crate::solve::plan::job::Job;
 use crate::solve::plan::schedule::{OFFERS_PER_SOLVE, Schedule};
 use crate::solve::plan::sweep::Sweep;
 use crate::solve::store::{ChunkCache, Needs};
@@ -76,6 +77,8 @@ pub struct Batch {
 pub struct Planner<'a> {
     staircase: &'a Staircase,
     threads: u64,
+    /// The most positions in a batch.
+    most_work: u64,
     /// Whether a batch must end with each layer.
     stops_at_layers: bool,
     /// The reach of the last batch.
@@ -89,10 +92,12 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(staircase: &'a Staircase, threads: usize, stops_at_layers: bool) -> Self {
+    pub fn new(job: &'a Job, threads: usize, stops_at_layers: bool) -> Self {
+        let staircase = &job.staircase;
         Self {
             staircase,
             threads: threads as u64,
+            most_work: (threads as f64 * POSITIONS_PER_THREAD as f64 / job.spec.cost_per_position()) as u64,
             stops_at_layers,
             reach: Reach::ALL,
             needed_by: vec![0; staircase.chunks() as usize],
@@ -118,7 +123,7 @@ impl<'a> Planner<'a> {
         };
         let holds_all = cache.holds_all_and(reserved.unwrap_or_else(|| new_bytes(completed.chunks..end)));
 
-        let most_work = self.threads * POSITIONS_PER_THREAD;
+        let most_work = self.most_work;
         let most_offers = (most_work * OFFERS_PER_SOLVE / u64::from(self.staircase.chunk_limit())) as usize;
         (self.batch_number, self.bytes) = (self.batch_number + 1, 0);
         let needs = Needs { chunks: Vec::new(), new_bytes: reserved.unwrap_or(0) };
@@ -167,7 +172,7 @@ impl<'a> Planner<'a> {
     fn latest_end(&self, schedule: &Schedule, start: usize, scope: Scope) -> usize {
         let least = if self.stops_at_layers { 0 } else { self.staircase.positions() / BATCHES_PER_SWEEP };
         let (mut end, mut positions) = (start, 0);
-        while end < scope.end(schedule) && positions < self.threads * POSITIONS_PER_THREAD {
+        while end < scope.end(schedule) && positions < self.most_work {
             positions += u64::from(schedule.chunk(schedule.order[end]).positions);
             end += 1;
             if positions >= least && schedule.ends_layer(end) {

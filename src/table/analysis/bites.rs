@@ -41,7 +41,7 @@ impl<'a> Bites<'a> {
         let (mut moves, mut wanted) = (Vec::with_capacity(cells), Vec::with_capacity(cells));
         wide.each_child_from(0, |bite, child| {
             wanted.extend(table.single(child, moves.len() as u32));
-            moves.push(Move { bite: bite.turned_if(is_tall), wins: false, plies: None, reply: None });
+            moves.push(Move::new(bite.turned_if(is_tall), false, None));
         });
         table.look_up(wanted, |index, _, plies| {
             let winning = &mut moves[index as usize];

@@ -124,7 +124,7 @@ impl Table {
                     let bad = || self.damaged(BLOCK, *pointer, "its plies cannot be decoded");
                     let plies = match self.info().kind {
                         Kind::Plies => Some(block.plies(entry, series.cells + in_block[index].cells).ok_or_else(bad)?),
-                        Kind::Outcomes => None,
+                        _ => None,
                     };
                     visit(series.tag, done + index, plies);
                     Ok(())

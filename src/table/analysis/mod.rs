@@ -5,6 +5,7 @@ mod bites;
 mod lookup;
 
 use self::bites::Bites;
+use super::grundy::Nimbers;
 use super::{Kind, Table};
 use crate::cancellation::Cancellation;
 use crate::error::{Error, Result};
@@ -25,6 +26,9 @@ pub struct Analysis {
     /// The fastest win from an N-position, or the longest defence from a P-position. Ties go to the smallest
     /// column, and then the smallest row. `None` if the table has no plies or the position is empty.
     pub best: Option<Bite>,
+    /// The [Grundy value](Table::grundy), if the table has it.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub grundy: Option<u32>,
 }
 
 /// One bite, and how the game goes after it.
@@ -42,6 +46,31 @@ pub struct Move {
     /// The other player's best answer to a losing bite. If the table has no plies, it is any answer that wins.
     /// `None` after a winning bite or the poison.
     pub reply: Option<Bite>,
+    /// The Grundy value of what it leaves, if the table has it. `None` for the poison.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub grundy: Option<u32>,
+}
+
+impl Move {
+    pub(crate) fn new(bite: Bite, wins: bool, plies: Option<u32>) -> Self {
+        Self { bite, wins, plies, reply: None, grundy: None }
+    }
+}
+
+impl Nimbers {
+    /// Gives their values to all the position's bites, row by row.
+    pub(crate) fn label(&self, moves: &mut [Move]) {
+        moves.iter_mut().zip(&self.left).for_each(|(m, &value)| m.grundy = value);
+    }
+
+    /// Adds the values to the position's analysis, and says whether the two agree on which bites win.
+    #[must_use]
+    pub(crate) fn add_to(&self, analysis: &mut Analysis, position: &Position) -> bool {
+        let winning = position.bites().zip(&self.left).filter(|(_, value)| **value == Some(0));
+        analysis.grundy = Some(self.own);
+        analysis.winning_moves.iter_mut().for_each(|m| m.grundy = Some(0));
+        analysis.winning_moves.iter().map(|m| m.bite).eq(winning.map(|(bite, _)| bite))
+    }
 }
 
 /// The move whose plies have the lowest `score`. Ties go to the smallest column, and then the smallest row.
@@ -59,7 +88,7 @@ impl Analysis {
             false => (Outcome::N, best_by(&winning_moves, i64::from)),
         };
         let plies = (kind == Kind::Plies).then(|| best.and_then(|best| best.plies).unwrap_or(0));
-        Self { outcome, plies, winning_moves, best: best.map(|best| best.bite) }
+        Self { outcome, plies, winning_moves, best: best.map(|best| best.bite), grundy: None }
     }
 }
 
@@ -76,7 +105,7 @@ pub fn play_out(start: &Position, choose: impl Fn(&Position) -> Result<Bite>) ->
 }
 
 impl Table {
-    fn check_covers(&self, position: &Position) -> Result<()> {
+    pub(super) fn check_covers(&self, position: &Position) -> Result<()> {
         if self.info().arena.covers(position) { Ok(()) } else { Err(Error::Uncovered { position: position.clone() }) }
     }
 
@@ -101,7 +130,7 @@ impl Table {
     pub fn p_plies(&self, position: &Position) -> Result<Option<u32>> {
         match self.info().kind {
             Kind::Plies => Ok(self.stored(position)?.flatten()),
-            Kind::Outcomes => Err(self.needs_plies("a game's length")),
+            _ => Err(self.needs_plies("a game's length")),
         }
     }
 
@@ -115,7 +144,8 @@ impl Table {
     /// This looks two bites ahead, which is up to a quarter of the square of the cells in lookups.
     pub fn moves(&self, position: &Position) -> Result<Vec<Move>> {
         self.check_covers(position)?;
-        let moves = Bites::new(self, position)?.with_replies()?;
+        let mut moves = Bites::new(self, position)?.with_replies()?;
+        self.nimbers_if_any(position)?.inspect(|nimbers| nimbers.label(&mut moves));
         match moves.iter().skip(1).find(|m| !m.wins && m.reply.is_none()) {
             Some(m) => {
                 Err(self.wrong(format!("it says that {} loses from {position}, but has no reply to it", m.bite)))
@@ -145,15 +175,16 @@ impl Table {
     }
 
     fn checked_analysis(&self, position: &Position, stored: Option<Option<u32>>, moves: &[Move]) -> Result<Analysis> {
-        let analysis = Analysis::of(moves, self.info().kind);
+        let mut analysis = Analysis::of(moves, self.info().kind);
+        let agrees = self.nimbers_if_any(position)?.is_none_or(|nimbers| nimbers.add_to(&mut analysis, position));
         // What the bites leave has been read anyway, so it costs nothing to catch a table that contradicts itself.
-        if stored != (analysis.outcome == Outcome::P).then_some(analysis.plies) {
+        if !agrees || stored != (analysis.outcome == Outcome::P).then_some(analysis.plies) {
             return Err(self.contradiction(position));
         }
         Ok(analysis)
     }
 
-    fn contradiction(&self, position: &Position) -> Error {
+    pub(super) fn contradiction(&self, position: &Position) -> Error {
         self.wrong(format!("what it says of {position} does not follow from what it says of its bites"))
     }
 

@@ -53,8 +53,10 @@ impl Target {
         let info = table.info();
         if info.arena.turned() != self.arena.turned() {
             return Err(unusable(&self.output, &format!("it is a table of {}, not {}", info.arena, self.arena)));
-        } else if (info.kind, self.options.kind) == (Kind::Outcomes, Kind::Plies) {
-            return Err(unusable(&self.output, "it has outcomes only"));
+        } else if ![info.kind, Kind::Outcomes].contains(&self.options.kind) {
+            let lacked = if self.options.kind == Kind::Plies { "plies" } else { "Grundy values" };
+            let has = if info.kind == Kind::Outcomes { "outcomes only".to_owned() } else { format!("no {lacked}") };
+            return Err(unusable(&self.output, &format!("it has {has}")));
         }
         let stop = self.options.stop_signal();
         table.each_block(info.arena, progress, |_| Ok(stop.check()?)).map(|()| info.clone())

@@ -36,6 +36,7 @@ use crate::table::{Info, Kind, OpenOptions, Table};
 Examples:
   chomp solve 16x16                       write 16x16.chomp
   chomp solve 10x42 --no-plies -o thin.chomp
+  chomp solve 16x16 --grundy -o 16x16-grundy.chomp
   chomp solve 22x22 --dry-run             say what it would take
   chomp solve 22x22 --memory 12G --work-dir /mnt/ssd/chomp
   chomp solve 20x20 12x34 8x80 --output-dir tables --skip-solved --time-limit 8h --log night.jsonl
@@ -64,6 +65,10 @@ pub struct Args {
     /// Find only who wins, and not how long each game lasts; this is faster, and the table is smaller
     #[arg(long)]
     no_plies: bool,
+
+    /// Find every position's Grundy value, and not its plies; this is slower, and the table is far larger
+    #[arg(long, conflicts_with = "no_plies")]
+    grundy: bool,
 
     #[command(flatten)]
     resources: ResourceArgs,
@@ -112,6 +117,14 @@ pub struct Args {
     drop_page_cache: bool,
 }
 
+pub fn kind_asked(no_plies: bool, grundy: bool) -> Kind {
+    match (no_plies, grundy) {
+        (_, true) => Kind::Grundy,
+        (true, _) => Kind::Outcomes,
+        _ => Kind::Plies,
+    }
+}
+
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or("write a number of seconds, such as 300")
@@ -135,7 +148,7 @@ impl Args {
 
     fn solve_options(&self) -> SolveOptions {
         SolveOptions {
-            kind: if self.no_plies { Kind::Outcomes } else { Kind::Plies },
+            kind: kind_asked(self.no_plies, self.grundy),
             overwrite: self.force,
             checkpoint_every: self.checkpoint_every,
             deadline: self.deadline,

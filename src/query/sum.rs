@@ -1,0 +1,84 @@
+//! Several bars and Nim heaps played at once. A move is made in one of them, and whoever has no move loses.
+
+use serde::Serialize;
+
+use super::Resolver;
+use crate::error::Result;
+use crate::game::{Bite, Outcome, ParseError, Position};
+
+#[derive(Clone, Serialize)]
+pub enum Part {
+    #[serde(rename = "position")]
+    Bar(Position),
+    #[serde(rename = "nim")]
+    Heap(u32),
+}
+
+impl Part {
+    /// Reads `nim:N`, or gives `None` if the text is not meant as a heap.
+    pub fn read_heap(text: &str) -> Option<Result<Self, ParseError>> {
+        let (name, size) = text.split_at_checked(text.to_ascii_lowercase().find("nim")? + "nim".len())?;
+        let size = size.trim().strip_prefix(':').and_then(|size| size.trim().parse().ok());
+        let advice = format!("write nim:3, with a size from 0 to {}", u32::MAX);
+        let heap = size.filter(|_| name.trim().len() == "nim".len()).map(Self::Heap);
+        Some(heap.ok_or_else(|| ParseError::new("heap", text, advice)))
+    }
+}
+
+#[derive(Serialize)]
+pub struct Valued {
+    #[serde(flatten)]
+    pub part: Part,
+    pub grundy: u32,
+}
+
+/// A move that leaves a sum with the value 0.
+#[derive(Serialize)]
+pub struct WinningMove {
+    /// The index of the part that it is made in.
+    pub part: usize,
+    /// `None` in a heap.
+    #[serde(flatten)]
+    pub bite: Option<Bite>,
+    /// The value that it gives that part, which for a heap is its size.
+    pub grundy: u32,
+}
+
+#[derive(Serialize)]
+pub struct Sum {
+    pub parts: Vec<Valued>,
+    /// The exclusive or of the parts' values.
+    pub grundy: u32,
+    pub outcome: Outcome,
+    winning_moves: usize,
+    pub moves: Vec<WinningMove>,
+}
+
+impl Resolver {
+    pub fn sum(&self, parts: Vec<Part>) -> Result<Sum> {
+        let (mut valued, mut bites) = (Vec::new(), Vec::new());
+        for part in parts {
+            let grundy = match &part {
+                Part::Heap(size) => *size,
+                Part::Bar(position) => {
+                    let nimbers = self.needed_nimbers(position)?;
+                    bites.extend(position.bites().zip(nimbers.left).map(|(bite, left)| (valued.len(), bite, left)));
+                    nimbers.own
+                }
+            };
+            valued.push(Valued { part, grundy });
+        }
+        let total = valued.iter().fold(0, |total, part| total ^ part.grundy);
+        let wanted = |part: usize| valued[part].grundy ^ total;
+        // A bite can raise its bar's value, so it is not only the largest part that can be played in.
+        let in_bars = bites.iter().filter(|&&(part, _, left)| left == Some(wanted(part)));
+        let can_shrink = |&part: &usize| matches!(valued[part].part, Part::Heap(size) if wanted(part) < size);
+        let in_heaps = (0..valued.len()).filter(can_shrink).map(|part| (part, None));
+        let all = in_bars.map(|&(part, bite, _)| (part, Some(bite))).chain(in_heaps);
+        let mut moves: Vec<WinningMove> =
+            all.map(|(part, bite)| WinningMove { part, bite, grundy: wanted(part) }).collect();
+        moves.sort_by_key(|winning| winning.part);
+        let outcome = if total == 0 { Outcome::P } else { Outcome::N };
+        Ok(Sum { parts: valued, grundy: total, outcome, winning_moves: moves.len(), moves })
+    }
+}
