@@ -5,7 +5,7 @@ use super::cpu::vectorised;
 use super::grid::grid_space;
 use super::lists::WINDOW;
 use super::portable::Portable;
-use super::vector::{LANES, Vector};
+use super::vector::{LANES, SETS_PER_GROUP, Set, Vector};
 use super::*;
 use crate::game::Bite;
 use crate::index::Shapes;
@@ -44,6 +44,31 @@ fn every_vector_step_agrees_with_its_portable_twin() {
         for cpu in cpus() {
             let values = values.clone();
             assert_eq!(vectorised!(cpu, |vector| steps(vector, values, &chosen, bound)), expected);
+        }
+    }
+}
+
+fn set_steps(vector: impl Vector, mut sets: [Set; SETS_PER_GROUP], lists: &[[u8; SETS_PER_GROUP]], base: u8) -> String {
+    let taken = vector.take_least_missing(&sets[0], [sets[1], sets[2], sets[3], sets[4]]);
+    vector.add_values(&mut sets, lists.iter(), base);
+    format!("{taken:?} {sets:?}")
+}
+
+#[test]
+fn every_step_on_sets_of_grundy_values_agrees_with_its_portable_twin() {
+    let mut random = fastrand::Rng::with_seed(9);
+    for round in 0..2000 {
+        // Together the sets are full up to some value, or altogether.
+        let full = Set::MAX.unbounded_shr(round % 130);
+        let mut sets = std::array::from_fn(|_| random.u128(..) & random.u128(..) & random.u128(..));
+        sets[round as usize % 5] |= full;
+        let lists: Vec<_> = (0..round % 7).map(|_| std::array::from_fn(|_| random.u8(..))).collect();
+        let (lists, base) = (&lists[..], [0, 128][random.usize(..2)]);
+        for cpu in cpus() {
+            assert_eq!(
+                vectorised!(cpu, |vector| set_steps(vector, sets, lists, base)),
+                set_steps(Portable, sets, lists, base)
+            );
         }
     }
 }

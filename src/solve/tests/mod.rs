@@ -3,6 +3,7 @@
 #[cfg(feature = "commands")]
 mod cluster;
 mod crashes;
+mod grundy;
 mod local;
 mod reach;
 mod strip;
