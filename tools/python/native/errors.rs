@@ -13,6 +13,9 @@ fn advice(remedy: Remedy) -> String {
         Remedy::Solve { arena, kind: Kind::Plies, .. } => {
             format!("chompbase.solve(\"{arena}\") makes a table that can answer")
         }
+        Remedy::Solve { arena, kind: Kind::Grundy, .. } => {
+            format!("chompbase.solve(\"{arena}\", grundy=True) makes a table that can answer")
+        }
         Remedy::Solve { arena, .. } => {
             format!("chompbase.solve(\"{arena}\", plies=False) makes a table that can answer")
         }

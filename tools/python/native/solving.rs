@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use chompbase::{Arena, Error, Event, Kind, SolveOptions};
+use chompbase::{Arena, Error, Event, SolveOptions};
 use pyo3::prelude::*;
 
 use crate::errors::OrRaise;
@@ -15,7 +15,7 @@ use crate::json;
 /// The attributes of `chompbase._options.Options`.
 #[derive(FromPyObject)]
 pub struct Options {
-    plies: bool,
+    kind: String,
     force: bool,
     threads: Option<usize>,
     memory: Option<String>,
@@ -44,7 +44,7 @@ fn time(text: &str) -> chompbase::Result<Duration> {
 impl Options {
     pub fn for_library(self) -> chompbase::Result<SolveOptions> {
         let mut options = SolveOptions::default()
-            .with_kind(if self.plies { Kind::Plies } else { Kind::Outcomes })
+            .with_kind(self.kind.parse()?)
             .with_overwrite(self.force)
             .with_drop_page_cache(self.drop_page_cache);
         (options.threads, options.work_dir, options.cut) = (self.threads, self.work_dir, self.cut);

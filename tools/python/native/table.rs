@@ -18,6 +18,9 @@ const QUICK_CELLS: u64 = 400;
 
 type Pair = (u32, u32);
 
+/// A number that only some kinds of table have.
+type Known = Option<u32>;
+
 fn pair(Bite { row, col }: Bite) -> Pair {
     (row, col)
 }
@@ -85,16 +88,21 @@ impl Table {
         self.work(py, true, || Ok(self.table.outcome(&Position::new(rows)?)? == Outcome::P))
     }
 
-    /// Whether the position is P, its plies, its winning bites and its best.
+    /// Whether the position is P, its plies, its winning bites, its best and its Grundy value.
     #[expect(clippy::type_complexity, reason = "Python unpacks it at once")]
-    fn analyse(&self, py: Python, rows: Vec<u32>) -> PyResult<(bool, Option<u32>, Vec<Pair>, Option<Pair>)> {
+    fn analyse(&self, py: Python, rows: Vec<u32>) -> PyResult<(bool, Known, Vec<Pair>, Option<Pair>, Known)> {
         let found = self.ask(py, rows, chompbase::Table::analyse)?;
         let winning = found.winning_moves.iter().map(|winning| pair(winning.bite)).collect();
-        Ok((found.outcome == Outcome::P, found.plies, winning, found.best.map(pair)))
+        Ok((found.outcome == Outcome::P, found.plies, winning, found.best.map(pair), found.grundy))
     }
 
-    fn moves(&self, py: Python, rows: Vec<u32>) -> PyResult<Vec<(Pair, bool, Option<u32>)>> {
-        Ok(self.ask(py, rows, chompbase::Table::moves)?.iter().map(|m| (pair(m.bite), m.wins, m.plies)).collect())
+    fn moves(&self, py: Python, rows: Vec<u32>) -> PyResult<Vec<(Pair, bool, Known, Known)>> {
+        let moves = self.ask(py, rows, chompbase::Table::moves)?;
+        Ok(moves.iter().map(|m| (pair(m.bite), m.wins, m.plies, m.grundy)).collect())
+    }
+
+    fn grundy(&self, py: Python, rows: Vec<u32>) -> PyResult<u32> {
+        self.work(py, true, || self.table.grundy(&Position::new(rows)?))
     }
 
     fn best_play(&self, py: Python, rows: Vec<u32>) -> PyResult<Vec<Pair>> {
@@ -117,6 +125,7 @@ impl Table {
             let positions = numbers(heights).into_iter().map_while(|height| left.split_off(..height as usize));
             let answers = match question {
                 "plies" => self.table.game_lengths(positions)?,
+                "grundy" => self.table.grundy_values(positions)?,
                 "winning_bites" => self.table.winning_move_counts(positions)?,
                 _ => self
                     .table

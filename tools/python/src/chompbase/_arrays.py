@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, Union
+from typing import Any, Literal, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,7 @@ from ._errors import BadPositionError
 from ._position import MAX_SIDE, PositionLike, parse
 
 Positions = Union[ArrayLike, Iterable[PositionLike]]
+Question = Literal["is_p", "plies", "winning_bites", "grundy"]
 Unsigned = NDArray[np.unsignedinteger[Any]]
 
 # About this many row lengths are copied at a time.

@@ -6,12 +6,13 @@ import operator
 import os
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import SupportsFloat, SupportsIndex, Union
+from typing import Literal, SupportsFloat, SupportsIndex, Union
 
 from . import _native
 from ._errors import BadOptionError
 
 ArenaLike = Union[str, tuple[SupportsIndex, SupportsIndex]]
+Kind = Literal["plies", "outcomes", "grundy"]
 PathLike = Union[str, os.PathLike[str]]
 Size = Union[SupportsIndex, str]
 Time = Union[SupportsFloat, str, timedelta]
@@ -21,7 +22,7 @@ Time = Union[SupportsFloat, str, timedelta]
 class Options:
     """The form in which the native module takes them. It reads sizes and times from text."""
 
-    plies: bool = True
+    kind: Kind = "plies"
     force: bool = False
     threads: int | None = None
     memory: str | None = None
@@ -31,6 +32,12 @@ class Options:
     kernel: str | None = None
     cut: int | None = None
     drop_page_cache: bool = False
+
+
+def kind(plies: bool, grundy: bool) -> Kind:
+    if grundy:
+        return "grundy"
+    return "plies" if plies else "outcomes"
 
 
 def sides(arena: ArenaLike) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ._picture import svg
@@ -22,6 +22,8 @@ class Move:
     bite: Bite
     wins: bool
     plies: int | None
+    grundy: int | None = field(default=None, repr=False)
+    """The Grundy value of what it leaves, if the table has those. The poison is no move, and has none."""
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,15 @@ class Analysis:
     """Every bite that wins, row by row."""
     best: Bite | None
     """The fastest win or the longest defence. Ties go to the smallest column, and then the smallest row."""
+    grundy: int | None = field(default=None, repr=False)
+    """Its Grundy value, if the table has those."""
 
     def _repr_svg_(self) -> str:
         verdict = "wins" if self.outcome == "N" else "loses"
         length = "" if self.plies is None else f" in {self.plies} {'ply' if self.plies == 1 else 'plies'}"
         key = " A dot is a winning bite." if self.winning_bites else ""
-        return svg(self.position, self.winning_bites, f"The player to move {verdict}{length}.{key}")
+        value = "" if self.grundy is None else f" The Grundy value is {self.grundy}."
+        return svg(self.position, self.winning_bites, f"The player to move {verdict}{length}.{value}{key}")
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,8 @@ class Opening:
     cols: int
     plies: int | None
     winning_bites: tuple[Bite, ...]
+    grundy: int | None = field(default=None, repr=False)
+    """Its Grundy value, if the table has those."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +82,9 @@ class Statistics:
     """The ten positions with the most plies, and those plies."""
     most_winning_moves: list[tuple[tuple[int, ...], int]]
     """The ten positions with the most winning bites, and how many they have."""
+    by_grundy: dict[int, int] | None = None
+    """For each Grundy value, how many positions have it, if the table has those."""
+    grundy_by_cells: dict[int, dict[int, int]] | None = None
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Literal, SupportsIndex
 
 from . import _native, _options
 from ._errors import BadOptionError, DamagedTableError, NoPliesError, UnsupportedTableError
-from ._options import ArenaLike, Options, PathLike, Size, Time
+from ._options import ArenaLike, Kind, Options, PathLike, Size, Time
 from ._progress import Progress, listening
 from ._results import Estimate, Family
 from ._table import Table
@@ -21,6 +21,7 @@ def solve(
     path: PathLike | None = None,
     *,
     plies: bool = True,
+    grundy: bool = False,
     force: bool = False,
     skip_solved: bool = False,
     threads: SupportsIndex | None = None,
@@ -42,6 +43,7 @@ def solve(
         arena: The box, as text or as (rows, cols).
         path: The file to write, by default ROWSxCOLS.chomp.
         plies: False finds only who wins, which is faster and makes a smaller table.
+        grundy: Find every position's Grundy value, in place of plies. The table is far larger.
         force: Replace the file if it exists. The old one stays until the new one is whole.
         skip_solved: If the file is a whole table that answers what is asked, return it and solve nothing.
         threads: By default, one for each core.
@@ -55,7 +57,7 @@ def solve(
     rows, cols = _options.sides(arena)
     output = _output(path, rows, cols)
     options = Options(
-        plies=bool(plies),
+        kind=_options.kind(plies, grundy),
         force=bool(force),
         threads=_options.optional_count("threads", threads),
         memory=_options.size(memory),
@@ -68,7 +70,7 @@ def solve(
     )
     if skip_solved and os.path.isfile(output):
         try:
-            return _solved_already(output, rows, cols, plies, progress)
+            return _solved_already(output, rows, cols, options.kind, progress)
         except (BadOptionError, DamagedTableError, NoPliesError, UnsupportedTableError):
             if not force:
                 raise
@@ -81,13 +83,15 @@ def _output(path: PathLike | None, rows: int, cols: int) -> str:
     return f"{rows}x{cols}.chomp" if path is None else os.fsdecode(path)
 
 
-def _solved_already(path: str, rows: int, cols: int, plies: bool, progress: Progress) -> Table:
+def _solved_already(path: str, rows: int, cols: int, kind: Kind, progress: Progress) -> Table:
     table = Table(path)
     remedy = "pass force=True to solve it again and replace it"
     if (table.rows, table.cols) != (rows, cols):
         raise BadOptionError(f"{path} is a table of {table.rows}x{table.cols}, not {rows}x{cols}; {remedy}")
-    if plies and not table.has_plies:
-        raise NoPliesError(f"{path} has outcomes only; {remedy}")
+    if kind == "plies" and not table.has_plies:
+        raise NoPliesError(f"{path} has {'no plies' if table.has_grundy else 'outcomes only'}; {remedy}")
+    if kind == "grundy" and not table.has_grundy:
+        raise BadOptionError(f"{path} has no Grundy values; {remedy}")
     table.verify(progress=progress)
     return table
 
@@ -97,6 +101,7 @@ def estimate(
     path: PathLike | None = None,
     *,
     plies: bool = True,
+    grundy: bool = False,
     threads: SupportsIndex | None = None,
     memory: Size | None = None,
     work_dir: PathLike | None = None,
@@ -104,7 +109,7 @@ def estimate(
     """Say what `solve` would take with these arguments, without writing anything. It takes about a second."""
     rows, cols = _options.sides(arena)
     options = Options(
-        plies=bool(plies),
+        kind=_options.kind(plies, grundy),
         threads=_options.optional_count("threads", threads),
         memory=_options.size(memory),
         work_dir=_options.optional_path(work_dir),

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _arrays, _native, _options
-from ._arrays import Positions, Unsigned
+from ._arrays import Positions, Question, Unsigned
 from ._errors import DamagedTableError, UncoveredError, UnsupportedTableError
 from ._options import ArenaLike, Options, PathLike, Size
 from ._position import Notation, PositionLike, parse
@@ -58,8 +58,13 @@ class Table:
 
     @property
     def has_plies(self) -> bool:
-        """False for a table of outcomes only."""
+        """False for a table of outcomes only, or of Grundy values."""
         return bool(self._info["kind"] == "plies")
+
+    @property
+    def has_grundy(self) -> bool:
+        """True for a table that was solved with `grundy=True`."""
+        return bool(self._info["kind"] == "grundy")
 
     @property
     def p_count(self) -> int:
@@ -78,13 +83,18 @@ class Table:
     def analyse(self, position: PositionLike, notation: Notation = "rows") -> Analysis:
         """Who wins, how soon, and how. It takes a lookup for each cell, or for a P-position, as many as `moves`."""
         rows = self._covered(position, notation)
-        is_p, plies, winning, best = self._open().analyse(rows)
-        return Analysis(rows, "P" if is_p else "N", plies, tuple(map(Bite._make, winning)), best and Bite(*best))
+        is_p, plies, winning, best, grundy = self._open().analyse(rows)
+        bites = tuple(map(Bite._make, winning))
+        return Analysis(rows, "P" if is_p else "N", plies, bites, best and Bite(*best), grundy)
+
+    def grundy(self, position: PositionLike, notation: Notation = "rows") -> int:
+        """The Grundy value, by one lookup in a table that has those. The poison cannot be eaten, so P is 0."""
+        return self._open().grundy(self._covered(position, notation))
 
     def moves(self, position: PositionLike, notation: Notation = "rows") -> list[Move]:
         """Every bite as a `Move`, row by row. It takes up to a quarter of the square of the cells in lookups."""
         moves = self._open().moves(self._covered(position, notation))
-        return [Move(Bite(*bite), wins, plies) for bite, wins, plies in moves]
+        return [Move(Bite(*bite), wins, plies, grundy) for bite, wins, plies, grundy in moves]
 
     def best_play(self, position: PositionLike, notation: Notation = "rows") -> list[Bite]:
         """The best bite of each player in turn, until the poison is eaten. It needs a table with plies."""
@@ -101,6 +111,10 @@ class Table:
     def winning_bite_counts(self, positions: Positions) -> NDArray[np.int32]:
         """Each position's number of winning bites, as for `is_p`. It takes a lookup for each cell."""
         return self._batch("winning_bites", positions)
+
+    def grundy_values(self, positions: Positions) -> NDArray[np.int32]:
+        """Each position's Grundy value, as for `is_p`. It takes a table that has those."""
+        return self._batch("grundy", positions)
 
     def p_positions(self) -> Iterator[tuple[tuple[int, ...], int | None]]:
         """Yield `(position, plies)` once for each P-position that fits in `rows` by `cols`, in no promised order."""
@@ -134,7 +148,7 @@ class Table:
     def openings(self) -> list[Opening]:
         """The winning first bites of every rectangle in the arena, by rows and then columns."""
         return [
-            Opening(bar["rows"], bar["cols"], bar["plies"], tuple(Bite(**bite) for bite in bar["moves"]))
+            Opening(bar["rows"], bar["cols"], bar["plies"], tuple(Bite(**bite) for bite in bar["moves"]), bar.get("grundy"))
             for bar in json.loads(self._open().openings())
         ]
 
@@ -190,7 +204,7 @@ class Table:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<chompbase.Table {self._path!r}: {self.rows}x{self.cols}, {'plies' if self.has_plies else 'outcomes'}>"
+        return f"<chompbase.Table {self._path!r}: {self.rows}x{self.cols}, {self._info['kind']}>"
 
     def __reduce__(self) -> tuple[object, ...]:
         self._open()
@@ -211,7 +225,7 @@ class Table:
             )
         return rows
 
-    def _batch(self, question: Literal["is_p", "plies", "winning_bites"], positions: Positions) -> NDArray[np.int32]:
+    def _batch(self, question: Question, positions: Positions) -> NDArray[np.int32]:
         table = self._open()
         answers = [np.frombuffer(table.batch(question, *piece), "<i4") for piece in _arrays.pieces(positions)]
         return np.concatenate(answers, dtype=np.int32)

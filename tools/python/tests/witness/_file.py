@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from ._errors import DamagedTableError, UnsupportedTableError
+from ._grundy import GrundyKeys, ValueBlock
 from ._header import HEADER_SIZE, parse_header
 from ._keys import Keys
 from ._line_block import decode_line_block
@@ -34,7 +35,8 @@ class TableFile:
             length = os.fstat(self._file.fileno()).st_size
             if length != header.length:
                 raise DamagedTableError(f"the file has {length} bytes, and its header says {header.length}")
-            self.keys = (StripKeys if header.is_strip else Keys)(*sorted((header.rows, header.cols)))
+            order = GrundyKeys if header.has_grundy else StripKeys if header.is_strip else Keys
+            self.keys: Keys | StripKeys | GrundyKeys = order(*sorted((header.rows, header.cols)))
             self._root = self._read_page(Pointer(0, HEADER_SIZE, header.root_length, header.root_crc, self.keys.end))
         except BaseException:
             self._file.close()
@@ -75,6 +77,8 @@ class TableFile:
 
     def _read_block(self, pointer: Pointer) -> Block:
         data = self._read_part("block", pointer, MAX_BLOCK)
+        if self.header.has_grundy:
+            return ValueBlock(data, pointer.first, pointer.end)
         if isinstance(self.keys, StripKeys) and 2 <= self.keys.rows <= 4:
             return Block.of_keys(decode_line_block(data, self.keys, pointer.first, pointer.end))
         return Block(data, pointer.first, pointer.end, self.header.has_plies)

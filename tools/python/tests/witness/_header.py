@@ -15,6 +15,7 @@ _FIELDS = struct.Struct("<12x I 4x HH 8s Q 16x Q 8x I III 32s 4x I")
 
 class Header(NamedTuple):
     is_strip: bool
+    has_grundy: bool
     rows: int
     cols: int
     has_plies: bool
@@ -32,8 +33,8 @@ def parse_header(data: bytes) -> Header:
         raise UnsupportedTableError("not a Chomp table")
     # Another version may have its checksum elsewhere, so the version is checked first.
     version = int.from_bytes(data[8:12], "little")
-    if len(data) >= 12 and version not in (1, 2):
-        raise UnsupportedTableError(f"the table has format version {version}, and this reader knows versions 1 and 2")
+    if len(data) >= 12 and version not in (1, 2, 3):
+        raise UnsupportedTableError(f"the table has format version {version}, and this reader knows versions 1 to 3")
     if len(data) < HEADER_SIZE:
         raise DamagedTableError("the header is cut short")
     flags, kind, index, sides, length, p_count, max_plies, levels, root_length, root_crc, digest, crc = (
@@ -43,14 +44,17 @@ def parse_header(data: bytes) -> Header:
         raise DamagedTableError("the header fails its checksum")
     is_strip = version == 2
     rows, cols = struct.unpack_from("<II" if is_strip else "<HH", sides)
-    if flags or kind not in ((2,) if is_strip else (1, 2)) or index != version:
+    if flags or kind not in {1: (1, 2), 2: (2,), 3: (3,)}[version] or index != version:
         raise UnsupportedTableError(f"the table needs a later reader: flags {flags:#x}, kind {kind}, index {index}")
     if not rows or not cols:
         raise DamagedTableError(f"no table can have the arena {rows}x{cols}")
     # 34x34 is already too large, and the binomial of two huge sides is slow.
-    if min(rows, cols) > (8 if is_strip else 33) or max(rows, cols) > 1_000_000 or comb(rows + cols, rows) >= 2**64:
+    most_rows = {1: 33, 2: 8, 3: 31}[version]
+    if min(rows, cols) > most_rows or max(rows, cols) > 1_000_000 or comb(rows + cols, rows) >= 2**64:
         raise UnsupportedTableError(f"the arena {rows}x{cols} is too large for this reader")
     if not 1 <= levels <= 16:
         raise DamagedTableError(f"no index can have {levels} levels")
     name = f"sha256-sum-xxh128:{digest.hex()}"
-    return Header(is_strip, rows, cols, kind == 1, length, p_count, max_plies, levels, root_length, root_crc, name)
+    return Header(
+        is_strip, kind == 3, rows, cols, kind == 1, length, p_count, max_plies, levels, root_length, root_crc, name
+    )

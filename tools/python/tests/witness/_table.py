@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, SupportsIndex
 
 from ._errors import DamagedTableError, UncoveredError, UnsupportedTableError
 from ._file import TableFile
+from ._grundy import ValueBlock
 from ._parts import Block
 from ._position import Position, bites, parse, transpose
 
@@ -92,6 +93,14 @@ class Table:
         rows = self._covered(position)
         with self._naming_the_file():
             return "N" if self._stored(rows) is None else "P"
+
+    def grundy(self, position: Iterable[SupportsIndex]) -> int:
+        """The Grundy value of a position that is not empty, from a table that has those."""
+        key = self._file.keys.key(self._covered(position))
+        with self._naming_the_file():
+            if key is not None and isinstance(block := self._file.block_of(key), ValueBlock):
+                return block.values[key - block.first]
+        raise UncoveredError(f"{self._path} has no Grundy value for that position")
 
     def analyse(self, position: Iterable[SupportsIndex]) -> Analysis:
         """Who wins, how soon, and how. It takes a lookup for each cell, or for a P-position, as many as `moves`."""
