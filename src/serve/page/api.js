@@ -6,11 +6,12 @@ import { ask } from "./source.js";
 /** @import { Bite, Position } from "./game.js" */
 /** @import { Route } from "./source.js" */
 
-/** @typedef {Bite & {wins: boolean, plies: number | null, reply?: Bite | null}} Move */
+/** @typedef {Bite & {wins: boolean, plies: number | null, reply?: Bite | null, grundy?: number | null}} Move */
 /** @typedef {{position: Position, outcome: "P" | "N", plies: number | null}} Verdict */
-/** @typedef {Verdict & {best: Bite | null, rule?: string | null, moves: Move[]}} Answer */
-/** @typedef {{rows: number, cols: number, kind: "plies" | "outcomes", positions: number, note?: string}} Table */
-/** @typedef {{rows: number, cols: number, plies: number | null, moves: Bite[]}} Opening */
+/** @typedef {Verdict & {best: Bite | null, rule?: string | null, grundy?: number | null, moves: Move[]}} Answer */
+/** @typedef {"plies" | "outcomes" | "grundy"} Kind */
+/** @typedef {{rows: number, cols: number, kind: Kind, positions: number, note?: string}} Table */
+/** @typedef {{rows: number, cols: number, plies: number | null, moves: Bite[], grundy?: number | null}} Opening */
 
 const CACHED = 400;
 

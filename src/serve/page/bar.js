@@ -4,7 +4,7 @@ import * as board from "./board.js";
 import { icon, make } from "./dom.js";
 import { eats, holds, isPoison, same } from "./game.js";
 import { BASE } from "./settings.js";
-import { biteName, positionName, preview, result } from "./words.js";
+import { biteName, positionName, preview, result, withGrundy } from "./words.js";
 
 /** @import { Bite, Game } from "./game.js" */
 /** @import { Answer, Move } from "./api.js" */
@@ -16,9 +16,10 @@ import { biteName, positionName, preview, result } from "./words.js";
 function marks(cell, move) {
   if (isPoison(cell)) return [icon("skull")];
   if (!move) return [];
-  if (move.plies === null) return [icon(move.wins ? "star" : "cross")];
-  const plies = make("span", { class: move.plies < 100 ? "plies" : "plies long" }, String(move.plies));
-  return [...(move.wins ? [icon("star")] : []), plies];
+  const number = move.plies ?? move.grundy ?? null;
+  if (number === null) return [icon(move.wins ? "star" : "cross")];
+  const label = make("span", { class: number < 100 ? "plies" : "plies long" }, String(number));
+  return [...(move.wins ? [icon("star")] : []), label];
 }
 
 /**
@@ -48,7 +49,7 @@ export function drawBar({ game, at, flip, onBite, answer }) {
       element.classList.toggle("wins", move?.wins === true);
       element.classList.toggle("just-eaten", eaten && at > 0 && holds(game.positions[at - 1], cell));
       const facts = [biteName(cell), isPoison(cell) && "poison", eaten && "eaten", move && result(move)];
-      element.setAttribute("aria-label", facts.filter(Boolean).join(", "));
+      element.setAttribute("aria-label", facts.filter(Boolean).join(", ") + withGrundy(", Grundy value ", move));
       const piece = element.firstElementChild ?? element.appendChild(make("span", { class: "piece" }));
       piece.replaceChildren(...marks(cell, move));
     },
@@ -62,9 +63,10 @@ export function drawBar({ game, at, flip, onBite, answer }) {
       });
       if (bite) return preview(position, bite, move);
       if (!onBite) return "";
-      return answer?.plies && moves.size > 0
-        ? "Pick a cell to bite. Its number is the plies to the end."
-        : "Pick a cell to bite.";
+      if (moves.size === 0) return "Pick a cell to bite.";
+      if (answer?.plies) return "Pick a cell to bite. Its number is the plies to the end.";
+      const hasValues = typeof answer?.grundy === "number";
+      return `Pick a cell to bite.${hasValues ? " Its number is the Grundy value that it leaves." : ""}`;
     },
     pick: (bite) => onBite?.(bite),
   });

@@ -10,7 +10,7 @@ import { byId, icon, make, refill } from "./dom.js";
 import { after, cells, same, write } from "./game.js";
 import { drawMatch } from "./match.js";
 import { HAS_QUICK_VERDICT } from "./source.js";
-import { STRATEGIES, biteName, count, inPlies, positionName } from "./words.js";
+import { STRATEGIES, biteName, count, inPlies, positionName, withGrundy } from "./words.js";
 
 /** @import { Bite, Game, Position } from "./game.js" */
 /** @import { Route } from "./address.js" */
@@ -52,16 +52,17 @@ function listBites(answer, onBite) {
 
 /**
  * Names the winner, who stays the same for as long as both play well.
- * @param {api.Verdict} verdict
+ * @param {api.Verdict & {grundy?: number | null}} verdict
  * @param {number} at
  * @param {number} [wins] How many bites win, once that is known.
  */
-function sayVerdict({ position, outcome, plies }, at, wins) {
+function sayVerdict({ position, outcome, plies, grundy }, at, wins) {
   const winner = PLAYERS[(at + Number(outcome === "P")) % 2];
   const bites = outcome === "P" ? "no winning bite" : wins && count(wins, "winning bite");
   const turn = `${PLAYERS[at % 2]} to move${bites ? `, with ${bites}` : ""}`;
   const title = `${winner.replace("the", "The")} wins${inPlies(plies)}`;
-  say(outcome === "N" ? "win" : "loss", outcome, title, `${factsOf(position)} · ${turn}`);
+  const facts = factsOf(position) + withGrundy(" · Grundy value ", { grundy });
+  say(outcome === "N" ? "win" : "loss", outcome, title, `${facts} · ${turn}`);
 }
 
 /** @param {Position} position */
@@ -126,9 +127,10 @@ export async function explore(route, game, signal) {
     drawBar({ game, at, flip, onBite, answer });
     if (at === 0 && best && outcome === "N" && place() === placeAtFirst) scrollTo(best);
     listBites(answer, onBite);
+    const holdings = typeof answer.grundy === "number" ? "Grundy values" : "only who wins";
     const notes = [
       STRATEGIES[answer.rule ?? ""],
-      plies === null && "This table holds only who wins, so it has no plies and no best line.",
+      plies === null && `This table holds ${holdings}, so it has no plies and no best line.`,
       cells(position) > MAX_JUDGED_CELLS && "On a bar this long, only the winning bites are marked.",
     ];
     byId("strategy").textContent = notes.filter(Boolean).join(" ");

@@ -6,7 +6,7 @@ import { say, sayWaiting } from "./banner.js";
 import * as board from "./board.js";
 import { byId, icon, make } from "./dom.js";
 import { recall, remember } from "./memory.js";
-import { biteName, count, inPlies, listed } from "./words.js";
+import { biteName, count, inPlies, listed, withGrundy } from "./words.js";
 
 /** @import { Route } from "./address.js" */
 
@@ -20,7 +20,8 @@ const bitesOf = ({ moves }) => listed(moves.map(biteName), "conjunction");
 function describe(opening) {
   const { rows, cols, plies, moves } = opening;
   if (moves.length === 0) return `${rows}×${cols} is the poison alone, the only full bar that the first player loses.`;
-  return `${rows}×${cols} is won${inPlies(plies)}. ${moves.length > 1 ? "Its openings are" : "Its opening is"} ${bitesOf(opening)}.`;
+  const value = withGrundy(", and has the Grundy value ", opening);
+  return `${rows}×${cols} is won${inPlies(plies)}${value}. ${moves.length > 1 ? "Its openings are" : "Its opening is"} ${bitesOf(opening)}.`;
 }
 
 /** A bar squeezed into a square, less its opening. @param {api.Opening} opening */

@@ -10,6 +10,7 @@ import { count, listed } from "./words.js";
 
 const USUAL = { rows: 5, cols: 8 };
 const NAMED = 3;
+const KIND_NOTES = { plies: "", outcomes: " (outcomes only)", grundy: " (Grundy values)" };
 
 /** The most of the usual bar that a table covers. @param {Table[]} tables */
 export function firstBar(tables) {
@@ -23,7 +24,7 @@ export function firstBar(tables) {
 function namesOf(tables, type) {
   const names = tables
     .toSorted((a, b) => b.positions - a.positions)
-    .map(({ rows, cols, kind }) => `${rows}×${cols}${kind === "outcomes" ? " (outcomes only)" : ""}`);
+    .map(({ rows, cols, kind }) => `${rows}×${cols}${KIND_NOTES[kind]}`);
   const more = names.length > NAMED ? [`${names.length - NAMED} more`] : [];
   return listed([...names.slice(0, NAMED), ...more], type);
 }

@@ -21,6 +21,9 @@ export const inPlies = (plies) => (plies === null ? "" : ` in ${count(plies, "pl
 /** @type {(move: Move) => string} */
 export const result = ({ wins, plies }) => `${wins ? "wins" : "loses"}${inPlies(plies)}`;
 
+/** The text with a Grundy value after it, or nothing. @type {(text: string, valued?: {grundy?: number | null}) => string} */
+export const withGrundy = (text, valued) => (typeof valued?.grundy === "number" ? `${text}${valued.grundy}` : "");
+
 /** Long positions count their equal rows, as in 14⁵,9³,2. @param {Position} position */
 export function positionName(position) {
   if (position.length === 0) return "nothing";
@@ -40,7 +43,8 @@ export function positionName(position) {
 export function preview(position, bite, move) {
   if (isPoison(bite)) return `${biteName(bite)} is the poison. Whoever eats it loses.`;
   const left = after(position, bite);
-  const does = `${biteName(bite)} eats ${count(cells(position) - cells(left), "cell")} and leaves ${positionName(left)}.`;
+  const leaves = positionName(left) + withGrundy(", of Grundy value ", move);
+  const does = `${biteName(bite)} eats ${count(cells(position) - cells(left), "cell")} and leaves ${leaves}.`;
   if (!move) return does;
   return `${does} It ${result(move)}${move.reply ? `, to the reply ${biteName(move.reply)}` : ""}.`;
 }

@@ -134,7 +134,7 @@ export async function listTables(page, dropped) {
   const listed = named.length
     ? (await Promise.all(named)).map((table) => ({ info: table.info, open: async () => table }))
     : await listIndex(page);
-  const lacksPlies = (/** @type {Listed} */ { info }) => Number(info.kind !== "plies");
+  const place = (/** @type {Listed} */ { info }) => ["plies", "outcomes", "grundy"].indexOf(info.kind);
   // The smallest table that covers a position has its bites in the fewest blocks.
-  return listed.sort((a, b) => lacksPlies(a) - lacksPlies(b) || a.info.positions - b.info.positions);
+  return listed.sort((a, b) => place(a) - place(b) || a.info.positions - b.info.positions);
 }

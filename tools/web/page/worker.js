@@ -40,9 +40,23 @@ async function parse(text) {
 /** @type {(position: Position, detail: "verdict" | "wins" | "moves", signal: AbortSignal) => Promise<Answer>} */
 async function probe(position, detail, signal) {
   const question = { ask: "probe", position, detail };
-  const listed = (await shelf()).find(({ info }) => covers(info, position));
+  const covering = (await shelf()).filter(({ info }) => covers(info, position));
   await reader.ready();
-  if (!listed) return reader.ask(question).answer;
+  if (covering.length === 0) return reader.ask(question).answer;
+  const withValues = detail !== "verdict" && covering.find(({ info }) => info.kind === "grundy");
+  if (!withValues || withValues === covering[0]) return askOf(covering[0], question, signal);
+  const [answer, valued] = await Promise.all(
+    [covering[0], withValues].map((listed) => askOf(listed, question, signal)),
+  );
+  const wins = (/** @type {Answer} */ { moves }) =>
+    String(moves.flatMap((move) => (move.wins ? [move.row, move.col] : [])));
+  if (wins(answer) !== wins(valued)) throw new Failure("wrong_table", "Two tables differ on which bites win.");
+  const moves = answer.moves.map((move, index) => ({ ...move, grundy: valued.moves[index].grundy }));
+  return { ...answer, grundy: valued.grundy, moves };
+}
+
+/** @type {(listed: Listed, question: object, signal: AbortSignal) => Promise<Answer>} */
+async function askOf(listed, question, signal) {
   /** @type {import("./table.js").OpenTable | undefined} */
   let table;
   try {
@@ -66,8 +80,8 @@ async function lookUpOpenings(box, signal) {
   // The largest comes first, so that one solve on the spot serves them all.
   for (let rows = height; rows > 0; rows--) {
     const row = Array.from({ length: width }, async (_, less) => {
-      const { plies, moves } = await probe(rectangle(rows, width - less), "wins", signal);
-      return { rows, cols: width - less, plies, moves };
+      const { plies, moves, grundy } = await probe(rectangle(rows, width - less), "wins", signal);
+      return { rows, cols: width - less, plies, moves, grundy };
     });
     openings.push(...(await Promise.all(row)));
   }
@@ -96,9 +110,15 @@ const routes = {
     const tables = await shelf();
     if (tables.length === 0) return lookUpOpenings(MAPPED_ON_THE_SPOT, signal);
     const lists = tables.map(({ info, openings }) => (openings ? openings(signal) : lookUpOpenings(info, signal)));
-    // The tables with plies come first, and the last entry for a bar is the one that stays.
-    const all = (await Promise.all(lists)).reverse().flat();
-    return [...new Map(all.map((opening) => [`${opening.rows}x${opening.cols}`, opening])).values()];
+    /** @type {Map<string, Opening>} */
+    const bars = new Map();
+    // The tables with plies come first, so a later one adds only a Grundy value.
+    for (const opening of (await Promise.all(lists)).flat()) {
+      const bar = `${opening.rows}x${opening.cols}`;
+      const first = bars.get(bar) ?? opening;
+      bars.set(bar, { ...first, grundy: first.grundy ?? opening.grundy });
+    }
+    return [...bars.values()];
   },
 };
 

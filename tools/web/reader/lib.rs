@@ -32,6 +32,7 @@ fn answer(position: &Position, analysis: &Analysis, moves: Option<&[Move]>) -> V
         "outcome": analysis.outcome.letter(),
         "plies": analysis.plies,
         "best": analysis.best,
+        "grundy": analysis.grundy,
         "rule": rule_name(position),
         "moves": moves.unwrap_or(&analysis.winning_moves),
     })
