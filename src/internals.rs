@@ -3,19 +3,13 @@
 use std::sync::Arc;
 
 use crate::index::{Keys, Staircase};
-#[cfg(feature = "commands")]
-use crate::solve::cluster::assign::{Pace, divide};
 use crate::solve::kernel::{
     self, BitGrid, Bits, Cpu, FindPlies, Geometry, Grid, Losses, LossesMut, Scratch, ScratchSizes, TailBox, TailKernel,
     Targets, ValueType,
 };
+use crate::solve::plan::homes::Homes;
 use crate::solve::plan::job::Job;
-#[cfg(feature = "commands")]
 use crate::solve::plan::order::Order;
-#[cfg(feature = "commands")]
-use crate::solve::plan::schedule::Schedule;
-#[cfg(feature = "commands")]
-use crate::solve::plan::sweep::Sweep;
 use crate::solve::store::checkpoint_format::Checkpoint;
 use crate::solve::store::coding::{Coding, decode_losses, decode_values};
 pub use crate::solve::sys::trace::{BatchTimes, Phase, TaskTime, Trace};
@@ -27,39 +21,14 @@ pub fn trace(options: &mut SolveOptions, plan_for: Option<usize>) -> Arc<Trace> 
     Arc::clone(options.hooks.trace.insert(Arc::new(Trace { plan_for, ..Trace::default() })))
 }
 
-/// One process's part of one chunk, on a cluster.
-#[cfg(feature = "commands")]
-pub struct Assigned {
-    pub phase: Phase,
-    pub layer: u32,
-    pub process: usize,
-    pub chunk: u32,
-    /// Its share of the chunk's offers, from 0 to 1.
-    pub offers: f64,
-    /// The solver's estimate of its work.
-    pub work: f64,
-}
-
-/// The function that divides both sweeps of an arena among a number of processes, with a round for each layer.
-#[cfg(feature = "commands")]
-pub fn divider(arena: Arena) -> impl Fn(usize) -> Vec<Assigned> {
+/// The function that divides an arena among a number of processes. For each round, it lists the chunks with their homes.
+pub fn divider(arena: Arena) -> impl Fn(usize) -> Vec<Vec<(u32, usize)>> {
     let job = Job::table(arena, &SolveOptions::default()).expect("the arena can be indexed");
-    let schedule = Schedule::new(&job.staircase, Order::LAYERS, true);
+    let order = Order::LAYERS.sorted(&job.staircase);
     move |processes| {
-        let mut all = Vec::new();
-        for sweep in [Sweep::Outcomes, Sweep::Plies(ValueType::Narrow)] {
-            let mut ordinals = 0..0;
-            while ordinals.end < schedule.order.len() {
-                ordinals = schedule.same_layer_from(ordinals.end);
-                divide(&schedule, sweep, ordinals.clone(), &Pace::even(processes), |process, ordinal, share| {
-                    let chunk = schedule.order[ordinal];
-                    let offers = share.len() as f64 / schedule.offers(sweep, ordinal).max(1) as f64;
-                    let (layer, work) = (schedule.chunk(chunk).layer, schedule.work(chunk, share.len()) as f64);
-                    all.push(Assigned { phase: sweep.phase(), layer, process, chunk, offers, work });
-                });
-            }
-        }
-        all
+        let (homes, mut left) = (Homes::new(&job.staircase, &job.spec, &order, 0, processes), &order[..]);
+        let rounds = std::iter::from_fn(|| left.split_off(..homes.first_round(left).len().max(1)));
+        rounds.map(|round| round.iter().map(|&chunk| (chunk, homes.of(chunk))).collect()).collect()
     }
 }
 

@@ -1,4 +1,6 @@
 //! Cluster runs under a real `mpirun`, on this machine's loopback: `cargo test --features mpi --test cluster`.
+//!
+//! For MPICH, build with `MPICC=mpicc.mpich`, and run with `MPIRUN=mpirun.mpich`.
 #![cfg(feature = "cluster")]
 
 mod common;
@@ -19,15 +21,19 @@ fn alone() -> (MutexGuard<'static, ()>, TempDir) {
 
 /// Starts `chomp solve --cluster` on a process for each piece of shell, which runs first in that process's process.
 fn start(dir: &Path, before: &[&str], args: &str) -> Child {
-    let mut mpirun = in_dir(Command::new("mpirun"), dir);
+    let mut mpirun = in_dir(Command::new(std::env::var_os("MPIRUN").unwrap_or("mpirun".into())), dir);
     mpirun.envs(["OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"].map(|name| (name, "1")));
     // Shared memory would need a file that is past one test's limit on size.
     mpirun.envs([
         ("OMPI_MCA_btl", "self,tcp"),
         ("OMPI_MCA_btl_tcp_if_include", "lo"),
         ("OMPI_MCA_oob_tcp_if_include", "lo"),
+        ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
+        ("UCX_TLS", "self,tcp"),
+        ("UCX_NET_DEVICES", "lo"),
+        ("MPIR_CVAR_NOLOCAL", "1"),
     ]);
-    mpirun.args(["--oversubscribe", "--bind-to", "none"]);
+    mpirun.args(["--bind-to", "none"]);
     for (process, before) in before.iter().enumerate() {
         let script = format!("{before}\nexec \"$0\" solve --cluster -o t --threads 1 {args}");
         mpirun.args((process > 0).then_some(":")).args(["-n", "1", "sh", "-c", &script, env!("CARGO_BIN_EXE_chomp")]);
@@ -65,7 +71,8 @@ fn resume(dir: &Path, processes: usize, arena: &str, expected: &[u8]) -> (Option
 fn signalled(dir: &Path, name: &str) -> Ran {
     let job = start(dir, &["", "", "echo $$ >pid"], "15x16 --checkpoint-every 0");
     // The sweep, and some chunks of it, as `docs/format.md` places them.
-    let is_midway = |checkpoint: Vec<u8>| checkpoint[24] == 2 && checkpoint[33] > 0;
+    let is_midway =
+        |checkpoint: Vec<u8>| checkpoint[24] == 2 && u16::from_le_bytes([checkpoint[32], checkpoint[33]]) > 80;
     wait_until(|| fs::read(dir.join("t.work/rank-0/chomp-store.checkpoint")).is_ok_and(is_midway));
     signal(fs::read_to_string(dir.join("pid")).unwrap().trim().parse().unwrap(), name);
     end(job)
@@ -81,8 +88,8 @@ fn copy(dir: &Path) -> TempDir {
 fn any_number_of_processes_writes_the_table_of_one_machine() {
     let (_cores, dir) = alone();
     // 2x3 has one chunk. The values of 3x150 pass 127, and those of 2x400 need two bytes.
-    let jobs = [(5, "2x3"), (2, "3x150"), (3, "2x400 --cut 2000"), (3, "13x13 --no-plies")];
-    for (processes, args) in [1, 2, 3, 5].map(|processes| (processes, "13x13")).into_iter().chain(jobs) {
+    let jobs = [(5, "2x3"), (2, "3x150"), (3, "2x400 --cut 2000"), (3, "13x13 --no-plies"), (3, "12x12 --grundy")];
+    for (processes, args) in [1, 2, 3, 5, 8].map(|processes| (processes, "13x13")).into_iter().chain(jobs) {
         let summary = solve(dir.path(), processes, &format!("{args} --force --json")).json();
         assert!(fs::read(dir.path().join("t")).unwrap() == undisturbed(args), "{args} on {processes}");
         let written = summary["ranks"].as_array().unwrap().iter().map(|process| process["bytes_written"] != 0);
@@ -112,13 +119,16 @@ fn each_process_keeps_to_the_least_budget() {
 fn a_killed_process_ends_the_job_and_it_resumes_whatever_becomes_of_the_parts() {
     let ((_cores, dir), expected) = (alone(), undisturbed("15x16"));
     let killed = signalled(dir.path(), "KILL");
-    assert!(killed.status != Some(0) && killed.stderr.contains("rank 2"), "{}", killed.stderr);
+    // Open MPI names the rank, and MPICH the signal.
+    let names_cause = killed.stderr.contains("rank 2") || killed.stdout.contains("(signal 9)");
+    assert!(killed.status != Some(0) && names_cause, "{}", killed.stderr);
     let part = |dir: &TempDir, process: u32| dir.path().join(format!("t.work/rank-{process}"));
 
     let deleted = copy(dir.path());
     fs::remove_dir_all(part(&deleted, 1)).unwrap();
-    let (sweep, said) = resume(deleted.path(), 3, "15x16", &expected);
-    assert!(sweep == Some(1) && said.matches("rank 1's part of the checkpoint is missing").count() == 1, "{said}");
+    let refused = solve(deleted.path(), 3, "15x16");
+    refused.fails(1, "rank 1's part of the checkpoint is missing");
+    assert_eq!((refused.stderr.matches("chomp: ").count(), names_in(deleted.path())), (1, vec!["t.work".to_owned()]));
 
     let swapped = copy(dir.path());
     for (from, to) in [(0, 9), (1, 0), (9, 1)] {
@@ -127,7 +137,7 @@ fn a_killed_process_ends_the_job_and_it_resumes_whatever_becomes_of_the_parts() 
     assert_eq!(resume(swapped.path(), 3, "15x16", &expected), (Some(2), String::new()));
     assert_eq!(resume(copy(dir.path()).path(), 4, "15x16", &expected), (Some(2), String::new()));
 
-    solve(dir.path(), 2, "15x16").fails(1, "is of a run on 3 ranks");
+    assert_eq!(resume(copy(dir.path()).path(), 2, "15x16", &expected), (Some(2), String::new()));
     assert_eq!(resume(dir.path(), 3, "15x16", &expected), (Some(2), String::new()));
 }
 

@@ -294,3 +294,23 @@ fn the_least_budget_holds_for_thin_statistics_and_for_arenas_that_are_solved_on_
     }
     assert_eq!(names_in(dir.path()), [""; 0]);
 }
+
+#[test]
+fn a_dry_run_and_a_plan_for_more_nodes_divide_the_store() {
+    let dir = tempfile::tempdir().unwrap();
+    let on = |nodes: u32| {
+        chomp(dir.path(), &format!("solve 21x21 --dry-run --json --threads 2 --memory 8G --nodes {nodes}")).json()
+    };
+    let [one, eight] = [on(1), on(8)];
+    let share = |name: &str| eight[name].as_f64().unwrap() / one[name].as_f64().unwrap();
+    assert!((1.0 / 8.0..1.4 / 8.0).contains(&share("rank_disk_bytes")), "{one} {eight}");
+    assert!(one["bytes_exchanged"] == 0 && eight["bytes_exchanged"].as_f64() > eight["rank_disk_bytes"].as_f64());
+    assert_eq!((&eight["ranks"], &eight["table_bytes"]), (&8.into(), &one["table_bytes"]));
+
+    let widest = |nodes: &str| {
+        chomp(dir.path(), &format!("plan --time 100d --disk 2GB --rows 12 --json {nodes}")).json()["cols"].as_u64()
+    };
+    assert!(widest("--nodes 16") > widest(""));
+    chomp(dir.path(), "solve 9x9 --nodes 2").fails(2, "--dry-run");
+    chomp(dir.path(), "plan --time 1h --nodes 0").fails(2, "from 1 to 4096");
+}

@@ -63,6 +63,8 @@ pub struct SolveOptions {
     pub deadline: Option<Instant>,
     /// The cores of the machine that an estimate is for, if that is not this one.
     pub(crate) planned_cores: Option<usize>,
+    /// The nodes of the cluster that an estimate is for, if it is for one that is not running.
+    pub(crate) planned_nodes: Option<usize>,
     pub(crate) hooks: Hooks,
 }
 
@@ -105,6 +107,7 @@ impl Default for SolveOptions {
             is_unhurried: Arc::default(),
             deadline: None,
             planned_cores: None,
+            planned_nodes: None,
             hooks: Hooks::default(),
         }
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::cli::exit::Failure;
-use crate::cli::input::quantities::{range, size, time};
+use crate::cli::input::quantities::{nodes, range, size, time};
 use crate::cli::output::progress::duration;
 use crate::game::Count;
 use crate::query::json::write_line;
@@ -28,7 +28,8 @@ use crate::units::{Bytes, counted};
 Examples:
   chomp plan --time 8h
   chomp plan --time 90m --no-plies --rows 7..18
-  chomp plan --time 2d --threads 16 --memory 48G --disk 2TB")]
+  chomp plan --time 2d --threads 16 --memory 48G --disk 2TB
+  chomp plan --time 8h --nodes 16 --threads 32 --memory 200G --disk 2TB")]
 pub struct Args {
     /// The time for one arena, such as 8h or 90m
     #[arg(long, value_name = "TIME", value_parser = time)]
@@ -45,6 +46,10 @@ pub struct Args {
     /// The room for the table and the unfinished work, such as 500GB [default: what is free here]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     disk: Option<u64>,
+
+    /// Plan for a cluster of this many nodes; --threads, --memory and --disk are then for each
+    #[arg(long, value_name = "N", value_parser = nodes)]
+    nodes: Option<usize>,
 
     /// Plan for finding only who wins, and not how long each game lasts
     #[arg(long)]
@@ -123,12 +128,14 @@ impl Args {
         let disk_bytes = self.disk.or_else(free).ok_or_else(no_disk)? as f64;
         let memory = self.memory.unwrap_or_else(|| default_budget() as u64);
         let kind = super::solve::kind_asked(self.no_plies, self.grundy);
-        let options = SolveOptions { kind, threads: self.threads, memory: Some(memory), ..SolveOptions::default() };
+        let (threads, planned_nodes) = (self.threads, self.nodes);
+        let options = SolveOptions { kind, threads, memory: Some(memory), planned_nodes, ..SolveOptions::default() };
         let list = widest_arenas((first, last), Allowance { seconds: self.time.as_secs_f64(), disk_bytes }, &options)?;
 
         let means = format!(
-            "{} on {}, with {} of memory and {} of disk",
+            "{} on {}{}, with {} of memory and {} of disk",
             humantime::format_duration(self.time),
+            self.nodes.map(|nodes| format!("{}, each of ", counted(nodes, "node"))).unwrap_or_default(),
             counted(self.threads.unwrap_or_else(threads::cores), "thread"),
             Bytes(memory as f64),
             Bytes(disk_bytes),

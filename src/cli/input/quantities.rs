@@ -28,6 +28,11 @@ pub fn range(text: &str) -> Result<RangeInclusive<u32>, String> {
     }
 }
 
+/// A number of nodes to plan for.
+pub fn nodes(text: &str) -> Result<usize, &'static str> {
+    text.trim().parse().ok().filter(|nodes| (1..=4096).contains(nodes)).ok_or("write a number of nodes from 1 to 4096")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

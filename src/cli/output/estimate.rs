@@ -41,6 +41,8 @@ struct PlanJson {
     ranks: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     rank_disk_bytes: Option<SizeJson>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bytes_exchanged: Option<SizeJson>,
 }
 
 /// A size as an integer if it fits 64 bits, and otherwise as a float.
@@ -80,6 +82,7 @@ impl Plan {
             refusal: estimate.refusal.as_ref().map(explained),
             ranks: *cluster_processes,
             rank_disk_bytes: cluster_processes.map(|_| size(self.store_bytes())),
+            bytes_exchanged: cluster_processes.map(|_| size(estimate.bytes_exchanged)),
         };
         write_line(out, &json)
     }
@@ -100,6 +103,9 @@ impl Plan {
         fact(out, "disk", disk)?;
         let (read, written) = (Bytes(estimate.bytes_read), Bytes(estimate.bytes_written));
         fact(out, "traffic", format_args!("about {read} read and {written} written{each}"))?;
+        if cluster_processes.is_some() {
+            fact(out, "network", format_args!("about {} a rank, besides the table", Bytes(estimate.bytes_exchanged)))?;
+        }
         let least = estimate.least_memory_bytes.map(|least| format!("; --memory {}M is the least", least as u64 >> 20));
         fact(out, "memory", format_args!("about {}{each}{}", Bytes(estimate.memory_bytes), least.unwrap_or_default()))?;
         if let Some(Progress { at, done, .. }) = estimate.checkpoint {

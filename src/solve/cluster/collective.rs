@@ -10,16 +10,15 @@ use std::time::Instant;
 use super::network::Network;
 use crate::error::{Error, Result};
 use crate::solve::coordinator::Traffic;
-use crate::solve::kernel::ValueType;
 use crate::solve::sys::stop::StopRequested;
 
 /// What a process answers to a roll call: the step that it has reached, or why it is leaving.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Answer {
     Here,
-    Any,
+    Most,
     All,
-    Maximum,
+    Swap,
     ToLeader,
     Stopped,
     Failed,
@@ -39,33 +38,8 @@ impl Collective {
         let (is_leaving, traffic) = Default::default();
         let mut collective = Self { hosts: vec![String::new(); network.processes()], network, is_leaving, traffic };
         collective.hosts = collective.all_text(&collective.network.host())?;
-        collective.together(|| collective.check_maximum())?;
         collective.traffic = Mutex::default();
         Ok(collective)
-    }
-
-    /// An MPI that compared numbers wrongly would give wrong plies, and only in the largest arenas.
-    fn check_maximum(&self) -> Result<()> {
-        let numbers = |process: usize| {
-            let mut random = fastrand::Rng::with_seed(process as u64);
-            // Long enough for any vector loop, and its remainder.
-            (0..301).map(move |_| random.u16(..))
-        };
-        for (value_type, shift) in [(ValueType::Narrow, 8), (ValueType::Wide, 0)] {
-            let bytes = |number: u16| {
-                if value_type == ValueType::Narrow { vec![number as u8] } else { number.to_ne_bytes().to_vec() }
-            };
-            let mut most: Vec<u16> = numbers(0).collect();
-            for process in 1..self.processes() {
-                most.iter_mut().zip(numbers(process)).for_each(|(most, theirs)| *most = theirs.max(*most));
-            }
-            let mut found: Vec<u8> = numbers(self.process()).flat_map(|number| bytes(number >> shift)).collect();
-            self.maximum(&mut found, value_type)?;
-            if !found.into_iter().eq(most.into_iter().flat_map(|number| bytes(number >> shift))) {
-                return Err(Error::BadOption("MPI_MAX gives wrong results; use another MPI".to_owned()));
-            }
-        }
-        Ok(())
     }
 
     pub fn process(&self) -> usize {
@@ -113,9 +87,9 @@ impl Collective {
         self.roll_call(Answer::Here, 0).map(drop)
     }
 
-    /// Whether this is so on any process.
-    pub fn any(&self, is_so: bool) -> Result<bool> {
-        Ok(self.roll_call(Answer::Any, is_so.into())?.contains(&1))
+    /// The largest of all processes' numbers.
+    pub fn most(&self, number: usize) -> Result<usize> {
+        Ok(self.roll_call(Answer::Most, number)?.into_iter().fold(0, usize::max))
     }
 
     /// Every process's bytes.
@@ -136,30 +110,35 @@ impl Collective {
         self.all(mine.map(u64::to_le_bytes).as_flattened())?.into_iter().enumerate().map(numbers).collect()
     }
 
-    /// Raises each number to the largest that any process has at the same index. They are narrow or wide values.
-    pub fn maximum(&self, numbers: &mut [u8], value_type: ValueType) -> Result<()> {
-        let lens = self.roll_call(Answer::Maximum, numbers.len())?;
-        if let Some(process) = lens.iter().position(|&len| len != lens[0]) {
-            return Err(self.out_of_step(process));
+    /// Every process's list, of any length.
+    pub fn all_lists(&self, mine: &[u32]) -> Result<Vec<Vec<u32>>> {
+        Ok(self.all(bytemuck::cast_slice(mine))?.iter().map(|bytes| bytemuck::pod_collect_to_vec(bytes)).collect())
+    }
+
+    /// Gives each process its parcel, and gets each one's parcel for this process.
+    pub fn swap(&self, parcels: &[Vec<u8>]) -> Result<Vec<Vec<u8>>> {
+        let longest = self.roll_call(Answer::Swap, parcels.iter().map(Vec::len).fold(0, usize::max))?;
+        let (longest, mut got) = (longest.into_iter().fold(0, usize::max), vec![Vec::new(); self.processes()]);
+        if longest == 0 {
+            return Ok(got);
         }
-        self.exchange(numbers.len(), || {
-            for piece in numbers.chunks_mut(self.network.message_bytes()) {
-                // MPICH 4.0 takes unsigned maxima wrongly. With the top bit flipped, signed order is the same order.
-                if value_type == ValueType::Narrow {
-                    let mine: Vec<i8> = piece.iter().map(|&number| number as i8 ^ i8::MIN).collect();
-                    let mut most = vec![0; mine.len()];
-                    self.network.narrow_maximum(&mine, &mut most);
-                    piece.iter_mut().zip(most).for_each(|(number, most)| *number = (most ^ i8::MIN) as u8);
-                } else {
-                    let pairs = piece.as_chunks_mut().0;
-                    let mine: Vec<i16> = pairs.iter().map(|&pair| i16::from_ne_bytes(pair) ^ i16::MIN).collect();
-                    let mut most = vec![0; mine.len()];
-                    self.network.wide_maximum(&mine, &mut most);
-                    pairs.iter_mut().zip(most).for_each(|(pair, most)| *pair = (most ^ i16::MIN).to_ne_bytes());
-                }
+        let lens: Vec<u64> = parcels.iter().map(|parcel| parcel.len() as u64).collect();
+        let (mut their_lens, each) = (lens.clone(), vec![size_of::<u64>(); self.processes()]);
+        self.network.swap(bytemuck::cast_slice(&lens), &each, bytemuck::cast_slice_mut(&mut their_lens), &each);
+        let moved = lens.iter().chain(&their_lens).sum::<u64>() - 2 * lens[self.process()];
+        // MPI counts the places in a message in 32 bits.
+        let most = self.network.message_bytes().min(i32::MAX as usize / self.processes());
+        self.exchange(moved as usize, || {
+            for start in (0..longest).step_by(most) {
+                let piece = |&len: &u64| (len as usize).saturating_sub(start).min(most);
+                let [pieces, their_pieces] = [&lens, &their_lens].map(|lens| Vec::from_iter(lens.iter().map(piece)));
+                let mine = parcels.iter().zip(&pieces).map(|(parcel, &len)| &parcel[start.min(parcel.len())..][..len]);
+                let mut theirs = vec![0; their_pieces.iter().sum()];
+                self.network.swap(&mine.collect::<Vec<_>>().concat(), &pieces, &mut theirs, &their_pieces);
+                append_pieces(&mut got, &theirs, &their_pieces);
             }
         });
-        Ok(())
+        Ok(got)
     }
 
     /// Shows `take`, on the leader alone, each process's bytes in turn.
@@ -223,10 +202,7 @@ impl Collective {
             let pieces: Vec<usize> = left.iter().map(|&left| left.min(most.max(1))).collect();
             let mut message = vec![0; pieces.iter().sum()];
             self.network.gather(&mine[all[self.process()].len()..][..pieces[self.process()]], &pieces, &mut message);
-            let mut rest = &message[..];
-            for (got, &len) in all.iter_mut().zip(&pieces) {
-                got.extend_from_slice(rest.split_off(..len).expect("the message is their sum"));
-            }
+            append_pieces(&mut all, &message, &pieces);
         }
     }
 
@@ -237,5 +213,12 @@ impl Collective {
         traffic.bytes += bytes as u64;
         traffic.exchanging += started.elapsed();
         result
+    }
+}
+
+/// Appends to each list its piece of a message, given the pieces' lengths.
+fn append_pieces(lists: &mut [Vec<u8>], mut message: &[u8], lens: &[usize]) {
+    for (list, &len) in lists.iter_mut().zip(lens) {
+        list.extend_from_slice(message.split_off(..len).expect("the message is their sum"));
     }
 }

@@ -1,46 +1,38 @@
 //! The coordinator of one process of a cluster.
 
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use super::assign::Pace;
 use super::collective::Collective;
+use super::exchange::Exchange;
 use super::network::Network;
 use super::parcel;
-use super::resume::resume;
-use super::rounds::{RoundLimits, Rounds};
+use super::parts::find_latest;
+use super::resume::take_up;
+use super::rounds::solve_round;
 use crate::error::{Error, Result};
 use crate::solve::coordinator::{Coordinator, PackingLimits, StretchSink, Traffic, Usage};
 use crate::solve::plan::allotment::Allotment;
 use crate::solve::plan::job::Job;
 use crate::solve::store::checkpoint_format::Stamp;
-use crate::solve::store::{Checkpoints, ChunkCache, Store, WorkDir};
+use crate::solve::store::{Checkpoints, ChunkCache, Peers, Store, WorkDir};
 use crate::solve::sweep::batch::Boundary;
 use crate::solve::sweep::runner::{BatchRunner, SweepError};
 use crate::solve::sys::disk::Disk;
 use crate::solve::sys::threads;
 use crate::table::{Kind, Totals};
 
-/// The memory for MPI's own buffers.
-const MPI_BYTES: f64 = 12e6;
-
-/// The share of the memory for chunks that a round's messages take.
-const MESSAGE_SHARE: f64 = 0.06;
-
-/// How many stretches of the table each thread packs before they are sent to the leader.
-const STRETCHES_PER_PARCEL: usize = 16;
-
 pub struct Cluster {
-    collective: Collective,
+    exchange: Exchange,
     allotment: Allotment,
     state: Mutex<State>,
 }
 
-/// What the processes have agreed on or learnt since the run resumed.
+/// What the processes have agreed on since the run resumed.
 struct State {
-    limits: RoundLimits,
-    pace: Pace,
+    packing: PackingLimits,
     /// The stamp of this process's last checkpoint.
     stamp: Stamp,
 }
@@ -53,15 +45,14 @@ impl Cluster {
         let allotment = Allotment {
             processes_on_cores: neighbours.clone().filter(|&other| core_lists[other] == core_lists[own]).count(),
             processes_on_machine: neighbours.count(),
-            message_bytes: MPI_BYTES,
-            message_share: MESSAGE_SHARE,
-            buffered_stretches: STRETCHES_PER_PARCEL,
-            always_needs_disk: true,
-            goes_by_layers: true,
+            ..Allotment::of_node(collective.processes())
         };
-        let state =
-            State { limits: RoundLimits::default(), pace: Pace::even(collective.processes()), stamp: Stamp::ALONE };
-        Ok(Self { collective, allotment, state: Mutex::new(state) })
+        let state = State { packing: PackingLimits::default(), stamp: Stamp::ALONE };
+        Ok(Self { exchange: Exchange::new(collective), allotment, state: Mutex::new(state) })
+    }
+
+    fn collective(&self) -> &Collective {
+        &self.exchange.collective
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -69,8 +60,8 @@ impl Cluster {
     }
 
     fn all_usage(&self, own: Usage) -> Result<Vec<Usage>> {
-        let Traffic { bytes, waiting, exchanging } = self.collective.traffic();
-        let all = self.collective.all_numbers([
+        let Traffic { bytes, waiting, exchanging } = self.collective().traffic();
+        let all = self.collective().all_numbers([
             own.threads as u64,
             own.peak_memory.unwrap_or(0),
             own.peak_disk,
@@ -84,7 +75,7 @@ impl Cluster {
             let [threads, memory, peak_disk, bytes_read, bytes_written, bytes, waiting, exchanging] = numbers;
             let [waiting, exchanging] = [waiting, exchanging].map(Duration::from_micros);
             Usage {
-                host: self.collective.host(process).to_owned(),
+                host: self.collective().host(process).to_owned(),
                 threads: threads as usize,
                 peak_memory: (memory > 0).then_some(memory),
                 peak_disk,
@@ -99,11 +90,11 @@ impl Cluster {
 
 impl Coordinator for Cluster {
     fn process(&self) -> usize {
-        self.collective.process()
+        self.collective().process()
     }
 
     fn processes(&self) -> usize {
-        self.collective.processes()
+        self.collective().processes()
     }
 
     fn allotment(&self) -> Allotment {
@@ -111,17 +102,25 @@ impl Coordinator for Cluster {
     }
 
     fn run_together(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<()> {
-        self.collective.together(work)
+        self.collective().together(work)
     }
 
     fn any(&self, is_so: bool) -> Result<bool> {
-        self.collective.any(is_so)
+        Ok(self.collective().most(is_so.into())? > 0)
+    }
+
+    fn least(&self, number: u64) -> Result<u64> {
+        Ok(self.collective().all_numbers([number])?.concat().into_iter().fold(number, u64::min))
+    }
+
+    fn peers(&self) -> Option<&dyn Peers> {
+        (self.processes() > 1).then_some(&self.exchange)
     }
 
     fn any_refusal(&self, own: Option<Error>) -> Result<Option<Error>> {
-        let refusals = self.collective.all_text(&own.as_ref().map(ToString::to_string).unwrap_or_default())?;
+        let refusals = self.collective().all_text(&own.as_ref().map(ToString::to_string).unwrap_or_default())?;
         let first = refusals.into_iter().enumerate().find(|(_, refusal)| !refusal.is_empty());
-        Ok(own.or(first.map(|(process, refusal)| self.collective.blame(process, refusal))))
+        Ok(own.or(first.map(|(process, refusal)| self.collective().blame(process, refusal))))
     }
 
     fn check_same(&self, job: &Job) -> Result<()> {
@@ -132,10 +131,13 @@ impl Coordinator for Cluster {
         };
         let byte_order = if cfg!(target_endian = "big") { ", big-endian" } else { "" };
         let (arena, cut, version) = (job.arena(), job.staircase.chunk_limit(), env!("CARGO_PKG_VERSION"));
-        let all =
-            self.collective.all_text(&format!("`solve {arena}{flag} --cut {cut}` with chomp {version}{byte_order}"))?;
+        let all = self
+            .collective()
+            .all_text(&format!("`solve {arena}{flag} --cut {cut}` with chomp {version}{byte_order}"))?;
         let Some(odd) = all.iter().position(|job| *job != all[0]) else { return Ok(()) };
-        Err(self.collective.blame(odd, format!("it runs {}, but rank 0 runs {}; give all the same", all[odd], all[0])))
+        Err(self
+            .collective()
+            .blame(odd, format!("it runs {}, but rank 0 runs {}; give all the same", all[odd], all[0])))
     }
 
     fn own_dir(&self, work_dir: &Path) -> PathBuf {
@@ -147,36 +149,45 @@ impl Coordinator for Cluster {
     }
 
     fn resume(&self, store: &mut Store, checkpoints: &mut Checkpoints, threads: usize) -> Result<Option<Duration>> {
-        let limits = RoundLimits::agree(&self.collective, threads, &store.cache)?;
-        let resumed = resume(Rounds { collective: &self.collective, limits }, store, checkpoints)?;
-        *self.state() = State { limits, pace: Pace::even(self.processes()), stamp: resumed.stamp };
-        if resumed.needs_checkpoint {
-            self.checkpoint(store, checkpoints, resumed.elapsed.unwrap_or_default())?;
-        }
-        Ok(resumed.elapsed)
+        let (threads, room) = (self.least(threads as u64)? as usize, self.least(store.cache.batch_room())?);
+        self.exchange.limit_to((room as f64 * self.allotment.message_share) as u64);
+        let found = find_latest(self.collective(), checkpoints)?;
+        let stamp = Stamp {
+            // Each start has a name of its own, so that no two checkpoints ever have the same stamp.
+            run: self.least(RandomState::new().hash_one(std::process::id()))?,
+            number: found.as_ref().map_or(0, |found| found.number),
+            process: self.process() as u32,
+            processes: self.processes() as u32,
+        };
+        let packing = PackingLimits { stretches: self.allotment.buffered_stretches * threads, bytes: room };
+        *self.state() = State { packing, stamp };
+        let Some(found) = found else { return Ok(None) };
+
+        let elapsed = take_up(&self.exchange, store, checkpoints, &found)?;
+        // What has moved can be given up only once a checkpoint has it in its new place.
+        self.checkpoint(store, checkpoints, elapsed)?;
+        found.own.into_iter().filter_map(|part| part.spare).for_each(|mut spare| spare.delete_on_drop());
+        store.shrink();
+        Ok(Some(elapsed))
     }
 
-    /// A round is made of whole chunks, so it starts where the store has come to.
     fn solve_round(
         &self,
         store: &mut Store,
         runner: &mut BatchRunner,
-        _start: Boundary,
+        start: Boundary,
     ) -> Result<Boundary, SweepError> {
-        let State { limits, pace, .. } = &mut *self.state();
-        if store.cache.completed().chunks == 0 {
-            // One sweep's speeds say little about another's.
-            *pace = Pace::even(self.processes());
-        }
-        Rounds { collective: &self.collective, limits: *limits }.solve(store, runner, pace)
+        if self.processes() == 1 { runner.run_alone(store, start) } else { solve_round(&self.exchange, store, runner) }
     }
 
     /// Each process keeps its old checkpoint until all have synced the new one.
     fn checkpoint(&self, store: &mut Store, checkpoints: &mut Checkpoints, elapsed: Duration) -> Result<()> {
+        let order = store.cache.schedule.order.clone();
+        self.exchange.settle(store, &order)?;
         let stamp = &mut self.state().stamp;
         stamp.number += 1;
         let proposal = checkpoints.propose(store, *stamp, elapsed)?;
-        self.collective.meet()?;
+        self.collective().meet()?;
         checkpoints.confirm(store, proposal)
     }
 
@@ -186,8 +197,7 @@ impl Coordinator for Cluster {
     }
 
     fn packing_limits(&self, _cache: &ChunkCache, _threads: usize) -> PackingLimits {
-        let RoundLimits { threads, bytes } = self.state().limits;
-        PackingLimits { stretches: STRETCHES_PER_PARCEL * threads, bytes }
+        self.state().packing
     }
 
     fn collect_stretches(
@@ -201,8 +211,8 @@ impl Coordinator for Cluster {
             parcel::put_stretch(&mut own, &stretch);
             Ok(())
         })?;
-        self.collective.to_leader(&own, |process, parcel| {
-            let stretches = parcel::stretches(parcel, &empty).ok_or_else(|| self.collective.out_of_step(process))?;
+        self.collective().to_leader(&own, |process, parcel| {
+            let stretches = parcel::stretches(parcel, &empty).ok_or_else(|| self.collective().out_of_step(process))?;
             stretches.into_iter().try_for_each(&mut *sink)
         })
     }
@@ -212,12 +222,12 @@ impl Coordinator for Cluster {
         let usage = self.all_usage(own)?;
         // The leader's part goes last, since after a crash it is what tells the others that theirs can go.
         if self.process() == 0 {
-            self.collective.meet()?;
+            self.collective().meet()?;
             work_dir.delete_on_drop();
         } else {
             work_dir.delete_on_drop();
             drop(work_dir);
-            self.collective.meet()?;
+            self.collective().meet()?;
         }
         Ok(usage)
     }

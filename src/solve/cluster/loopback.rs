@@ -11,33 +11,20 @@ const MESSAGE_BYTES: usize = 64;
 
 pub struct Loopback {
     process: usize,
-    /// Whether it has the fault of comparing bytes as unsigned numbers.
-    pub ignores_sign: bool,
     to: Vec<Sender<Vec<u8>>>,
     from: Vec<Receiver<Vec<u8>>>,
 }
 
 impl Loopback {
     pub fn of(processes: usize) -> Vec<Self> {
-        let mut all: Vec<Self> = (0..processes)
-            .map(|process| Self { process, ignores_sign: false, to: Vec::new(), from: Vec::new() })
-            .collect();
+        let mut all: Vec<Self> =
+            (0..processes).map(|process| Self { process, to: Vec::new(), from: Vec::new() }).collect();
         for (from, to) in (0..processes).flat_map(|from| (0..processes).map(move |to| (from, to))) {
             let (sender, receiver) = unbounded();
             all[from].to.push(sender);
             all[to].from.push(receiver);
         }
         all
-    }
-
-    fn maximum<T: bytemuck::Pod + Ord>(&self, mine: &[T], most: &mut [T]) {
-        let mut theirs = mine.to_vec();
-        most.copy_from_slice(mine);
-        (0..self.processes()).for_each(|to| self.send(to, bytemuck::cast_slice(mine)));
-        for from in 0..self.processes() {
-            self.receive(from, bytemuck::cast_slice_mut(&mut theirs));
-            most.iter_mut().zip(&theirs).for_each(|(most, &theirs)| *most = theirs.max(*most));
-        }
     }
 }
 
@@ -66,15 +53,13 @@ impl Network for Loopback {
         }
     }
 
-    fn narrow_maximum(&self, mine: &[i8], most: &mut [i8]) {
-        match self.ignores_sign {
-            true => self.maximum::<u8>(bytemuck::cast_slice(mine), bytemuck::cast_slice_mut(most)),
-            false => self.maximum(mine, most),
+    fn swap(&self, mut mine: &[u8], lens: &[usize], mut theirs: &mut [u8], their_lens: &[usize]) {
+        for (to, &len) in lens.iter().enumerate().filter(|&(_, &len)| len > 0) {
+            self.send(to, mine.split_off(..len).unwrap());
         }
-    }
-
-    fn wide_maximum(&self, mine: &[i16], most: &mut [i16]) {
-        self.maximum(mine, most);
+        for (from, &len) in their_lens.iter().enumerate().filter(|&(_, &len)| len > 0) {
+            self.receive(from, theirs.split_off_mut(..len).unwrap());
+        }
     }
 
     fn send(&self, to: usize, bytes: &[u8]) {

@@ -2,15 +2,16 @@
 //!
 //! MPI calls a process's number its rank, and so do messages to the user. In the code a rank is always a position's.
 
-pub(crate) mod assign;
 mod collective;
 mod coordinator;
+mod exchange;
 #[cfg(test)]
 pub(super) mod loopback;
 #[cfg(feature = "cluster")]
 mod mpi;
 mod network;
 mod parcel;
+mod parts;
 mod resume;
 mod rounds;
 

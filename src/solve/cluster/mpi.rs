@@ -1,7 +1,6 @@
 //! The network of a job that `mpirun` or `srun` started.
 
-use mpi::collective::SystemOperation;
-use mpi::datatype::PartitionMut;
+use mpi::datatype::{Partition, PartitionMut};
 use mpi::environment::{Threading, Universe};
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
 
@@ -33,6 +32,16 @@ fn count(number: usize) -> i32 {
     number.try_into().expect("messages are short, and MPI has numbered the processes")
 }
 
+/// The counts and the starts of consecutive pieces with these lengths.
+fn pieces(lens: &[usize]) -> (Vec<i32>, Vec<i32>) {
+    lens.iter().scan(0, |end, &len| Some((count(len), count(std::mem::replace(end, *end + len))))).unzip()
+}
+
+/// The address of an empty slice can be 1, which Open MPI takes for `MPI_IN_PLACE`.
+fn with_address<'a>(bytes: &'a [u8], spare: &'a [u8; 1]) -> &'a [u8] {
+    if bytes.is_empty() { &spare[..0] } else { bytes }
+}
+
 impl Network for Mpi {
     fn process(&self) -> usize {
         self.0.world().rank() as usize
@@ -47,18 +56,17 @@ impl Network for Mpi {
     }
 
     fn gather(&self, mine: &[u8], lens: &[usize], all: &mut [u8]) {
-        let counts: Vec<i32> = lens.iter().copied().map(count).collect();
-        let starts: Vec<i32> =
-            lens.iter().scan(0, |end, len| Some(count(std::mem::replace(end, *end + len)))).collect();
-        self.0.world().all_gather_varcount_into(mine, &mut PartitionMut::new(all, counts, starts));
+        let (counts, starts) = pieces(lens);
+        self.0.world().all_gather_varcount_into(with_address(mine, &[0]), &mut PartitionMut::new(all, counts, starts));
     }
 
-    fn narrow_maximum(&self, mine: &[i8], most: &mut [i8]) {
-        self.0.world().all_reduce_into(mine, most, SystemOperation::max());
-    }
-
-    fn wide_maximum(&self, mine: &[i16], most: &mut [i16]) {
-        self.0.world().all_reduce_into(mine, most, SystemOperation::max());
+    fn swap(&self, mine: &[u8], lens: &[usize], theirs: &mut [u8], their_lens: &[usize]) {
+        let ((counts, starts), (their_counts, their_starts), spare) = (pieces(lens), pieces(their_lens), &mut [0]);
+        let theirs = if theirs.is_empty() { &mut spare[..] } else { theirs };
+        self.0.world().all_to_all_varcount_into(
+            &Partition::new(with_address(mine, &[0]), counts, starts),
+            &mut PartitionMut::new(theirs, their_counts, their_starts),
+        );
     }
 
     fn send(&self, to: usize, bytes: &[u8]) {

@@ -2,7 +2,7 @@
 
 /// The processes of a job, seen from one of them. Apart from `send` and `receive`, all call each step together.
 ///
-/// No call moves more than [`message_bytes`](Self::message_bytes), or a few bytes a process.
+/// No call moves more than [`message_bytes`](Self::message_bytes) from one process to another.
 pub trait Network: Send + Sync {
     /// This process's number, which MPI calls its rank.
     fn process(&self) -> usize;
@@ -19,11 +19,8 @@ pub trait Network: Send + Sync {
     /// Fills `all` with every process's bytes, in order. These are their lengths.
     fn gather(&self, mine: &[u8], lens: &[usize], all: &mut [u8]);
 
-    /// Fills `most` with the largest at each index of every process's bytes.
-    fn narrow_maximum(&self, mine: &[i8], most: &mut [i8]);
-
-    /// Fills `most` with the largest at each index of every process's 16-bit numbers.
-    fn wide_maximum(&self, mine: &[i16], most: &mut [i16]);
+    /// Gives each process in order its piece of `mine`, and fills `theirs` with the pieces that they give this one.
+    fn swap(&self, mine: &[u8], lens: &[usize], theirs: &mut [u8], their_lens: &[usize]);
 
     fn send(&self, to: usize, bytes: &[u8]);
 

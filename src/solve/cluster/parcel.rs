@@ -1,16 +1,9 @@
-//! How P-positions and the table's blocks are written for another process. No parcel outlives its run.
+//! How the store's records and the table's blocks are written for another process. No parcel outlives its run.
 
 use crate::solve::pack::Packed;
-use crate::solve::store::ChunkCache;
-use crate::solve::store::coding::Encoder;
+use crate::solve::store::coding::Coding;
+use crate::solve::store::{Coded, Content};
 use crate::table::{EncodedBlock, Fields, Totals};
-
-/// One chunk's P-positions, coded as in the store.
-pub struct Losses<'a> {
-    pub ordinal: usize,
-    pub count: usize,
-    pub coded: &'a [u8],
-}
 
 /// Adds bytes, with their length before them.
 fn put_sized(parcel: &mut Vec<u8>, put: impl FnOnce(&mut Vec<u8>)) {
@@ -30,16 +23,18 @@ fn items<'a, T>(parcel: &'a [u8], item: impl Fn(&mut Fields<'a>) -> Option<T>) -
     std::iter::from_fn(|| (!fields.0.is_empty()).then(|| item(&mut fields))).collect()
 }
 
-pub fn put_losses(parcel: &mut Vec<u8>, encoder: &mut Encoder, cache: &ChunkCache, ordinal: usize) {
-    let mut coded = Vec::new();
-    let count = cache.encode_findings(cache.schedule.order[ordinal], encoder, &mut coded);
-    parcel.extend([ordinal, count, coded.len()].map(|number| (number as u32).to_le_bytes()).as_flattened());
-    parcel.append(&mut coded);
+pub fn put_record(parcel: &mut Vec<u8>, Coded { id: (chunk, content), coding, bytes }: &Coded) {
+    parcel.extend(chunk.to_le_bytes().into_iter().chain([*content as u8, (*coding == Coding::Format1).into()]));
+    put_sized(parcel, |parcel| parcel.extend_from_slice(bytes));
 }
 
-pub fn losses(parcel: &[u8]) -> Option<Vec<Losses<'_>>> {
+/// Reads records of an arena with this many chunks.
+pub fn records(parcel: &[u8], chunks: usize) -> Option<Vec<Coded>> {
     items(parcel, |fields| {
-        Some(Losses { ordinal: fields.u32()? as usize, count: fields.u32()? as usize, coded: sized(fields)? })
+        let chunk = fields.u32().filter(|&chunk| (chunk as usize) < chunks)?;
+        let content = *Content::ALL.get(usize::from(fields.u8()?))?;
+        let coding = if fields.u8()? == 0 { Coding::Current } else { Coding::Format1 };
+        Some(Coded { id: (chunk, content), coding, bytes: sized(fields)?.to_vec() })
     })
 }
 

@@ -1,196 +1,182 @@
-//! Resuming on a cluster: agreeing on a checkpoint, and bringing up to it the processes that lack their part.
+//! Resuming on a cluster: putting the parts of a checkpoint together, and sending each record to its chunk's home.
 //!
-//! P-positions and final values are equal on every process, so any process can supply them. Offers to chunks that
-//! are not done exist only on the process that made them. Without all of those, sweep 2 must start again.
+//! Nothing moves if the processes and the order of work are as they were. In a checkpoint of format 1 every part has all
+//! the P-positions, and its own process's offers.
 
-use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use super::rounds::Rounds;
-use crate::error::{Error, Result};
-use crate::index::Reach;
+use super::collective::Collective;
+use super::exchange::Exchange;
+use super::parts::{Found, Part, refusal};
+use crate::error::Result;
+use crate::index::{ChunkId, Reach, Staircase};
 use crate::solve::kernel::ValueType;
 use crate::solve::plan::sweep::{Completed, Sweep};
-use crate::solve::store::checkpoint_format::{Checkpoint, Stamp};
-use crate::solve::store::{Checkpoints, ChunkCache, Store, WorkDir};
-use crate::solve::sweep::batch::Assignment;
+use crate::solve::store::checkpoint_format::{Extent, Record};
+use crate::solve::store::{ByContent, Checkpoints, Content, RecordId, Store, StoreFiles};
 
 /// Every sweep that a checkpoint can be in. Processes tell each other an index into this.
 const SWEEPS: [Sweep; 3] = [Sweep::Outcomes, Sweep::Plies(ValueType::Narrow), Sweep::Plies(ValueType::Wide)];
 
-/// How a run on a cluster starts.
-pub struct Resumed {
-    /// This process's stamp, with the number of the latest checkpoint.
-    pub stamp: Stamp,
-    /// The time that earlier runs took, if there is a checkpoint.
-    pub elapsed: Option<Duration>,
-    /// Whether some part had to be rebuilt, so that what is on the disks is no longer one checkpoint.
-    pub needs_checkpoint: bool,
+/// What the parts say of a chunk whose P-positions one of them has undamaged.
+#[derive(Clone, Copy)]
+struct Known {
+    /// The part that supplies them.
+    part: u32,
+    count: u32,
+    reach: Reach,
+    is_done: bool,
 }
 
-/// What a process has, after checking its files.
-struct Holding {
-    /// The process that wrote its part, if that is an undamaged part of the latest checkpoint.
-    part: Option<u64>,
-    completed: Completed,
-    elapsed: Duration,
+/// The parts of a checkpoint, together.
+struct Whole {
+    sweep: Sweep,
+    /// By chunk.
+    known: Vec<Option<Known>>,
+    /// Whether every offer that was made is still there.
+    has_all_offers: bool,
 }
 
-/// Takes every process to the latest checkpoint, if there is one.
-pub fn resume(rounds: Rounds, store: &mut Store, checkpoints: &mut Checkpoints) -> Result<Resumed> {
-    let collective = rounds.collective;
-    let confirmed = checkpoints.read_confirmed()?;
-    let latest = latest_stamp(rounds, confirmed.as_ref().map(|checkpoint| checkpoint.stamp), checkpoints.work_dir)?;
-    // Each start has a name of its own, so that no two checkpoints ever have the same stamp.
-    let run = collective.all_numbers([RandomState::new().hash_one(std::process::id())])?[0][0];
-    let (process, processes) = (collective.process() as u32, collective.processes() as u32);
-    let stamp = Stamp { run, number: latest.map_or(0, |latest| latest.number), process, processes };
-    let Some(latest) = latest else { return Ok(Resumed { stamp, elapsed: None, needs_checkpoint: false }) };
-
-    let holdings = take_up_best(rounds, store, checkpoints, confirmed, latest)?;
-    // Which process holds which part does not matter.
-    let is_held = |part| holdings.iter().any(|holding| holding.part == Some(part));
-    let lost_part = (0..latest.processes.into()).find(|&part| !is_held(part));
-    let needs_checkpoint = lost_part.is_some() || holdings.iter().any(|holding| holding.part.is_none());
-    if needs_checkpoint {
-        catch_up(rounds, store, checkpoints, &holdings, lost_part)?;
-    }
-    Ok(Resumed { stamp, elapsed: holdings.iter().map(|holding| holding.elapsed).max(), needs_checkpoint })
+fn files<'a>(part: &'a Part, checkpoints: &'a Checkpoints) -> &'a StoreFiles {
+    &part.spare.as_ref().unwrap_or(checkpoints.work_dir).files
 }
 
-/// The stamp of the latest checkpoint that any process has confirmed. Every process had synced it by then.
-fn latest_stamp(rounds: Rounds, own: Option<Stamp>, work_dir: &WorkDir) -> Result<Option<Stamp>> {
-    let own = own.map_or([0; 3], |stamp| [stamp.number, stamp.run, stamp.processes.into()]);
-    let [number, run, processes] = rounds.collective.all_numbers(own)?.into_iter().max().unwrap_or_default();
-    let problem = match (processes as usize, work_dir.other_part()) {
-        (0, None) => return Ok(None),
-        (0, Some(other)) => format!(
-            "no rank has found a checkpoint of its own, but {} holds one; give each node the rank that it had, \
-             or delete that directory",
-            other.display()
-        ),
-        (made_by, _) if made_by > rounds.collective.processes() => format!(
-            "its checkpoint is of a run on {made_by} ranks; continue with at least that many, or delete every \
-             rank's directory"
-        ),
-        _ => return Ok(Some(Stamp { run, number, process: 0, processes: processes as u32 })),
-    };
-    Err(Error::Checkpoint { path: work_dir.path.clone(), problem, remedy: None })
-}
-
-/// Has each process take up the best checkpoint that it has, and tell the others what that gave it.
-fn take_up_best(
-    rounds: Rounds,
+/// Takes every process to a checkpoint, or to before what is damaged, and gives the time that its runs took.
+pub fn take_up(
+    exchange: &Exchange,
     store: &mut Store,
     checkpoints: &mut Checkpoints,
-    confirmed: Option<Checkpoint>,
-    latest: Stamp,
-) -> Result<Vec<Holding>> {
-    const NO_PART: u64 = u64::MAX;
-    let is_latest = |stamp: Stamp| (stamp.run, stamp.number) == (latest.run, latest.number);
-    let best = match confirmed {
-        Some(confirmed) if is_latest(confirmed.stamp) => Some(confirmed),
-        // The run may have ended after another process confirmed and before this one did.
-        older => checkpoints.confirm_leftover(is_latest)?.or(older),
-    };
-    // A checkpoint from one machine need not have gone by layers.
-    let chunks = store.cache.schedule.order.len();
-    let own = best.as_ref().filter(|best| is_latest(best.stamp)).map(|best| best.done_chunks(chunks));
-    let mut is_done: Vec<u8> = own.map_or(vec![0; chunks], |is_done| is_done.into_iter().map(u8::from).collect());
-    rounds.collective.maximum(&mut is_done, ValueType::Narrow)?;
-    let is_done: Vec<bool> = is_done.into_iter().map(|flag| flag != 0).collect();
+    found: &Found,
+) -> Result<Duration> {
+    let collective = &exchange.collective;
+    let missing: Vec<usize> = (0..found.readers.len()).filter(|&part| found.readers[part].is_none()).collect();
+    let has_everything = found.own.iter().any(|part| part.checkpoint.standing.is_none());
+    if collective.most(has_everything.into())? == 0 && !missing.is_empty() {
+        return Err(refusal(checkpoints.work_dir, &missing));
+    }
+    let mut whole = put_together(collective, store, checkpoints, found)?;
+    if let Some(lost) = missing.first().filter(|_| whole.sweep != Sweep::Outcomes) {
+        whole.has_all_offers = false;
+        if collective.process() == 0 {
+            checkpoints.options.notify(format!(
+                "rank {lost}'s part of the checkpoint is missing or damaged, so what depends on it will be solved again"
+            ));
+        }
+    }
+    let (sweep, is_done) = whole.usable(&checkpoints.job.staircase);
     store.cache.schedule = store.cache.schedule.continuing(&is_done);
+    let completed = Completed { sweep, chunks: is_done.iter().filter(|&&is_done| is_done).count() };
+    rehome(exchange, store, checkpoints, &found.own, &whole, completed)?;
 
-    let (mut part, mut milliseconds) = (NO_PART, 0);
-    if let Some(checkpoint) = best {
-        let (stamp, claimed) = (
-            checkpoint.stamp,
-            Completed { sweep: checkpoint.sweep, chunks: is_done.iter().filter(|&&is_done| is_done).count() },
-        );
-        milliseconds = checkpoint.elapsed.as_millis() as u64;
-        checkpoints.take_up(store, checkpoint)?;
-        if is_latest(stamp) && store.cache.completed() == claimed {
-            part = stamp.process.into();
-        }
-    }
-    let Completed { sweep, chunks } = store.cache.completed();
-    let sweep = SWEEPS.iter().position(|&known| known == sweep).expect("it came from a checkpoint");
-    let all = rounds.collective.all_numbers([part, sweep as u64, chunks as u64, milliseconds])?;
-    let holding = |(process, [part, sweep, chunks, milliseconds]): (usize, [u64; 4])| {
-        let sweep = *SWEEPS.get(sweep as usize).ok_or_else(|| rounds.collective.out_of_step(process))?;
-        Ok(Holding {
-            part: (part != NO_PART).then_some(part),
-            completed: Completed { sweep, chunks: chunks as usize },
-            elapsed: Duration::from_millis(milliseconds),
-        })
-    };
-    all.into_iter().enumerate().map(holding).collect()
+    let milliseconds = found.own.iter().map(|part| part.checkpoint.elapsed.as_millis() as u64).max().unwrap_or(0);
+    Ok(Duration::from_millis(collective.all_numbers([milliseconds])?.concat().into_iter().fold(0, u64::max)))
 }
 
-/// Brings every process to the checkpoint or, if offers were lost with a part, to the end of the known P-positions.
-fn catch_up(
-    rounds: Rounds,
+/// Has the reader of each part check its bytes, and tell all processes what it holds.
+fn put_together(collective: &Collective, store: &mut Store, checkpoints: &Checkpoints, found: &Found) -> Result<Whole> {
+    let mut lists = Vec::new();
+    for part in &found.own {
+        let (records, files) = (&part.checkpoint.records, files(part, checkpoints));
+        let lost = checkpoints.damaged(store, files, Content::Losses, records)?;
+        let has_offers = checkpoints.damaged(store, files, Content::Maxima, records)?.is_empty();
+        let sweep = SWEEPS.iter().position(|&sweep| sweep == part.checkpoint.sweep).expect("it is a checkpoint's");
+        let intact = records.iter().enumerate().filter(|(index, _)| lost.binary_search(index).is_err());
+        let words =
+            intact.map(|(_, record)| [record.chunk, record.count, record.reach.0.into(), record.is_done.into()]);
+        lists.push(Vec::from_iter([sweep as u32, has_offers.into()].into_iter().chain(words.flatten())));
+    }
+
+    let (mut lists, chunks) = (lists.into_iter(), store.cache.schedule.order.len());
+    let mut whole = Whole { sweep: Sweep::Outcomes, known: vec![None; chunks], has_all_offers: true };
+    for (part, reader) in (0..).zip(&found.readers).filter_map(|(part, &reader)| Some((part, reader?))) {
+        let own = if reader == collective.process() { lists.next() } else { None };
+        let told = collective.all_lists(&own.unwrap_or_default())?.swap_remove(reader);
+        let out_of_step = || collective.out_of_step(reader);
+        let (&[sweep, has_offers], records) = told.split_first_chunk().ok_or_else(out_of_step)?;
+        whole.sweep = *SWEEPS.get(sweep as usize).ok_or_else(out_of_step)?;
+        whole.has_all_offers &= has_offers != 0;
+        for &[chunk, count, reach, is_done] in records.as_chunks().0 {
+            let known = whole.known.get_mut(chunk as usize).ok_or_else(out_of_step)?;
+            if known.is_none() || reader == store.cache.home(chunk) {
+                *known = Some(Known { part, count, reach: Reach::of(reach), is_done: is_done != 0 });
+            }
+        }
+    }
+    Ok(whole)
+}
+
+impl Whole {
+    /// The sweep to go on with, and by chunk whether it is done. No chunk is unless all its children are.
+    fn usable(&self, staircase: &Staircase) -> (Sweep, Vec<bool>) {
+        let with_children = |is_so: &dyn Fn(&Known) -> bool| {
+            let mut flags = Vec::with_capacity(self.known.len());
+            for (chunk, known) in (0..).zip(&self.known) {
+                let has_children =
+                    staircase.nearest_children(&staircase.head(chunk)).all(|child| flags[child as usize]);
+                flags.push(has_children && known.as_ref().is_some_and(is_so));
+            }
+            flags
+        };
+        if self.sweep != Sweep::Outcomes && self.has_all_offers {
+            let is_done = with_children(&|known| known.is_done);
+            if self.known.iter().zip(&is_done).all(|(known, &is_done)| known.is_some_and(|own| own.is_done == is_done))
+            {
+                return (self.sweep, is_done);
+            }
+        }
+        (Sweep::Outcomes, with_children(&|_| true))
+    }
+}
+
+/// Takes the store to this point, with each record at its chunk's home.
+fn rehome(
+    exchange: &Exchange,
     store: &mut Store,
     checkpoints: &mut Checkpoints,
-    holdings: &[Holding],
-    lost_part: Option<u64>,
+    parts: &[Part],
+    whole: &Whole,
+    completed: Completed,
 ) -> Result<()> {
-    let (process, all_chunks) = (rounds.collective.process(), store.cache.schedule.order.len());
-    let held = holdings.iter().find(|holding| holding.part.is_some()).map(|holding| holding.completed);
-    let has_open_offers = |completed: &Completed| (1..all_chunks).contains(&completed.with_plies());
-    let goal = held.filter(|completed| !has_open_offers(completed) || lost_part.is_none());
-    if process == 0 && goal.is_none() {
-        let lost = lost_part.unwrap_or_default();
-        checkpoints.options.notify(format!(
-            "rank {lost}'s part of the checkpoint is missing or damaged, so what depends on it will be solved again"
-        ));
-    }
-    let is_behind = goal.is_none() || holdings[process].part.is_none();
-    if is_behind {
-        checkpoints.forget_plies(store);
-    }
+    let (order, in_plies) = (store.cache.schedule.order.clone(), completed.sweep != Sweep::Outcomes);
+    let bare = |&chunk: &ChunkId| {
+        let Known { count, reach, is_done, .. } = whole.known[chunk as usize].expect("only those are taken up");
+        let reach = if in_plies { reach } else { Reach::ALL };
+        Record { chunk, count, extents: ByContent([Extent::NONE; 2]), is_done, reach }
+    };
+    let mut records: Vec<Record> = order[..completed.with_losses(order.len())].iter().map(bare).collect();
+    records.sort_unstable_by_key(|record| record.chunk);
 
-    // The first of the processes that know the most P-positions sends them to the others.
-    let known = || holdings.iter().map(|holding| holding.completed.with_losses(all_chunks));
-    let (mut ordinal, end) = (known().min().unwrap_or(0), known().max().unwrap_or(0));
-    let is_source = known().position(|known| known == end) == Some(process);
-    while ordinal < end {
-        let ordinals = rounds.fitting(&store.cache, Sweep::Outcomes, ordinal..end);
-        ordinal = ordinals.end;
-        rounds.share_losses(
-            store,
-            &Assignment { shares: vec![is_source.then_some(0..0); ordinals.len()], ordinals, work: 0 },
-        )?;
-        if store.cache.chunks_with_losses() < ordinal {
-            store.cache.advance(ordinal);
+    // By part, what it has that is needed and is not already in its place.
+    let mut moving: Vec<Vec<(RecordId, Extent)>> = vec![Vec::new(); parts.len()];
+    for (part, moving) in parts.iter().zip(&mut moving) {
+        for &Record { chunk, extents, is_done, .. } in &part.checkpoint.records {
+            let Ok(index) = records.binary_search_by_key(&chunk, |record| record.chunk) else { continue };
+            let supplies = whole.known[chunk as usize].is_some_and(|known| known.part == part.checkpoint.stamp.process);
+            let is_needed = ByContent([supplies, in_plies && (supplies || !is_done)]);
+            for content in Content::ALL.into_iter().filter(|&content| is_needed[content] && extents[content].len > 0) {
+                match part.spare.is_none() && store.cache.is_own(chunk) {
+                    true => records[index].extents[content] = extents[content],
+                    false => moving.push(((chunk, content), extents[content])),
+                }
+            }
         }
     }
-
-    let Some(Completed { sweep: sweep @ Sweep::Plies(value_type), chunks: end }) = goal else { return Ok(()) };
-    if is_behind {
-        let schedule = store.cache.schedule.clone();
-        store.start_plies(value_type)?;
-        store.cache.schedule = schedule;
+    checkpoints.restore(store, completed, &records);
+    for part in parts.iter().filter(|part| part.spare.is_none()) {
+        checkpoints.protect(store, &part.checkpoint.records);
     }
-    share_reaches(rounds, &mut store.cache, end)?;
-    let mut ordinal = 0;
-    while ordinal < end {
-        let ordinals = rounds.fitting(&store.cache, sweep, ordinal..end);
-        ordinal = ordinals.end;
-        rounds.merge_maxima(store, ordinals, value_type)?;
-        if is_behind {
-            store.cache.advance(ordinal);
-        }
-    }
-    Ok(())
-}
 
-/// Tells every process which parents have had the offers of this many finished chunks.
-fn share_reaches(rounds: Rounds, cache: &mut ChunkCache, finished: usize) -> Result<()> {
-    let order = cache.schedule.order.clone();
-    // A process that was behind takes every reach to be the longest, so the shortest is the true one.
-    let mut flipped: Vec<u16> = order[..finished].iter().map(|&chunk| !cache.reach(chunk).0).collect();
-    rounds.collective.maximum(bytemuck::cast_slice_mut(&mut flipped), ValueType::Wide)?;
-    order.iter().zip(flipped).for_each(|(&chunk, flipped)| cache.set_reach(chunk, Reach(!flipped)));
-    Ok(())
+    for (part, mut moving) in parts.iter().zip(moving) {
+        moving.sort_unstable();
+        let of = |chunk: ChunkId| {
+            let from = moving.partition_point(|&((other, _), _)| other < chunk);
+            moving[from..].iter().copied().take_while(move |&((other, _), _)| other == chunk)
+        };
+        let read = |store: &mut Store, chunks: &[ChunkId]| {
+            store.read_coded(files(part, checkpoints), &chunks.iter().copied().flat_map(of).collect::<Vec<_>>())
+        };
+        // In the order of work, so that neighbours stay together on the disk.
+        exchange.deliver(store, order.iter().copied().filter(|&chunk| of(chunk).next().is_some()).collect(), &read)?;
+    }
+    exchange.settle(store, &[])
 }

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::solve::pack::Packed;
 use crate::solve::plan::allotment::Allotment;
 use crate::solve::plan::job::Job;
-use crate::solve::store::{Checkpoints, ChunkCache, Store, WorkDir};
+use crate::solve::store::{Checkpoints, ChunkCache, Peers, Store, WorkDir};
 use crate::solve::sweep::batch::Boundary;
 use crate::solve::sweep::runner::{BatchRunner, SweepError};
 use crate::solve::sys::disk::Disk;
@@ -37,6 +37,7 @@ pub struct Usage {
 }
 
 /// The most of the table that one process packs at a time.
+#[derive(Clone, Copy, Default)]
 pub struct PackingLimits {
     pub stretches: usize,
     /// The memory that their chunks may take.
@@ -62,6 +63,12 @@ pub trait Coordinator: Sync {
     /// Whether this is so on any process.
     fn any(&self, is_so: bool) -> Result<bool>;
 
+    /// The least of all processes' numbers.
+    fn least(&self, number: u64) -> Result<u64>;
+
+    /// `None` if this process keeps the whole store.
+    fn peers(&self) -> Option<&dyn Peers>;
+
     /// This process's refusal if it has one, or else that of any other.
     fn any_refusal(&self, own: Option<Error>) -> Result<Option<Error>>;
 
@@ -76,7 +83,7 @@ pub trait Coordinator: Sync {
     /// Starts a run from the latest checkpoint, if there is one, and gives the time that its runs took.
     fn resume(&self, store: &mut Store, checkpoints: &mut Checkpoints, threads: usize) -> Result<Option<Duration>>;
 
-    /// Solves the next chunks, so that every process has their results, and says where they end.
+    /// Has each process solve its own among the next chunks, and says where those end.
     fn solve_round(&self, store: &mut Store, runner: &mut BatchRunner, start: Boundary)
     -> Result<Boundary, SweepError>;
 

@@ -8,8 +8,8 @@ use crate::error::{Error, Result};
 use crate::solve::plan::allotment::Allotment;
 use crate::solve::plan::job::Job;
 use crate::solve::store::checkpoint_format::Stamp;
-use crate::solve::store::{Checkpoints, ChunkCache, Store, WorkDir};
-use crate::solve::sweep::batch::{Boundary, Scope};
+use crate::solve::store::{Checkpoints, ChunkCache, Peers, Store, WorkDir};
+use crate::solve::sweep::batch::Boundary;
 use crate::solve::sweep::runner::{BatchRunner, SweepError};
 use crate::solve::sys::disk::Disk;
 
@@ -39,6 +39,14 @@ impl Coordinator for Local {
         Ok(is_so)
     }
 
+    fn least(&self, number: u64) -> Result<u64> {
+        Ok(number)
+    }
+
+    fn peers(&self) -> Option<&dyn Peers> {
+        None
+    }
+
     fn any_refusal(&self, own: Option<Error>) -> Result<Option<Error>> {
         Ok(own)
     }
@@ -56,10 +64,10 @@ impl Coordinator for Local {
     }
 
     fn resume(&self, store: &mut Store, checkpoints: &mut Checkpoints, _threads: usize) -> Result<Option<Duration>> {
-        let Some(checkpoint) = checkpoints.read_confirmed()? else { return Ok(None) };
+        let Some(checkpoint) = checkpoints.read_confirmed(checkpoints.work_dir)? else { return Ok(None) };
         let (elapsed, Stamp { process, processes, .. }) = (checkpoint.elapsed, checkpoint.stamp);
         if processes > 1 {
-            // It lacks the offers that the other processes made.
+            // It lacks what the other processes keep.
             let difference = format!("is rank {process}'s part of a run on a cluster of {processes} ranks");
             return Err(checkpoints.work_dir.refusal(&difference));
         }
@@ -75,7 +83,7 @@ impl Coordinator for Local {
         runner: &mut BatchRunner,
         start: Boundary,
     ) -> Result<Boundary, SweepError> {
-        runner.run(store, start, Scope::WholeSweep)
+        runner.run_alone(store, start)
     }
 
     fn checkpoint(&self, store: &mut Store, checkpoints: &mut Checkpoints, elapsed: Duration) -> Result<()> {

@@ -174,9 +174,11 @@ impl Budget {
 
     /// The order of work that suits the cache.
     pub fn order(&self, job: &Job, allotment: &Allotment, threads: usize) -> Order {
-        if allotment.goes_by_layers {
-            return Order::LAYERS;
+        match allotment.processes {
+            1 => Order::for_cache(&job.staircase, self.cached_share(job), job.has_plies(), threads),
+            processes => {
+                Order::for_rounds(&job.staircase, self.cached_share(job), job.has_plies(), processes * threads)
+            }
         }
-        Order::for_cache(&job.staircase, self.cached_share(job), job.has_plies(), threads)
     }
 }

@@ -10,7 +10,7 @@ use crate::solve::sys::memory;
 /// The most that the cache and the spill files together may keep about each chunk.
 pub const STORE_BYTES_PER_CHUNK: usize = 80;
 
-/// The rest of what is kept about each chunk: by the schedule, the planner, and a checkpoint being read.
+/// The rest of what is kept about each chunk: by the schedule, the planner, its home, and a checkpoint being read.
 const OTHER_BYTES_PER_CHUNK: usize = 136;
 
 /// What is kept about the pages of the spill files, for each byte of them.
@@ -111,7 +111,7 @@ impl Footprint {
         let sweeping = sweeping + spec.extra_bytes_per_thread + 8.0 * chunks;
         let (children, child) = (f64::from(staircase.layers() + staircase.rows()), chunk + BYTES_PER_RESIDENT as f64);
         let bookkeeping = chunks * (STORE_BYTES_PER_CHUNK + OTHER_BYTES_PER_CHUNK) as f64
-            + spec.stored_bytes() * BYTES_PER_STORED_BYTE;
+            + spec.stored_bytes() * allotment.share_of_store() * BYTES_PER_STORED_BYTE;
         Self {
             fixed: memory::code_bytes() as f64 + BASE_BYTES + spec.extra_bytes + allotment.message_bytes + bookkeeping,
             per_thread: sweeping.max(packing) + (WINDOW_BYTES + CODING_BYTES) as f64,

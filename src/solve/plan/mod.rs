@@ -5,6 +5,7 @@ pub mod budget;
 pub mod disk_space;
 pub mod domain;
 pub mod footprint;
+pub mod homes;
 pub mod job;
 pub mod order;
 pub mod pace;

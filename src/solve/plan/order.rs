@@ -16,6 +16,9 @@ const LEAST_CUTS_PER_THREAD: u64 = 16;
 /// Groups narrow the layers, so a block has them only if its cuts are this many times the square of the threads.
 const GROUPED_CUTS: u64 = 128;
 
+/// On a cluster all threads wait for each layer of a block, so it is at least this many cuts for each.
+const LEAST_CUTS_IN_ROUNDS: u64 = 256;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Order {
     /// The most positions in a block.
@@ -46,6 +49,14 @@ impl Order {
         let cut_per_thread = u64::from(staircase.chunk_limit()) * threads as u64;
         let block = ((share * staircase.positions() as f64) as u64).max(LEAST_CUTS_PER_THREAD * cut_per_thread);
         Self { block, has_groups: has_plies && block >= GROUPED_CUTS * threads as u64 * cut_per_thread }
+    }
+
+    /// As [`for_cache`](Self::for_cache), for a cluster with this many threads in all.
+    pub fn for_rounds(staircase: &Staircase, cached: f64, has_plies: bool, threads: usize) -> Self {
+        let least = LEAST_CUTS_IN_ROUNDS * u64::from(staircase.chunk_limit()) * threads as u64;
+        let block = Self::for_cache(staircase, cached, has_plies, threads).block.max(least);
+        // Chunks have other homes in another order, so a budget that is nearly the same should give the same one.
+        Self { block: block.checked_next_power_of_two().unwrap_or(u64::MAX), has_groups: false }
     }
 
     /// All the chunks, in this order.

@@ -93,12 +93,6 @@ impl Schedule {
         u64::from(self.chunk(id).positions) + offers as u64 * self.typical_positions / OFFERS_PER_SOLVE
     }
 
-    /// The estimated work of solving the chunk with this ordinal and making all its offers.
-    #[cfg(feature = "commands")]
-    pub fn whole_work(&self, sweep: Sweep, ordinal: usize) -> u64 {
-        self.work(self.order[ordinal], self.offers(sweep, ordinal))
-    }
-
     /// The share of all positions that the first chunks have.
     pub fn share_of_work(&self, chunks: usize) -> f64 {
         let work = |end: usize| self.chunks(0..end).map(|chunk| f64::from(chunk.positions)).sum::<f64>();
@@ -113,12 +107,5 @@ impl Schedule {
     /// Whether a layer is done once this many chunks are, and not before.
     pub fn ends_layer(&self, chunks: usize) -> bool {
         self.layer_ends.binary_search(&chunks).is_ok()
-    }
-
-    /// This ordinal and those right after it that are in the same layer. Their chunks are independent.
-    #[cfg(feature = "commands")]
-    pub fn same_layer_from(&self, ordinal: usize) -> Range<usize> {
-        let layer = self.chunk(self.order[ordinal]).layer;
-        ordinal..ordinal + self.chunks(ordinal..self.order.len()).take_while(|chunk| chunk.layer == layer).count()
     }
 }

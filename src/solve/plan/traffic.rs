@@ -1,5 +1,6 @@
-//! How often a run will read and write its store, found by playing its order through a model of the cache.
+//! How often a process will read, write and exchange the store, found by playing its order through a model of the cache.
 
+use super::homes::Homes;
 use super::job::Job;
 use super::order::Order;
 use crate::index::{ChunkId, Parents, Reach, Staircase};
@@ -19,6 +20,9 @@ pub struct Traffic {
     pub losses_written: f64,
     pub values_read: f64,
     pub values_written: f64,
+    /// What a process of a cluster sends and receives.
+    pub losses_exchanged: f64,
+    pub values_exchanged: f64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -27,11 +31,14 @@ struct Entry {
     last_use: Option<usize>,
     has_values: bool,
     is_unsaved: bool,
+    /// Whether another process has found its values since it came into the cache.
+    is_stale: bool,
 }
 
 /// A cache that drops the least recently used chunk. Sizes are shares of the store.
 struct Model<'a> {
     sizes: &'a [f64],
+    homes: Option<&'a Homes>,
     room: f64,
     entries: Vec<Entry>,
     uses: Vec<ChunkId>,
@@ -41,37 +48,67 @@ struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    fn new(sizes: &'a [f64], room: f64) -> Self {
+    fn new(sizes: &'a [f64], homes: Option<&'a Homes>, room: f64) -> Self {
         let (entries, uses, traffic) = (vec![Entry::default(); sizes.len()], Vec::new(), Traffic::default());
-        Self { sizes, room, entries, uses, oldest: 0, traffic }
+        Self { sizes, homes, room, entries, uses, oldest: 0, traffic }
+    }
+
+    fn is_own(&self, chunk: ChunkId) -> bool {
+        self.homes.is_none_or(|homes| homes.is_own(chunk))
+    }
+
+    /// A process serves about as much as it asks for, so another's chunk counts twice.
+    fn exchanged(&self, chunk: ChunkId) -> f64 {
+        if self.is_own(chunk) { 0.0 } else { 2.0 * self.sizes[chunk as usize] }
+    }
+
+    fn save(&mut self, chunk: ChunkId) {
+        if std::mem::take(&mut self.entries[chunk as usize].is_unsaved) {
+            self.traffic.values_written += self.sizes[chunk as usize];
+            self.traffic.values_exchanged += self.exchanged(chunk);
+        }
+    }
+
+    fn solve_elsewhere(&mut self, chunk: ChunkId) {
+        self.save(chunk);
+        let entry = &mut self.entries[chunk as usize];
+        (entry.has_values, entry.is_stale) = (true, true);
     }
 
     fn touch(&mut self, chunk: ChunkId, changes_values: bool) {
-        let (entry, size) = (&mut self.entries[chunk as usize], self.sizes[chunk as usize]);
-        if entry.last_use.replace(self.uses.len()).is_none() {
+        let (size, exchanged, is_own) = (self.sizes[chunk as usize], self.exchanged(chunk), self.is_own(chunk));
+        let entry = &mut self.entries[chunk as usize];
+        let was_absent = entry.last_use.replace(self.uses.len()).is_none();
+        if was_absent {
             self.room -= size;
             self.traffic.losses_read += size;
-            self.traffic.values_read += if entry.has_values { size } else { 0.0 };
+            self.traffic.losses_exchanged += exchanged;
         }
-        entry.has_values |= changes_values;
+        if (std::mem::take(&mut entry.is_stale) || was_absent) && entry.has_values {
+            self.traffic.values_read += size;
+            self.traffic.values_exchanged += exchanged;
+        }
+        entry.has_values |= changes_values && is_own;
         entry.is_unsaved |= changes_values;
         self.uses.push(chunk);
         while self.room < 0.0 && self.oldest < self.uses.len() {
-            let leaving = self.uses[self.oldest] as usize;
-            if self.entries[leaving].last_use.take_if(|last| *last == self.oldest).is_some() {
-                self.room += self.sizes[leaving];
-                let is_unsaved = std::mem::take(&mut self.entries[leaving].is_unsaved);
-                self.traffic.values_written += if is_unsaved { self.sizes[leaving] } else { 0.0 };
+            let leaving = self.uses[self.oldest];
+            if self.entries[leaving as usize].last_use.take_if(|last| *last == self.oldest).is_some() {
+                self.room += self.sizes[leaving as usize];
+                self.save(leaving);
             }
             self.oldest += 1;
         }
     }
 }
 
-/// The traffic of a solve whose cache holds this share of the store, which must be less than all.
+/// The traffic of one of a solve's processes, whose cache holds this share of the store.
 ///
 /// An arena with more than `most_chunks` is modelled with a larger cut, which changes the result little.
-pub fn predict(job: &Job, order: Order, cached: f64, most_chunks: u64) -> Traffic {
+pub fn predict(job: &Job, order: Order, cached: f64, processes: usize, most_chunks: u64) -> Traffic {
+    if cached >= 1.0 && processes == 1 {
+        return Traffic::default();
+    }
     let mut staircase = job.staircase.clone();
     while staircase.chunks() > most_chunks && staircase.chunk_limit() < u32::MAX {
         staircase = Staircase::new(staircase.rows(), staircase.cols(), staircase.chunk_limit().saturating_mul(2));
@@ -84,10 +121,16 @@ pub fn predict(job: &Job, order: Order, cached: f64, most_chunks: u64) -> Traffi
     let (sizes, order): (Vec<f64>, _) =
         ((0..staircase.chunks() as ChunkId).map(size).collect(), order.sorted(&staircase));
 
+    let homes = (processes > 1).then(|| Homes::new(&staircase, &job.spec, &order, processes / 2, processes));
+
     // Chunks are smaller in sweep 1, so more of them fit.
-    let mut outcomes = Model::new(&sizes, cached / job.spec.outcomes_share());
-    let (mut plies, mut parents) = (Model::new(&sizes, cached), Parents::default());
+    let mut outcomes = Model::new(&sizes, homes.as_ref(), cached / job.spec.outcomes_share());
+    let (mut plies, mut parents) = (Model::new(&sizes, homes.as_ref(), cached), Parents::default());
     for chunk in order {
+        if !plies.is_own(chunk) {
+            plies.solve_elsewhere(chunk);
+            continue;
+        }
         let head = staircase.head(chunk);
         staircase.child_chunks(&head).for_each(|(child, _)| outcomes.touch(child, false));
         outcomes.touch(chunk, false);
@@ -97,11 +140,19 @@ pub fn predict(job: &Job, order: Order, cached: f64, most_chunks: u64) -> Traffi
             [chunk].iter().chain(&parents.chunks).for_each(|&changed| plies.touch(changed, true));
         }
     }
+    let (Model { traffic: outcomes, .. }, Model { traffic: plies, .. }) = (outcomes, plies);
+    if cached >= 1.0 {
+        // Sweep 2 still has what sweep 1 fetched.
+        let losses_exchanged = outcomes.losses_exchanged.max(plies.losses_exchanged);
+        return Traffic { losses_exchanged, values_exchanged: plies.values_exchanged, ..Traffic::default() };
+    }
     // Sweep 1 makes each chunk where the model reads it, and packing the table reads each once.
+    let share = 1.0 / processes as f64;
     Traffic {
-        losses_read: outcomes.traffic.losses_read + plies.traffic.losses_read,
-        losses_written: 1.0,
-        values_read: plies.traffic.values_read + f64::from(job.has_plies()),
-        values_written: plies.traffic.values_written,
+        losses_read: outcomes.losses_read + plies.losses_read,
+        losses_written: share,
+        values_read: plies.values_read + f64::from(job.has_plies()) * share,
+        losses_exchanged: outcomes.losses_exchanged + plies.losses_exchanged,
+        ..plies
     }
 }

@@ -8,6 +8,7 @@ use crate::solve::events::{Event, History, Point, Progress};
 use crate::solve::kernel::Geometry;
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::budget::Budget;
+use crate::solve::plan::homes::Homes;
 use crate::solve::plan::job::Job;
 use crate::solve::plan::order::Order;
 use crate::solve::plan::pace::{CheckpointPace, TIME_TO_SAVE};
@@ -59,7 +60,8 @@ impl Setup<'_> {
         let stop = options.stop_signal();
         threads::pool(budget.threads)?.install(|| {
             let (started, trace) = (Instant::now(), options.hooks.trace.as_deref());
-            let schedule = Trace::in_parallel(trace, || Schedule::new(&job.staircase, self.order(), job.has_plies()));
+            let order = self.order()?;
+            let schedule = Trace::in_parallel(trace, || Schedule::new(&job.staircase, order, job.has_plies()));
             let geometry = Trace::in_parallel(trace, || Geometry::new(&job.staircase, job.cpu));
             let mut run = Run {
                 setup: self,
@@ -83,10 +85,12 @@ impl Setup<'_> {
         })
     }
 
-    fn order(&self) -> Order {
+    /// The order of work, which suits the smallest cache of any process.
+    fn order(&self) -> Result<Order> {
         let Self { job, budget, options, coordinator, .. } = self;
         let threads = Trace::threads(options.hooks.trace.as_deref());
-        options.hooks.order.unwrap_or_else(|| budget.order(job, &coordinator.allotment(), threads))
+        let own = options.hooks.order.unwrap_or_else(|| budget.order(job, &coordinator.allotment(), threads));
+        Ok(Order { block: coordinator.least(own.block)?, ..own })
     }
 
     fn empty_store<'s>(&'s self, schedule: Schedule, stop: &'s Stop) -> Result<Store<'s>> {
@@ -97,15 +101,19 @@ impl Setup<'_> {
         };
         let capacity = if files.is_some() { self.budget.capacity() as u64 } else { u64::MAX / 2 };
         let (findings, trace) = (self.job.spec.findings(), self.options.hooks.trace.as_deref());
-        let cache = ChunkCache::new(
+        let Self { job, coordinator, .. } = self;
+        let (peers, process, processes) = (coordinator.peers(), coordinator.process(), coordinator.processes());
+        let homes = peers.map(|_| Homes::new(&job.staircase, &job.spec, &schedule.order, process, processes));
+        let mut cache = ChunkCache::new(
             schedule,
             CacheSize { slab_bytes: self.budget.cache, chunks: self.budget.cached_chunks, capacity },
             findings,
             trace,
         );
+        cache.homes = homes;
         let spill =
             files.map(|files| SpillFiles::new(files, &cache, stop, self.options.drop_page_cache)).transpose()?;
-        Ok(Store { cache, spill })
+        Ok(Store { cache, spill, peers })
     }
 }
 

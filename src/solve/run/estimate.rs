@@ -11,6 +11,7 @@ use crate::game::{Arena, Count};
 use crate::solve::coordinator::{Coordinator, Local};
 use crate::solve::events::Progress;
 use crate::solve::options::SolveOptions;
+use crate::solve::plan::allotment::Allotment;
 use crate::solve::plan::budget::{Budget, threads_asked};
 use crate::solve::plan::footprint::Footprint;
 use crate::solve::plan::job::{Job, JobSpec};
@@ -18,8 +19,11 @@ use crate::solve::plan::sizes::{self, table_bytes};
 use crate::solve::plan::traffic::{Traffic, predict};
 use crate::table::{Engine, Kind};
 
-/// Every process of a cluster spends on each P-position the time of solving this many positions. See `docs/cluster.md`.
-const REPEATED_POSITIONS_PER_LOSS: f64 = 17.0;
+/// The slowest process of a cluster takes this many times an equal share, where layers have plenty of chunks.
+const IMBALANCE: f64 = 1.05;
+
+/// What a node's link is taken to send and receive, together. No thread works meanwhile.
+const LINK_BYTES_PER_SECOND: f64 = 1e9;
 
 /// The chunks in a model of the cache: for one run, and for each of the hundreds of arenas that a plan tries.
 const MODELLED_CHUNKS: u64 = 30_000;
@@ -57,6 +61,9 @@ pub struct Estimate {
     pub bytes_read: f64,
     /// The bytes that will be written, the table included. Checkpoints add to this.
     pub bytes_written: f64,
+    /// The bytes that a process of a cluster will send and receive, besides the table's.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) bytes_exchanged: f64,
     /// The peak memory, under the budget.
     pub memory_bytes: f64,
     /// The least budget that would do, if the arena can be indexed.
@@ -84,6 +91,7 @@ impl Estimate {
         Self {
             bytes_read: self.bytes_read * left,
             bytes_written: self.table_bytes + (self.bytes_written - self.table_bytes) * left,
+            bytes_exchanged: self.bytes_exchanged * left,
             seconds: self.seconds * left,
             checkpoint,
             ..self
@@ -93,13 +101,21 @@ impl Estimate {
 
 /// The work of this traffic, in positions of the job.
 fn spilling_work(job: &Job, traffic: Traffic) -> f64 {
+    // What a process fetches is also counted as read, if it has to read at all.
+    let losses = (traffic.losses_read + traffic.losses_written).max(traffic.losses_exchanged);
+    let values = (traffic.values_read + traffic.values_written).max(traffic.values_exchanged);
     if job.kind() == Kind::Grundy {
-        return job.staircase.positions() as f64 * (traffic.losses_read + traffic.losses_written) * GRUNDY_SPILL_SHARE;
+        return job.staircase.positions() as f64 * losses * GRUNDY_SPILL_SHARE;
     }
     let once =
         job.staircase.chunks() as f64 * POSITIONS_PER_LIST + sizes::losses(job.spec.domain) * POSITIONS_PER_ENTRY;
-    let times = traffic.losses_read + traffic.losses_written + traffic.values_read + traffic.values_written;
-    once * times * if job.has_plies() { 1.0 } else { PLIES_PER_OUTCOMES }
+    once * (losses + values) * if job.has_plies() { 1.0 } else { PLIES_PER_OUTCOMES }
+}
+
+/// The share of the sweeps' work that the slowest of some processes does. Its threads wait for each layer to end.
+fn own_share(job: &Job, processes: usize, threads: usize) -> f64 {
+    let chunks_per_layer = job.staircase.chunks() as f64 / f64::from(job.staircase.layers());
+    if processes == 1 { 1.0 } else { IMBALANCE / processes as f64 + threads as f64 / chunks_per_layer }
 }
 
 /// Says what [`solve`](crate::solve()) would take, without writing anything. It takes about a second.
@@ -107,13 +123,16 @@ pub fn estimate(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) 
     estimate_alone(arena, Some(output.as_ref()), options, &mut Timer::for_one(options))
 }
 
-/// The estimate for one machine. With no output, it is rougher, and takes no account of free disk space or of a checkpoint.
+/// The estimate for one machine, or for planned nodes. With no output, it is rougher, and takes no account of free disk space or of a checkpoint.
 pub(super) fn estimate_alone(
     arena: Arena,
     output: Option<&Path>,
     options: &SolveOptions,
     timer: &mut Timer,
 ) -> Result<Estimate> {
+    if options.planned_nodes.is_some() {
+        return estimate_sweeps(&Local, arena, output, options, timer);
+    }
     match StripPlan::if_chosen(arena, options, output.map(|path| options.work_dir_for(path)).as_deref(), 0.0)? {
         Some(plan) => estimate_strip(plan, output, options, timer),
         None => estimate_sweeps(&Local, arena, output, options, timer),
@@ -141,6 +160,7 @@ fn estimate_strip(
         disk_bytes: job.table_bytes() + strip::work_bytes(&job, threads, options),
         bytes_read: 0.0,
         bytes_written: job.table_bytes(),
+        bytes_exchanged: 0.0,
         memory_bytes: job.least_memory(threads, 0.0),
         least_memory_bytes: Some(job.least_memory(asked.unwrap_or(1), 0.0)),
         threads,
@@ -175,16 +195,17 @@ fn estimate_sweeps(
     options: &SolveOptions,
     timer: &mut Timer,
 ) -> Result<Estimate> {
-    let (spec, allotment, asked) =
-        (JobSpec::table(arena, options.kind), coordinator.allotment(), threads_asked(options)?);
-    let table = table_bytes(arena, options.kind);
+    let (spec, asked) = (JobSpec::table(arena, options.kind), threads_asked(options)?);
+    let allotment = options.planned_nodes.map_or(coordinator.allotment(), Allotment::of_node);
+    let (table, stored) = (table_bytes(arena, options.kind), spec.stored_bytes() * allotment.share_of_store());
     // Planning refines these figures, as far as it gets before any refusal.
     let mut estimate = Estimate {
         positions: arena.positions(),
         table_bytes: table,
-        disk_bytes: table + spec.stored_bytes(),
+        disk_bytes: table + stored,
         bytes_read: 0.0,
         bytes_written: table,
+        bytes_exchanged: 0.0,
         memory_bytes: spec.decoded_bytes(),
         least_memory_bytes: None,
         threads: asked.unwrap_or(allotment.cores()),
@@ -192,8 +213,8 @@ fn estimate_sweeps(
         checkpoint: None,
         refusal: None,
     };
-    // The work of moving chunks to and from the disk, in positions.
-    let mut spilling = 0.0;
+    // In positions, with that of moving chunks about.
+    let mut work = swept_positions(arena, options.kind) / allotment.processes as f64;
     let planned = Job::new(spec, options).and_then(|job| {
         let footprint = Footprint::new(&job, &allotment);
         let least = footprint.least_memory(asked.unwrap_or(1));
@@ -203,17 +224,18 @@ fn estimate_sweeps(
         estimate.memory_bytes = footprint
             .memory_with(job.decoded_bytes().min(budget.cache as f64), budget.threads)
             .min(options.memory.map_or(f64::MAX, |most| most as f64));
-        estimate.disk_bytes = table + if budget.needs_disk { spec.stored_bytes() } else { 0.0 };
-        if budget.cached_share(&job) < 1.0 {
-            let most_chunks = if output.is_some() { MODELLED_CHUNKS } else { ROUGHLY_MODELLED_CHUNKS };
-            let order = budget.order(&job, &allotment, budget.threads);
-            let traffic = predict(&job, order, budget.cached_share(&job), most_chunks);
-            let (losses, values) = (spec.coded_findings(), sizes::coded_values(spec.domain, spec.bytes_per_value));
-            estimate.bytes_read = traffic.losses_read * losses + traffic.values_read * values;
-            estimate.bytes_written += traffic.losses_written * losses + traffic.values_written * values;
-            spilling = spilling_work(&job, traffic);
-        }
-        let Some(path) = output else { return Ok(None) };
+        estimate.disk_bytes = table + if budget.needs_disk { stored } else { 0.0 };
+        let most_chunks = if output.is_some() { MODELLED_CHUNKS } else { ROUGHLY_MODELLED_CHUNKS };
+        let order = budget.order(&job, &allotment, budget.threads);
+        let traffic = predict(&job, order, budget.cached_share(&job), allotment.processes, most_chunks);
+        let (losses, values) = (spec.coded_findings(), sizes::coded_values(spec.domain, spec.bytes_per_value));
+        estimate.bytes_read = traffic.losses_read * losses + traffic.values_read * values;
+        estimate.bytes_written += traffic.losses_written * losses + traffic.values_written * values;
+        estimate.bytes_exchanged = traffic.losses_exchanged * losses + traffic.values_exchanged * values;
+        work = swept_positions(arena, options.kind) * own_share(&job, allotment.processes, budget.threads)
+            + spilling_work(&job, traffic);
+        // Planned nodes have disks of their own.
+        let Some(path) = output.filter(|_| options.planned_nodes.is_none()) else { return Ok(None) };
         check_disk_for_table(coordinator, &job, &budget, options, path)?;
         Saved::for_job(&coordinator.own_dir(&options.work_dir_for(path)), (arena, job.kind(), job.engine()))
     });
@@ -225,13 +247,12 @@ fn estimate_sweeps(
         other => other?,
     };
 
-    let own_share = match coordinator.processes() {
-        1 => 1.0,
-        processes => 1.0 / processes as f64 + (REPEATED_POSITIONS_PER_LOSS * sizes::density(arena)).min(0.5),
-    };
     let speedup = (estimate.threads.min(options.planned_cores.unwrap_or(allotment.cores())) as f64).powf(0.95);
-    let working =
-        timer.seconds_per_position(arena)? * (swept_positions(arena, options.kind) * own_share + spilling) / speedup;
+    let working = timer.seconds_per_position(arena)? * work / speedup;
     estimate.seconds = working.max((estimate.bytes_read + estimate.bytes_written) / DISK_BYTES_PER_SECOND);
+    if allotment.processes > 1 {
+        // The leader takes in the table while the others wait.
+        estimate.seconds += (estimate.bytes_exchanged + table) / LINK_BYTES_PER_SECOND;
+    }
     Ok(estimate.after(checkpoint))
 }

@@ -9,7 +9,7 @@ use crate::index::ChunkId;
 use crate::solve::events::{Point, Progress};
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::job::Job;
-use crate::solve::store::checkpoint_format::{Checkpoint, STRIP_VERSION, Subject};
+use crate::solve::store::checkpoint_format::{Checkpoint, STRIP_VERSION, Standing, Subject};
 use crate::solve::store::{WorkDir, refusal};
 use crate::solve::strip::{Heading, StripJob};
 use crate::table::{Engine, Kind};
@@ -44,12 +44,15 @@ impl Saved {
         let (staircase, layers) = (&job.staircase, job.staircase.layers());
         let chunks = ChunkId::try_from(staircase.chunks()).ok()?;
         let checkpoint = Checkpoint::decode(bytes, &job).ok()?;
-        let (mut layer, mut left) = (layers, 0);
-        for (chunk, _) in (0..).zip(checkpoint.done_chunks(chunks as usize)).filter(|&(_, is_done)| !is_done) {
-            let head = staircase.head(chunk);
-            layer = layer.min(staircase.layer(&head));
-            left += u64::from(staircase.size(&head));
-        }
+        let Standing { layers_done: layer, positions_left: left } = checkpoint.standing.unwrap_or_else(|| {
+            let mut standing = Standing { layers_done: layers, positions_left: 0 };
+            for (chunk, _) in (0..).zip(checkpoint.done_chunks(chunks as usize)).filter(|&(_, is_done)| !is_done) {
+                let head = staircase.head(chunk);
+                standing.layers_done = standing.layers_done.min(staircase.layer(&head));
+                standing.positions_left += u64::from(staircase.size(&head));
+            }
+            standing
+        });
         let progress = Progress {
             at: Point { sweep: checkpoint.sweep.number(), layer },
             layers,

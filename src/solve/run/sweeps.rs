@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::driver::{Run, Setup};
 use crate::error::{Error, Result};
-use crate::index::Reach;
+use crate::index::ChunkId;
 use crate::solve::kernel::{GrundyGeometry, PliesError, Value, ValueType};
 use crate::solve::plan::job::Job;
 use crate::solve::plan::sweep::{Completed, Sweep};
@@ -65,7 +65,7 @@ impl Run<'_> {
             observer.found_losses(geometry, cache.losses_view(), task.chunk);
             Ok((Ending::Done, Duration::ZERO))
         };
-        without_overflow(self.finish_sweep(|| OutcomeWorker::new(geometry.staircase), solve, &|| Reach::ALL))
+        without_overflow(self.finish_sweep(|| OutcomeWorker::new(geometry.staircase), solve, None))
     }
 
     /// Finishes the one sweep that finds Grundy values.
@@ -76,7 +76,7 @@ impl Run<'_> {
             cache.insert_grundy(task.chunk, worker.solve(geometry, cache, task.chunk));
             Ok((Ending::Done, Duration::ZERO))
         };
-        without_overflow(self.finish_sweep(|| GrundyWorker::new(&job.staircase, narrow_limit), solve, &|| Reach::ALL))
+        without_overflow(self.finish_sweep(|| GrundyWorker::new(&job.staircase, narrow_limit), solve, None))
     }
 
     /// Finishes sweep 2 with values that are wide enough for any game.
@@ -87,10 +87,13 @@ impl Run<'_> {
     /// Continues sweep 2 if the store has values of this type, and otherwise starts it.
     fn try_sweep_plies<M: Valuation>(&mut self, valuation: M, observer: &impl Observer) -> Result<(), SweepError> {
         if self.store.cache.completed().sweep != Sweep::Plies(M::Value::TYPE) {
-            self.store.start_plies(M::Value::TYPE)?;
+            self.store.end_sweep()?;
+            // If any process has been stopped, all stay in the sweep before, and can make one checkpoint of that.
+            self.setup.coordinator.any(false)?;
+            self.store.start_plies(M::Value::TYPE);
         }
-        let (geometry, forced_reach) = (self.geometry, self.setup.options.hooks.reach);
-        let evidence = &Evidence::new(geometry.staircase, M::KEEPS_BITES);
+        let (geometry, Setup { coordinator, options, .. }) = (self.geometry, self.setup);
+        let evidence = &Evidence::new(geometry.staircase, M::KEEPS_BITES, coordinator.processes(), options.hooks.reach);
         self.recall::<M>(evidence)?;
         let solve = |worker: &mut PliesWorker<M>, cache: &ChunkCache, task: &Task| {
             let view = cache.plies_view().expect("the sweep was started with values of this type");
@@ -112,15 +115,16 @@ impl Run<'_> {
             worker.offer(geometry, view, share);
             Ok((Ending::Done, solved.elapsed()))
         };
-        let reach = || forced_reach.unwrap_or_else(|| evidence.reach());
-        self.finish_sweep(|| PliesWorker::new(geometry.staircase, valuation), solve, &reach)
+        self.finish_sweep(|| PliesWorker::new(geometry.staircase, valuation), solve, Some(evidence))
     }
 
-    /// Gives the evidence the P-positions of the chunks that an earlier run finished, if any chunks are left.
+    /// Gives the evidence the P-positions of this process's chunks that an earlier run finished, if any chunks are left.
     fn recall<M: Valuation>(&mut self, evidence: &Evidence) -> Result<()> {
         let (Job { keys, staircase, .. }, order) = (self.job(), self.store.cache.schedule.order.clone());
         let finished = self.store.cache.completed().chunks;
-        let mut left = if finished < order.len() { &order[..finished] } else { &[] };
+        let finished = if finished < order.len() { &order[..finished] } else { &[] };
+        let own: Vec<ChunkId> = finished.iter().copied().filter(|&chunk| self.store.cache.is_own(chunk)).collect();
+        let mut left = &own[..];
         let mut next = self.store.cache.take_batch(&mut left);
         while !next.chunks.is_empty() {
             let batch = std::mem::replace(&mut next, self.store.cache.take_batch(&mut left));
@@ -143,7 +147,7 @@ impl Run<'_> {
         &mut self,
         new_worker: impl Fn() -> Result<W>,
         solve: impl Fn(&mut W, &ChunkCache, &Task) -> Result<(Ending, Duration), PliesError> + Sync,
-        reach: &(dyn Fn() -> Reach + Sync),
+        evidence: Option<&Evidence>,
     ) -> Result<(), SweepError> {
         let (Setup { job, budget, .. }, trace) = (self.setup, self.trace());
         let workers: Vec<Mutex<W>> =
@@ -153,7 +157,7 @@ impl Run<'_> {
         self.solve_rounds(&mut BatchRunner {
             planner: Planner::new(job, Trace::threads(trace), self.checkpoints_every_layer()),
             crew: Crew { staircase: &job.staircase, work, stop: self.stop, trace },
-            reach,
+            evidence,
             planned: VecDeque::new(),
         })
     }

@@ -98,15 +98,17 @@ impl Planner {
 
     /// A strip is slow for lack of memory if that has left it to the sweeps.
     fn why_too_slow(&self, arena: Arena) -> Result<Limit> {
-        let is_swept_strip =
-            StripJob::is_preferred(arena, &self.options) && StripPlan::new(arena, &self.options, 0.0)?.threads.is_err();
+        let is_swept_strip = self.options.planned_nodes.is_none()
+            && StripJob::is_preferred(arena, &self.options)
+            && StripPlan::new(arena, &self.options, 0.0)?.threads.is_err();
         Ok(if is_swept_strip { Limit::Memory } else { Limit::Time })
     }
 
     fn time_range(&self, arena: Arena, estimate: &Estimate) -> RangeInclusive<f64> {
         let out_of_core = if estimate.bytes_read > 0.0 { OUT_OF_CORE_SPREAD } else { 1.0 };
         let thin = if is_thin(arena, self.options.kind) { THIN_SPREAD } else { 1.0 };
-        let untimed = (estimate.threads as f64 / threads::cores() as f64).max(1.0);
+        let threads = estimate.threads * self.options.planned_nodes.unwrap_or(1);
+        let untimed = (threads as f64 / threads::cores() as f64).max(1.0);
         let most = USUAL_SPREAD.end() * out_of_core * thin * untimed.powf(UNTIMED_CORES_SPREAD);
         estimate.seconds * USUAL_SPREAD.start()..=estimate.seconds * most + LEAST_SECONDS
     }

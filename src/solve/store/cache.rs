@@ -9,12 +9,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::coding::{Coding, Encoder, decode_grundy, decode_losses, decode_values};
+use super::files::Content;
 use super::slab::{Piece, Slab};
 use super::slot::{Offers, Resident, Slot, Values, grundy_space};
 use super::view::{LossesView, PliesView};
 use crate::index::{ChunkId, Reach};
 use crate::solve::kernel::{GrundyValues, Losses, LossesMut, Value, ValueType};
 use crate::solve::plan::footprint::BYTES_PER_RESIDENT;
+use crate::solve::plan::homes::Homes;
 use crate::solve::plan::schedule::Schedule;
 use crate::solve::plan::sweep::{Completed, Findings, Sweep};
 use crate::solve::sys::trace::Trace;
@@ -56,8 +58,10 @@ struct Use {
 
 pub struct ChunkCache<'a> {
     pub schedule: Schedule,
+    /// `None` if no other process keeps any of the store. Another's chunks are here only as copies.
+    pub homes: Option<Homes>,
     /// By id.
-    slots: Vec<Slot>,
+    pub(super) slots: Vec<Slot>,
     completed: Completed,
     /// `None` if the system refused the address space. Pieces then come from the heap.
     slab: Option<Arc<Slab>>,
@@ -79,6 +83,7 @@ impl<'a> ChunkCache<'a> {
             completed: Completed::NOTHING,
             slab: Slab::new(size.slab_bytes, 2 * size.chunks.min(schedule.order.len())),
             schedule,
+            homes: None,
             capacity: size.capacity,
             findings,
             uses: VecDeque::new(),
@@ -91,6 +96,11 @@ impl<'a> ChunkCache<'a> {
 
     pub fn completed(&self) -> Completed {
         self.completed
+    }
+
+    /// Whether this process solves and keeps a chunk.
+    pub fn is_own(&self, chunk: ChunkId) -> bool {
+        self.homes.as_ref().is_none_or(|homes| homes.is_own(chunk))
     }
 
     /// How many chunks, in the order of work, have their P-positions, in memory or not.
@@ -124,19 +134,30 @@ impl<'a> ChunkCache<'a> {
         *caught_up = reach.max(*caught_up);
     }
 
-    /// Notes that the chunks before this ordinal are done.
-    pub fn advance(&mut self, ordinal: usize) {
-        for &chunk in &self.schedule.clone().order[self.completed.chunks..ordinal] {
-            let slot = &mut self.slots[chunk as usize];
-            if self.completed.sweep == Sweep::Outcomes {
+    /// Counts what sweep 1 has found in this process's chunks among these, which lets them leave the cache.
+    pub fn count_found(&mut self, chunks: &[ChunkId]) {
+        for &chunk in chunks {
+            if self.is_own(chunk) && self.slots[chunk as usize].last_used == 0 {
+                let slot = &mut self.slots[chunk as usize];
                 slot.count = slot.resident().count(self.findings) as u32;
                 self.note_arrival(chunk);
-            } else {
-                slot.offers.is_finished = true;
-                slot.resident.get().inspect(|resident| resident.finish(&mut resident.lock_maxima()));
             }
         }
+    }
+
+    /// Notes that the chunks before this ordinal are done.
+    pub fn advance(&mut self, ordinal: usize) {
+        let done = &self.schedule.order.clone()[self.completed.chunks..ordinal];
         self.completed.chunks = ordinal;
+        if self.completed.sweep == Sweep::Outcomes {
+            return self.count_found(done);
+        }
+        for &chunk in done {
+            self.slots[chunk as usize].offers.is_finished = true;
+            if let Some(resident) = self.slots[chunk as usize].resident.get().filter(|_| self.is_own(chunk)) {
+                resident.finish(&mut resident.lock_maxima());
+            }
+        }
     }
 
     /// Drops all values, and starts sweep 2 with this type of them.
@@ -219,22 +240,27 @@ impl ChunkCache<'_> {
         if may_be_unsolved { self.guessed_bytes(chunk) } else { self.bytes(chunk) }
     }
 
-    /// Takes the first of these solved chunks, and as many more as a batch has room for.
-    pub fn take_batch(&self, chunks: &mut &[ChunkId]) -> Needs {
+    /// Takes the first of these solved chunks, and as many more as fit this much memory.
+    pub fn take_within<'c>(&self, chunks: &mut &'c [ChunkId], room: u64) -> &'c [ChunkId] {
         let mut bytes = 0;
         let has_room = |&&chunk: &&ChunkId| {
             let before = bytes;
             bytes += self.bytes(chunk);
-            before == 0 || bytes <= self.batch_room()
+            before == 0 || bytes <= room
         };
-        let batch: Vec<ChunkId> = chunks.iter().take_while(has_room).copied().collect();
-        *chunks = &chunks[batch.len()..];
-        Needs::of(batch)
+        chunks.split_off(..chunks.iter().take_while(has_room).count()).unwrap_or_default()
     }
 
-    /// Whether every solved chunk is in memory, with room for this much more.
+    /// Takes the first of these solved chunks, and as many more as a batch has room for.
+    pub fn take_batch(&self, chunks: &mut &[ChunkId]) -> Needs {
+        Needs::of(self.take_within(chunks, self.batch_room()).to_vec())
+    }
+
+    /// Whether every solved chunk is here in memory, with room for this much more.
     pub fn holds_all_and(&self, new_bytes: u64) -> bool {
-        self.resident_chunks == self.chunks_with_losses() && self.resident_bytes + new_bytes <= self.capacity
+        self.homes.is_none()
+            && self.resident_chunks == self.chunks_with_losses()
+            && self.resident_bytes + new_bytes <= self.capacity
     }
 }
 
@@ -262,24 +288,32 @@ impl ChunkCache<'_> {
         )
     }
 
-    /// Appends the coding of what sweep 1 found in a chunk that is in memory, and gives its count.
-    pub fn encode_findings(&self, chunk: ChunkId, encoder: &mut Encoder, out: &mut Vec<u8>) -> usize {
+    /// Appends the coding of a chunk that is in memory: what sweep 1 found in it, or its values.
+    pub(super) fn encode(&self, chunk: ChunkId, content: Content, encoder: &mut Encoder, out: &mut Vec<u8>) {
         let resident = self.slots[chunk as usize].resident();
-        match self.findings {
-            Findings::Losses { .. } => encoder.losses(resident.losses(), out),
-            Findings::Grundy { .. } => encoder.grundy(resident.grundy_bytes(), out),
+        match (content, self.findings) {
+            (Content::Losses, Findings::Losses { .. }) => encoder.losses(resident.losses(), out),
+            (Content::Losses, Findings::Grundy { .. }) => encoder.grundy(resident.grundy_bytes(), out),
+            (Content::Maxima, _) => {
+                let (maxima, len) = (resident.lock_maxima(), self.value_bytes(chunk));
+                let width = self.completed.sweep.bytes_per_value();
+                match resident.finals().unwrap_or(&maxima.piece).get().get(..len) {
+                    Some(values) => encoder.values(values, width, out),
+                    None => encoder.values(&vec![0; len], width, out),
+                }
+            }
         }
-        resident.count(self.findings)
     }
 
-    /// Decodes and inserts `count` P-positions. Returns false if they are malformed or already present.
-    #[cfg(feature = "commands")]
-    pub fn insert_coded(&self, chunk: ChunkId, count: usize, coded: &[u8]) -> bool {
-        let piece = self.decode_findings(chunk, count, Coding::Current, coded);
-        piece.is_some_and(|piece| self.slots[chunk as usize].resident.set(Resident::new(piece)).is_ok())
+    /// Gives `None` if the bytes are not such a coding of this chunk.
+    pub(super) fn decode(&self, chunk: ChunkId, content: Content, coding: Coding, coded: &[u8]) -> Option<Piece> {
+        match content {
+            Content::Losses => self.decode_findings(chunk, self.count(chunk), coding, coded),
+            Content::Maxima => self.decode_values(chunk, coding, coded),
+        }
     }
 
-    pub(super) fn decode_findings(&self, chunk: ChunkId, count: usize, coding: Coding, coded: &[u8]) -> Option<Piece> {
+    fn decode_findings(&self, chunk: ChunkId, count: usize, coding: Coding, coded: &[u8]) -> Option<Piece> {
         let positions =
             Some(self.schedule.chunk(chunk).positions).filter(|&all| self.findings.can_count(count, all))?;
         let mut piece = Piece::new(self.slab.as_ref(), self.list_bytes(chunk, count));
@@ -292,35 +326,10 @@ impl ChunkCache<'_> {
         Some(piece)
     }
 
-    pub(super) fn decode_values(&self, chunk: ChunkId, coding: Coding, coded: &[u8]) -> Option<Piece> {
+    fn decode_values(&self, chunk: ChunkId, coding: Coding, coded: &[u8]) -> Option<Piece> {
         let (len, width) = (self.value_bytes(chunk), self.completed.sweep.bytes_per_value());
         let mut piece = Piece::new(self.slab.as_ref(), len);
         decode_values(coding, coded, width, &mut piece.get_mut()[..len]).map(|()| piece)
-    }
-
-    /// Fills `bytes` with the values, final or not, of a chunk that is in memory.
-    pub fn read_values(&self, chunk: ChunkId, bytes: &mut [u8]) {
-        let resident = self.slots[chunk as usize].resident();
-        let maxima = resident.lock_maxima();
-        match resident.finals().unwrap_or(&maxima.piece).get::<u8>().get(..bytes.len()) {
-            Some(values) => bytes.copy_from_slice(values),
-            None => bytes.fill(0),
-        }
-    }
-
-    /// Replaces the maxima of a chunk that is in memory, unless they are final.
-    #[cfg(feature = "commands")]
-    pub fn write_maxima(&self, chunk: ChunkId, bytes: &[u8]) {
-        let resident = self.slots[chunk as usize].resident();
-        let mut maxima = resident.lock_maxima();
-        if resident.finals().is_some() || maxima.piece.get::<u8>().get(..bytes.len()) == Some(bytes) {
-            return;
-        }
-        if maxima.piece.is_empty() {
-            maxima.piece = Piece::new(self.slab.as_ref(), bytes.len());
-        }
-        maxima.piece.get_mut()[..bytes.len()].copy_from_slice(bytes);
-        maxima.is_unsaved = true;
     }
 }
 
@@ -342,7 +351,7 @@ impl ChunkCache<'_> {
         self.slots[chunk as usize].offers.is_finished
     }
 
-    /// Whether a chunk is in memory with values that the disk lacks.
+    /// Whether a chunk is in memory with values that the disk lacks, or its home does.
     pub(super) fn is_unsaved(&self, chunk: ChunkId) -> bool {
         self.slots[chunk as usize].resident.get().is_some_and(|resident| resident.lock_maxima().is_unsaved)
     }
@@ -404,7 +413,7 @@ impl ChunkCache<'_> {
         }
     }
 
-    /// Takes in the P-positions of a chunk that were read from the disk, and any values.
+    /// Takes in the P-positions of a chunk that were read from the disk or fetched, and any values.
     pub(super) fn admit(&mut self, chunk: ChunkId, losses: Piece, values: Piece) {
         let (slot, resident) = (&mut self.slots[chunk as usize], Resident::new(losses));
         *resident.lock_maxima() = Values { piece: values, is_unsaved: false };

@@ -18,6 +18,8 @@ pub const MAGIC: &[u8; 8] = b"CHOMPCKP";
 const VERSION: u32 = 2;
 /// The strip engine's checkpoints start in the same way, and have this version.
 pub const STRIP_VERSION: u32 = 3;
+/// One process's part of a checkpoint, which lists only the chunks that it keeps.
+const PART_VERSION: u32 = 4;
 const HEADER_LEN: usize = 72;
 const RECORD_LEN: usize = 43;
 
@@ -42,6 +44,25 @@ pub struct Stamp {
 impl Stamp {
     /// For every checkpoint of a run on one machine.
     pub const ALONE: Self = Self { run: 0, number: 0, process: 0, processes: 1 };
+
+    fn read(fields: &mut Fields) -> Option<Self> {
+        let stamp =
+            Self { run: fields.u64()?, number: fields.u64()?, process: fields.u32()?, processes: fields.u32()? };
+        Some(stamp).filter(|stamp| stamp.process < stamp.processes && stamp.number < u64::MAX / 2)
+    }
+
+    /// The stamp of a checkpoint whose checksum holds.
+    #[cfg(feature = "commands")]
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        Subject::of(bytes).and_then(|_| Self::read(&mut Fields(bytes.get(48..)?)))
+    }
+}
+
+/// How far a sweep has come, over all processes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Standing {
+    pub layers_done: u32,
+    pub positions_left: u64,
 }
 
 /// Some bytes of a spill file.
@@ -79,6 +100,8 @@ pub struct Checkpoint {
     pub sweep: Sweep,
     pub elapsed: Duration,
     pub stamp: Stamp,
+    /// `None` unless it is a part, whose records are only those of the chunks that its process keeps.
+    pub standing: Option<Standing>,
     /// For each chunk whose P-positions are known, in no particular order.
     pub records: Vec<Record>,
 }
@@ -96,8 +119,8 @@ pub fn encode(
     job: &Job,
     sweep: Sweep,
     elapsed: Duration,
-    stamp: Stamp,
-    records: impl ExactSizeIterator<Item = Record> + Clone,
+    (stamp, standing): (Stamp, Option<Standing>),
+    records: impl Iterator<Item = Record> + Clone,
 ) -> Vec<u8> {
     let arena = job.keys.arena();
     let is_wide: u32 = match sweep {
@@ -105,10 +128,10 @@ pub fn encode(
         Sweep::Plies(ValueType::Wide) => 1,
         Sweep::Plies(ValueType::WithBite) => unreachable!("an export makes no checkpoint"),
     };
-    let (count, done) = (records.len(), records.clone().filter(|record| record.is_done).count());
+    let (count, done) = (records.clone().count(), records.clone().filter(|record| record.is_done).count());
     let header: &[&[u8]] = &[
         MAGIC,
-        &VERSION.to_le_bytes(),
+        &standing.map_or(VERSION, |_| PART_VERSION).to_le_bytes(),
         &job.kind().code().to_le_bytes(),
         &BYTE_ORDER,
         &(arena.rows() as u16).to_le_bytes(),
@@ -123,8 +146,11 @@ pub fn encode(
         &stamp.process.to_le_bytes(),
         &stamp.processes.to_le_bytes(),
     ];
-    let mut bytes = Vec::with_capacity(HEADER_LEN + count * RECORD_LEN + 4);
+    let mut bytes = Vec::with_capacity(HEADER_LEN + (count + 1) * RECORD_LEN);
     bytes.extend(header.concat());
+    if let Some(Standing { layers_done, positions_left }) = standing {
+        bytes.extend(layers_done.to_le_bytes().into_iter().chain(positions_left.to_le_bytes()));
+    }
     for record in records {
         bytes.extend([record.chunk, record.count].map(u32::to_le_bytes).as_flattened());
         let mut flags = if record.is_done { IS_DONE } else { 0 };
@@ -148,9 +174,9 @@ impl Checkpoint {
             return Err(Unusable::Damaged);
         }
         let version = fields.u32().ok_or(Unusable::Damaged)?;
-        if !(1..=VERSION).contains(&version) {
+        if ![1, VERSION, PART_VERSION].contains(&version) {
             return Err(Unusable::Foreign(format!(
-                "is in format {version}, and this build reads formats 1 to {STRIP_VERSION}"
+                "is in format {version}, and this build reads formats 1 to {PART_VERSION}"
             )));
         }
         let (body, crc) =
@@ -171,17 +197,17 @@ impl Checkpoint {
         };
         let done = fields.u64().filter(|&done| done <= job.staircase.chunks())? as usize;
         let elapsed = Duration::from_millis(fields.u64()?);
-        let stamp =
-            Stamp { run: fields.u64()?, number: fields.u64()?, process: fields.u32()?, processes: fields.u32()? };
+        let stamp = Stamp::read(&mut fields).filter(|stamp| version != PART_VERSION || stamp.processes > 1)?;
+        let standing = match version {
+            PART_VERSION => Some(Standing { layers_done: fields.u32()?, positions_left: fields.u64()? }),
+            _ => None,
+        };
         let records: Vec<Record> = match version {
             1 => format_1::records(&mut fields, &job.staircase, sweep, done)?,
             _ => (0..fields.0.len() / RECORD_LEN).map(|_| decode_record(&mut fields)).collect::<Option<_>>()?,
         };
-        let is_whole = fields.0.is_empty()
-            && records.iter().filter(|record| record.is_done).count() == done
-            && stamp.process < stamp.processes
-            && stamp.number < u64::MAX / 2;
-        is_whole.then_some(Self { sweep, elapsed, stamp, records })
+        let is_whole = fields.0.is_empty() && records.iter().filter(|record| record.is_done).count() == done;
+        is_whole.then_some(Self { sweep, elapsed, stamp, standing, records })
     }
 
     /// By chunk, whether the checkpoint's sweep is done with it.
@@ -202,7 +228,12 @@ impl Checkpoint {
                 && losses.len > 0
                 && if in_plies { maxima.len > 0 || count == 0 || !is_done } else { is_done && maxima.len == 0 }
         };
-        if !self.records.iter().all(is_valid) || in_plies && self.records.len() < chunks {
+        if !self.records.iter().all(is_valid) {
+            return false;
+        } else if let Some(standing) = self.standing {
+            // The rest can be checked only once the parts are together.
+            return standing.layers_done <= staircase.layers() && standing.positions_left <= staircase.positions();
+        } else if in_plies && self.records.len() < chunks {
             return false;
         }
         let is_done = self.done_chunks(chunks);

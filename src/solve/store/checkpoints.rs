@@ -5,11 +5,8 @@
 
 use std::time::Duration;
 
-use super::cache::ChunkCache;
-use super::checkpoint_format::{self, Checkpoint, Extent, Record, STRIP_VERSION, Stamp, Unusable};
-use super::files::{ByContent, Content};
-use super::layout::Located;
-use super::spill::SpillFiles;
+use super::checkpoint_format::{self, Checkpoint, Extent, Record, STRIP_VERSION, Stamp, Standing, Unusable};
+use super::files::{ByContent, Content, StoreFiles};
 use super::work_dir::WorkDir;
 use super::working::Store;
 use crate::error::Result;
@@ -24,7 +21,7 @@ const RECORDS_PER_CHECK: usize = 1 << 14;
 pub struct Checkpoints<'a> {
     pub work_dir: &'a WorkDir,
     pub options: &'a SolveOptions,
-    job: &'a Job,
+    pub job: &'a Job,
     /// How far the last confirmed checkpoint goes.
     confirmed: Option<Completed>,
 }
@@ -33,15 +30,12 @@ pub struct Checkpoints<'a> {
 #[must_use]
 pub struct Proposal(Completed);
 
-fn parts<'s, 'a>(store: &'s mut Store<'a>) -> (&'s mut ChunkCache<'a>, &'s mut SpillFiles<'a>) {
-    (&mut store.cache, store.spill.as_mut().expect("a store with a work directory has spill files"))
-}
-
-/// The records of the chunks whose P-positions are on the disk, as a checkpoint that goes this far has them.
-fn saved_records<'s>(store: &'s mut Store, completed: Completed) -> impl ExactSizeIterator<Item = Record> + Clone + 's {
-    let (cache, spill) = parts(store);
-    let (cache, spill) = (&*cache, &*spill);
-    cache.schedule.order[..spill.saved[Content::Losses]].iter().enumerate().map(move |(ordinal, &chunk)| {
+/// The records of this process's chunks, as a checkpoint that goes this far has them.
+fn saved_records<'s>(store: &'s mut Store, completed: Completed) -> impl Iterator<Item = Record> + Clone + 's {
+    let (cache, spill) = store.parts();
+    let (cache, spill, order) = (&*cache, &*spill, &cache.schedule.order);
+    let known = order[..completed.with_losses(order.len())].iter().enumerate();
+    known.filter(|&(_, &chunk)| cache.is_own(chunk)).map(move |(ordinal, &chunk)| {
         let extents = ByContent::new(|content| spill.layouts[content].extent(chunk));
         let is_done = ordinal < completed.chunks;
         let record = Record { chunk, count: cache.count(chunk) as u32, extents, is_done, reach: cache.reach(chunk) };
@@ -67,7 +61,7 @@ impl<'a> Checkpoints<'a> {
     /// The maxima may also hold offers from chunks that are not done. Those will be made again, and a repeated offer
     /// changes nothing.
     pub fn propose(&self, store: &mut Store, stamp: Stamp, elapsed: Duration) -> Result<Proposal> {
-        let (cache, spill) = parts(store);
+        let (cache, spill) = store.parts();
         let (completed, resident) = (cache.completed(), cache.resident().collect::<Vec<_>>());
         spill.save(cache, &resident)?;
         self.write(store, completed, stamp, elapsed)
@@ -80,50 +74,54 @@ impl<'a> Checkpoints<'a> {
         stamp: Stamp,
         elapsed: Duration,
     ) -> Result<Option<Proposal>> {
-        let saved = parts(store).1.saved[Content::Losses];
+        let saved = store.parts().1.saved[Content::Losses];
         let before = self.confirmed.map_or(0, |confirmed| confirmed.with_losses(store.cache.schedule.order.len()));
         (saved > before).then(|| self.write(store, Completed::outcomes(saved), stamp, elapsed)).transpose()
     }
 
     fn write(&self, store: &mut Store, completed: Completed, stamp: Stamp, elapsed: Duration) -> Result<Proposal> {
-        let bytes =
-            checkpoint_format::encode(self.job, completed.sweep, elapsed, stamp, saved_records(store, completed));
-        parts(store).1.layouts.0.iter_mut().for_each(|layout| layout.space.hold(true));
+        let schedule = &store.cache.schedule;
+        let left = schedule.chunks(completed.chunks..schedule.order.len()).map(|chunk| u64::from(chunk.positions));
+        let standing = (stamp.processes > 1)
+            .then(|| Standing { layers_done: schedule.layers_done(completed.chunks), positions_left: left.sum() });
+        let records = saved_records(store, completed);
+        let bytes = checkpoint_format::encode(self.job, completed.sweep, elapsed, (stamp, standing), records);
+        store.parts().1.layouts.0.iter_mut().for_each(|layout| layout.space.hold(true));
         self.work_dir.propose(&bytes).map(|()| Proposal(completed))
     }
 
     pub fn confirm(&mut self, store: &mut Store, Proposal(completed): Proposal) -> Result<()> {
         self.work_dir.confirm()?;
-        parts(store).1.layouts.0.iter_mut().for_each(|layout| layout.space.hold(false));
+        store.parts().1.layouts.0.iter_mut().for_each(|layout| layout.space.hold(false));
         self.confirmed = Some(completed);
         Ok(())
     }
 
-    /// The confirmed checkpoint that an earlier run left. One of another job is an error, and a damaged one is none.
-    pub fn read_confirmed(&self) -> Result<Option<Checkpoint>> {
+    /// The confirmed checkpoint that an earlier run left in a directory. One of another job is an error, and a damaged
+    /// one is none.
+    pub fn read_confirmed(&self, dir: &WorkDir) -> Result<Option<Checkpoint>> {
         // This comes first, since a strip's checkpoint may not fit the memory budget.
-        if WorkDir::checkpoint_version(&self.work_dir.path) == Some(STRIP_VERSION) {
-            return Err(self.work_dir.refusal("is of a strip, solved for outcomes only and with no cut"));
+        if WorkDir::checkpoint_version(&dir.path) == Some(STRIP_VERSION) {
+            return Err(dir.refusal("is of a strip, solved for outcomes only and with no cut"));
         }
-        let Some(bytes) = self.work_dir.read_confirmed()? else { return Ok(None) };
+        let Some(bytes) = dir.read_confirmed()? else { return Ok(None) };
         match Checkpoint::decode(&bytes, self.job) {
             Ok(checkpoint) => Ok(Some(checkpoint)),
-            Err(Unusable::Foreign(difference)) => Err(self.work_dir.refusal(&difference)),
+            Err(Unusable::Foreign(difference)) => Err(dir.refusal(&difference)),
             Err(Unusable::Damaged) => {
-                let dir = self.work_dir.path.display();
+                let dir = dir.path.display();
                 self.options.notify(format!("the checkpoint in {dir} is damaged, so it is not used"));
                 Ok(None)
             }
         }
     }
 
-    /// If an earlier run proposed a checkpoint with a stamp that is wanted, confirms it and gives it.
+    /// If an earlier run proposed a checkpoint in a directory with a stamp that is wanted, confirms it and gives it.
     #[cfg(feature = "commands")]
-    pub fn confirm_leftover(&self, is_wanted: impl Fn(Stamp) -> bool) -> Result<Option<Checkpoint>> {
-        let proposed = self.work_dir.read_proposed()?;
-        let proposed = proposed.and_then(|bytes| Checkpoint::decode(&bytes, self.job).ok());
+    pub fn confirm_leftover(&self, dir: &WorkDir, is_wanted: impl Fn(Stamp) -> bool) -> Result<Option<Checkpoint>> {
+        let proposed = dir.read_proposed()?.and_then(|bytes| Checkpoint::decode(&bytes, self.job).ok());
         let wanted = proposed.filter(|proposed| is_wanted(proposed.stamp));
-        wanted.map(|wanted| self.work_dir.confirm().map(|()| wanted)).transpose()
+        wanted.map(|wanted| dir.confirm().map(|()| wanted)).transpose()
     }
 
     /// Checks every byte that a checkpoint relies on, and takes the store to it, or to before what is damaged.
@@ -140,10 +138,11 @@ impl<'a> Checkpoints<'a> {
         records.sort_unstable_by_key(|record| ordinals[record.chunk as usize]);
         records.truncate(completed.with_losses(order.len()));
 
-        if let Some(ordinal) = self.first_damaged(store, Content::Losses, &records)? {
+        let files = &self.work_dir.files;
+        if let Some(&ordinal) = self.damaged(store, files, Content::Losses, &records)?.first() {
             completed = Completed::outcomes(ordinal);
             records.truncate(ordinal);
-        } else if self.first_damaged(store, Content::Maxima, &records)?.is_some() {
+        } else if !self.damaged(store, files, Content::Maxima, &records)?.is_empty() {
             // Any earlier chunk may have made the offers that are lost.
             completed.chunks = 0;
         } else {
@@ -155,16 +154,20 @@ impl<'a> Checkpoints<'a> {
         Ok(())
     }
 
-    /// Keeps only the P-positions of the checkpoint that was just taken up.
+    /// Keeps these records from being overwritten until the next checkpoint, though the store does not use them.
     #[cfg(feature = "commands")]
-    pub fn forget_plies(&mut self, store: &mut Store) {
-        let completed = Completed::outcomes(store.cache.chunks_with_losses());
-        let records: Vec<Record> = saved_records(store, completed).collect();
-        self.restore(store, completed, &records);
+    pub fn protect(&self, store: &mut Store, records: &[Record]) {
+        for content in Content::ALL {
+            let space = &mut store.parts().1.layouts[content].space;
+            records.iter().for_each(|record| space.take(record.extents[content].bytes()));
+            space.hold(true);
+            records.iter().for_each(|record| space.release(record.extents[content].bytes()));
+        }
     }
 
-    fn restore(&mut self, store: &mut Store, completed: Completed, records: &[Record]) {
-        let (cache, spill) = parts(store);
+    /// Takes the store to a point, given a record for each chunk whose P-positions are known by then.
+    pub fn restore(&mut self, store: &mut Store, completed: Completed, records: &[Record]) {
+        let (cache, spill) = store.parts();
         cache.restore(completed, records.iter().map(|record| (record.chunk, record.count, record.reach)));
         spill.saved = ByContent([cache.chunks_with_losses(), completed.with_plies()]);
         for content in Content::ALL {
@@ -179,18 +182,26 @@ impl<'a> Checkpoints<'a> {
         self.confirmed = Some(completed);
     }
 
-    /// The index of the first of these records that is damaged in this file.
-    fn first_damaged(&self, store: &mut Store, content: Content, records: &[Record]) -> Result<Option<usize>> {
-        let spill = parts(store).1;
+    /// The indices of those of these records that are damaged in one of the files.
+    pub fn damaged(
+        &self,
+        store: &mut Store,
+        files: &StoreFiles,
+        content: Content,
+        records: &[Record],
+    ) -> Result<Vec<usize>> {
+        let (spill, file, mut damaged) = (store.parts().1, files.get(content), Vec::new());
         for (first, records) in (0..).step_by(RECORDS_PER_CHECK).zip(records.chunks(RECORDS_PER_CHECK)) {
-            let extents = records.iter().map(|record| record.extents[content]);
-            if let Some(Located { index, extent }) = spill.first_damaged(content, extents)? {
-                let (path, offset) = (spill.files.get(content).path.display(), extent.offset);
-                self.options
-                    .notify(format!("{path} is damaged at byte {offset}, so what depends on it will be solved again"));
-                return Ok(Some(first + index));
-            }
+            let extents: Vec<Extent> = records.iter().map(|record| record.extents[content]).collect();
+            let intact = spill.read((file, None), &extents, |_, _| Some(()))?;
+            let is_damaged = |&index: &usize| extents[index].len > 0 && intact[index].is_none();
+            damaged.extend((0..extents.len()).filter(is_damaged).map(|index| first + index));
         }
-        Ok(None)
+        if let Some(&first) = damaged.first() {
+            let (path, offset) = (file.path.display(), records[first].extents[content].offset);
+            self.options
+                .notify(format!("{path} is damaged at byte {offset}, so what depends on it will be solved again"));
+        }
+        Ok(damaged)
     }
 }

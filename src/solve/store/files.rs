@@ -11,7 +11,7 @@ use crate::error::{Context, Result};
 use crate::solve::sys::disk::{Disk, DiskFile};
 
 /// What each of the files holds.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Content {
     Losses,
     Maxima,

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::checkpoint_format::Extent;
-use super::files::Content;
 use super::slot::Slot;
 use super::space::{PAGE, Space};
 use crate::index::ChunkId;
@@ -49,14 +48,13 @@ pub struct Located {
 
 /// Records that are mapped together.
 pub struct Window {
-    pub content: Content,
     pub records: Vec<Located>,
     /// The parts of the file that have to be read.
     pub reads: Vec<Range<u64>>,
 }
 
 /// Puts the records of one file in file order, and splits them into windows.
-pub fn windows(content: Content, extents: impl Iterator<Item = Extent>, most_records: usize) -> Vec<Window> {
+pub fn windows(extents: impl Iterator<Item = Extent>, most_records: usize) -> Vec<Window> {
     let mut records: Vec<Located> = extents
         .enumerate()
         .filter(|(_, extent)| extent.len > 0)
@@ -70,7 +68,7 @@ pub fn windows(content: Content, extents: impl Iterator<Item = Extent>, most_rec
             bytes.end <= window.reads[0].start + WINDOW_BYTES && window.records.len() < most_records
         };
         match windows.last_mut().filter(has_room) {
-            None => windows.push(Window { content, records: vec![record], reads: vec![bytes] }),
+            None => windows.push(Window { records: vec![record], reads: vec![bytes] }),
             Some(window) => {
                 window.records.push(record);
                 match window.reads.last_mut().filter(|read| bytes.start <= read.end + MAX_GAP) {

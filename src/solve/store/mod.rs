@@ -1,7 +1,8 @@
 //! The working store: each chunk's P-positions, and in sweep 2 the longest defence so far of each.
 //!
 //! Three types divide the job. The `ChunkCache` has decoded chunks in memory, the `SpillFiles` have them on the
-//! disk, and `Checkpoints` make what is on the disk survive a crash. A `Store` moves chunks between the first two.
+//! disk, and `Checkpoints` make what is on the disk survive a crash. A `Store` moves chunks between the first two,
+//! and on a cluster between processes.
 
 mod cache;
 pub(crate) mod checkpoint_format;
@@ -11,6 +12,8 @@ mod files;
 mod format_1;
 mod layout;
 mod read_ahead;
+#[cfg(feature = "commands")]
+mod sharing;
 mod slab;
 mod slot;
 mod space;
@@ -25,4 +28,9 @@ pub use files::{ScratchFiles, StoreFiles};
 pub use spill::SpillFiles;
 pub use view::{LossesView, PliesView};
 pub use work_dir::{WorkDir, refusal};
-pub use working::Store;
+pub use working::{Peers, Store};
+#[cfg(feature = "commands")]
+pub use {
+    files::{ByContent, Content},
+    sharing::{Coded, RecordId},
+};

@@ -29,9 +29,7 @@ fn serve(files: &ByContent<File>, request: &Request, drop_page_cache: bool) {
         if drop_page_cache {
             advise(file, 0..0, Advice::DontNeed);
         }
-        for read in
-            windows(content, request[content].iter().copied(), usize::MAX).into_iter().flat_map(|window| window.reads)
-        {
+        for read in windows(request[content].iter().copied(), usize::MAX).into_iter().flat_map(|window| window.reads) {
             for start in read.clone().step_by(STEP as usize) {
                 advise(file, start..read.end.min(start + STEP), Advice::WillNeed);
             }

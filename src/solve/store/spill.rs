@@ -2,15 +2,12 @@
 
 use std::sync::Mutex;
 
-use rayon::prelude::*;
-
 use super::cache::ChunkCache;
 use super::checkpoint_format::Extent;
 use super::coding::{Coding, Encoder};
 use super::files::{ByContent, Content, StoreFiles};
 use super::layout::{FileLayout, Located, Window, windows};
 use super::read_ahead::ReadAhead;
-use super::slab::Piece;
 use super::space::{PAGE, Space};
 use crate::error::{Error, Result};
 use crate::index::ChunkId;
@@ -32,7 +29,7 @@ const LEAST_PER_LASTING_WRITE: usize = 1 << 16;
 pub struct SpillFiles<'a> {
     pub(super) files: &'a StoreFiles,
     pub(super) layouts: ByContent<FileLayout>,
-    /// How many chunks, in the order of work, have their P-positions on the disk, and their final values.
+    /// Up to these ordinals, this process's chunks have their P-positions on the disk, and their final values.
     pub(super) saved: ByContent<usize>,
     read_ahead: ReadAhead,
     stop: &'a Stop,
@@ -55,64 +52,64 @@ impl<'a> SpillFiles<'a> {
         chunks.iter().copied().filter(|&chunk| !cache.has(chunk) && self.has_losses(chunk)).collect()
     }
 
-    /// Reads and checks the records in a window. Gives what `decode` makes of each, or `None` for one that is damaged.
-    fn read<T>(&self, window: &Window, decode: impl Fn(&Located, &[u8]) -> Option<T>) -> Result<Vec<Option<T>>> {
-        self.stop.check()?;
-        let map = self.files.get(window.content).map(&window.reads)?;
-        let decode = |record: &Located| {
-            let start = (record.extent.offset - window.reads[0].start) as usize;
-            let bytes = &map.as_ref()?[start..][..record.extent.len as usize];
-            check_crc(bytes, record.extent.crc).ok().and_then(|()| decode(record, bytes))
+    /// Reads and checks these records on all threads. Gives what `decode` makes of each that is there and undamaged,
+    /// from its index and its bytes.
+    pub(super) fn read<T: Send>(
+        &self,
+        (file, trace): (&DiskFile, Option<&Trace>),
+        extents: &[Extent],
+        decode: impl Fn(usize, &[u8]) -> Option<T> + Sync,
+    ) -> Result<Vec<Option<T>>> {
+        let windows = windows(extents.iter().copied(), extents.len() / (TASKS_PER_THREAD * Trace::threads(trace)));
+        let read = |(): &mut (), window: &Window| -> Result<Vec<Option<T>>> {
+            self.stop.check()?;
+            let map = file.map(&window.reads)?;
+            let decode = |&Located { index, extent }: &Located| {
+                let bytes = &map.as_ref()?[(extent.offset - window.reads[0].start) as usize..][..extent.len as usize];
+                check_crc(bytes, extent.crc).ok().and_then(|()| decode(index, bytes))
+            };
+            Ok(window.records.iter().map(decode).collect())
         };
-        Ok(window.records.iter().map(decode).collect())
+        let mut all: Vec<Option<T>> = extents.iter().map(|_| None).collect();
+        for (window, decoded) in windows.iter().zip(Trace::each_in_parallel(trace, &windows, || (), read)) {
+            window.records.iter().zip(decoded?).for_each(|(record, decoded)| all[record.index] = decoded);
+        }
+        Ok(all)
     }
 
-    /// Checks these records of one file, and gives the first that is damaged.
-    pub(super) fn first_damaged(
+    /// As [`read`](Self::read), but a damaged record is an error, and one that is not there gives the default.
+    pub(super) fn read_whole<T: Send + Default>(
         &self,
-        content: Content,
-        extents: impl Iterator<Item = Extent>,
-    ) -> Result<Option<Located>> {
-        let damaged = |window: Window| {
-            let intact = self.read(&window, |_, _| Some(()))?;
-            let damaged = window.records.into_iter().zip(intact).filter(|(_, intact)| intact.is_none());
-            Ok(damaged.map(|(record, _)| record).min_by_key(|record| record.index))
+        (file, trace): (&DiskFile, Option<&Trace>),
+        extents: &[Extent],
+        decode: impl Fn(usize, &[u8]) -> Option<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let whole = |(decoded, extent): (Option<T>, &Extent)| {
+            decoded.or_else(|| (extent.len == 0).then(T::default)).ok_or_else(|| Error::Checkpoint {
+                remedy: None,
+                path: file.path.clone(),
+                problem: format!(
+                    "damaged at byte {}; run the same command again to recompute what was lost",
+                    extent.offset
+                ),
+            })
         };
-        let damaged: Result<Vec<_>> = windows(content, extents, usize::MAX).into_par_iter().map(damaged).collect();
-        Ok(damaged?.into_iter().flatten().min_by_key(|record| record.index))
+        self.read((file, trace), extents, decode)?.into_iter().zip(extents).map(whole).collect()
+    }
+
+    pub(super) fn extents(&self, content: Content, chunks: &[ChunkId]) -> Vec<Extent> {
+        chunks.iter().map(|&chunk| self.layouts[content].extent(chunk)).collect()
     }
 
     /// Brings chunks that are missing from the cache into it.
     pub(super) fn load(&self, cache: &mut ChunkCache, chunks: &[ChunkId]) -> Result<()> {
-        let most_records = chunks.len() / (TASKS_PER_THREAD * Trace::threads(cache.trace));
-        let in_file =
-            |content| windows(content, chunks.iter().map(|&chunk| self.layouts[content].extent(chunk)), most_records);
-        let windows: Vec<Window> = Content::ALL.into_iter().flat_map(in_file).collect();
-        let decoded = Trace::each_in_parallel(
-            cache.trace,
-            &windows,
-            || (),
-            |(), window| {
-                self.read(window, |&Located { index, extent }, bytes| match (window.content, chunks[index]) {
-                    (Content::Losses, chunk) => cache.decode_findings(chunk, cache.count(chunk), extent.coding, bytes),
-                    (Content::Maxima, chunk) => cache.decode_values(chunk, extent.coding, bytes),
-                })
-            },
-        );
-        let mut pieces: Vec<ByContent<Piece>> = chunks.iter().map(|_| ByContent::default()).collect();
-        for (window, decoded) in windows.iter().zip(decoded) {
-            for (Located { index, extent }, piece) in window.records.iter().zip(decoded?) {
-                pieces[*index][window.content] = piece.ok_or_else(|| Error::Checkpoint {
-                    remedy: None,
-                    path: self.files.get(window.content).path.clone(),
-                    problem: format!(
-                        "damaged at byte {}; run the same command again to recompute what was lost",
-                        extent.offset
-                    ),
-                })?;
-            }
-        }
-        for (&chunk, ByContent([losses, values])) in chunks.iter().zip(pieces) {
+        let [losses, values] = Content::ALL.map(|content| {
+            let extents = self.extents(content, chunks);
+            let decode =
+                |index: usize, bytes: &[u8]| cache.decode(chunks[index], content, extents[index].coding, bytes);
+            self.read_whole((self.files.get(content), cache.trace), &extents, decode)
+        });
+        for ((&chunk, losses), values) in chunks.iter().zip(losses?).zip(values?) {
             cache.admit(chunk, losses, values);
         }
         Ok(())
@@ -121,30 +118,38 @@ impl<'a> SpillFiles<'a> {
     /// Has the system start reading these chunks.
     pub(super) fn read_ahead(&self, chunks: &[ChunkId]) {
         if self.saved[Content::Losses] > 0 {
-            let extents = |content| chunks.iter().map(|&chunk| self.layouts[content].extent(chunk)).collect();
-            self.read_ahead.request(ByContent::new(extents));
+            self.read_ahead.request(ByContent::new(|content| self.extents(content, chunks)));
         }
     }
 
-    /// Writes what the disk lacks of these chunks.
+    /// Writes what the disk lacks of those of these chunks that are this process's.
     ///
     /// If a finished one is among that, all finished ones go, in the order of work. Neighbours can then be read together.
     pub(super) fn save(&mut self, cache: &mut ChunkCache, chunks: &[ChunkId]) -> Result<()> {
         let order = cache.schedule.order.clone();
+        let mut chunks: Vec<ChunkId> = chunks.iter().copied().filter(|&chunk| cache.is_own(chunk)).collect();
         if chunks.iter().any(|&chunk| !self.has_losses(chunk)) {
-            let unsaved = &order[self.saved[Content::Losses]..cache.chunks_with_losses()];
-            let (written, result) = self.write(cache, Content::Losses, unsaved, LEAST_PER_LASTING_WRITE);
+            let (written, result) =
+                self.save_losses(cache, &order[self.saved[Content::Losses]..cache.chunks_with_losses()]);
             self.saved[Content::Losses] += written;
             result?;
+            self.saved[Content::Losses] = cache.chunks_with_losses();
+            // On a cluster, some can be of a round that is not over.
+            self.save_losses(cache, &chunks).1?;
         }
         if chunks.iter().any(|&chunk| cache.is_finished(chunk) && cache.is_unsaved(chunk)) {
             let finished = cache.completed().with_plies();
             self.save_values(cache, order[self.saved[Content::Maxima]..finished].to_vec(), LEAST_PER_LASTING_WRITE)?;
             self.saved[Content::Maxima] = finished;
         }
-        let mut chunks = chunks.to_vec();
         chunks.sort_by_cached_key(|&chunk| self.layouts[Content::Losses].extent(chunk));
         self.save_values(cache, chunks, LEAST_PER_WRITE)
+    }
+
+    fn save_losses(&mut self, cache: &ChunkCache, chunks: &[ChunkId]) -> (usize, Result<()>) {
+        let is_unsaved = |&chunk: &ChunkId| cache.is_own(chunk) && !self.has_losses(chunk);
+        let unsaved: Vec<ChunkId> = chunks.iter().copied().filter(is_unsaved).collect();
+        self.write(cache, Content::Losses, &unsaved, LEAST_PER_LASTING_WRITE)
     }
 
     fn save_values(&mut self, cache: &mut ChunkCache, mut chunks: Vec<ChunkId>, least_per_write: usize) -> Result<()> {
@@ -186,15 +191,9 @@ impl<'a> SpillFiles<'a> {
 
 /// The records of these chunks, one after another, and where each ends.
 fn encode(encoder: &mut Encoder, cache: &ChunkCache, content: Content, chunks: &[ChunkId]) -> (Vec<u8>, Vec<usize>) {
-    let (mut bytes, mut values) = (Vec::new(), Vec::new());
+    let mut bytes = Vec::new();
     let encode = |&chunk: &ChunkId| {
-        if content == Content::Losses {
-            cache.encode_findings(chunk, encoder, &mut bytes);
-        } else {
-            values.resize(cache.value_bytes(chunk), 0);
-            cache.read_values(chunk, &mut values);
-            encoder.values(&values, cache.completed().sweep.bytes_per_value(), &mut bytes);
-        }
+        cache.encode(chunk, content, encoder, &mut bytes);
         bytes.len()
     };
     let ends = chunks.iter().map(encode).collect();
@@ -202,7 +201,7 @@ fn encode(encoder: &mut Encoder, cache: &ChunkCache, content: Content, chunks: &
 }
 
 /// Writes records in as few pieces as the file's free space allows.
-fn place(file: &DiskFile, space: &Mutex<&mut Space>, bytes: &[u8], ends: &[usize]) -> Result<Vec<Extent>> {
+pub(super) fn place(file: &DiskFile, space: &Mutex<&mut Space>, bytes: &[u8], ends: &[usize]) -> Result<Vec<Extent>> {
     let starts = [0].into_iter().chain(ends.iter().copied());
     let extent = |(start, &end): (usize, &usize)| {
         let crc = crc32fast::hash(&bytes[start..end]);

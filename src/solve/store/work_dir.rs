@@ -5,6 +5,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::checkpoint_format::MAGIC;
+#[cfg(feature = "commands")]
+use super::checkpoint_format::Stamp;
 use super::files::StoreFiles;
 use crate::error::{Context, Error, Result};
 use crate::game::Arena;
@@ -35,11 +37,18 @@ pub fn refusal(dir: &Path, difference: &str) -> Error {
     }
 }
 
-/// A part inside this directory that holds a checkpoint.
-fn some_part(dir: &Path) -> Option<PathBuf> {
-    let entries = dir.read_dir().ok()?.flatten();
-    let parts = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PART_PREFIX));
-    parts.map(|entry| entry.path()).filter(|part| part.join(CHECKPOINT).exists()).min()
+/// The parts inside this directory.
+fn parts_in(dir: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = dir.read_dir().into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PART_PREFIX)).map(|entry| entry.path())
+}
+
+/// A checkpoint in another part's directory.
+#[cfg(feature = "commands")]
+pub struct Sighting {
+    pub dir: PathBuf,
+    pub stamp: Stamp,
+    pub is_confirmed: bool,
 }
 
 /// A work directory that this process has to itself. If it is dropped with no checkpoint, it is removed.
@@ -55,7 +64,7 @@ pub struct WorkDir {
 
 impl WorkDir {
     pub fn claim(disk: &Disk, dir: &Path) -> Result<Self> {
-        match some_part(dir) {
+        match parts_in(dir).find(|part| part.join(CHECKPOINT).exists()) {
             Some(_) => Err(refusal(dir, "is of a run on a cluster")),
             None => Self::open(disk, dir, false),
         }
@@ -103,10 +112,22 @@ impl WorkDir {
         outwards.take(2 + usize::from(self.is_part)).try_for_each(|dir| self.disk.sync_dir(dir))
     }
 
-    /// Another process's part beside this one that holds a checkpoint, if this one holds none.
+    /// The undamaged checkpoints of the parts beside this one, which other processes may have claimed.
     #[cfg(feature = "commands")]
-    pub fn other_part(&self) -> Option<PathBuf> {
-        some_part(parent(&self.path)).filter(|_| !self.has(CHECKPOINT))
+    pub fn sightings(&self) -> Vec<Sighting> {
+        let in_dir = |dir: PathBuf| {
+            [(CHECKPOINT, true), (NEW_CHECKPOINT, false)].map(|(name, is_confirmed)| {
+                let stamp = Stamp::of(&std::fs::read(dir.join(name)).ok()?)?;
+                Some(Sighting { dir: dir.clone(), stamp, is_confirmed })
+            })
+        };
+        parts_in(parent(&self.path)).filter(|dir| *dir != self.path).flat_map(in_dir).flatten().collect()
+    }
+
+    /// Claims a part that no process of this run has for its own.
+    #[cfg(feature = "commands")]
+    pub fn claim_spare(&self, dir: &Path) -> Result<Self> {
+        Self::open(&self.disk, dir, true)
     }
 
     /// The disk space that the files of an earlier run take.

@@ -10,7 +10,7 @@ use crate::solve::plan::sweep::Sweep;
 use crate::solve::store::{ChunkCache, Needs};
 
 /// A batch ends after about a second on each thread, so that progress, checkpoints and stops come promptly.
-pub const POSITIONS_PER_THREAD: u64 = 1 << 30;
+const POSITIONS_PER_THREAD: u64 = 1 << 30;
 
 /// A batch also ends with a layer, once it has one part in this many of the sweep.
 const BATCHES_PER_SWEEP: u64 = 16;
@@ -30,40 +30,12 @@ impl Boundary {
     }
 }
 
-/// One process's part of some consecutive chunks of a layer.
-pub struct Assignment {
-    /// The chunks of all the processes together.
-    pub ordinals: Range<usize>,
-    /// For each of those chunks that this process solves, the indices of the parents that it offers it to.
-    pub shares: Vec<Option<Range<usize>>>,
-    /// The estimated work of this part.
-    #[cfg_attr(not(feature = "commands"), expect(dead_code, reason = "only the commands run on a cluster"))]
-    pub work: u64,
-}
-
-impl Assignment {
-    pub fn share(&self, ordinal: usize) -> Option<Range<usize>> {
-        self.shares[ordinal - self.ordinals.start].clone()
-    }
-}
-
-/// The work that batches are taken from.
+/// The work that batches are taken from: this process's chunks before an ordinal.
 #[derive(Clone, Copy)]
-pub enum Scope<'a> {
-    WholeSweep,
-    /// Its shares count all parents, so its offers go to all.
-    #[cfg_attr(not(feature = "commands"), expect(dead_code, reason = "only the commands run on a cluster"))]
-    Assigned(&'a Assignment),
-}
-
-impl Scope<'_> {
-    /// The ordinal after its last chunk.
-    pub fn end(self, schedule: &Schedule) -> usize {
-        match self {
-            Self::WholeSweep => schedule.order.len(),
-            Self::Assigned(assignment) => assignment.ordinals.end,
-        }
-    }
+pub struct Scope {
+    pub end: usize,
+    /// How far their offers go.
+    pub reach: Reach,
 }
 
 pub struct Batch {
@@ -107,49 +79,40 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// The batch that starts here, before the scope's end. It has a task, unless an assignment has none left.
-    pub fn plan(&mut self, cache: &ChunkCache, start: Boundary, scope: Scope, reach: Reach) -> Batch {
+    /// The batch that starts here, before the scope's end. It has a task, unless this process has no chunk left there.
+    pub fn plan(&mut self, cache: &ChunkCache, start: Boundary, scope: Scope) -> Batch {
         let (schedule, completed) = (&cache.schedule, cache.completed());
         // The parents of a chunk that is split between batches are counted under one reach.
         if start.offers_made == 0 {
-            self.reach = if matches!(scope, Scope::WholeSweep) { reach } else { Reach::ALL };
+            self.reach = scope.reach;
         }
         let new_bytes = |ordinals| if completed.sweep == Sweep::Outcomes { cache.expected_bytes(ordinals) } else { 0 };
-        let end = self.latest_end(schedule, start.ordinal, scope);
-        // An assignment's chunks join the cache together at its end, so each of its batches leaves room for them all.
-        let reserved = match scope {
-            Scope::WholeSweep => None,
-            Scope::Assigned(assignment) => Some(new_bytes(assignment.ordinals.clone())),
-        };
-        let holds_all = cache.holds_all_and(reserved.unwrap_or_else(|| new_bytes(completed.chunks..end)));
+        // Processes wait for each other between batches, so each must pass over the others' chunks.
+        let end = if cache.homes.is_some() { scope.end } else { self.latest_end(schedule, start.ordinal..scope.end) };
+        let holds_all = cache.holds_all_and(new_bytes(completed.chunks..end));
 
         let most_work = self.most_work;
         let most_offers = (most_work * OFFERS_PER_SOLVE / u64::from(self.staircase.chunk_limit())) as usize;
         (self.batch_number, self.bytes) = (self.batch_number + 1, 0);
-        let needs = Needs { chunks: Vec::new(), new_bytes: reserved.unwrap_or(0) };
+        let needs = Needs::default();
         let (mut batch, mut work) = (Batch { tasks: Tasks::default(), needs, reach: self.reach, start, end: start }, 0);
         while batch.end.ordinal < end && work < most_work {
             let (ordinal, chunk) = (batch.end.ordinal, schedule.order[batch.end.ordinal]);
-            let share = match scope {
-                Scope::WholeSweep => Some(0..schedule.offers(completed.sweep, ordinal)),
-                Scope::Assigned(assignment) => assignment.share(ordinal),
-            };
-            if let Some(mut share) = share {
+            if cache.is_own(chunk) {
+                let mut share = 0..schedule.offers(completed.sweep, ordinal);
                 let head = self.staircase.head(chunk);
                 // Listing the parents takes time, and a share that fits one task may as well be too long.
                 if share.len() > OFFERS_PER_SOLVE as usize || !holds_all && !share.is_empty() {
                     self.staircase.parents(&head, self.reach, &mut self.parents);
                     share.end = share.end.min(self.parents.chunks.len());
                 }
-                let from = share.start.max(batch.end.offers_made);
+                let from = batch.end.offers_made;
                 let mut to = share.end.min(from + most_offers);
-                if reserved.is_none() {
-                    batch.needs.new_bytes += new_bytes(ordinal..ordinal + 1);
-                    self.bytes += new_bytes(ordinal..ordinal + 1);
-                    if completed.sweep == Sweep::Outcomes {
-                        // Its parents in this batch need not count it again.
-                        self.needed_by[chunk as usize] = self.batch_number;
-                    }
+                batch.needs.new_bytes += new_bytes(ordinal..ordinal + 1);
+                self.bytes += new_bytes(ordinal..ordinal + 1);
+                if completed.sweep == Sweep::Outcomes {
+                    // Its parents in this batch need not count it again.
+                    self.needed_by[chunk as usize] = self.batch_number;
                 }
                 if !holds_all {
                     let Some(admitted) = self.admit(cache, chunk, &head, from..to, &mut batch) else { break };
@@ -168,11 +131,11 @@ impl<'a> Planner<'a> {
         batch
     }
 
-    /// The ordinal at which a batch from this one must end, however much the cache holds.
-    fn latest_end(&self, schedule: &Schedule, start: usize, scope: Scope) -> usize {
+    /// The ordinal at which a batch from the first of these must end, however much the cache holds.
+    fn latest_end(&self, schedule: &Schedule, ordinals: Range<usize>) -> usize {
         let least = if self.stops_at_layers { 0 } else { self.staircase.positions() / BATCHES_PER_SWEEP };
-        let (mut end, mut positions) = (start, 0);
-        while end < scope.end(schedule) && positions < self.most_work {
+        let (mut end, mut positions) = (ordinals.start, 0);
+        while end < ordinals.end && positions < self.most_work {
             positions += u64::from(schedule.chunk(schedule.order[end]).positions);
             end += 1;
             if positions >= least && schedule.ends_layer(end) {

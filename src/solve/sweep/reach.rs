@@ -3,6 +3,7 @@
 //! An N-position lasts one ply more than some smaller P-position. So if no P-position of fewer than `m` cells lasts as
 //! long as a P-position's best known defence, then no bite that leaves `m` cells or fewer is a better one.
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{
     AtomicU32,
@@ -22,25 +23,28 @@ const CHUNKS_PER_GUESS: u64 = 8;
 pub struct Evidence {
     /// By half the plies, the fewest cells of any P-position that lasts at least as long.
     fewest_cells: Vec<AtomicU32>,
-    /// Held while those are lowered.
-    adding: Mutex<()>,
+    /// The P-positions that have lowered those, by half their plies, until they are taken. Lowering takes its lock.
+    news: Mutex<BTreeMap<u32, u32>>,
     /// By reach, how many chunks asked for that one.
     asked: Vec<AtomicU32>,
     /// 1 if a defence that is only as long as the best one matters too, because its bite may be preferred.
     ties: u32,
     guess: Reach,
     least_sample: u32,
+    forced: Option<Reach>,
 }
 
 impl Evidence {
-    pub fn new(staircase: &Staircase, keeps_bites: bool) -> Self {
+    /// The evidence of one of this many processes. A `forced` reach is used however often it is too short.
+    pub fn new(staircase: &Staircase, keeps_bites: bool, processes: usize, forced: Option<Reach>) -> Self {
         let cells = staircase.rows() * staircase.cols();
         Self {
             fewest_cells: (0..=cells / 2).map(|_| AtomicU32::new(u32::MAX - 1)).collect(),
-            adding: Mutex::default(),
+            news: Mutex::default(),
+            forced,
             asked: (0..=cells).map(|_| AtomicU32::new(0)).collect(),
             ties: keeps_bites.into(),
-            least_sample: (staircase.chunks() / CHUNKS_PER_GUESS) as u32,
+            least_sample: (staircase.chunks() / CHUNKS_PER_GUESS / processes as u64) as u32,
             guess: guessed_reach(staircase),
         }
     }
@@ -57,7 +61,7 @@ impl Evidence {
                 (needed, at_cells) = (cells - fewest - 1, cells);
             }
             if cells < self.fewest_cells[half as usize].load(Acquire) {
-                self.add(cells, half);
+                self.add(cells, half, true);
             }
         }
         // The need tends to grow with the cells, and an offer goes to larger positions than these.
@@ -66,9 +70,20 @@ impl Evidence {
         Reach::of(needed)
     }
 
+    /// What this process has learnt since it was last asked, as P-positions' cells and half their plies.
+    #[cfg(feature = "commands")]
+    pub fn take_news(&self) -> impl Iterator<Item = (u32, u32)> {
+        let news = std::mem::take(&mut *self.news.lock().expect("no thread panicked"));
+        news.into_iter().map(|(half, cells)| (cells, half))
+    }
+
+    /// Takes in a P-position, which is news unless another process has told of it.
     #[cold]
-    fn add(&self, cells: u32, half: u32) {
-        let (_adding, entries) = (self.adding.lock(), &self.fewest_cells[..=half as usize]);
+    pub fn add(&self, cells: u32, half: u32, is_news: bool) {
+        let (mut news, entries) = (self.news.lock().expect("no thread panicked"), &self.fewest_cells[..=half as usize]);
+        if is_news && cells < entries[half as usize].load(Relaxed) {
+            news.insert(half, cells);
+        }
         // From the shortest game up, so that a thread that finds its own entry low enough can rely on all before it.
         for fewest in &entries[entries.partition_point(|fewest| fewest.load(Relaxed) <= cells)..] {
             fewest.store(cells, Release);
@@ -77,6 +92,9 @@ impl Evidence {
 
     /// The reach for the next chunks' offers.
     pub fn reach(&self) -> Reach {
+        if let Some(forced) = self.forced {
+            return forced;
+        }
         let chunks: u32 = self.asked.iter().map(|count| count.load(Relaxed)).sum();
         let mut longer = 0;
         let enough = self.asked.iter().rposition(|count| {
@@ -96,7 +114,7 @@ mod tests {
     #[test]
     fn the_reach_starts_as_a_guess_follows_the_evidence_and_never_falls_below_half_the_guess() {
         let staircase = Staircase::new(3, 97, 200);
-        let evidence = Evidence::new(&staircase, false);
+        let evidence = Evidence::new(&staircase, false, 1, None);
         assert_eq!(evidence.reach(), Reach(100));
         (0..staircase.chunks()).for_each(|_| assert_eq!(evidence.weigh([(21, 10)].into_iter()), Reach(0)));
         assert_eq!(evidence.reach(), Reach(50));

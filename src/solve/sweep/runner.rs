@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use super::batch::{Batch, Boundary, Planner, Scope};
+use super::reach::Evidence;
 use super::tasks::{Duty, Ending, Halt, Task, Tasks};
 use crate::error::Error;
 use crate::index::{ChunkId, Reach, Staircase};
@@ -40,26 +41,32 @@ pub struct Crew<'a> {
 pub struct BatchRunner<'a> {
     pub planner: Planner<'a>,
     pub crew: Crew<'a>,
-    /// The reach for the next batch's offers.
-    pub reach: &'a (dyn Fn() -> Reach + Sync),
+    /// `None` in a sweep that makes no offers.
+    pub evidence: Option<&'a Evidence>,
     /// The next batches: one to read ahead for, and one that is planned while the threads work.
     pub planned: VecDeque<Batch>,
 }
 
 impl BatchRunner<'_> {
+    /// Solves the batch that starts here, for a process that has all the chunks.
+    pub fn run_alone(&mut self, store: &mut Store, start: Boundary) -> Result<Boundary, SweepError> {
+        let reach = self.evidence.map_or(Reach::ALL, Evidence::reach);
+        self.run(store, start, Scope { end: store.cache.schedule.order.len(), reach })
+    }
+
     /// Solves the batch that starts here, and says where it ends.
     pub fn run(&mut self, store: &mut Store, start: Boundary, scope: Scope) -> Result<Boundary, SweepError> {
-        let (reach, trace) = ((self.reach)(), self.crew.trace);
+        let trace = self.crew.trace;
         // Sweep 1 can outgrow the cache after a batch was planned to need no list.
         let is_valid =
             |batch: &Batch| !batch.needs.chunks.is_empty() || store.cache.holds_all_and(batch.needs.new_bytes);
         let mut batch = self.planned.pop_front().filter(is_valid).unwrap_or_else(|| {
             self.planned.clear();
-            self.planner.plan(&store.cache, start, scope, reach)
+            self.planner.plan(&store.cache, start, scope)
         });
         assert_eq!(batch.start, start, "each batch starts where the last ended");
         let follow = |planner: &mut Planner, cache: &ChunkCache, before: &Batch| {
-            (before.end.ordinal < scope.end(&cache.schedule)).then(|| planner.plan(cache, before.end, scope, reach))
+            (before.end.ordinal < scope.end).then(|| planner.plan(cache, before.end, scope))
         };
         if self.planned.is_empty() {
             self.planned.extend(follow(&mut self.planner, &store.cache, &batch));

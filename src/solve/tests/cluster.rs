@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use tempfile::TempDir;
 
@@ -15,6 +16,8 @@ use crate::game::Arena;
 use crate::index::Reach;
 use crate::solve::cluster::Cluster;
 use crate::solve::cluster::loopback::Loopback;
+use crate::solve::plan::job::Job;
+use crate::solve::store::checkpoint_format::{Checkpoint, Record};
 use crate::solve::sys::disk::Operation;
 use crate::solve::{Event, Point, SolveOptions, Summary, solve, solve_with};
 use crate::table::Kind;
@@ -80,16 +83,76 @@ fn flip_all(path: PathBuf) {
 #[test]
 fn any_number_of_processes_writes_the_bytes_of_one_machine() {
     let jobs = [("1x1", 40, Kind::Plies), ("5x7", 40, Kind::Plies), ("3x40", 300, Kind::Plies)];
-    for (arena, cut, kind) in jobs.into_iter().chain([("9x9", 500, Kind::Plies), ("9x9", 500, Kind::Outcomes)]) {
+    for (arena, cut, kind) in jobs.into_iter().chain(Kind::ALL.map(|kind| ("9x9", 500, kind))) {
         let (arena, options) = (arena.parse().unwrap(), SolveOptions { kind, cut: Some(cut), ..plain() });
         let (alone, expected) = solved(arena, &options);
         // 5x7 has no layer of 12 chunks.
-        for processes in [1, 2, 3, 5, 12] {
+        for processes in [1, 2, 3, 5, 8, 12] {
             let dir = scratch();
             let summary = run(arena, dir.path(), &vec![options.clone(); processes]).unwrap();
             assert!(fs::read(dir.path().join("t")).unwrap() == expected, "{arena} on {processes}");
             assert_eq!((summary.chunks_solved, dir.path().read_dir().unwrap().count()), (alone.chunks_solved, 1));
         }
+    }
+}
+
+#[test]
+fn tight_caches_blocks_and_short_reaches_change_no_byte() {
+    for (kind, reach) in
+        [(Kind::Plies, None), (Kind::Plies, Some(Reach(1))), (Kind::Outcomes, None), (Kind::Grundy, None)]
+    {
+        let (arena, mut options) = ("7x8".parse().unwrap(), SolveOptions { kind, cut: Some(60), ..plain() });
+        let (_, expected) = solved(arena, &options);
+        (options.hooks.cache, options.hooks.reach, options.threads) = (Some(3000), reach, Some(1));
+        for (processes, order) in [(1, None), (2, None), (3, Some(BLOCKS)), (5, None), (8, Some(BLOCKS))] {
+            let dir = scratch();
+            options.hooks.order = order;
+            let summary = run(arena, dir.path(), &vec![options.clone(); processes]).unwrap();
+            assert!(fs::read(dir.path().join("t")).unwrap() == expected, "{kind} on {processes}");
+            assert!(summary.bytes_read > 0);
+        }
+    }
+}
+
+#[test]
+fn each_chunk_is_in_one_part_and_no_part_has_much_more_than_its_share() {
+    let (arena, options) = ("11x12".parse().unwrap(), SolveOptions { cut: Some(1000), threads: Some(1), ..plain() });
+    let job = Job::table(arena, &options).unwrap();
+    for processes in [5, 8] {
+        let (dir, mut options) = (scratch(), vec![options.clone().with_checkpoint_every(Duration::ZERO); processes]);
+        stop_at(Point { sweep: 2, layer: job.staircase.layers() }, &mut options[0]);
+        assert_eq!(run(arena, dir.path(), &options).unwrap_err().code(), "stopped");
+        let read = |process| fs::read(part(&dir, process).join("chomp-store.checkpoint")).unwrap();
+        let parts: Vec<_> =
+            (0..processes).map(|process| Checkpoint::decode(&read(process), &job).unwrap().records).collect();
+        let mut chunks: Vec<u32> = parts.iter().flatten().map(|record| record.chunk).collect();
+        chunks.sort_unstable();
+        assert!(chunks.into_iter().eq(0..job.staircase.chunks() as u32));
+        let bytes = |part: &Vec<Record>| part.iter().flat_map(|record| record.extents.0).map(|extent| extent.len).sum();
+        let sizes: Vec<u32> = parts.iter().map(bytes).collect();
+        assert!(sizes.iter().all(|&size| 10 * size * processes as u32 <= 14 * sizes.iter().sum::<u32>()), "{sizes:?}");
+    }
+}
+
+#[test]
+fn a_stop_at_any_moment_loses_no_offer() {
+    let (_, expected) = solved(arena(), &plain());
+    for stopping in (0..).step_by(2) {
+        // With no checkpoint before the stop, offers are in caches, on their way and on the disk.
+        let (dir, steps) = (scratch(), AtomicUsize::new(0));
+        let mut options = each(3, || SolveOptions { checkpoint_every: None, ..strained() });
+        options.iter().for_each(|options| options.is_unhurried.store(true, Relaxed));
+        let stop = Arc::clone(&options[stopping % 3].stop);
+        options[1].hooks.watch = Some(Arc::new(move |_, _| {
+            stop.fetch_or(steps.fetch_add(1, Relaxed) == stopping, Relaxed);
+            Ok(())
+        }));
+        let Err(error) = run(arena(), dir.path(), &options) else {
+            assert!(stopping > 30, "only {stopping} steps");
+            break;
+        };
+        assert_eq!(error.code(), "stopped", "{error}");
+        assert_eq!(finish(dir.path(), each(2 + stopping % 3, plain), &expected).1, "");
     }
 }
 
@@ -131,16 +194,27 @@ fn sweep_1_of_checkpoint_format_1_continues_on_a_cluster() {
 }
 
 #[test]
-fn a_stopped_run_continues_on_as_many_processes_or_more() {
+fn a_stopped_run_continues_on_any_number_of_processes() {
     let (_, expected) = solved(arena(), &plain());
     for point in [Point { sweep: 1, layer: 3 }, MIDWAY] {
         let dir = stopped_at(point, 3);
-        for options in [each(3, plain), each(4, plain), each(5, strained)] {
+        for options in [each(1, plain), each(2, strained), each(3, plain), each(4, plain), each(5, strained)] {
             assert_eq!(finish(copy(dir.path()).path(), options, &expected), (Some(point), String::new()));
         }
-        let refusal = run(arena(), dir.path(), &each(2, plain)).unwrap_err().to_string();
-        assert!(refusal.contains("on 3 ranks; continue with at least that many"), "{refusal}");
-        assert_eq!(finish(dir.path(), each(3, plain), &expected).0, Some(point));
+    }
+}
+
+#[test]
+fn a_failure_while_records_move_to_other_processes_loses_nothing() {
+    let ((_, expected), before) = (solved(arena(), &plain()), stopped_at(MIDWAY, 3));
+    for (processes, failing) in [2, 4].into_iter().flat_map(|processes| (0..40).map(move |step| (processes, step))) {
+        let (dir, mut options, steps) = (copy(before.path()), each(processes, strained), AtomicUsize::new(0));
+        options[1].hooks.watch = Some(Arc::new(move |_, _| {
+            if steps.fetch_add(1, Relaxed) == failing { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
+        }));
+        run(arena(), dir.path(), &options).unwrap_err();
+        let (from, notices) = finish(dir.path(), each(4, plain), &expected);
+        assert!(from >= Some(MIDWAY) && notices.is_empty(), "{failing} on {processes}: {from:?}, {notices}");
     }
 }
 
@@ -154,7 +228,7 @@ fn swapped_parts_lose_nothing() {
 }
 
 #[test]
-fn offers_that_are_lost_with_a_part_are_made_again() {
+fn a_lost_part_is_named_and_what_is_damaged_in_one_is_solved_again() {
     let ((_, expected), whole) = (solved(arena(), &plain()), stopped_at(MIDWAY, 3));
     let (earlier, another) = (stopped_at(Point { sweep: 2, layer: 2 }, 3), stopped_at(MIDWAY, 3));
     let replace = |with: PathBuf, part: PathBuf| {
@@ -175,22 +249,24 @@ fn offers_that_are_lost_with_a_part_are_made_again() {
         for (number, harm) in harms.iter().enumerate() {
             let dir = copy(whole.path());
             harm(&dir);
+            if number < 5 {
+                let refusal = run(arena(), dir.path(), &each(3, strained)).unwrap_err().to_string();
+                let names_others = number == 3 && refusal.contains("the parts of the checkpoint from ranks");
+                assert!(refusal.contains(&format!("rank {process}'s part")) || names_others, "{number}: {refusal}");
+                // The refusal has changed nothing, so the run continues once the part is back.
+                fs::create_dir_all(part(&dir, process)).unwrap();
+                replace(part(&whole, process), part(&dir, process));
+                assert_eq!(finish(dir.path(), each(3, strained), &expected), (Some(MIDWAY), String::new()));
+                continue;
+            }
             let (from, notices) = finish(dir.path(), each(3, strained), &expected);
-            // The P-positions are kept, since the other processes have them all.
-            assert!(from.is_some_and(|from| from.sweep == 1 && from.layer > 8), "{number}: {from:?}");
-            assert!(notices.contains("part of the checkpoint is missing or damaged"), "{number}: {notices}");
+            // Damaged maxima leave all the P-positions.
+            assert!(
+                from.is_some_and(|from| from.sweep == 1 && (from.layer > 8) == (number == 6)),
+                "{number}: {from:?}"
+            );
+            assert!(notices.contains("is damaged at byte"), "{number}: {notices}");
         }
-    }
-}
-
-#[test]
-fn a_part_that_is_lost_while_no_offers_are_open_costs_nothing() {
-    let (summary, expected) = solved(arena(), &plain());
-    let layers = crate::solve::plan::job::Job::table(summary.info.arena, &plain()).unwrap().staircase.layers();
-    for point in [Point { sweep: 1, layer: 5 }, Point { sweep: 2, layer: layers }] {
-        let dir = stopped_at(point, 3);
-        [0, 1].into_iter().for_each(|process| fs::remove_dir_all(part(&dir, process)).unwrap());
-        assert_eq!(finish(dir.path(), each(3, strained), &expected), (Some(point), String::new()));
     }
 }
 
@@ -208,10 +284,9 @@ fn checkpoints_of_one_machine_and_of_a_cluster_are_not_mistaken_for_each_other()
         fs::create_dir(&node).unwrap();
         fs::rename(part(&dir, 1 - process), node.join(format!("rank-{}", 1 - process))).unwrap();
     }
-    let error = run(arena(), dir.path(), &options).unwrap_err();
-    assert!(error.to_string().contains("give each node the rank that it had"), "{error}");
-    options.reverse();
-    assert_eq!(run(arena(), dir.path(), &options).unwrap().resumed_from, Some(MIDWAY));
+    fs::remove_dir(dir.path().join("t.work")).unwrap();
+    assert_eq!(finish(dir.path(), options, &expected), (Some(MIDWAY), String::new()));
+    assert!(!dir.path().join("node0").exists() && !dir.path().join("node1").exists());
 
     let (dir, mut options) = (scratch(), strained());
     stop_at(MIDWAY, &mut options);
@@ -234,19 +309,6 @@ fn processes_with_different_jobs_or_too_little_memory_are_named() {
         let error = run(arena(), dir.path(), &[plain(), options, plain()]).unwrap_err();
         assert!(error.to_string().starts_with(message), "{error}");
         assert_eq!(dir.path().read_dir().unwrap().count(), 0);
-    }
-}
-
-#[test]
-fn a_network_whose_maximum_is_wrong_on_one_process_is_refused_by_all() {
-    let mut networks = Loopback::of(3);
-    networks[2].ignores_sign = true;
-    let processes: Vec<_> =
-        networks.into_iter().map(|network| std::thread::spawn(|| Cluster::new(Box::new(network)).err())).collect();
-    for (process, start) in
-        processes.into_iter().zip(["rank 2 on node2: MPI_MAX", "rank 2 on node2: MPI_MAX", "MPI_MAX"])
-    {
-        assert!(process.join().unwrap().unwrap().to_string().starts_with(start));
     }
 }
 
@@ -301,11 +363,28 @@ fn power_loss_on_all_processes_loses_nothing_that_any_had_confirmed() {
     }
 }
 
-#[test]
-fn a_cluster_checkpoint_of_format_1_resumes() {
+/// A directory whose work is a copy of a fixture.
+fn with_fixture(name: &str) -> TempDir {
     let (dir, fixtures) = (scratch(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures"));
-    fs::rename(copy(&fixtures.join("format-1-5x7-cluster.work")).keep(), dir.path().join("t.work")).unwrap();
-    let summary = run(arena(), dir.path(), &each(2, plain)).unwrap();
-    assert_eq!(summary.resumed_from, Some(MIDWAY));
-    assert_eq!(summary.info.digest, crate::Table::open(fixtures.join("format-1-5x7.chomp")).unwrap().info().digest);
+    fs::rename(copy(&fixtures.join(name)).keep(), dir.path().join("t.work")).unwrap();
+    dir
+}
+
+#[test]
+fn cluster_checkpoints_of_every_format_resume_on_any_number_of_processes() {
+    let (_, expected) = solved(arena(), &plain());
+    for name in ["format-1-5x7-cluster.work", "format-4-5x7-cluster.work"] {
+        for options in [each(1, plain), each(2, plain), each(2, strained), each(5, strained)] {
+            assert_eq!(finish(with_fixture(name).path(), options, &expected), (Some(MIDWAY), String::new()));
+        }
+    }
+}
+
+#[test]
+fn in_format_1_any_part_has_the_p_positions_of_a_lost_one() {
+    let dir = with_fixture("format-1-5x7-cluster.work");
+    fs::remove_dir_all(part(&dir, 0)).unwrap();
+    let (from, notices) = finish(dir.path(), each(2, strained), &solved(arena(), &plain()).1);
+    assert!(from.is_some_and(|from| from.sweep == 1 && from.layer > 8), "{from:?}");
+    assert!(notices.contains("rank 0's part of the checkpoint is missing"), "{notices}");
 }

@@ -183,8 +183,11 @@ fn elapsed_time_adds_up_across_resumes() {
     let path = dir.path().join("t.work/chomp-store.checkpoint");
     let job = Job::table(arena(), &plain()).unwrap();
     let Checkpoint { sweep, stamp, records, .. } = checkpoint_in(dir.path()).unwrap();
-    fs::write(&path, checkpoint_format::encode(&job, sweep, Duration::from_secs(5000), stamp, records.into_iter()))
-        .unwrap();
+    fs::write(
+        &path,
+        checkpoint_format::encode(&job, sweep, Duration::from_secs(5000), (stamp, None), records.into_iter()),
+    )
+    .unwrap();
     assert!(solve(arena(), dir.path().join("t"), &plain()).unwrap().elapsed > Duration::from_secs(5000));
 }
 
@@ -199,9 +202,9 @@ fn a_checkpoint_that_no_run_could_have_made_counts_as_damaged() {
         |records| records.truncate(records.len() - 1),
     ];
     for change in changes {
-        let Checkpoint { sweep, stamp, elapsed, mut records } = checkpoint_in(dir.path()).unwrap();
+        let Checkpoint { sweep, stamp, elapsed, mut records, .. } = checkpoint_in(dir.path()).unwrap();
         change(&mut records);
-        let bytes = checkpoint_format::encode(&job, sweep, elapsed, stamp, records.into_iter());
+        let bytes = checkpoint_format::encode(&job, sweep, elapsed, (stamp, None), records.into_iter());
         assert_eq!(Checkpoint::decode(&bytes, &job), Err(Unusable::Damaged));
     }
 }

@@ -12,7 +12,7 @@ use serde::Serialize;
 use self::campaign::Target;
 use crate::cli::advice::explained;
 use crate::cli::exit::{Failure, Status};
-use crate::cli::input::quantities::time;
+use crate::cli::input::quantities::{nodes, time};
 use crate::cli::input::resources::ResourceArgs;
 use crate::cli::output::destination::extension;
 use crate::cli::output::estimate::Plan;
@@ -40,6 +40,7 @@ Examples:
   chomp solve 22x22 --dry-run             say what it would take
   chomp solve 22x22 --memory 12G --work-dir /mnt/ssd/chomp
   chomp solve 20x20 12x34 8x80 --output-dir tables --skip-solved --time-limit 8h --log night.jsonl
+  chomp solve 26x26 --dry-run --nodes 16 --threads 32 --memory 200G
   mpirun -n 8 --bind-to none chomp solve 24x24 --cluster")]
 pub struct Args {
     /// The box whose positions to solve, such as 12x12; several are solved in turn
@@ -95,6 +96,10 @@ pub struct Args {
     /// Solve nothing; say what the run would take
     #[arg(long)]
     dry_run: bool,
+
+    /// With --dry-run, plan for a cluster of this many nodes like this machine; --threads and --memory are for each
+    #[arg(long, value_name = "N", value_parser = nodes, requires = "dry_run", conflicts_with = "cluster")]
+    nodes: Option<usize>,
 
     /// Show no progress
     #[arg(short, long)]
@@ -155,6 +160,8 @@ impl Args {
             kernel: self.kernel,
             cut: self.cut,
             drop_page_cache: self.drop_page_cache,
+            planned_nodes: self.nodes,
+            planned_cores: self.nodes.and(self.resources.solve_options().threads),
             ..self.resources.solve_options()
         }
     }
@@ -284,7 +291,8 @@ impl Args {
             true => estimate_with(coordinator, arena, output, options),
             false => estimate(arena, output, options),
         }?;
-        let plan = Plan { arena, estimate, cluster_processes: self.cluster.then(|| coordinator.processes()) };
+        let plan =
+            Plan { arena, estimate, cluster_processes: self.cluster.then(|| coordinator.processes()).or(self.nodes) };
         match (coordinator.is_leader(), self.json) {
             (false, _) => Ok(()),
             (true, true) => Ok(plan.write_json(out)?),
