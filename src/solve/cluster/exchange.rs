@@ -32,13 +32,16 @@ pub type Letters<'a> = dyn Fn(&mut Store, &[ChunkId]) -> Result<Vec<Coded>> + 'a
 
 pub struct Exchange {
     pub collective: Collective,
+    /// Whether messages cross a network. Within one machine, they are not worth compressing.
+    has_links: bool,
     /// The memory that the chunks of one wave may take, between any two processes.
     bytes_per_pair: AtomicU64,
 }
 
 impl Exchange {
     pub fn new(collective: Collective) -> Self {
-        Self { collective, bytes_per_pair: AtomicU64::new(0) }
+        let has_links = (0..collective.processes()).any(|process| collective.host(process) != collective.host(0));
+        Self { collective, has_links, bytes_per_pair: AtomicU64::new(0) }
     }
 
     /// Keeps messages within this much memory. All processes must give the same.
@@ -59,7 +62,7 @@ impl Exchange {
     fn trade_offers(&self, store: &mut Store, chunks: &[ChunkId], afterwards: State) -> Result<()> {
         let offered = chunks.iter().copied().filter(|&chunk| store.cache.holds_offers_to(chunk)).collect();
         let maxima = |store: &mut Store, chunks: &[ChunkId]| {
-            store.coded(&chunks.iter().map(|&chunk| (chunk, Content::Maxima)).collect::<Vec<_>>())
+            store.coded(&chunks.iter().map(|&chunk| (chunk, Content::Maxima)).collect::<Vec<_>>(), self.has_links)
         };
         self.trade(store, offered, &maxima, afterwards)
     }
@@ -101,7 +104,7 @@ impl Exchange {
         let mut wanted: Vec<RecordId> = asked.iter().map(|&(_, id)| id).collect();
         wanted.sort_unstable();
         wanted.dedup();
-        let mut records = store.coded(&wanted)?;
+        let mut records = store.coded(&wanted, self.has_links)?;
         records.sort_unstable_by_key(|record| record.id);
         let mut parcels = vec![Vec::new(); self.collective.processes()];
         for (process, id) in asked {

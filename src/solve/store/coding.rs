@@ -40,10 +40,16 @@ fn differences<T: Copy>(items: &[T], distance: usize, steps: &mut Vec<T>, differ
 
 impl Encoder {
     pub fn new() -> Self {
+        Self::with_entropy_coding(true)
+    }
+
+    /// Without entropy coding, records are about two fifths larger, and take half the time to code and to decode.
+    pub fn with_entropy_coding(is_on: bool) -> Self {
         use zstd::zstd_safe::CParameter::{HashLog, LiteralCompressionMode, TargetLength};
         let mut zstd = Compressor::new(1).expect("level 1 exists");
         // Only zstd's entropy coder helps here, so its search for matches takes the longest stride that it can.
-        for parameter in [TargetLength(1 << 17), HashLog(6), LiteralCompressionMode(ParamSwitch::Enable)] {
+        let mode = if is_on { ParamSwitch::Enable } else { ParamSwitch::Disable };
+        for parameter in [TargetLength(1 << 17), HashLog(6), LiteralCompressionMode(mode)] {
             zstd.set_parameter(parameter).expect("the parameter is in zstd's range");
         }
         Self { zstd, gaps: Vec::new(), bytes: Vec::new() }

@@ -143,8 +143,8 @@ impl Store<'_> {
         self.parts().1.read_coded(files, records)
     }
 
-    /// These records, from memory or else from the disk, in no particular order.
-    pub fn coded(&mut self, ids: &[RecordId]) -> Result<Vec<Coded>> {
+    /// These records, from memory or else from the disk, in no particular order. They are `tight` if size matters more than time.
+    pub fn coded(&mut self, ids: &[RecordId], tight: bool) -> Result<Vec<Coded>> {
         let (cache, spill) = self.parts();
         let mut all = spill.read_own(ids.iter().copied().filter(|&(chunk, _)| !cache.has(chunk)))?;
         let encode = |encoder: &mut Encoder, &id: &RecordId| {
@@ -153,7 +153,7 @@ impl Store<'_> {
             coded
         };
         let in_memory = ids.par_iter().with_min_len(RECORDS_PER_TASK).filter(|&&(chunk, _)| cache.has(chunk));
-        all.par_extend(in_memory.map_init(Encoder::new, encode));
+        all.par_extend(in_memory.map_init(|| Encoder::with_entropy_coding(tight), encode));
         Ok(all)
     }
 
