@@ -1,4 +1,4 @@
-//! Ranking, and opening and reading the tables of 16x16 and of some strips.
+//! Ranking, and opening and reading the tables of 16x16, of its Grundy values and of some strips.
 //!
 //!     cargo bench --features internals --bench table
 
@@ -59,5 +59,18 @@ fn strips(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, table, strips);
+fn grundy(criterion: &mut Criterion) {
+    let (dir, arena) = (tempfile::tempdir().unwrap(), "16x16".parse().unwrap());
+    let path = dir.path().join("16x16.chomp");
+    chompbase::solve(arena, &path, &SolveOptions::default().with_kind(Kind::Grundy)).unwrap();
+    let (_, unrank, keys) = ranking(arena);
+    let positions: Vec<Position> = (0..100_000).map(|i| unrank(i * 2_654_435_761 % keys)).collect();
+    let mut uncached = OpenOptions::default();
+    uncached.cache_bytes = 0;
+    let (table, mut next) = (Table::open_with(&path, &uncached).unwrap(), positions.iter().cycle());
+    let name = "decoding every block/Grundy value";
+    criterion.bench_function(name, |bencher| bencher.iter(|| table.grundy(next.next().unwrap()).unwrap()));
+}
+
+criterion_group!(benches, table, strips, grundy);
 criterion_main!(benches);

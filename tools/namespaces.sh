@@ -5,16 +5,17 @@
 #     tools/namespaces.sh 3 1gbit target/release/chomp solve 16x16 --cluster --threads 1
 #
 # Each node has its own host name and address, a link of that rate, and a current directory that no other sees.
+# DISK=20m makes that a file system of that size, and LEADER_DISK gives the first node's another.
 set -euo pipefail
 PATH=$PATH:/usr/sbin
 if (($# < 4)) || [[ ! $1 =~ ^[1-9][0-9]?$ ]]; then
-    sed -n '2,7s/^# \?//p' "$0" >&2
+    sed -n '2,8s/^# \?//p' "$0" >&2
     exit 2
 fi
 nodes=$1 rate=$2 chomp=$(realpath "$3")
 shift 3
-scratch=$(mktemp -d) hub=chomp-$$-hub made=()
-trap 'for space in "${made[@]}"; do ip netns delete "$space"; done; rm -rf "$scratch"' EXIT
+scratch=$(mktemp -d) hub=chomp-$$-hub made=() mounted=()
+trap 'for space in "${made[@]}"; do ip netns delete "$space"; done; for disk in "${mounted[@]}"; do umount "$disk"; done; rm -rf "$scratch"' EXIT
 
 # The hub holds the switch and mpirun. None of it is joined to this machine's own network.
 ip netns add "$hub"
@@ -35,6 +36,12 @@ for node in $(seq "$nodes"); do
     ip -n "$space" link set lo up
     tc -n "$space" qdisc add dev wire root tbf rate "$rate" burst 256kb latency 50ms
     mkdir "$scratch/disk$node"
+    size=${DISK:-}
+    ((node > 1)) || size=${LEADER_DISK:-$size}
+    if [[ $size ]]; then
+        mount -t tmpfs -o "size=$size" chomp "$scratch/disk$node"
+        mounted+=("$scratch/disk$node")
+    fi
     hosts+=${hosts:+,}192.0.2.$node
 done
 

@@ -11,11 +11,13 @@ use super::schedule::OFFERS_PER_SOLVE;
 use super::traffic::guessed_reach;
 use crate::index::{ChunkId, Parents, Staircase};
 
-/// A process has this many ranges of a round. They go out and back, so that a trend in the chunks' cost cancels.
-const RANGES: u64 = 4;
+/// A round is cut into at least this many ranges, in all and for each process. More ranges even out the errors of the
+/// estimate, and fewer share fewer children and parents between processes.
+const LEAST_RANGES: usize = 64;
+const LEAST_RANGES_EACH: usize = 4;
 
 /// A round with fewer chunks than this for each range is dealt out a chunk at a time.
-const LEAST_PER_RANGE: u64 = 4;
+const LEAST_PER_RANGE: usize = 4;
 
 /// A long layer is split into rounds of this many cuts for each process, so that checkpoints come promptly.
 const CUTS_PER_ROUND: u64 = 1024;
@@ -46,12 +48,13 @@ fn work(staircase: &Staircase, spec: &JobSpec) -> Vec<u64> {
     (0..staircase.chunks() as ChunkId).into_par_iter().map_init(Parents::default, work).collect()
 }
 
-/// The homes of chunks with this work, in ranges of equal work. Neighbours share most of their children and parents.
-fn in_ranges(work: &[u64], processes: usize) -> Vec<usize> {
+/// The homes of chunks with this work, in this many ranges of equal work for each process. The ranges go out and back,
+/// so that a trend in the chunks' cost cancels.
+fn in_ranges(work: &[u64], processes: usize, ranges: u64) -> Vec<usize> {
     let (all, mut busy, mut homes) = (work.iter().sum::<u64>(), vec![0; processes], Vec::with_capacity(work.len()));
-    for pass in 1..=RANGES {
+    for pass in 1..=ranges {
         // A range makes up for the rounding of its process's earlier ones.
-        let due = all / processes as u64 * pass / RANGES;
+        let due = all / processes as u64 * pass / ranges;
         for step in 0..processes {
             let home = if pass % 2 == 1 { step } else { processes - 1 - step };
             while let Some(&next) = work.get(homes.len()).filter(|&&next| busy[home] + next / 2 <= due) {
@@ -91,10 +94,11 @@ impl Homes {
             layer.chunks(layer.len().div_ceil(parts as usize))
         });
         let (mut places, mut kept) = (vec![Place::default(); order.len()], vec![0; processes]);
+        let ranges = (LEAST_RANGES / processes).max(LEAST_RANGES_EACH);
         for (chunks, round) in rounds.zip(0..) {
             let work: Vec<u64> = chunks.iter().map(|&chunk| work[chunk as usize]).collect();
-            let are_few = (chunks.len() as u64) < LEAST_PER_RANGE * RANGES * processes as u64;
-            let homes = if are_few { dealt_out(&work, &kept) } else { in_ranges(&work, processes) };
+            let are_few = chunks.len() < LEAST_PER_RANGE * ranges * processes;
+            let homes = if are_few { dealt_out(&work, &kept) } else { in_ranges(&work, processes, ranges as u64) };
             for (&chunk, home) in chunks.iter().zip(homes) {
                 places[chunk as usize] = Place { home: home as u32, round };
                 kept[home] += u64::from(staircase.size(&staircase.head(chunk)));
