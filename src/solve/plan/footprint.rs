@@ -16,9 +16,6 @@ const OTHER_BYTES_PER_CHUNK: usize = 136;
 /// What is kept about the pages of the spill files, for each byte of them.
 const BYTES_PER_STORED_BYTE: f64 = 1.0 / 512.0;
 
-/// What a chunk takes in the cache besides its lists: their rounding up to cache lines.
-pub const BYTES_PER_RESIDENT: usize = 64;
-
 /// What is kept outside the slab for each chunk in the cache: its locks, the slab's nodes, and its part in a batch.
 const OUTSIDE_BYTES_PER_RESIDENT: f64 = 400.0;
 
@@ -109,7 +106,8 @@ impl Footprint {
             Findings::Grundy { bytes } => Parts::for_grundy(job, allotment, bytes),
         };
         let sweeping = sweeping + spec.extra_bytes_per_thread + 8.0 * chunks;
-        let (children, child) = (f64::from(staircase.layers() + staircase.rows()), chunk + BYTES_PER_RESIDENT as f64);
+        let (children, child) =
+            (f64::from(staircase.layers() + staircase.rows()), chunk + sizes::BYTES_PER_RESIDENT as f64);
         let bookkeeping = chunks * (STORE_BYTES_PER_CHUNK + OTHER_BYTES_PER_CHUNK) as f64
             + spec.stored_bytes() * allotment.share_of_store() * BYTES_PER_STORED_BYTE;
         Self {

@@ -7,8 +7,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use super::job::JobSpec;
-use super::schedule::OFFERS_PER_SOLVE;
-use super::traffic::guessed_reach;
+use super::schedule::{OFFERS_PER_SOLVE, guessed_reach};
 use crate::index::{ChunkId, Parents, Staircase};
 
 /// A round is cut into at least this many ranges, in all and for each process. More ranges even out the errors of the

@@ -1,7 +1,6 @@
 //! What a run is to do. Each kind of run states its needs as a `JobSpec`, and a `Job` is that once it is checked.
 
 use super::domain::Domain;
-use super::footprint::BYTES_PER_RESIDENT;
 use super::sizes;
 use super::sweep::Findings;
 use crate::error::{Error, Result};
@@ -166,7 +165,7 @@ impl Job {
 
     /// The expected size of the whole store in the cache, by the cache's own count.
     pub fn decoded_bytes(&self) -> f64 {
-        self.spec.decoded_bytes() + self.staircase.chunks() as f64 * BYTES_PER_RESIDENT as f64
+        self.spec.decoded_bytes() + self.staircase.chunks() as f64 * sizes::BYTES_PER_RESIDENT as f64
     }
 
     pub fn engine(&self) -> Engine {

@@ -12,6 +12,11 @@ use crate::index::{ChunkId, Parents, Reach, Staircase};
 /// Offers to this many parents cost about as much as solving a chunk.
 pub const OFFERS_PER_SOLVE: u64 = 256;
 
+/// The reach of offers before a run has evidence. It has been a little too long for every shape that was measured.
+pub fn guessed_reach(staircase: &Staircase) -> Reach {
+    Reach::of(staircase.rows() + staircase.cols())
+}
+
 #[derive(Clone, Copy)]
 pub struct Chunk {
     pub layer: u32,

@@ -12,6 +12,9 @@ pub const LOSSES_PER_STRETCH: usize = 1 << 15;
 /// Or with about this many bytes of Grundy values.
 pub const GRUNDY_BYTES_PER_STRETCH: usize = 1 << 18;
 
+/// What a chunk takes in the cache besides its lists: their rounding up to cache lines.
+pub const BYTES_PER_RESIDENT: usize = 64;
+
 /// The share of the swept positions that are P. It is a fit to arenas from 2x124 to 22x22, within a third.
 pub fn density(arena: Arena) -> f64 {
     let swept = Domain::for_table(arena).swept;

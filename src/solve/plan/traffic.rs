@@ -3,15 +3,11 @@
 use super::homes::Homes;
 use super::job::Job;
 use super::order::Order;
-use crate::index::{ChunkId, Parents, Reach, Staircase};
+use super::schedule::guessed_reach;
+use crate::index::{ChunkId, Parents, Staircase};
 
 /// No model has more chunks than this, even where no cut is large enough to give fewer.
 const MAX_CHUNKS: u64 = 240_000;
-
-/// The reach of offers before a run has evidence. It has been a little too long for every shape that was measured.
-pub fn guessed_reach(staircase: &Staircase) -> Reach {
-    Reach::of(staircase.rows() + staircase.cols())
-}
 
 /// Each is a multiple of the whole store.
 #[derive(Clone, Copy, Default)]

@@ -1,6 +1,7 @@
 //! The one loop over sweeps and layers, the ways into it, and the choice between it and the strip engine.
 
 mod driver;
+mod ending;
 mod estimate;
 mod saved;
 mod solve;

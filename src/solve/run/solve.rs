@@ -3,22 +3,21 @@
 use std::path::Path;
 
 use super::driver::{Backing, Setup};
+use super::ending::{Discard, publish, summarise};
 use super::strip::StripPlan;
 use crate::error::Result;
 use crate::game::Arena;
 use crate::solve::coordinator::{Coordinator, Local, Usage};
 use crate::solve::events::{Event, History, Point, Summary};
-use crate::solve::kernel::Kernel;
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::budget::Budget;
 use crate::solve::plan::disk_space::{DiskNeed, check_disk};
 use crate::solve::plan::job::Job;
 use crate::solve::plan::sizes::{strip_table_bytes, table_bytes};
 use crate::solve::store::WorkDir;
-use crate::solve::sys::disk::Disk;
 use crate::solve::sys::memory;
 use crate::solve::sys::output::Output;
-use crate::table::{Digest, Info, Sink, Table};
+use crate::table::{Digest, Info, Table};
 
 /// A solve for a digest that sweeps this many positions takes long enough to be worth resuming.
 const WORTH_CHECKPOINTS: u64 = 1 << 34;
@@ -110,36 +109,6 @@ fn solve_and_publish(setup: Setup, work_dir: &WorkDir, output: Option<Output>) -
     publish(output, work_dir, &info).map(|()| (Some(info), history))
 }
 
-/// Gives a whole table its name.
-pub(super) fn publish(mut output: Output, work_dir: &WorkDir, info: &Info) -> Result<()> {
-    output.sync()?;
-    work_dir.note_publishing(info)?;
-    output.publish()
-}
-
-pub(super) fn summarise(
-    info: Info,
-    history: History,
-    threads: usize,
-    kernel: Kernel,
-    disk: &Disk,
-    work_dir: &WorkDir,
-) -> Summary {
-    Summary {
-        elapsed: history.elapsed,
-        threads,
-        kernel,
-        resumed_from: history.resumed_from,
-        chunks_solved: history.chunks_solved,
-        peak_memory: memory::peak_memory(),
-        peak_disk: work_dir.files.peak_space().max(info.bytes + work_dir.files.space()),
-        bytes_read: disk.bytes_read(),
-        bytes_written: disk.bytes_written(),
-        openings: history.openings,
-        info,
-    }
-}
-
 /// What a process still has to write of its store. Processes on one machine are taken to share its disk.
 fn store_need<'a>(coordinator: &dyn Coordinator, job: &Job, budget: &Budget, dir: &'a Path) -> DiskNeed<'a> {
     let whole =
@@ -181,15 +150,6 @@ pub(super) fn sweep_in_memory(arena: Arena, options: &SolveOptions) -> Result<Ta
     budget.check_holds_table(&job)?;
     let setup = Setup { job: &job, budget: &budget, options, coordinator: &Local, backing: Backing::Memory };
     setup.run(|run| run.solve_into_memory()).map(|(table, _)| table)
-}
-
-/// Takes the bytes of a table that is not wanted.
-pub(super) struct Discard;
-
-impl Sink for Discard {
-    fn write_at(&mut self, _offset: u64, _bytes: &[u8]) -> Result<()> {
-        Ok(())
-    }
 }
 
 /// Solves a job for its digest alone. A large one works in `dir`, from where it can be resumed.

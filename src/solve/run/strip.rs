@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::solve::{Discard, publish, summarise};
+use super::ending::{Discard, publish, summarise};
 use crate::error::{Error, Result};
 use crate::game::Arena;
 use crate::index::Keys;

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::time::Instant;
 
-use super::solve::{Discard, sweep_in_memory};
+use super::ending::Discard;
+use super::solve::sweep_in_memory;
 use super::strip::lines;
 use crate::error::{Error, Result};
 use crate::game::Arena;

@@ -15,9 +15,9 @@ use super::slot::{Offers, Resident, Slot, Values, grundy_space};
 use super::view::{LossesView, PliesView};
 use crate::index::{ChunkId, Reach};
 use crate::solve::kernel::{GrundyValues, Losses, LossesMut, Value, ValueType};
-use crate::solve::plan::footprint::BYTES_PER_RESIDENT;
 use crate::solve::plan::homes::Homes;
 use crate::solve::plan::schedule::Schedule;
+use crate::solve::plan::sizes::BYTES_PER_RESIDENT;
 use crate::solve::plan::sweep::{Completed, Findings, Sweep};
 use crate::solve::sys::trace::Trace;
 

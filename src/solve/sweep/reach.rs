@@ -11,7 +11,7 @@ use std::sync::atomic::{
 };
 
 use crate::index::{Reach, Staircase};
-use crate::solve::plan::traffic::guessed_reach;
+use crate::solve::plan::schedule::guessed_reach;
 
 /// The reach is chosen to be too short for about one chunk in this many.
 const CHUNKS_PER_FAILURE: u32 = 512;
