@@ -337,10 +337,37 @@ impl Vector for Avx512 {
     fn add_values<'a>(
         self,
         sets: &mut [Set; SETS_PER_GROUP],
-        lists: impl Iterator<Item = &'a [u8; SETS_PER_GROUP]>,
+        mut lists: impl Iterator<Item = &'a [u8; SETS_PER_GROUP]>,
         base: u8,
     ) {
-        self.0.add_values(sets, lists, base);
+        /// The truth table of `a | b | c`.
+        const ANY: i32 = 0xfe;
+        // SAFETY: `self` proves AVX-512.
+        unsafe {
+            // A vector for each quarter of a set. A shift by 32 or more leaves no bit.
+            let (mut quarters, one) = ([_mm512_setzero_si512(); 4], _mm512_set1_epi32(1));
+            while let Some(values) = lists.next() {
+                let other = _mm512_cvtepu8_epi32(bytemuck::cast(*lists.next().unwrap_or(values)));
+                let values = _mm512_cvtepu8_epi32(bytemuck::cast(*values));
+                for (quarter, first) in quarters.iter_mut().zip([0, 32, 64, 96]) {
+                    let first = _mm512_set1_epi32(i32::from(base) + first);
+                    let bits = _mm512_sllv_epi32(one, _mm512_sub_epi32(values, first));
+                    let other_bits = _mm512_sllv_epi32(one, _mm512_sub_epi32(other, first));
+                    *quarter = _mm512_ternarylogic_epi32::<ANY>(*quarter, bits, other_bits);
+                }
+            }
+            let [a, b, c, d] = quarters;
+            for (sets, from) in sets.as_chunks_mut::<8>().0.iter_mut().zip([0, 8]) {
+                let in_turn =
+                    bytemuck::cast([0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23].map(|at: u32| at + from));
+                let (low, high) = (_mm512_permutex2var_epi32(a, in_turn, b), _mm512_permutex2var_epi32(c, in_turn, d));
+                for (sets, from) in sets.as_chunks_mut::<4>().0.iter_mut().zip([0, 4]) {
+                    let in_turn = bytemuck::cast([0, 8, 1, 9, 2, 10, 3, 11].map(|at: u64| at + from));
+                    let four = _mm512_permutex2var_epi64(low, in_turn, high);
+                    *sets = bytemuck::cast(_mm512_or_si512(bytemuck::cast(*sets), four));
+                }
+            }
+        }
     }
 
     #[inline(always)]
