@@ -98,8 +98,7 @@ impl Narrow<'_> {
         let (base, sets) = (self.base, &self.sets[..values.len()]);
         vectorised!(self.cpu, |_vector| for (value, set) in values.iter_mut().zip(sets) {
             // The set has at most one value.
-            let (low, high) = (*set as u64, (set >> 64) as u64);
-            let found = (low | high).trailing_zeros() as u8 + if low == 0 { 64 } else { 0 };
+            let found = set.trailing_zeros() as u8;
             *value = if base == 0 {
                 found
             } else if *value < base {
