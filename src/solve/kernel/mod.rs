@@ -42,7 +42,7 @@ pub use grundy::{GrundyGeometry, GrundyScratch, GrundyValues, HeadBite};
 pub use lines::{Exclusions, FamilyLines, LineLosses, LineWords, PADDING};
 pub use lists::{Targets, each_run, mark, offer, prefetch};
 pub use losses::find_losses;
-pub use packing::{compiled_for, sum_of_hashes};
+pub use packing::{compiled_for, sum_of_hashes, sum_of_value_hashes};
 pub use plies::{FindPlies, PliesError};
 #[cfg(any(test, feature = "internals"))]
 pub use striped::list_of;

@@ -1,4 +1,4 @@
-//! What an instruction set can do for packing a strip's table.
+//! What an instruction set can do for packing a strip's table, or one of Grundy values.
 
 use super::cpu::{Cpu, vectorised};
 use crate::table::ShortEntries;
@@ -15,6 +15,16 @@ pub fn sum_of_hashes(cpu: Cpu, entries: ShortEntries) -> Option<u128> {
     match (cpu, entries.firsts.len()) {
         #[cfg(target_arch = "x86_64")]
         (Cpu::Avx512(proof), 12..) => Some(super::x86_hash::sum_of_hashes(proof, entries)),
+        _ => None,
+    }
+}
+
+/// As [`sum_of_hashes`], for Grundy values with consecutive keys.
+#[inline(always)]
+pub fn sum_of_value_hashes(cpu: Cpu, first_key: u64, values: &[u8]) -> Option<u128> {
+    match (cpu, first_key, values) {
+        #[cfg(target_arch = "x86_64")]
+        (Cpu::Avx512(proof), ..) => Some(super::x86_hash::sum_of_value_hashes(proof, first_key, values)),
         _ => None,
     }
 }

@@ -180,3 +180,17 @@ fn hashing_in_vectors_gives_the_totals_of_hashing_one_by_one() {
         }
     }
 }
+
+#[test]
+fn hashing_grundy_values_in_vectors_gives_the_sum_of_hashing_one_by_one() {
+    let mut random = fastrand::Rng::with_seed(10);
+    for count in 0..200 {
+        let (first_key, values) = (random.u64(..1 << (count % 47)), Vec::from_iter((0..count).map(|_| random.u8(..))));
+        let hash =
+            |(key, &value): (u64, &u8)| xxhash_rust::xxh3::xxh3_128(&(key << 16 | u64::from(value)).to_le_bytes());
+        let expected = (first_key..).zip(&values).map(hash).fold(0, u128::wrapping_add);
+        for sum in cpus().filter_map(|cpu| sum_of_value_hashes(cpu, first_key, &values)) {
+            assert_eq!(sum, expected, "{count} values from {first_key}");
+        }
+    }
+}

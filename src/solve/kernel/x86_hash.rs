@@ -1,7 +1,7 @@
-//! The digest's hash in AVX-512, for eight entries of a strip at once.
+//! The digest's hash in AVX-512, for eight entries of a strip or eight Grundy values at once.
 //!
-//! One at a time, hashing takes a third of a three-row solve. This is the case of XXH3-128 for 9 to 16 bytes, with
-//! its default secret. Its portable twin is the `xxhash-rust` crate, which `chomp verify` uses.
+//! One at a time, hashing takes a third of a three-row solve. These are the cases of XXH3-128 for 8 bytes and for 9 to
+//! 16, with its default secret. Their portable twin is the `xxhash-rust` crate, which `chomp verify` uses.
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
@@ -13,13 +13,22 @@ const PRIME_1: u64 = 0x9e37_79b1_85eb_ca87;
 const PRIME_2: u64 = 0xc2b2_ae3d_27d4_eb4f;
 const PRIME_32: u64 = 0x85eb_ca77;
 const MIXER: u64 = 0x1656_6791_9e37_79f9;
-/// What the secret gives for the first eight bytes and the last.
+const LOW_MIXER: u64 = 0x9fb2_1c65_1e98_df25;
+/// What the secret gives for an input of eight bytes.
+const FLIP: u64 = 0xc4f0_2334_4dc9_94ac;
+/// What it gives for a longer input's first eight bytes and the last.
 const FLIPS: [u64; 2] = [0x5997_3f00_3336_2349, 0xc202_7976_92d6_3d58];
 
 /// The sum of the entries' hashes.
 pub fn sum_of_hashes(_proof: Avx512, entries: ShortEntries) -> u128 {
     // SAFETY: the first argument proves AVX-512 F and BW.
     unsafe { sum_in_vectors(entries) }
+}
+
+/// The sum of the hashes of Grundy values with consecutive keys.
+pub fn sum_of_value_hashes(_proof: Avx512, first_key: u64, values: &[u8]) -> u128 {
+    // SAFETY: the first argument proves AVX-512 F.
+    unsafe { sum_values_in_vectors(first_key, values) }
 }
 
 #[target_feature(enable = "avx512f")]
@@ -68,24 +77,67 @@ fn hashes(starts: __m512i, ends: __m512i, len: u64) -> [__m512i; 2] {
     [avalanche(low), avalanche(_mm512_add_epi64(carry, low_product(high, PRIME_2)))]
 }
 
+/// The low and the high halves of the hashes of inputs of eight bytes.
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn short_hashes(inputs: __m512i) -> [__m512i; 2] {
+    let [low, high] = whole_product(_mm512_xor_si512(inputs, each(FLIP)), PRIME_1 + 4 * 8);
+    let high = _mm512_add_epi64(high, _mm512_slli_epi64::<1>(low));
+    let low = _mm512_xor_si512(low, _mm512_srli_epi64::<3>(high));
+    let low = low_product(_mm512_xor_si512(low, _mm512_srli_epi64::<35>(low)), LOW_MIXER);
+    [_mm512_xor_si512(low, _mm512_srli_epi64::<28>(low)), avalanche(high)]
+}
+
+/// A sum of hashes in each lane. The low halves are added in two parts, so that no carry is lost.
+struct Sums([__m512i; 3]);
+
+impl Sums {
+    #[target_feature(enable = "avx512f")]
+    #[inline]
+    fn add(&mut self, [low, high]: [__m512i; 2], lanes: u8) {
+        let parts = [_mm512_maskz_mov_epi32(0x5555, low), _mm512_srli_epi64::<32>(low), high];
+        for (sum, part) in self.0.iter_mut().zip(parts) {
+            *sum = _mm512_mask_add_epi64(*sum, lanes, *sum, part);
+        }
+    }
+
+    #[target_feature(enable = "avx512f")]
+    #[inline]
+    fn total(&self) -> u128 {
+        let total = |part: usize| u128::from(_mm512_reduce_add_epi64(self.0[part]) as u64) << (32 * part);
+        total(0).wrapping_add(total(1)).wrapping_add(total(2))
+    }
+}
+
+#[target_feature(enable = "avx512f")]
+fn sum_values_in_vectors(first_key: u64, values: &[u8]) -> u128 {
+    let mut sums = Sums([_mm512_setzero_si512(); 3]);
+    let mut keys: __m512i = bytemuck::cast(std::array::from_fn::<u64, 8, _>(|lane| (first_key + lane as u64) << 16));
+    let mut add = |values: [u8; 8], lanes: u8| {
+        let values = _mm512_cvtepu8_epi64(_mm_cvtsi64_si128(i64::from_le_bytes(values)));
+        sums.add(short_hashes(_mm512_or_si512(keys, values)), lanes);
+        keys = _mm512_add_epi64(keys, each(8 << 16));
+    };
+    let (eights, last) = values.as_chunks();
+    for &values in eights {
+        add(values, u8::MAX);
+    }
+    add(std::array::from_fn(|lane| last.get(lane).copied().unwrap_or(0)), (1 << last.len()) - 1);
+    sums.total()
+}
+
 #[target_feature(enable = "avx512f,avx512bw")]
 fn sum_in_vectors(ShortEntries { firsts, seconds, row_bits, lower_bytes, len }: ShortEntries) -> u128 {
     let before_end = 8 * (len as u64 - 8);
     // The top rows start at bit 32, which is either side of where the last eight bytes start.
     let (end_up, end_down) = (each(32u64.saturating_sub(before_end)), each(before_end.saturating_sub(32)));
     let lower_end = each((lower_bytes >> before_end) as u64);
-    // The low halves are added in two parts, so that no carry is lost.
-    let mut sums = [_mm512_setzero_si512(); 3];
+    let mut sums = Sums([_mm512_setzero_si512(); 3]);
     let mut add = |firsts: [u32; 8], seconds: [u32; 8], lanes: u8| {
         let [firsts, seconds] = [firsts, seconds].map(|lengths| _mm512_cvtepu32_epi64(bytemuck::cast(lengths)));
         let tops = _mm512_or_si512(firsts, _mm512_sllv_epi64(seconds, each(row_bits.into())));
         let ends = _mm512_or_si512(_mm512_srlv_epi64(_mm512_sllv_epi64(tops, end_up), end_down), lower_end);
-        let [low, high] = hashes(_mm512_slli_epi64::<32>(tops), ends, len as u64);
-        for (sum, part) in
-            sums.iter_mut().zip([_mm512_maskz_mov_epi32(0x5555, low), _mm512_srli_epi64::<32>(low), high])
-        {
-            *sum = _mm512_mask_add_epi64(*sum, lanes, *sum, part);
-        }
+        sums.add(hashes(_mm512_slli_epi64::<32>(tops), ends, len as u64), lanes);
     };
     let ((firsts, last_firsts), (seconds, last_seconds)) = (firsts.as_chunks(), seconds.as_chunks());
     for (&firsts, &seconds) in firsts.iter().zip(seconds) {
@@ -93,6 +145,5 @@ fn sum_in_vectors(ShortEntries { firsts, seconds, row_bits, lower_bytes, len }: 
     }
     let padded = |lengths: &[u32]| std::array::from_fn(|lane| lengths.get(lane).copied().unwrap_or(0));
     add(padded(last_firsts), padded(last_seconds), (1 << last_firsts.len()) - 1);
-    let total = |part: usize| u128::from(_mm512_reduce_add_epi64(sums[part]) as u64) << (32 * part);
-    total(0).wrapping_add(total(1)).wrapping_add(total(2))
+    sums.total()
 }

@@ -2,7 +2,7 @@
 
 use super::packer::{Packed, Stretch};
 use crate::index::{GrundyKeys, Head};
-use crate::solve::kernel::{GrundyValues, compiled_for};
+use crate::solve::kernel::{GrundyValues, compiled_for, sum_of_value_hashes};
 use crate::solve::plan::job::Job;
 use crate::solve::store::ChunkCache;
 use crate::table::grundy::{VALUES_PER_BLOCK, Values};
@@ -113,7 +113,8 @@ impl<'a> GrundyPacker<'a> {
                 #[inline(always)]
                 || {
                     block.set(values);
-                    packed.totals.add_values(keys, first_key, block);
+                    let in_vectors = |first_key, values: &[u8]| sum_of_value_hashes(job.cpu, first_key, values);
+                    packed.totals.add_values(keys, (first_key, block), in_vectors);
                 },
             );
             packed.blocks.push(block.encode(first_key, encoder));

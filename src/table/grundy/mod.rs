@@ -172,7 +172,7 @@ impl Table {
         let (keys, mut totals) = (self.grundy_keys(arena)?, Totals::new(Kind::Grundy, arena));
         let passed = self.walk(arena, progress, &mut |stop| {
             let block = self.read_block(&stop.name, stop.pointer, stop.end)?;
-            totals.add_values(keys, stop.pointer.first_key, &block.values);
+            totals.add_values(keys, (stop.pointer.first_key, &block.values), |_, _| None);
             Ok(())
         })?;
         Ok((totals, passed))

@@ -12,14 +12,19 @@ fn hash(key: u64, value: u32) -> u128 {
 }
 
 impl Totals {
-    /// Adds the values of consecutive keys.
+    /// Adds the values of consecutive keys. `sum_of_hashes` may have a faster way for values of one byte.
     #[inline(always)]
-    pub fn add_values(&mut self, keys: &GrundyKeys, first: u64, values: &Values) {
-        let (end, mut hash_sum) = (first + values.len() as u64, self.hash_sum);
-        for (index, key) in (first..end).enumerate() {
-            hash_sum = hash_sum.wrapping_add(hash(key, values.get(index)));
-        }
-        (self.hash_sum, self.entries) = (hash_sum, self.entries + values.len() as u64);
+    pub fn add_values(
+        &mut self,
+        keys: &GrundyKeys,
+        (first, values): (u64, &Values),
+        sum_of_hashes: impl FnOnce(u64, &[u8]) -> Option<u128>,
+    ) {
+        let end = first + values.len() as u64;
+        let hashes = (first..end).enumerate().map(|(index, key)| hash(key, values.get(index)));
+        let faster = if values.high.is_empty() { sum_of_hashes(first, &values.low) } else { None };
+        self.hash_sum = self.hash_sum.wrapping_add(faster.unwrap_or_else(|| hashes.fold(0, u128::wrapping_add)));
+        self.entries += values.len() as u64;
 
         // A position in the arena's square stands for its transpose too, unless that is itself.
         let in_square = (keys.end_of_width(keys.arena().rows()).clamp(first, end) - first) as usize;
