@@ -307,6 +307,10 @@ fn a_dry_run_and_a_plan_for_more_nodes_divide_the_store() {
     assert!(one["bytes_exchanged"] == 0 && eight["bytes_exchanged"].as_f64() > eight["rank_disk_bytes"].as_f64());
     assert_eq!((&eight["ranks"], &eight["table_bytes"]), (&8.into(), &one["table_bytes"]));
 
+    // This has too many chunks to be modelled itself.
+    let huge = chomp(dir.path(), "solve 28x28 --dry-run --json --threads 32 --memory 500G --nodes 16").json();
+    assert!(huge["fits"] == true && huge["bytes_exchanged"].as_f64() > huge["rank_disk_bytes"].as_f64(), "{huge}");
+
     let widest = |nodes: &str| {
         chomp(dir.path(), &format!("plan --time 100d --disk 2GB --rows 12 --json {nodes}")).json()["cols"].as_u64()
     };

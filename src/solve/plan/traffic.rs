@@ -6,8 +6,8 @@ use super::order::Order;
 use super::schedule::guessed_reach;
 use crate::index::{ChunkId, Parents, Staircase};
 
-/// No model has more chunks than this, even where no cut is large enough to give fewer.
-const MAX_CHUNKS: u64 = 240_000;
+/// A model may have this many times the chunks that are asked for, if no cut is large enough to give fewer.
+const MOST_EXCESS: u64 = 8;
 
 /// Each is a multiple of the whole store.
 #[derive(Clone, Copy, Default)]
@@ -98,21 +98,29 @@ impl<'a> Model<'a> {
     }
 }
 
+/// A staircase of about `most_chunks` to stand in for another. It has a larger cut, which changes the traffic little,
+/// and if that is not enough, a smaller box of the same shape.
+fn stand_in(staircase: &Staircase, most_chunks: u64) -> Staircase {
+    let mut staircase = staircase.clone();
+    while staircase.chunks() > most_chunks && staircase.chunk_limit() < u32::MAX {
+        staircase = Staircase::new(staircase.rows(), staircase.cols(), staircase.chunk_limit().saturating_mul(2));
+    }
+    while staircase.chunks() > MOST_EXCESS * most_chunks {
+        let shorter = |side: u32| side - (side + 16) / 32;
+        staircase = Staircase::new(shorter(staircase.rows()), shorter(staircase.cols()), u32::MAX);
+    }
+    staircase
+}
+
 /// The traffic of one of a solve's processes, whose cache holds this share of the store.
-///
-/// An arena with more than `most_chunks` is modelled with a larger cut, which changes the result little.
 pub fn predict(job: &Job, order: Order, cached: f64, processes: usize, most_chunks: u64) -> Traffic {
     if cached >= 1.0 && processes == 1 {
         return Traffic::default();
     }
-    let mut staircase = job.staircase.clone();
-    while staircase.chunks() > most_chunks && staircase.chunk_limit() < u32::MAX {
-        staircase = Staircase::new(staircase.rows(), staircase.cols(), staircase.chunk_limit().saturating_mul(2));
-    }
-    if staircase.chunks() > MAX_CHUNKS {
-        // No cut is large enough, and no disk either.
-        return Traffic { losses_read: 1.0, losses_written: 1.0, ..Traffic::default() };
-    }
+    let staircase = stand_in(&job.staircase, most_chunks);
+    let scale = staircase.positions() as f64 / job.staircase.positions() as f64;
+    let order =
+        if order == Order::LAYERS { order } else { Order { block: (order.block as f64 * scale) as u64, ..order } };
     let size = |chunk| f64::from(staircase.size(&staircase.head(chunk))) / staircase.positions() as f64;
     let (sizes, order): (Vec<f64>, _) =
         ((0..staircase.chunks() as ChunkId).map(size).collect(), order.sorted(&staircase));
