@@ -116,10 +116,10 @@ fn tight_caches_blocks_and_short_reaches_change_no_byte() {
 
 #[test]
 fn each_chunk_is_in_one_part_and_no_part_has_much_more_than_its_share() {
-    let (arena, options) = ("11x12".parse().unwrap(), SolveOptions { cut: Some(1000), threads: Some(1), ..plain() });
-    let job = Job::table(arena, &options).unwrap();
+    let (arena, options) = ("11x12".parse().unwrap(), || SolveOptions { cut: Some(1000), threads: Some(1), ..plain() });
+    let job = Job::table(arena, &options()).unwrap();
     for processes in [5, 8] {
-        let (dir, mut options) = (scratch(), vec![options.clone().with_checkpoint_every(Duration::ZERO); processes]);
+        let (dir, mut options) = (scratch(), each(processes, || options().with_checkpoint_every(Duration::ZERO)));
         stop_at(Point { sweep: 2, layer: job.staircase.layers() }, &mut options[0]);
         assert_eq!(run(arena, dir.path(), &options).unwrap_err().code(), "stopped");
         let read = |process| fs::read(part(&dir, process).join("chomp-store.checkpoint")).unwrap();
