@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::index::{Keys, Staircase};
 use crate::solve::kernel::{
     self, BitGrid, Bits, Cpu, FindPlies, Geometry, Grid, Losses, LossesMut, Scratch, ScratchSizes, TailBox, TailKernel,
-    Targets, ValueType,
+    Targets,
 };
 use crate::solve::plan::homes::Homes;
 use crate::solve::plan::job::Job;

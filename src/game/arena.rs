@@ -51,7 +51,7 @@ impl Arena {
     }
 
     /// Whether the position fits in the arena without being transposed.
-    #[cfg(feature = "commands")]
+    #[cfg(any(test, feature = "commands"))]
     pub(crate) fn fits(self, position: &Position) -> bool {
         position.height() <= self.rows && position.width() <= self.cols
     }
