@@ -64,7 +64,15 @@ def test_an_estimate():
     assert "memory=" in chompbase.estimate("9x9", memory=1).refusal and os.listdir() == []
 
 
-def test_ctrl_c_leaves_a_checkpoint_from_which_the_same_call_continues(solve):
+@pytest.fixture
+def ctrl_c():
+    # A shell starts a background job with SIGINT ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_ctrl_c_leaves_a_checkpoint_from_which_the_same_call_continues(solve, ctrl_c):
     def interrupt(done):
         if done > 0.1:
             signal.raise_signal(signal.SIGINT)
