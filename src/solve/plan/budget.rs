@@ -24,6 +24,9 @@ const MAPPED_SHARE: f64 = 0.8;
 /// A run of more positions than this on each thread may outlast the wait for its first checkpoint.
 const LONG_RUN_PER_THREAD: u64 = 50_000_000_000;
 
+/// The disk that each chunk wastes on a cluster with a tiny cache. Offers replace maxima a few at a time, which leaves pages part used.
+const MOST_WASTE_PER_CHUNK: f64 = 1024.0;
+
 /// The number of threads that was asked for, if any, less those that would only be in each other's way.
 ///
 /// Every thread takes part in every batch, and idle ones search all the others for work.
@@ -170,6 +173,18 @@ impl Budget {
     /// The share of the store that fits the cache. It can pass 1.
     pub fn cached_share(&self, job: &Job) -> f64 {
         self.capacity() / job.decoded_bytes()
+    }
+
+    /// The most disk that this process's part of the store is expected to take.
+    pub fn store_bytes(&self, job: &Job, allotment: &Allotment) -> f64 {
+        if !self.needs_disk {
+            return 0.0;
+        }
+        let gets_offers = allotment.processes > 1 && job.has_plies();
+        // None was measured once the cache held half of the store.
+        let crowding = if gets_offers { (1.0 - 2.0 * self.cached_share(job)).max(0.0) } else { 0.0 };
+        let waste = crowding * MOST_WASTE_PER_CHUNK * job.staircase.chunks() as f64;
+        (job.spec.stored_bytes() + waste) * allotment.share_of_store()
     }
 
     /// The order of work that suits the cache.

@@ -224,7 +224,7 @@ fn estimate_sweeps(
         estimate.memory_bytes = footprint
             .memory_with(job.decoded_bytes().min(budget.cache as f64), budget.threads)
             .min(options.memory.map_or(f64::MAX, |most| most as f64));
-        estimate.disk_bytes = table + if budget.needs_disk { stored } else { 0.0 };
+        estimate.disk_bytes = table + budget.store_bytes(&job, &allotment);
         let most_chunks = if output.is_some() { MODELLED_CHUNKS } else { ROUGHLY_MODELLED_CHUNKS };
         let order = budget.order(&job, &allotment, budget.threads);
         let traffic = predict(&job, order, budget.cached_share(&job), allotment.processes, most_chunks);

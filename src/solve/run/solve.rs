@@ -111,8 +111,7 @@ fn solve_and_publish(setup: Setup, work_dir: &WorkDir, output: Option<Output>) -
 
 /// What a process still has to write of its store. Processes on one machine are taken to share its disk.
 fn store_need<'a>(coordinator: &dyn Coordinator, job: &Job, budget: &Budget, dir: &'a Path) -> DiskNeed<'a> {
-    let whole =
-        if budget.needs_disk { job.spec.stored_bytes() * coordinator.allotment().share_of_store() } else { 0.0 };
+    let whole = budget.store_bytes(job, &coordinator.allotment());
     let left = (whole - WorkDir::space(&coordinator.own_dir(dir)) as f64).max(0.0);
     DiskNeed { path: dir, bytes: left * coordinator.allotment().processes_on_machine as f64 }
 }
