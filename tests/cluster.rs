@@ -1,6 +1,6 @@
 //! Cluster runs under a real `mpirun`, on this machine's loopback: `cargo test --features mpi --test cluster`.
 //!
-//! For MPICH, build with `MPICC=mpicc.mpich`, and run with `MPIRUN=mpirun.mpich`.
+//! `.ci/mpich` runs them under MPICH.
 #![cfg(feature = "cluster")]
 
 mod common;
@@ -29,10 +29,9 @@ fn start(dir: &Path, before: &[&str], args: &str) -> Child {
         ("OMPI_MCA_btl_tcp_if_include", "lo"),
         ("OMPI_MCA_oob_tcp_if_include", "lo"),
         ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
-        ("UCX_TLS", "self,tcp"),
-        ("UCX_NET_DEVICES", "lo"),
-        ("MPIR_CVAR_NOLOCAL", "1"),
     ]);
+    // Over TCP, MPICH 4.0 can hang in its own `MPI_Finalize`. System V's shared memory needs no file.
+    mpirun.envs([("UCX_TLS", "self,sysv"), ("MPIR_CVAR_NOLOCAL", "1")]);
     mpirun.args(["--bind-to", "none"]);
     for (process, before) in before.iter().enumerate() {
         let script = format!("{before}\nexec \"$0\" solve --cluster -o t --threads 1 {args}");
