@@ -71,14 +71,15 @@ const factsOf = (position) => `${positionName(position)} · ${count(cells(positi
 /**
  * Ever fuller answers, for a page that shows each as it comes.
  * @param {Position} position
+ * @param {Promise<api.Verdict> | null} verdict
  * @param {AbortSignal} signal
  * @returns {AsyncGenerator<api.Verdict | api.Answer>}
  */
-async function* answers(position, signal) {
+async function* answers(position, verdict, signal) {
   const judgesAll = cells(position) <= MAX_JUDGED_CELLS;
   let showsWinsFirst = cells(position) >= MANY_CELLS;
-  if (HAS_QUICK_VERDICT) {
-    const { outcome, plies } = await api.verdict(write(position), signal);
+  if (verdict) {
+    const { outcome, plies } = await verdict;
     yield { position, outcome, plies };
     showsWinsFirst = outcome === "N";
   }
@@ -105,6 +106,8 @@ export async function explore(route, game, signal) {
     return;
   }
 
+  // Asked first, it is looked up while the bar is drawn.
+  const verdict = HAS_QUICK_VERDICT ? api.verdict(write(position), signal) : null;
   offer({ match: () => go({ ...startingAt(route, write(position)), view: "play", computerFirst: false }) });
   drawBar({ game, at, flip, onBite });
   if (at > 0) scrollTo(moves[at - 1]);
@@ -116,7 +119,7 @@ export async function explore(route, game, signal) {
     go({ ...route, moves: [...moves.slice(0, at), ...line], at: at + 1 });
   };
 
-  for await (const answer of answers(position, signal)) {
+  for await (const answer of answers(position, verdict, signal)) {
     signal.throwIfAborted();
     if (!("moves" in answer)) {
       sayVerdict(answer, at);
