@@ -100,8 +100,9 @@ fn any_number_of_processes_writes_the_table_of_one_machine() {
 #[test]
 fn each_process_keeps_to_the_least_budget() {
     let (_cores, dir) = alone();
-    let estimate = solve(dir.path(), 2, "16x16 --dry-run --json").json();
-    let [least, disk] = ["least_memory_bytes", "rank_disk_bytes"].map(|name| estimate[name].as_u64().unwrap());
+    let least = solve(dir.path(), 2, "16x16 --dry-run --json").json()["least_memory_bytes"].as_u64().unwrap();
+    let estimate = solve(dir.path(), 2, &format!("16x16 --memory {least} --dry-run --json")).json();
+    let disk = estimate["rank_disk_bytes"].as_u64().unwrap();
     assert_eq!((&estimate["ranks"], names_in(dir.path()).len()), (&2.into(), 0));
     let summary = solve(dir.path(), 2, &format!("16x16 --memory {least} --json")).json();
     for process in summary["ranks"].as_array().unwrap() {
