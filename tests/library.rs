@@ -271,3 +271,48 @@ fn a_remote_reader_is_told_of_blocks_before_they_are_read() {
     assert_eq!(table.analyse(&"12x13".parse().unwrap()).unwrap().winning_moves.len(), 2);
     assert!(far.announced.lock().unwrap().len() > 2);
 }
+
+#[test]
+fn a_reader_that_cannot_wait_gets_an_answer_in_a_few_tries() {
+    use std::ops::Range;
+    use std::sync::Mutex;
+
+    /// Has a range only once it has been named, and a try has failed.
+    struct Impatient {
+        file: std::fs::File,
+        /// The offset of each range, and the try in which it was first named.
+        named: Mutex<BTreeMap<u64, usize>>,
+        tries: AtomicUsize,
+    }
+    impl ReadAt for Impatient {
+        fn size(&self) -> std::io::Result<u64> {
+            self.file.size()
+        }
+        fn read_exact_at(&self, bytes: &mut [u8], offset: u64) -> std::io::Result<()> {
+            if offset > 0 {
+                self.prefetch(std::slice::from_ref(&(offset..offset + bytes.len() as u64)))?;
+            }
+            self.file.read_exact_at(bytes, offset)
+        }
+        fn is_remote(&self) -> bool {
+            true
+        }
+        fn prefetch(&self, ranges: &[Range<u64>]) -> std::io::Result<()> {
+            let (mut named, now) = (self.named.lock().unwrap(), self.tries.load(Relaxed));
+            let lacking = ranges.iter().filter(|range| *named.entry(range.start).or_insert(now) == now).count();
+            if lacking == 0 { Ok(()) } else { Err(std::io::ErrorKind::WouldBlock.into()) }
+        }
+    }
+    let dir = with_tables(&["3x8000 --no-plies -o t"]);
+    let (path, bar) = (dir.path().join("t"), "3x8000".parse().unwrap());
+    let file = std::fs::File::open(&path).unwrap();
+    let reader = Arc::new(Impatient { file, named: Default::default(), tries: Default::default() });
+    let table = Table::from_reader("t", reader.clone(), &Default::default()).unwrap();
+    // Two levels of the index for the bar itself, two for its bites, and the try that succeeds.
+    let analysis = (0..5).find_map(|_| {
+        reader.tries.fetch_add(1, Relaxed);
+        table.analyse(&bar).ok()
+    });
+    assert_eq!(analysis, Some(Table::open(&path).unwrap().analyse(&bar).unwrap()));
+    assert!(reader.named.lock().unwrap().len() > 2000, "the bites should take many batches");
+}

@@ -1,5 +1,6 @@
 //! The table file: its format, its writer and its reader. `docs/format.md` specifies the bytes.
 
+mod ahead;
 mod analysis;
 mod bars;
 mod block;

@@ -40,6 +40,9 @@ pub trait ReadAt: Send + Sync {
     }
 
     /// Names ranges that are about to be read one by one, so that they can be fetched at once.
+    ///
+    /// A reader that cannot wait for them may fail with [`WouldBlock`](io::ErrorKind::WouldBlock). It is then told of
+    /// the ranges that are known to come later too, so that its caller can fetch them all before asking again.
     fn prefetch(&self, _ranges: &[Range<u64>]) -> io::Result<()> {
         Ok(())
     }

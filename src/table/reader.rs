@@ -1,10 +1,8 @@
 //! Opening a table, and finding keys in it.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::fmt;
 use std::io::ErrorKind;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -19,10 +17,6 @@ use super::source::Source;
 use super::{Fields, Info, Kind, ReadAt, check_crc, lookalike};
 use crate::error::{Context, Error, Result};
 use crate::index::{GrundyKeys, Keys, StripKeys};
-
-/// The most blocks that are fetched from a host for one batch of lookups. Decoded, they take about a fifth of
-/// the default cache.
-const MAX_FETCHED_PARTS: usize = 256;
 
 /// How to read a table.
 #[derive(Clone, Debug)]
@@ -65,7 +59,7 @@ pub struct Table {
     pub(super) header: Header,
     pub(super) keys: KeyOrder,
     root: Vec<u8>,
-    cache: Arc<Cache>,
+    pub(super) cache: Arc<Cache>,
     /// Tells this table's pages and blocks from those of other tables in the cache.
     id: u64,
     #[cfg(feature = "solve")]
@@ -235,7 +229,7 @@ impl Table {
         })
     }
 
-    fn check_page(&self, pointer: Pointer, end: u64, bytes: &[u8]) -> Result<()> {
+    pub(super) fn check_page(&self, pointer: Pointer, end: u64, bytes: &[u8]) -> Result<()> {
         self.check(PAGE, pointer, bytes)?;
         check_page(bytes, pointer.first_key, end).map_err(|problem| self.damaged(PAGE, pointer, problem))
     }
@@ -245,7 +239,7 @@ impl Table {
         self.check_page(pointer, end, &bytes).map(|()| bytes)
     }
 
-    fn decode_block(&self, name: &str, pointer: Pointer, end: u64, bytes: &[u8]) -> Result<Block> {
+    pub(super) fn decode_block(&self, name: &str, pointer: Pointer, end: u64, bytes: &[u8]) -> Result<Block> {
         self.check(name, pointer, bytes)?;
         self.decode_checked(name, pointer, end, bytes)
     }
@@ -334,50 +328,6 @@ impl Table {
         let block = Arc::new(self.read_block(BLOCK, pointer, end)?);
         self.cache.blocks.insert(part, Arc::clone(&block));
         Ok(Found { block, pointer, end })
-    }
-
-    /// Fetches what lookups of these keys will need from a host into the cache, since one lookup after another
-    /// would wait for each request. The keys should roughly increase. Returns the first key that was left out.
-    pub(super) fn fetch_ahead(&self, keys: impl Iterator<Item = u64> + Clone) -> Result<u64> {
-        let mut end = u64::MAX;
-        if !self.source.is_remote() {
-            return Ok(end);
-        }
-        for depth in 1..=self.header.levels {
-            let mut by_first_key = BTreeMap::<u64, Part>::new();
-            for key in keys.clone() {
-                if by_first_key.range(..=key).next_back().is_some_and(|(_, part)| key < part.end) {
-                    continue;
-                } else if key >= end || by_first_key.len() == MAX_FETCHED_PARTS {
-                    end = end.min(key);
-                    break;
-                }
-                let part = self.part_holding(key, depth)?;
-                by_first_key.insert(part.pointer.first_key, part);
-            }
-            self.fetch_parts(by_first_key.into_values(), depth == self.header.levels)?;
-        }
-        Ok(end)
-    }
-
-    /// Reads and checks those of the pages, or the blocks, that the cache lacks, and adds them to it.
-    fn fetch_parts(&self, parts: impl Iterator<Item = Part>, are_blocks: bool) -> Result<()> {
-        // A pointer that is out of bounds is left for the lookup to report.
-        let is_wanted = |part: &Part| match are_blocks {
-            true => part.pointer.len <= MAX_BLOCK_LEN && !self.cache.blocks.contains_key(part),
-            false => part.pointer.len <= MAX_PAGE_LEN && !self.cache.pages.contains_key(part),
-        };
-        let with_range = |part: Part| Some((part, self.source.range(part.pointer.offset, part.pointer.len)?));
-        let (parts, ranges): (Vec<Part>, Vec<Range<u64>>) = parts.filter(is_wanted).filter_map(with_range).unzip();
-        for (part, bytes) in parts.into_iter().zip(self.source.read_all(&ranges).trying("read", &self.path)?) {
-            if are_blocks {
-                self.cache.blocks.insert(part, Arc::new(self.decode_block(BLOCK, part.pointer, part.end, &bytes)?));
-            } else {
-                self.check_page(part.pointer, part.end, &bytes)?;
-                self.cache.pages.insert(part, Some(bytes.into()));
-            }
-        }
-        Ok(())
     }
 }
 

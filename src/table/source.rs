@@ -152,6 +152,14 @@ impl Source {
         }
     }
 
+    /// Tells a caller's own reader of ranges that will be read. No other source is told.
+    pub fn prefetch(&self, ranges: &[Range<u64>]) -> io::Result<()> {
+        match self {
+            Self::Read { reader, .. } => reader.prefetch(ranges),
+            _ => Ok(()),
+        }
+    }
+
     /// The bytes in each range. The ranges must come from [`range`](Self::range).
     pub fn read_all(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
         let read = |range: &Range<u64>| Ok(self.read(range.start, (range.end - range.start) as u32)?.into_owned());
@@ -159,8 +167,7 @@ impl Source {
             #[cfg(feature = "http")]
             Self::Remote(remote) => remote.read_all(ranges),
             Self::Parts(parts) => parts.read_all(ranges),
-            Self::Read { reader, .. } => reader.prefetch(ranges).and_then(|()| ranges.iter().map(read).collect()),
-            _ => ranges.iter().map(read).collect(),
+            _ => self.prefetch(ranges).and_then(|()| ranges.iter().map(read).collect()),
         }
     }
 

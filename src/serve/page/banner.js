@@ -17,6 +17,7 @@ const REFUSALS = {
   bad_table: ["That is not a table's address"],
   too_costly: ["That is too much work for the server", () => "The server gives one answer ten seconds."],
   too_long: ["That bar is too long to draw"],
+  too_much_table: ["That is too much for a browser"],
   uncovered: ["No table covers this position", coverage],
   unsupported_table: ["That file cannot be read"],
 };

@@ -13,6 +13,12 @@ const START_BYTES = 32_000;
 const MAX_GAP_BYTES = 32 << 10;
 const MAX_SPAN_BYTES = 1 << 20;
 
+/** A browser fails requests once thousands are waiting. */
+const MAX_OPEN_REQUESTS = 256;
+
+/** What one step of a question may fetch. It is all kept in memory until the answer. */
+const MAX_FETCHED_BYTES = 256e6;
+
 /** @typedef {{offset: number, end: number, pieces: [offset: number, length: number][]}} Span */
 
 /**
@@ -72,19 +78,32 @@ export async function openTable(partAt, isSplit) {
     return bytes;
   }
 
+  /** @type {(pieces: Span["pieces"], signal?: AbortSignal) => Promise<void>} */
+  async function supply(pieces, signal) {
+    const total = pieces.reduce((sum, [, length]) => sum + length, 0);
+    if (total > MAX_FETCHED_BYTES) {
+      const needs = `It needs ${Math.ceil(total / 1e6)} MB of ${first.name}`;
+      throw new Failure("too_much_table", `${needs}. Download the table, and open it with chomp serve.`);
+    }
+    const waiting = spansOf(pieces).values();
+    const fetchWaiting = async () => {
+      for (const span of waiting) {
+        const bytes = await read(span.offset, span.end, signal);
+        for (const [offset, length] of span.pieces) {
+          reader.supply(table, offset, bytes.subarray(offset - span.offset, offset - span.offset + length));
+        }
+      }
+    };
+    await Promise.all(Array.from({ length: MAX_OPEN_REQUESTS }, fetchWaiting));
+  }
+
   /** @type {OpenTable["ask"]} */
   async function ask(question, signal) {
     for (;;) {
       signal?.throwIfAborted();
       const { answer, missing } = reader.ask({ ...question, table });
       if (!missing) return answer;
-      const fetches = spansOf(missing).map(async (span) => {
-        const bytes = await read(span.offset, span.end, signal);
-        for (const [offset, length] of span.pieces) {
-          reader.supply(table, offset, bytes.subarray(offset - span.offset, offset - span.offset + length));
-        }
-      });
-      await Promise.all(fetches);
+      await supply(missing, signal);
     }
   }
 

@@ -1,6 +1,6 @@
 //! The pieces of a table that the worker has supplied, and those that were asked for in vain.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
@@ -11,7 +11,7 @@ type Piece = (u64, u64);
 #[derive(Default)]
 struct Pieces {
     supplied: HashMap<Piece, Vec<u8>>,
-    missing: Vec<Piece>,
+    missing: BTreeSet<Piece>,
 }
 
 pub struct Fetched {
@@ -32,7 +32,7 @@ impl Fetched {
         self.pieces().supplied.insert((offset, bytes.len() as u64), bytes);
     }
 
-    pub fn take_missing(&self) -> Vec<Piece> {
+    pub fn take_missing(&self) -> BTreeSet<Piece> {
         std::mem::take(&mut self.pieces().missing)
     }
 
@@ -43,8 +43,12 @@ impl Fetched {
     /// Fails unless all these pieces have been supplied.
     fn require(&self, wanted: impl Iterator<Item = Piece>) -> io::Result<()> {
         let Pieces { supplied, missing } = &mut *self.pieces();
-        missing.extend(wanted.filter(|piece| !supplied.contains_key(piece)));
-        if missing.is_empty() { Ok(()) } else { Err(io::ErrorKind::WouldBlock.into()) }
+        let mut lacking = wanted.filter(|piece| !supplied.contains_key(piece)).peekable();
+        if lacking.peek().is_none() {
+            return Ok(());
+        }
+        missing.extend(lacking);
+        Err(io::ErrorKind::WouldBlock.into())
     }
 }
 
