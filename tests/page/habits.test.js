@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { serve, solve, startServer, until } from "./harness.js";
-import { cell, cellsThat, enter, hasBar, isAt, judged, press, shows, tab, type } from "./screen.js";
+import { cell, cellsThat, doubleClick, enter, hasBar, isAt, judged, press, shows, tab, type } from "./screen.js";
 
 const site = await serve("4x6");
 
@@ -30,22 +30,20 @@ test("each tab keeps its own game, through a reload too", async (t) => {
 
 test("a double click acts once, except on a button that is meant to be repeated", async (t) => {
   const page = await site.open(t, "#position=3x4");
-  // The pause lets the first click's answer appear under the second.
-  const twice = (locator) => locator.dblclick({ delay: 150 });
   await judged(page);
-  await twice(page.locator("#bites button").first());
+  await doubleClick(page.locator("#bites button").first());
   await isAt(page, "#position=3x4&moves=1.2");
 
   await page.goto(`${site.url}#position=3x4&moves=1.2,0.3,2.0`);
-  await twice(page.getByRole("button", { name: "Undo" }));
+  await doubleClick(page.getByRole("button", { name: "Undo" }));
   await isAt(page, /&at=1$/);
 
   await tab(page, "Openings");
-  await twice(cell(page, 2, 3));
+  await doubleClick(cell(page, 2, 3));
   await isAt(page, "#position=3x4");
 
   await page.goto(`${site.url}#view=play&position=3x4&moves=1.0,0.1`);
-  await twice(cell(page, 0, 0));
+  await doubleClick(cell(page, 0, 0));
   await shows(page, "#verdict", "The computer won");
   await isAt(page, /view=play/);
 });

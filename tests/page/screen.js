@@ -1,5 +1,6 @@
 // What a user sees on the page, and does to it.
 
+import { setTimeout as pause } from "node:timers/promises";
 import { until } from "./harness.js";
 
 export const name = ({ row, col }) => `(${row},${col})`;
@@ -7,6 +8,27 @@ export const name = ({ row, col }) => `(${row},${col})`;
 export const cell = (page, row, col) => page.locator(`#board [data-row="${row}"][data-col="${col}"]`);
 
 export const press = (page, label) => page.getByRole("button", { name: label, exact: true }).click();
+
+/** Clicks twice, with a pause that lets the first click's answer appear under the second. */
+export async function doubleClick(locator) {
+  if (process.env.CHOMP_BROWSER !== "firefox") return locator.dblclick({ delay: 150 });
+  const page = locator.page();
+  await until(() => locator.isEnabled(), true);
+  await locator.hover();
+  const point = await locator.evaluate((element) => {
+    // Firefox's driver scrolls even to what is in view, and a page that then shrinks would move under the mouse.
+    scrollTo({ top: 0, behavior: "instant" });
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return [x + width / 2, y + height / 2];
+  });
+  await page.mouse.click(...point);
+  await pause(150);
+  // Firefox counts a driver's clicks by the clock, so on a busy machine both would be first clicks.
+  await page.evaluate((point) => {
+    const click = new MouseEvent("click", { detail: 2, bubbles: true, cancelable: true });
+    document.elementFromPoint(...point).dispatchEvent(click);
+  }, point);
+}
 
 export const shows = (page, selector, text) => until(() => page.locator(selector).textContent(), text);
 
