@@ -25,6 +25,8 @@ test("only the cells near the view are drawn, and the overview and the keys move
   assert(await isInView(cell(page, bite.row, bite.col)));
   assert((await drawnCols(page)).length < 300);
   assert.equal(await page.locator("#overview .mark").count(), 1);
+  await page.locator("#cols").evaluate((field) => (field.value = "100000"));
+  assert(await page.locator("#cols").evaluate((field) => field.scrollWidth <= field.clientWidth));
 
   const spaces = await page.locator("#axis .tick:not(:empty)").evaluateAll((ticks) => {
     const boxes = ticks.map((tick) => {
