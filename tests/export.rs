@@ -357,6 +357,27 @@ fn openings_are_filtered_and_listed_as_csv() {
 }
 
 #[test]
+fn the_documented_multiple_openings_are_those_of_a_fresh_solve() {
+    let documented = include_str!("../docs/multiple-openings.csv").lines().skip(1).map(|line| {
+        let numbers: Vec<u32> =
+            line.split(',').filter(|field| !field.is_empty()).map(|field| field.parse().unwrap()).collect();
+        let [rows, cols, count, ref bites @ .., 0] = numbers[..] else { panic!("{line}") };
+        assert_eq!(bites.len(), 2 * count as usize, "{line}");
+        (rows, cols, Value::from_iter(bites.chunks(2).map(|bite| json!({"row": bite[0], "col": bite[1]}))))
+    });
+    let documented: Vec<_> = documented.collect();
+    let dir = with_tables(&[]);
+    for (most_rows, most_cols) in [(7, 30), (8, 23), (13, 16)] {
+        let listed =
+            chomp(dir.path(), &format!("openings {most_rows}x{most_cols} --multiple --up-to-transpose --json")).lines();
+        let found = Vec::from_iter(listed.iter().map(|bar| json!([bar["rows"], bar["cols"], bar["moves"]])));
+        let in_box = documented.iter().filter(|(rows, cols, _)| *rows <= most_rows && *cols <= most_cols);
+        assert!(found.len() >= 3, "{found:?}");
+        assert_eq!(found, Vec::from_iter(in_box.map(|bar| json!(bar))));
+    }
+}
+
+#[test]
 fn fields_are_chosen_and_ordered() {
     let dir = with_tables(&[]);
     let export = |args: &str| chomp(dir.path(), &format!("export 3x4 --cells 8 --only p {args}"));
