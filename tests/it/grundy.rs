@@ -1,13 +1,9 @@
 //! Grundy values through the commands, against a plain mex solver and published values.
-#![cfg(feature = "cli")]
-
-mod common;
-mod mock;
 
 use std::collections::BTreeMap;
 
-use common::{bitten, brute_force, chomp, run, with_tables};
-use mock::Host;
+use crate::common::{bitten, brute_force, chomp, run, with_tables};
+use crate::mock::Host;
 use serde_json::{Value, json};
 
 fn bites(position: &[u32]) -> impl Iterator<Item = (u32, u32)> {
@@ -40,7 +36,8 @@ fn every_position_has_the_value_of_the_definition_and_the_zeros_are_the_p_positi
         assert!(values.iter().all(|(position, &value)| (value == 0) == (plies[position] % 2 == 1)));
 
         let input: String = values.keys().map(|position| text(position) + "\n").collect();
-        let answers = run(&mut common::command(dir.path(), "probe -t t --json --moves -"), input.as_bytes()).lines();
+        let answers =
+            run(&mut crate::common::command(dir.path(), "probe -t t --json --moves -"), input.as_bytes()).lines();
         assert_eq!(answers.len(), values.len());
         for (answer, (position, &value)) in answers.iter().zip(&values) {
             assert!(answer["grundy"] == value && (answer["outcome"] == "P") == (value == 0), "{answer}");
@@ -124,7 +121,7 @@ fn values_come_beside_plies_by_url_and_from_a_small_solve() {
     let dir = with_tables(&["4x5", "5x7 --grundy"]);
     let host = Host::serving(std::fs::read(dir.path().join("5x7.chomp")).unwrap());
     let facts = |args: String| {
-        let answer = run(&mut mock::command(dir.path(), &format!("probe --json 3x4 {args}")), b"").json();
+        let answer = run(&mut crate::mock::command(dir.path(), &format!("probe --json 3x4 {args}")), b"").json();
         ["plies", "grundy"].map(|name| answer[name].as_u64())
     };
     assert_eq!(facts("-t 4x5.chomp".to_owned()), [Some(8), None]);

@@ -1,7 +1,4 @@
 //! The library's lists, batches, cancellation, remedies and serialization, against brute force and the commands.
-#![cfg(feature = "commands")]
-
-mod common;
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
@@ -9,12 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use crate::common::{bitten, brute_force, chomp, with_tables};
 use chompbase::{
     Arena, Bite, Cancellation, Digest, Error, Event, Kernel, Kind, Notation, OpenOptions, Outcome, PPositions,
     Position, ReadAt, Remedy, RulesOptions, SolveOptions, Table, check_rules, families, recompute, solve,
     solve_in_memory, statistics,
 };
-use common::{bitten, brute_force, chomp, with_tables};
 use serde_json::{Value, json, to_value};
 
 fn solved(arena: &str, kind: Kind) -> Table {

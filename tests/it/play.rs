@@ -1,9 +1,6 @@
 //! Notations, rules, matches and charts, through the real binary.
-#![cfg(feature = "cli")]
 
-mod common;
-
-use common::{brute_force, chomp, command, run, with_tables};
+use crate::common::{brute_force, chomp, command, run, with_tables};
 use serde_json::{Value, json};
 
 const MATCH: &str = "4x6 1,4 0,2 2,0 1,1 1,0 0,1";

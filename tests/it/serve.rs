@@ -1,8 +1,4 @@
 //! `chomp serve`, over loopback.
-#![cfg(feature = "cli")]
-
-mod common;
-mod mock;
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -12,8 +8,8 @@ use std::process::{Child, Command};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use common::{chomp, names_in, undisturbed, wait_until, with_tables};
-use mock::{Host, command, part, reply};
+use crate::common::{chomp, names_in, undisturbed, wait_until, with_tables};
+use crate::mock::{Host, command, part, reply};
 use serde_json::{Value, json};
 
 struct Server {
@@ -164,7 +160,7 @@ fn the_server_does_what_its_openapi_file_says() {
         }
         assert!(responses.keys().filter(|&status| status != "503" && status != "422").eq(&seen), "{path}: {seen:?}");
     }
-    let routes = include_str!("../src/serve/question.rs").split('"').filter(|text| text.starts_with("/api/"));
+    let routes = include_str!("../../src/serve/question.rs").split('"').filter(|text| text.starts_with("/api/"));
     assert!(routes.eq(spec["paths"].as_object().unwrap().keys()));
 }
 

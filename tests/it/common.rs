@@ -1,5 +1,4 @@
 //! What the integration tests share: a brute-force solver, and ways to run the binary.
-#![allow(dead_code, reason = "each test crate uses a part")]
 
 use std::collections::BTreeMap;
 use std::io::Write;

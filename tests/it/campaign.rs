@@ -1,12 +1,9 @@
 //! A night's work: planning it, solving several arenas within a time, and watching that.
-#![cfg(feature = "commands")]
-
-mod common;
 
 use std::path::Path;
 use std::process::Child;
 
-use common::{chomp, command, finish, names_in, signal, undisturbed, wait_until, with_tables};
+use crate::common::{chomp, command, finish, names_in, signal, undisturbed, wait_until, with_tables};
 use serde_json::{Value, json};
 
 fn sides(line: &Value) -> (u64, u64) {

@@ -1,16 +1,12 @@
 //! The proxy variables, with mock proxies and hosts on loopback.
-#![cfg(feature = "cli")]
-
-mod common;
-mod mock;
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpStream};
 use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use common::{Ran, run, undisturbed};
-use mock::{Host, command, listen, read_head, redirect};
+use crate::common::{Ran, run, undisturbed};
+use crate::mock::{Host, command, listen, read_head, redirect};
 
 static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| undisturbed("3x4"));
 

@@ -1,12 +1,9 @@
 //! Exports, books, statistics and openings, against brute force.
-#![cfg(feature = "cli")]
-
-mod common;
 
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use common::{bitten, brute_force, chomp, command, finish, least_memory, names_in, run, with_tables};
+use crate::common::{bitten, brute_force, chomp, command, finish, least_memory, names_in, run, with_tables};
 use serde_json::{Value, json};
 
 #[derive(Clone)]
@@ -191,7 +188,7 @@ fn an_export_is_whole_or_absent_and_reads_back() {
     for (args, status, message) in refused {
         chomp(&format!("export {args}")).fails(status, message);
     }
-    run(&mut common::limited(dir.path(), "-f 1", "export 6x6 -o a.csv"), b"").fails(1, "make room");
+    run(&mut crate::common::limited(dir.path(), "-f 1", "export 6x6 -o a.csv"), b"").fails(1, "make room");
     assert_eq!(names_in(dir.path()), before);
 
     assert_eq!(chomp("export 4x5.chomp -o a.csv --json").json()["positions"], 125);
@@ -358,7 +355,7 @@ fn openings_are_filtered_and_listed_as_csv() {
 
 #[test]
 fn the_documented_multiple_openings_are_those_of_a_fresh_solve() {
-    let documented = include_str!("../docs/multiple-openings.csv").lines().skip(1).map(|line| {
+    let documented = include_str!("../../docs/multiple-openings.csv").lines().skip(1).map(|line| {
         let numbers: Vec<u32> =
             line.split(',').filter(|field| !field.is_empty()).map(|field| field.parse().unwrap()).collect();
         let [rows, cols, count, ref bites @ .., 0] = numbers[..] else { panic!("{line}") };

@@ -1,5 +1,4 @@
 //! A file host on loopback whose every reply a test chooses.
-#![allow(dead_code, reason = "each test crate uses a part")]
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};

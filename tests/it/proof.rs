@@ -1,12 +1,9 @@
 //! The two complete checks: `verify --rules --all`, and the small checker in `tools/check`.
-#![cfg(feature = "commands")]
-
-mod common;
 
 use std::path::Path;
 use std::process::Command;
 
-use common::{Ran, brute_force, chomp, command, in_dir, least_memory, run, with_tables};
+use crate::common::{Ran, brute_force, chomp, command, in_dir, least_memory, run, with_tables};
 use serde_json::json;
 
 const CHECKER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tools/check/check.rs");

@@ -1,10 +1,6 @@
 //! Long strips and their families, through the real binary.
-#![cfg(feature = "cli")]
 
-mod common;
-mod mock;
-
-use common::{chomp, command, finish, least_memory, names_in, signal, undisturbed, wait_until, with_tables};
+use crate::common::{chomp, command, finish, least_memory, names_in, signal, undisturbed, wait_until, with_tables};
 use serde_json::{Value, json};
 
 /// The count is from A. Garg, arXiv:2604.25952.
@@ -93,7 +89,7 @@ fn a_strip_is_exported_and_read_by_url() {
     chomp(dir.path(), "export 2x70000.chomp").fails(2, "use --only p without --sorted");
     chomp(dir.path(), "stats 2x70000.chomp").fails(2, "allows 2x32500");
 
-    let host = mock::Host::serving(std::fs::read(dir.path().join("3x900.chomp")).unwrap());
+    let host = crate::mock::Host::serving(std::fs::read(dir.path().join("3x900.chomp")).unwrap());
     let answer = |table: &str| chomp(dir.path(), &format!("probe -t {table} 900,800,300 --moves --json")).json();
     assert_eq!(answer(&host.url()), answer("3x900.chomp"));
     assert!(host.requests().len() < 12);
@@ -178,7 +174,7 @@ fn surveys_of_long_rows_agree_with_the_rule_for_two_rows() {
     let dir = with_tables(&["2x2100"]);
     let exported = chomp(dir.path(), "export 2x2100.chomp --cells 2040..2052 --json").lines();
     let positions: String = exported.iter().map(|line| format!("{}\n", line["position"])).collect();
-    let by_rule = common::run(&mut command(dir.path(), "probe --json -"), positions.as_bytes()).lines();
+    let by_rule = crate::common::run(&mut command(dir.path(), "probe --json -"), positions.as_bytes()).lines();
     assert!(exported.len() > 13_000 && exported.len() == by_rule.len());
     for (exported, by_rule) in exported.iter().zip(by_rule) {
         assert!(["plies", "winning_moves", "best"].iter().all(|field| exported[field] == by_rule[field]), "{exported}");

@@ -1,8 +1,4 @@
 //! Tables by URL, from mock hosts and from nginx, over loopback.
-#![cfg(feature = "cli")]
-
-mod common;
-mod mock;
 
 use std::net::{TcpListener, TcpStream};
 use std::ops::Range;
@@ -11,8 +7,8 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use common::{Ran, run};
-use mock::{Asked, Host, command, part, part_stating, redirect, reply};
+use crate::common::{Ran, run};
+use crate::mock::{Asked, Host, command, part, part_stating, redirect, reply};
 
 fn chomp(dir: &Path, args: &str) -> Ran {
     run(&mut command(dir, args), b"")

@@ -1,14 +1,10 @@
 //! Publishing tables, and reading them in parts from a folder and from a host.
-#![cfg(feature = "cli")]
-
-mod common;
-mod mock;
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use common::{chomp, in_dir, limited, names_in, run, with_tables};
+use crate::common::{chomp, in_dir, limited, names_in, run, with_tables};
 use serde_json::Value;
 
 fn shell(dir: &Path, script: &str) -> String {
@@ -75,13 +71,13 @@ fn every_way_of_naming_parts_gives_the_whole_tables_answers_and_names_a_bad_part
     let (dir, site) = (dir.path(), dir.path().join("site"));
     chomp(dir, "publish 14x14.chomp --to site --part-size 40K --json").json();
     let served = site.clone();
-    let host = mock::Host::new(move |asked| {
+    let host = crate::mock::Host::new(move |asked| {
         match asked.path.strip_suffix("?key=1").map(|path| fs::read(served.join(&path[1..]))) {
-            Some(Ok(file)) => mock::part(&file, &asked.range, ""),
-            _ => mock::reply("404 Not Found", "", 0, b""),
+            Some(Ok(file)) => crate::mock::part(&file, &asked.range, ""),
+            _ => crate::mock::reply("404 Not Found", "", 0, b""),
         }
     });
-    let ask = |args: &str, name: &str| run(&mut mock::command(dir, &format!("{args} -t {name}")), b"");
+    let ask = |args: &str, name: &str| run(&mut crate::mock::command(dir, &format!("{args} -t {name}")), b"");
     let url = |name| format!("http://{}/{name}?key=1", host.address);
     let names = ["site", "site/14x14.chomp", "site/14x14.chomp.001", &url("14x14.chomp"), &url("14x14.chomp.001")];
     for args in ["probe 13x14 14,12,9,9,4,1 --moves --json", "export --only p --no-best", "openings --json"] {

@@ -1,12 +1,8 @@
 //! Finding the tables that a user names, and saying what is wrong when a name gives none.
-#![cfg(feature = "cli")]
 
-mod common;
-mod mock;
-
+use crate::common::{chomp, run, with_tables};
+use crate::mock::{Host, command};
 use chompbase::{Kind, Tables};
-use common::{chomp, run, with_tables};
-use mock::{Host, command};
 
 #[test]
 fn a_table_that_is_deleted_or_replaced_gives_way_to_the_next() {

@@ -1,10 +1,7 @@
 //! The solver's answers, against brute force and against known figures.
-#![cfg(feature = "solve")]
 
-mod common;
-
+use crate::common::{bitten, brute_force};
 use chompbase::{Arena, Bite, Kernel, Kind, Outcome, Position, RulesOptions, SolveOptions, Table};
-use common::{bitten, brute_force};
 
 fn solved(arena: &str, change: impl FnOnce(&mut SolveOptions)) -> Table {
     let mut options = SolveOptions::default();

@@ -1,16 +1,13 @@
-//! Cluster runs under a real `mpirun`, on this machine's loopback: `cargo test --features mpi --test cluster`.
+//! Cluster runs under a real `mpirun`, on this machine's loopback: `cargo test --features mpi --test it cluster::`.
 //!
 //! `.ci/mpich` runs them under MPICH.
-#![cfg(feature = "cluster")]
-
-mod common;
 
 use std::fs;
 use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::{Mutex, MutexGuard};
 
-use common::{Ran, finish, in_dir, names_in, signal, undisturbed, wait_until};
+use crate::common::{Ran, finish, in_dir, names_in, signal, undisturbed, wait_until};
 use tempfile::TempDir;
 
 /// Waiting processes spin, so two tests at once would starve each other.

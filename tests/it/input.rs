@@ -1,12 +1,9 @@
 //! Files of positions as people and their tools write them, through the real binary.
-#![cfg(feature = "cli")]
-
-mod common;
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 
-use common::{Ran, command, finish, run};
+use crate::common::{Ran, command, finish, run};
 
 fn probe(flags: &str, file: impl AsRef<[u8]>) -> Ran {
     run(&mut command(Path::new("."), &format!("probe --json --outcome-only {flags} -")), file.as_ref())
@@ -119,7 +116,7 @@ fn columns_are_taken_in_the_order_given_and_must_exist() {
     assert_reads("--columns 0,1 --notation poison-last", "0,1\n1,3\n", "3,1");
     probe("--columns a,z", "a,b,c\n3,1,0\n").fails(2, "has no column \"z\"");
     probe("--columns a,b", "3,1\n").fails(2, "no header");
-    common::chomp(Path::new("."), "probe --columns 3,3,1,1 4x4").fails(2, "--notation columns");
+    crate::common::chomp(Path::new("."), "probe --columns 3,3,1,1 4x4").fails(2, "--notation columns");
 }
 
 #[test]
@@ -158,7 +155,7 @@ fn lists_are_read_as_programs_print_and_wrap_them() {
     files.iter().for_each(|file| assert_reads("", file, "5,3,2 1"));
     assert_reads("", "[4], [2], [1]\n", "4 2 1");
     assert_reads("--notation columns", "[[3, 1], [1, 1]]\n", "2,1,1 2");
-    assert_eq!(positions(&common::chomp(Path::new("."), "probe --json [[5,3,2],[1]] (2,)")), "5,3,2 1 2");
+    assert_eq!(positions(&crate::common::chomp(Path::new("."), "probe --json [[5,3,2],[1]] (2,)")), "5,3,2 1 2");
     let long = format!("[{}[2, 1]]\n3,1\n", "[10, 9], ".repeat(30_000));
     assert_reads("", long, &format!("{}2,1 3,1", "10,9 ".repeat(30_000)));
 }
@@ -235,6 +232,6 @@ fn a_record_or_an_item_is_answered_before_the_next_comes() {
 #[test]
 fn a_bar_with_an_empty_side_is_refused_by_every_command() {
     for args in ["probe 0x5", "probe 5x0 --notation columns", "replay 5x0", "play 0x5 --notation picture"] {
-        common::chomp(Path::new("."), args).fails(2, "at least one row and one column");
+        crate::common::chomp(Path::new("."), args).fails(2, "at least one row and one column");
     }
 }

@@ -1,14 +1,11 @@
 //! Real processes under a memory budget, signals and a full disk.
-#![cfg(feature = "commands")]
-
-mod common;
 
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::process::{Child, Command};
 use std::time::Duration;
 
-use common::{
+use crate::common::{
     chomp, command, finish, in_dir, least_memory, limited, names_in, run, signal, undisturbed, wait_until, with_tables,
 };
 

@@ -1,11 +1,8 @@
 //! The commands, through the real binary.
-#![cfg(feature = "cli")]
-
-mod common;
 
 use std::io::{BufRead, BufReader, Write};
 
-use common::{chomp, command, finish, limited, names_in, run, with_tables};
+use crate::common::{chomp, command, finish, limited, names_in, run, with_tables};
 use serde_json::json;
 
 #[test]
@@ -16,7 +13,7 @@ fn solve_writes_a_table_that_info_describes() {
     assert_eq!(names_in(dir.path()), ["13x6.chomp"]);
     let info = chomp(dir.path(), "info 13x6.chomp --json").json();
     assert_eq!(info, chomp(dir.path(), "info -t 13x6.chomp --json").json());
-    let lost: Vec<u32> = common::brute_force(13, 6).into_values().filter(|plies| plies % 2 == 1).collect();
+    let lost: Vec<u32> = crate::common::brute_force(13, 6).into_values().filter(|plies| plies % 2 == 1).collect();
     let expected = json!({
         "rows": 13, "cols": 6, "positions": 27_131, "format_version": 1, "written_by": env!("CARGO_PKG_VERSION"), "kind": "plies",
         "p_positions": lost.len(), "p_plies_sum": lost.iter().sum::<u32>(), "p_plies_max": lost.iter().max(),

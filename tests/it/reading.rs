@@ -1,15 +1,12 @@
 //! Reading tables: old ones, damaged ones, and from many threads.
-#![cfg(feature = "solve")]
-
-mod common;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use crate::common::brute_force;
 use chompbase::{Event, Kind, OpenOptions, Outcome, Position, RulesOptions, SolveOptions, Table};
-use common::brute_force;
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
