@@ -96,6 +96,49 @@ fn an_awkward_host_still_gives_the_right_answer() {
     }
 }
 
+/// Probes through a host that redirects every request for the table to a link which names its range. `linked` answers
+/// at a link, given that range. Returns how many requests went to the table's own URL, and how many to links.
+fn probe_through_links(linked: fn(&Asked, Range<usize>) -> Vec<u8>) -> (usize, usize) {
+    LazyLock::force(&TABLE);
+    let host = Host::new(move |asked| {
+        // Uneven delays make concurrent requests overtake each other.
+        std::thread::sleep(Duration::from_millis(asked.number as u64 * 7 % 30));
+        match asked.path.strip_prefix("/link/").and_then(|range| range.split_once('-')) {
+            Some((start, end)) => linked(asked, start.parse().unwrap()..end.parse().unwrap()),
+            None => redirect(&format!("/link/{}-{}", asked.range.start, asked.range.end)),
+        }
+    });
+    let args = format!("{PROBE} 15,15,15,9,3 14,13,13,12,8,8,8,5,5,3,1 12,12,12,12,12,11,10,7,7,7,2 --moves");
+    let ran = chomp(&DIR, &format!("{args} -t {}", host.url()));
+    assert_eq!((ran.status, ran.stdout), (Some(0), local(&args)), "{}", ran.stderr);
+    let to_links = host.requests().iter().filter(|asked| asked.path.starts_with("/link/")).count();
+    (host.requests().len() - to_links, to_links)
+}
+
+#[test]
+fn a_link_that_serves_any_range_is_reused_until_it_expires() {
+    let (to_table, to_links) = probe_through_links(|asked, _| honest(asked));
+    assert!(to_table == 1 && to_links > 8, "{to_table} and {to_links}");
+    let expires_unused =
+        |asked: &Asked, _| if asked.number == 2 { reply("403 Expired", "", 0, b"") } else { honest(asked) };
+    assert_eq!(probe_through_links(expires_unused).0, 2);
+}
+
+#[test]
+fn a_link_that_is_bound_to_its_range_is_seldom_tried_for_another() {
+    let hosts: [fn(&Asked, Range<usize>) -> Vec<u8>; 4] = [
+        |asked, bound| if asked.range == bound { honest(asked) } else { reply("403 Invalid range", "", 0, b"") },
+        |asked, bound| if asked.range == bound { honest(asked) } else { reply("416 Invalid range", "", 0, b"") },
+        |asked, bound| if asked.range == bound { honest(asked) } else { reply("500 Oops", "", 0, b"") },
+        |_, bound| part(&TABLE, &bound, ""),
+    ];
+    for host in hosts {
+        let (to_table, to_links) = probe_through_links(host);
+        // At most three links are tried again: the first by one request, and the others by up to eight at once.
+        assert!(to_table > 8 && to_links <= to_table + 17, "{to_table} and {to_links}");
+    }
+}
+
 #[test]
 fn a_bad_host_gives_a_clear_error_in_few_requests() {
     type Answer = fn(&Asked) -> Vec<u8>;

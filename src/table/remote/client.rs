@@ -2,17 +2,20 @@
 
 use std::io;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, Once};
+use std::sync::{Arc, Mutex, MutexGuard, Once};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use oxiri::{Iri, IriRef};
-use ureq::http::{Response, Uri};
+use ureq::http::{Response, StatusCode, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
+use super::per_process::PerProcess;
 use super::proxy::{Route, route_to};
 use super::retry::{Fault, Notify};
+use super::shortcut::Shortcut;
+use crate::cancellation::Cancellation;
 use crate::table::url::has_unescaped_password;
 
 /// The most requests that run at once.
@@ -30,10 +33,10 @@ const MIN_BYTES_PER_SECOND: u64 = 16 << 10;
 const MAX_REDIRECTS: usize = 10;
 
 pub struct Client {
-    agent: Agent,
+    /// Two processes that shared a connection would read each other's replies.
+    agent: PerProcess<Agent>,
     url: Uri,
-    /// Where the latest redirects led. Asking there saves a request each time, until it stops working.
-    moved_to: Mutex<Option<Uri>>,
+    shortcut: Mutex<Shortcut>,
     direct_route_notice: Once,
 }
 
@@ -54,6 +57,22 @@ fn tls_config() -> TlsConfig {
     #[allow(deprecated)]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider).build()
+}
+
+fn new_agent() -> Agent {
+    let config = Agent::config_builder()
+        .http_status_as_error(false)
+        // Each step of a redirect needs its own choice of proxy, so `Client::follow` follows them.
+        .max_redirects(0)
+        .tls_config(tls_config())
+        .timeout_resolve(Some(ANSWER_TIME))
+        .timeout_connect(Some(ANSWER_TIME))
+        .timeout_recv_response(Some(ANSWER_TIME))
+        .timeout_per_read(Some(SENDING_TIME))
+        .max_idle_connections(2 * CONNECTIONS)
+        .max_idle_connections_per_host(CONNECTIONS)
+        .user_agent(concat!("chompbase/", env!("CARGO_PKG_VERSION")));
+    config.build().into()
 }
 
 /// The `Authorization` header for the user and the password in a URL. ureq would send them still percent-encoded.
@@ -107,20 +126,13 @@ fn fault(error: ureq::Error, proxy_variable: Option<&str>) -> Fault {
 
 impl Client {
     pub fn new(url: &str) -> io::Result<Self> {
-        let config = Agent::config_builder()
-            .http_status_as_error(false)
-            // Each step of a redirect needs its own choice of proxy, so `get` follows them.
-            .max_redirects(0)
-            .tls_config(tls_config())
-            .timeout_resolve(Some(ANSWER_TIME))
-            .timeout_connect(Some(ANSWER_TIME))
-            .timeout_recv_response(Some(ANSWER_TIME))
-            .timeout_per_read(Some(SENDING_TIME))
-            .max_idle_connections(2 * CONNECTIONS)
-            .max_idle_connections_per_host(CONNECTIONS)
-            .user_agent(concat!("chompbase/", env!("CARGO_PKG_VERSION")));
         let url = parse_url(url).map_err(io::Error::other)?;
-        Ok(Self { agent: config.build().into(), url, moved_to: Mutex::default(), direct_route_notice: Once::new() })
+        Ok(Self {
+            agent: PerProcess::new(new_agent),
+            url,
+            shortcut: Mutex::default(),
+            direct_route_notice: Once::new(),
+        })
     }
 
     /// Asks for a range of the file, follows any redirects, and gives the last reply to `read`.
@@ -128,24 +140,35 @@ impl Client {
         &self,
         range: &Range<u64>,
         notify: &Notify,
-        read: impl FnOnce(Response<Body>) -> Result<T, Fault>,
+        read: impl Fn(Response<Body>) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        let moved_to = || self.moved_to.lock().expect("no thread panicked");
-        let shortcut = moved_to().clone();
-        let first_url = shortcut.clone().unwrap_or_else(|| self.url.clone());
-        let result = self.follow(first_url, range, notify).and_then(|(last_url, reply)| Ok((last_url, read(reply)?)));
-        match result {
-            Ok((last_url, value)) => {
-                *moved_to() = Some(last_url).filter(|url| *url != self.url);
-                Ok(value)
+        let target = self.shortcut().target();
+        if let Some(target) = target {
+            let mut is_part = false;
+            let result = self.follow(Uri::clone(&target), range, notify).and_then(|(_, reply)| {
+                is_part = reply.status() == StatusCode::PARTIAL_CONTENT;
+                read(reply)
+            });
+            if matches!(result, Err(Fault::Refused { .. })) || Cancellation::check().is_err() {
+                return result;
             }
-            // A signed link expires, and the original URL then redirects to a fresh one.
-            Err(fault) if shortcut.is_some() && !matches!(fault, Fault::Refused { .. }) => {
-                *moved_to() = None;
-                Err(if let Fault::Lasting(problem) = fault { Fault::Passing(problem) } else { fault })
+            // Anything but the range may only mean that the target is stale, so the original URL has the last word.
+            let worked = is_part && result.is_ok();
+            self.shortcut().tried(&target, worked);
+            if worked {
+                return result;
             }
-            Err(fault) => Err(fault),
         }
+        let (last_url, reply) = self.follow(self.url.clone(), range, notify)?;
+        let value = read(reply)?;
+        if last_url != self.url {
+            self.shortcut().redirected_to(last_url);
+        }
+        Ok(value)
+    }
+
+    fn shortcut(&self) -> MutexGuard<'_, Shortcut> {
+        self.shortcut.lock().expect("no thread panicked")
     }
 
     /// The first reply that is no redirect, and the URL that gave it.
@@ -171,7 +194,7 @@ impl Client {
                 (None, None)
             }
         };
-        let mut request = self.agent.get(url).header("Range", format!("bytes={}-{}", range.start, range.end - 1));
+        let mut request = self.agent.get().get(url).header("Range", format!("bytes={}-{}", range.start, range.end - 1));
         // The user's password is for the host that they named, and not for one that it redirects to.
         let original = || authorization(&self.url).filter(|_| is_same_origin(url, &self.url));
         if let Some(credentials) = authorization(url).or_else(original) {

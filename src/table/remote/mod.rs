@@ -4,9 +4,11 @@
 //! reader's checksums then tie its bytes to the header that came first.
 
 mod client;
+mod per_process;
 mod proxy;
 mod reply;
 mod retry;
+mod shortcut;
 mod spans;
 
 use std::io;
@@ -15,6 +17,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
 use self::client::{CONNECTIONS, Client};
+use self::per_process::PerProcess;
 use self::reply::Reply;
 pub use self::retry::Notify;
 use self::retry::{Fault, Throttle};
@@ -45,8 +48,9 @@ pub struct Remote {
     /// The header and the root of the index.
     start: Span,
     recent: Mutex<RecentSpans>,
-    /// Held during a wide request, which may bring what other threads are about to ask for.
-    wide_request: Mutex<()>,
+    /// Held during a wide request, which may bring what other threads are about to ask for. A forked child
+    /// has its own, since no thread of the child would release the parent's.
+    wide_request: PerProcess<Mutex<()>>,
     requests: AtomicU64,
     has_changed: AtomicBool,
 }
@@ -67,7 +71,7 @@ pub fn open(url: &str, notify: Notify) -> io::Result<Opened> {
         len: 0,
         start: Span { offset: 0, bytes: Vec::new() },
         recent: Mutex::default(),
-        wide_request: Mutex::default(),
+        wide_request: PerProcess::new(Mutex::default),
         requests: AtomicU64::new(0),
         has_changed: AtomicBool::new(false),
     };
@@ -188,9 +192,10 @@ impl Remote {
         if range.is_empty() {
             return Ok(Vec::new());
         }
+        let wide_request = self.wide_request.get();
         self.retry(|| {
             let wide = self.widened(&range);
-            let _turn = wide.as_ref().map(|_| self.wide_request.lock().expect("no thread panicked"));
+            let _turn = wide.as_ref().map(|_| wide_request.lock().expect("no thread panicked"));
             match (self.kept(&range), wide) {
                 (Some(bytes), _) => Ok(bytes),
                 (None, None) => Ok(self.request_span(range.clone())?.bytes),
