@@ -7,7 +7,7 @@ use hyper::StatusCode;
 
 use super::lanes::{Cost, Lanes, MAX_QUICK_LOOKUPS, TIME_LIMIT, Unfinished};
 use super::question::Question;
-use super::reply::{Refusal, json_line};
+use super::reply::{Refusal, json_line, public_name};
 use crate::cancellation::Cancellation;
 use crate::error::Result;
 use crate::game::{Arena, Outcome, Position};
@@ -110,7 +110,7 @@ impl Api {
                 answer_json(&answer)
             }
             Question::Tables => {
-                let tables = self.resolver.tables().listed().map(|(path, info)| InfoJson::new(path, info));
+                let tables = self.resolver.tables().listed().map(|(path, info)| InfoJson::new(public_name(path), info));
                 json_line(&tables.collect::<Vec<_>>())
             }
             Question::Openings { only_multiple } => {

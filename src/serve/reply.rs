@@ -1,5 +1,7 @@
 //! The server's replies: their headers, and the JSON of a refusal.
 
+use std::path::Path;
+
 use hyper::header::{self, HeaderValue};
 use hyper::{Response, StatusCode};
 use serde::Serialize;
@@ -24,6 +26,27 @@ pub fn reply(content_type: &'static str, body: String) -> Reply {
 /// A value as one line of JSON.
 pub fn json_line(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("the server's types have only string keys") + "\n"
+}
+
+/// What a client is told that a table is called. Where the server keeps it is private.
+pub fn public_name(table: &Path) -> &Path {
+    table.file_name().map_or(table, Path::new)
+}
+
+/// An error's message, with only the [`public_name`] of its table.
+fn public_message(error: &Error) -> String {
+    let (Error::Io { path, .. }
+    | Error::Unsupported { path, .. }
+    | Error::Damaged { path, .. }
+    | Error::Wrong { path, .. }
+    | Error::NeedsPlies { path, .. }) = error
+    else {
+        return error.to_string();
+    };
+    // A table may go by its first part's path, while the message names another part too.
+    let path = path.to_string_lossy();
+    let path = path.strip_suffix(".001").unwrap_or(&path);
+    error.to_string().replace(path, &public_name(Path::new(path)).to_string_lossy())
 }
 
 /// Why a request gets no answer.
@@ -53,7 +76,7 @@ impl From<Error> for Refusal {
             Error::Uncovered { .. } | Error::NeedsGrundy { .. } => StatusCode::NOT_FOUND,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self::new(status, error.code(), error.to_string())
+        Self::new(status, error.code(), public_message(&error))
     }
 }
 

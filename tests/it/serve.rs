@@ -87,7 +87,10 @@ fn routes_give_what_the_commands_print() {
     }
     assert_eq!(server.get("/api/openings").1, json!(chomp("openings").lines()));
     assert_eq!(server.get("/api/openings?multiple=true").1, json!(chomp("openings --multiple").lines()));
-    assert_eq!(server.get("/api/tables").1, chomp("info").lines().into_iter().rev().collect::<Value>());
+    let mut tables = chomp("info").lines();
+    tables.reverse();
+    (tables[0]["path"], tables[1]["path"]) = (json!("6x13.chomp"), json!("3x20.chomp"));
+    assert_eq!(server.get("/api/tables").1, json!(tables));
     let refused = [
         ("probe?position=3,5", 400, "bad_position"),
         ("probe?position=%ff%00", 400, "bad_position"),
@@ -106,6 +109,38 @@ fn routes_give_what_the_commands_print() {
     let [get, head] = ["GET", "HEAD"].map(|method| server.send(&format!("{method} /api/tables")));
     assert!(head.2.is_empty() && head.1.contains(&format!("content-length: {}\r", get.2.len())));
     assert_eq!(server.send(&format!("GET /api/probe?position={}1", "1,".repeat(20_000))).0, 431);
+}
+
+#[test]
+fn answers_name_tables_but_not_where_they_are_kept() {
+    let dir = with_tables(&["13x13", "3x20 --no-plies", "2x30"]);
+    let private = dir.path().join("private");
+    chomp(dir.path(), "publish 13x13.chomp 3x20.chomp 2x30.chomp --to private --part-size 20K --json");
+    damage(&private.join("2x30.chomp"));
+    std::fs::write(private.join("junk.chomp"), "junk").unwrap();
+    let table = std::fs::read(dir.path().join("3x20.chomp")).unwrap();
+    let host = Host::serving(table);
+    let [folder, parts, by_url] = [
+        format!("-t {}", private.display()),
+        "-t private/13x13.chomp.001".to_owned(),
+        format!("-t http://{}/private/far.chomp", host.address),
+    ]
+    .map(|args| Server::new(dir.path(), &args));
+    std::fs::remove_file(private.join("13x13.chomp.003")).unwrap();
+    let cases = [
+        (&folder, "tables", "3x20.chomp"),
+        (&folder, "line?position=3x20", "3x20.chomp"),
+        (&folder, "probe?position=2x30", "2x30.chomp"),
+        (&folder, "probe?position=13x13", "13x13.chomp.003"),
+        (&folder, "probe?position=20x20", "junk.chomp"),
+        (&parts, "probe?position=13x13", "13x13.chomp.003"),
+        (&by_url, "tables", "far.chomp"),
+        (&by_url, "line?position=3x20", "far.chomp"),
+    ];
+    for (server, route, name) in cases {
+        let body = server.send(&format!("GET /api/{route}")).2;
+        assert!(body.contains(name) && !body.contains('/') && !body.contains("private"), "{route}: {body}");
+    }
 }
 
 /// Whether a value has the schema's types, all its required fields, and none that it leaves out.
