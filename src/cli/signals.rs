@@ -1,18 +1,19 @@
-//! Turning signals into a request to stop.
+//! Turning signals into a request to stop, and a bus error into a message.
 //!
 //! Ctrl-C comes from a person who is waiting, so the run saves only briefly. SIGTERM and SIGHUP come from a batch
 //! system or a dropped connection, so it saves everything, unless another signal hurries it.
 #![allow(unsafe_code)]
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, LazyLock, Once};
+use std::sync::{Arc, LazyLock, Once, OnceLock};
 use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::low_level;
 
 use crate::solve::SolveOptions;
+use crate::table::with_file_mapped_at;
 
 /// Signals this close together count as one. A closing terminal, `timeout` and systemd each send two.
 const ECHO: Duration = Duration::from_millis(200);
@@ -95,6 +96,49 @@ pub fn restore_default() {
 /// Whether a signal has asked for a stop. It may have come too late to stop the run that was watching.
 pub fn is_stop_requested() -> bool {
     REQUESTS.stop.load(SeqCst)
+}
+
+/// What handled `SIGBUS` before. On some systems, that is how Rust reports a stack overflow.
+static EARLIER_BUS_ACTION: OnceLock<libc::sigaction> = OnceLock::new();
+
+/// Ends the process with an error that names the file, if the fault is in a mapped table.
+///
+/// That is as safe as any crash: an output gets its name only when it is whole.
+extern "C" fn on_bus_error(_signal: c_int, info: *mut libc::siginfo_t, _context: *mut c_void) {
+    const PROBLEM: &[u8] = b": it was truncated, or its drive failed, while in use; check it with `chomp verify`\n";
+    static IS_REPORTED: AtomicBool = AtomicBool::new(false);
+    // SAFETY: the handler is installed with `SA_SIGINFO`, so the system passes a valid `info`.
+    let address = unsafe { (*info).si_addr() }.addr();
+    with_file_mapped_at(address, |path| {
+        // Of several threads that fault at once, the first reports, and the others wait for it to exit.
+        while IS_REPORTED.swap(true, SeqCst) {
+            std::thread::sleep(Duration::from_secs(1));
+        }
+        for text in [b"chomp: cannot read ", path.as_os_str().as_encoded_bytes(), PROBLEM] {
+            // SAFETY: the pointer and the length are those of one slice.
+            unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
+        }
+        low_level::exit(1);
+    });
+    // The fault is no table's. It recurs when this returns, and then goes to the earlier handler.
+    // SAFETY: the action is one that `sigaction` gave, or all zeros, which is the default action.
+    unsafe {
+        let earlier = EARLIER_BUS_ACTION.get().copied().unwrap_or(std::mem::zeroed());
+        libc::sigaction(libc::SIGBUS, &earlier, std::ptr::null_mut());
+    }
+}
+
+/// Has a mapped table that can no longer be read end the process with an error, and not with a bare `SIGBUS`.
+pub fn report_bus_errors() {
+    // SAFETY: all zeros is a valid `sigaction`. The handler has the signature that `SA_SIGINFO` needs. It uses only
+    // atomics, `nanosleep`, `write`, `sigaction` and `_exit`, and does not allocate or panic.
+    EARLIER_BUS_ACTION.get_or_init(|| unsafe {
+        let [mut action, mut earlier]: [libc::sigaction; 2] = std::mem::zeroed();
+        action.sa_sigaction = on_bus_error as *const () as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+        libc::sigaction(libc::SIGBUS, &action, &mut earlier);
+        earlier
+    });
 }
 
 #[cfg(test)]

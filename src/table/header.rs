@@ -153,6 +153,12 @@ impl Header {
         // Before the checksum, which another version may keep elsewhere.
         let version = fields.u32().ok_or_else(short)?;
         let Ok(format @ SWEPT_FORMAT..=GRUNDY_FORMAT) = u16::try_from(version) else {
+            // If the checksum holds with a known version in its place, only this field has changed.
+            let (before, after) = (&body[..MAGIC.len()], &body[MAGIC.len() + 4..]);
+            let crc_with = |known: u16| crc32fast::hash(&[before, &u32::from(known).to_le_bytes(), after].concat());
+            if let Some(known) = (SWEPT_FORMAT..=GRUNDY_FORMAT).find(|&known| crc_with(known).to_le_bytes() == *crc) {
+                return Err(Refusal::Damaged(format!("its format is {version}, but its checksum is that of {known}")));
+            }
             return Err(too_new(&format!("is format {version}, and this build reads formats 1 to {GRUNDY_FORMAT}")));
         };
         check_crc(body, u32::from_le_bytes(*crc)).map_err(Refusal::Damaged)?;

@@ -3,7 +3,9 @@
 
 use std::fs::File;
 use std::io;
-use std::ops::Range;
+use std::ops::{Deref, Range};
+use std::path::{Path, PathBuf};
+use std::sync::{PoisonError, RwLock};
 
 use memmap2::{Mmap, MmapOptions};
 
@@ -12,7 +14,54 @@ pub fn map_range(file: &File, range: Range<u64>) -> io::Result<Mmap> {
     let len = usize::try_from(range.end - range.start).map_err(|_| io::ErrorKind::OutOfMemory)?;
     // SAFETY: the mapped bytes must not change. A table is written under another name and renamed, so
     // even replacing one leaves them alone, and the working store is locked and never written where it
-    // is being read. Another program could still change or truncate the file: `OpenOptions::mmap`
-    // tells the user so, and lets them do without the mapping.
+    // is being read. Another program could still change or truncate the file: `OpenOptions::with_mmap`
+    // says so, and a table is mapped only on request.
     unsafe { MmapOptions::new().offset(range.start).len(len).map(file) }
+}
+
+/// The addresses and the path of each table file that is mapped now.
+static MAPPED: RwLock<Vec<(Range<usize>, PathBuf)>> = RwLock::new(Vec::new());
+
+/// A whole file of a table, mapped, and listed so that a bus error can be traced to it.
+pub struct MappedFile(Mmap);
+
+impl MappedFile {
+    pub fn new(file: &File, len: u64, path: &Path) -> io::Result<Self> {
+        let map = map_range(file, 0..len)?;
+        let addresses = map.as_ptr().addr()..map.as_ptr().addr() + map.len();
+        MAPPED.write().unwrap_or_else(PoisonError::into_inner).push((addresses, path.into()));
+        Ok(Self(map))
+    }
+}
+
+impl Deref for MappedFile {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Drop for MappedFile {
+    fn drop(&mut self) {
+        let mut mapped = MAPPED.write().unwrap_or_else(PoisonError::into_inner);
+        mapped.retain(|(addresses, _)| addresses.start != self.0.as_ptr().addr());
+    }
+}
+
+/// Calls `visit` with the path of the table file that is mapped at this address, if one is.
+///
+/// A handler of `SIGBUS` may call this. It does not allocate, and it gives up on the lock after about a second, in
+/// case the signal interrupted the thread that holds it.
+#[cfg(feature = "commands")]
+pub fn with_file_mapped_at(address: usize, visit: impl FnOnce(&Path)) {
+    for _ in 0..1000 {
+        if let Ok(mapped) = MAPPED.try_read() {
+            return mapped
+                .iter()
+                .find(|(addresses, _)| addresses.contains(&address))
+                .map_or((), |(_, path)| visit(path));
+        }
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
 }

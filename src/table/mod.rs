@@ -59,6 +59,8 @@ pub use kind::Kind;
 pub(crate) use line_encoder::{LineEncoder, LineEntries};
 #[cfg(feature = "solve")]
 pub(crate) use mapping::map_range;
+#[cfg(feature = "commands")]
+pub(crate) use mapping::with_file_mapped_at;
 pub use openings::Opening;
 #[cfg(feature = "commands")]
 pub(crate) use openings::ScannedBars;

@@ -22,8 +22,8 @@ use crate::index::{GrundyKeys, Keys, StripKeys};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct OpenOptions {
-    /// Whether to map the file, which is the default and the faster. If another program truncates a
-    /// mapped file, or its network drive goes away, the reader is killed by `SIGBUS`. Without the
+    /// Whether to map the file into memory, which is a little faster. It is off by default: if another program
+    /// truncates a mapped file, or its network drive goes away, the system kills the reader with `SIGBUS`. Without the
     /// mapping, that is an error.
     pub mmap: bool,
     /// The most memory for decoded blocks. The default is 64 MiB.
@@ -32,7 +32,7 @@ pub struct OpenOptions {
 
 impl Default for OpenOptions {
     fn default() -> Self {
-        Self { mmap: true, cache_bytes: 64 << 20 }
+        Self { mmap: false, cache_bytes: 64 << 20 }
     }
 }
 
@@ -182,7 +182,7 @@ impl Table {
     /// The bytes in a range of the file, which are not checked.
     #[cfg(feature = "commands")]
     pub(crate) fn raw_bytes(&self, offset: u64, len: u32) -> Result<Cow<'_, [u8]>> {
-        self.source.read(offset, len).trying("read", &self.path)
+        self.read("the data", Pointer { first_key: 0, offset, len, crc: 0 }, len)
     }
 
     /// What the header says about the table.

@@ -8,7 +8,7 @@ use std::panic::AssertUnwindSafe;
 use std::path::Path;
 
 use super::ReadAt;
-use super::mapping::map_range;
+use super::mapping::MappedFile;
 use super::parts::{self, Parts};
 #[cfg(feature = "http")]
 use super::remote::{self, Notify, Opened, Remote};
@@ -16,7 +16,7 @@ use super::remote::{self, Notify, Opened, Remote};
 use super::url::url_name;
 
 pub enum Source {
-    Mapped(memmap2::Mmap),
+    Mapped(MappedFile),
     /// Positioned reads, which fail cleanly if the file shrinks or its drive goes away.
     Read {
         /// A table holds nothing that a reader's panic could leave half changed.
@@ -49,7 +49,11 @@ impl Source {
         let file = File::open(path)?;
         let len = file.metadata()?.len();
         let can_map = len > 0 && isize::try_from(len).is_ok();
-        if mmap && can_map { map_range(&file, 0..len).map(Self::Mapped) } else { Self::reading(Box::new(file)) }
+        if mmap && can_map {
+            MappedFile::new(&file, len, path).map(Self::Mapped)
+        } else {
+            Self::reading(Box::new(file))
+        }
     }
 
     pub fn reading(reader: Box<dyn ReadAt>) -> io::Result<Self> {

@@ -49,7 +49,8 @@ impl Walk<'_> {
         // Reading ahead keeps the page, so lookups that follow the walk need not fetch it again.
         self.read_ahead(self.first_run([pointer].into_iter()).1)?;
         let bytes = self.table.read_page(pointer, end)?;
-        let page = Page::new(&bytes).expect("the page was checked");
+        let page =
+            Page::new(&bytes).ok_or_else(|| self.table.damaged("the index", pointer, "it changed while in use"))?;
         self.count(pointer)?;
         let children = (0..page.len()).map(|index| page.get(index, end));
         let in_box =

@@ -1,11 +1,12 @@
 //! Reading tables: old ones, damaged ones, and from many threads.
 
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use crate::common::brute_force;
+use crate::common::{brute_force, chomp, command, finish, with_tables};
 use chompbase::{Event, Kind, OpenOptions, Outcome, Position, RulesOptions, SolveOptions, Table};
 
 fn fixture(name: &str) -> PathBuf {
@@ -104,13 +105,52 @@ fn a_damaged_block_spoils_only_the_answers_that_need_it() {
 }
 
 #[test]
-fn without_a_mapping_a_file_truncated_under_the_reader_is_an_error() {
+fn a_changed_format_number_is_damage_and_not_a_later_release() {
+    for (name, at) in ["format-1-5x7.chomp", "format-2-3x70.chomp", "format-3-5x7.chomp"].into_iter().zip([8, 9, 11]) {
+        for bits in [0x01, 0x04, 0xff] {
+            let mut bytes = std::fs::read(fixture(name)).unwrap();
+            bytes[at] ^= bits;
+            assert_eq!(Table::from_bytes(bytes).unwrap_err().code(), "damaged_table", "{name}");
+        }
+    }
+}
+
+fn truncate(path: &Path) {
+    std::fs::File::options().write(true).open(path).unwrap().set_len(500).unwrap();
+}
+
+#[test]
+fn by_default_a_file_truncated_under_the_library_is_an_error() {
     let dir = tempfile::tempdir().unwrap();
-    let (path, mut options) = (solved(dir.path(), "12x12"), OpenOptions::default());
-    options.mmap = false;
-    let table = Table::open_with(&path, &options).unwrap();
-    std::fs::File::options().write(true).open(&path).unwrap().set_len(500).unwrap();
-    assert_eq!(table.outcome(&"12,11".parse().unwrap()).unwrap_err().code(), "damaged_table");
+    let (path, position) = (solved(dir.path(), "12x12"), "12,11".parse().unwrap());
+    let of_set = chompbase::Tables::open([&dir], &OpenOptions::default()).unwrap().covering(&position).unwrap();
+    let tables = [Table::open(&path).unwrap().into(), of_set];
+    truncate(&path);
+    for table in tables {
+        assert_eq!(table.outcome(&position).unwrap_err().code(), "damaged_table");
+        assert_eq!(table.verify(|_| {}).unwrap_err().code(), "damaged_table");
+    }
+}
+
+#[test]
+fn a_file_truncated_under_the_command_is_named_in_an_error() {
+    for flag in ["", "--no-mmap"] {
+        let dir = with_tables(&["14x14"]);
+        chomp(dir.path(), "publish 14x14.chomp --to site --part-size 80K --json").json();
+        for (table, file) in [("14x14.chomp", "14x14.chomp"), ("site", "site/14x14.chomp.002")] {
+            let mut probe = command(dir.path(), &format!("probe -t {table} {flag} --json -")).spawn().unwrap();
+            let mut stdin = probe.stdin.take().unwrap();
+            // Once this is answered, the table is open.
+            writeln!(stdin, "4,2,2").unwrap();
+            BufReader::new(probe.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+            truncate(&dir.path().join(file));
+            writeln!(stdin, "14,14,14,14,14,14,14,14,14,14,14,14").unwrap();
+            drop(stdin);
+            let ran = finish(probe);
+            let said = ran.stdout + &ran.stderr;
+            assert!(ran.status == Some(1) && said.contains(file.trim_start_matches("site/")), "{flag}: {said}");
+        }
+    }
 }
 
 #[test]
@@ -125,8 +165,7 @@ fn many_threads_share_a_fresh_table_with_a_tiny_cache() {
     };
     let expected: Vec<_> = (0..150).map(|_| position()).map(|p| (reference.analyse(&p).unwrap(), p)).collect();
     for mmap in [true, false] {
-        let mut options = OpenOptions::default();
-        (options.mmap, options.cache_bytes) = (mmap, 200_000);
+        let options = OpenOptions::default().with_mmap(mmap).with_cache_bytes(200_000);
         let table = Table::open_with(&path, &options).unwrap();
         std::thread::scope(|scope| {
             for thread in 0..16 {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cli::advice::{how_to_find_grundy, how_to_solve};
 use crate::cli::exit::{Failure, say};
+use crate::cli::signals;
 use crate::error::Error;
 use crate::game::Arena;
 use crate::query::{Resolver, Tables};
@@ -17,7 +18,7 @@ pub struct TableArgs {
     #[arg(short, long = "table", value_name = "TABLE")]
     tables: Vec<PathBuf>,
 
-    /// Read tables without mapping them into memory, which is safer on network drives and for files that may change
+    /// Read tables without mapping them into memory, so that a file that is truncated fails only its own answers
     #[arg(long)]
     pub no_mmap: bool,
 
@@ -157,7 +158,10 @@ impl TableArgs {
     }
 
     fn open_options(&self) -> OpenOptions {
-        OpenOptions { mmap: !self.no_mmap, ..OpenOptions::default() }
+        if !self.no_mmap {
+            signals::report_bus_errors();
+        }
+        OpenOptions::default().with_mmap(!self.no_mmap)
     }
 
     pub fn open(&self, named: &TableName) -> Result<Table, Failure> {
