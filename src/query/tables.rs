@@ -118,7 +118,7 @@ impl Tables {
     }
 
     /// The tables that a path names: itself, or if it is a directory, its `.chomp` files in order of name.
-    /// A table in parts is named once, without a part's number.
+    /// A table in parts is named once, without a part's number, even if some of its parts are missing.
     pub fn files_at(path: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
         let path = path.as_ref();
         if !path.is_dir() {
@@ -127,7 +127,7 @@ impl Tables {
         let mut files = Vec::new();
         for entry in path.read_dir().trying("list", path)? {
             let file = entry.trying("list", path)?.path();
-            let file = parts::whole_of(&file).unwrap_or(file);
+            let file = parts::table_of(&file).unwrap_or(file);
             let hidden = file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
             if !hidden && file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("chomp")) {
                 files.push(file);

@@ -33,6 +33,23 @@ pub fn whole_of(first_part: &Path) -> Option<PathBuf> {
     (first_part.extension()? == &suffix(0)[1..]).then(|| first_part.with_extension(""))
 }
 
+/// The table that a path is any part of, going by its name.
+pub fn table_of(part: &Path) -> Option<PathBuf> {
+    let number = part.extension()?.to_str()?;
+    let is_number = number.len() == 3 && number != "000" && number.bytes().all(|byte| byte.is_ascii_digit());
+    is_number.then(|| part.with_extension(""))
+}
+
+/// Whether any part of a table with this name exists.
+pub fn has_parts(table: &Path) -> bool {
+    (0..MAX_PARTS).any(|index| part_path(table, index).symlink_metadata().is_ok())
+}
+
+/// The error for a table that has later parts and no first one.
+pub fn first_is_missing(name: &str) -> io::Error {
+    io::Error::other(format!("its part {name}{} is missing; put all its parts in one place", suffix(0)))
+}
+
 /// The length of the table that starts with these bytes, or `None` if they are not a header.
 pub fn whole_len(start: &[u8]) -> Option<u64> {
     Header::decode(start).ok().map(|header| header.info.bytes)
@@ -42,7 +59,7 @@ pub fn whole_len(start: &[u8]) -> Option<u64> {
 type Opener = Box<dyn Fn(u64) -> io::Result<Source> + Send + Sync>;
 
 pub struct Parts {
-    /// What errors call the table, to which a part's suffix is added.
+    /// The table's file name, with no directory. Errors add a part's suffix to it.
     name: String,
     len: u64,
     part_len: u64,
@@ -56,9 +73,11 @@ pub struct Parts {
 pub fn open(name: String, opener: Opener) -> io::Result<Source> {
     let first = opener(0)?;
     let len = first.read(0, HEADER_LEN as u32).ok().and_then(|start| whole_len(&start));
-    // Otherwise it is a whole table or none, and the reader says which.
-    let Some(len) = len.filter(|&len| len > first.len()) else { return Ok(first) };
-    let (part_len, is_remote) = (first.len(), first.is_remote());
+    if len.is_some_and(|len| len <= first.len()) {
+        return Ok(first);
+    }
+    // With no header, the first part stands alone, and the reader says what is wrong with it.
+    let (len, part_len, is_remote) = (len.unwrap_or(first.len()), first.len().max(1), first.is_remote());
     let parts = Parts { name, len, part_len, is_remote, opener, open: Mutex::new(vec![(0, first.into())]) };
     if parts.count() > MAX_PARTS {
         return Err(parts.blame(0, io::Error::other("it is cut short; fetch it again")));
@@ -91,6 +110,13 @@ impl Parts {
         self.open.lock().expect("no thread panicked")
     }
 
+    /// The names of the parts that hold these bytes of the table, for a message.
+    pub fn names_holding(&self, range: Range<u64>) -> String {
+        let name = |offset: u64| format!("{}{}", self.name, suffix(offset / self.part_len));
+        let (first, last) = (name(range.start), name(range.end.saturating_sub(1).max(range.start)));
+        if first == last { format!("the part {first}") } else { format!("one of the parts {first} to {last}") }
+    }
+
     /// The error with the part's name in it.
     fn blame(&self, index: u64, error: io::Error) -> io::Error {
         let part = format!("{}{}", self.name, suffix(index));
@@ -98,6 +124,9 @@ impl Parts {
             (Err(cancelled), _) => cancelled.into(),
             (_, io::ErrorKind::NotFound) => {
                 io::Error::other(format!("its part {part} is missing; put all {} parts in one place", self.count()))
+            }
+            (_, io::ErrorKind::UnexpectedEof) => {
+                io::Error::other(format!("its part {part} was cut short while in use"))
             }
             _ => io::Error::other(format!("its part {part}: {error}")),
         }

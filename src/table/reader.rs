@@ -147,9 +147,9 @@ impl Table {
         let start = source.read(0, start_len as u32).trying("read", path)?;
         let unsupported = |problem| Error::Unsupported { path: path.into(), problem };
         let refused = |refusal| match refusal {
-            Refusal::NotATable => unsupported(lookalike::explain(&start, is_by_url)),
+            Refusal::NotATable => unsupported(lookalike::explain(&start, is_by_url) + &source.place_of(0, 0)),
             Refusal::Unsupported(problem) => unsupported(problem),
-            Refusal::Damaged(problem) => damaged("the header", 0, problem),
+            Refusal::Damaged(problem) => damaged("the header", 0, problem + &source.place_of(0, 0)),
         };
         let header = Header::decode(&start).map_err(refused)?;
         let Info { arena, bytes, .. } = header.info;
@@ -162,7 +162,10 @@ impl Table {
         if source.len() != bytes {
             return Err(damaged("the end of the file", source.len(), format!("the header says {bytes} bytes")));
         }
-        let bad_root = |problem| damaged("the root of the index", header.root.offset, problem);
+        let bad_root = |problem: String| {
+            let Pointer { offset, len, .. } = header.root;
+            damaged("the root of the index", offset, problem + &source.place_of(offset, len))
+        };
         let root = start[HEADER_LEN..].get(..header.root.len as usize).ok_or_else(|| bad_root(PAST_END.into()))?;
         check_crc(root, header.root.crc).and_then(|()| check_page(root, 0, keys.end())).map_err(bad_root)?;
         let (root, id) = (root.to_vec(), OPENED.fetch_add(1, Relaxed));
@@ -225,7 +228,7 @@ impl Table {
         let doubt = if self.source.is_remote() { ", unless the host has just replaced the file" } else { "" };
         check_crc(bytes, pointer.crc).map_err(|problem| {
             self.source.note_mismatch();
-            self.damaged(part, pointer, problem + doubt)
+            self.damaged(part, pointer, problem + &self.source.place_of(pointer.offset, pointer.len) + doubt)
         })
     }
 

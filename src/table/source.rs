@@ -32,12 +32,16 @@ pub enum Source {
 impl Source {
     /// Opens a file, or a table in parts if the path is its first part's or is that without the number.
     pub fn open(path: &Path, mmap: bool) -> io::Result<Self> {
-        let is_split = || !path.exists() && parts::part_path(path, 0).exists();
+        let is_split = || !path.exists() && parts::has_parts(path);
         let Some(whole) = parts::whole_of(path).or_else(|| is_split().then(|| path.into())) else {
             return Self::open_file(path, mmap);
         };
+        let name = whole.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if !parts::part_path(&whole, 0).exists() && parts::has_parts(&whole) {
+            return Err(parts::first_is_missing(&name));
+        }
         // Parts are opened again later, when the current directory may be another.
-        let (name, whole) = (whole.display().to_string(), std::path::absolute(whole)?);
+        let whole = std::path::absolute(whole)?;
         parts::open(name, Box::new(move |index| Self::open_file(&parts::part_path(&whole, index), mmap)))
     }
 
@@ -66,7 +70,8 @@ impl Source {
         let url = url.trim();
         let (address, query) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
         let in_parts = |whole: &str| {
-            let (name, whole, query, notify) = (url_name(whole), whole.to_owned(), query.to_owned(), notify.clone());
+            let name = url_name(whole).rsplit('/').next().unwrap_or_default().to_owned();
+            let (whole, query, notify) = (whole.to_owned(), query.to_owned(), notify.clone());
             let part_url = move |index| format!("{whole}{}{query}", parts::suffix(index));
             parts::open(name, Box::new(move |index| Self::open_one_url(&part_url(index), notify.clone())))
         };
@@ -96,6 +101,14 @@ impl Source {
             Self::Parts(parts) => parts.len(),
             #[cfg(feature = "http")]
             Self::Remote(remote) => remote.len(),
+        }
+    }
+
+    /// Ends a message about these bytes with the part that holds them, if the table is in parts.
+    pub fn place_of(&self, offset: u64, len: u32) -> String {
+        match (self, self.range(offset, len)) {
+            (Self::Parts(parts), Some(range)) => format!(", in {}", parts.names_holding(range)),
+            _ => String::new(),
         }
     }
 
