@@ -90,9 +90,112 @@ fn every_way_of_naming_parts_gives_the_whole_tables_answers_and_names_a_bad_part
     fs::write(&third, &fs::read(&third).unwrap()[1..]).unwrap();
     names.iter().for_each(|name| ask("verify", name).fails(1, "14x14.chomp.003: it has 40958 bytes"));
     fs::copy(site.join("14x14.chomp.002"), &third).unwrap();
-    names.iter().for_each(|name| ask("verify", name).fails(1, "checksum"));
+    ask("verify", "site").fails(1, "14x14.chomp.003: its checksum is not the one in index.json");
+    // A block may straddle two parts, and then the message names both.
+    names[1..].iter().for_each(|name| ask("verify", name).fails(1, "parts 14x14.chomp.002 to 14x14.chomp.003"));
     fs::remove_file(third).unwrap();
-    names
+    ask("verify", "site").fails(1, "14x14.chomp.003: it is missing");
+    names[1..]
         .iter()
         .for_each(|name| ask("verify", name).fails(1, "14x14.chomp.003 is missing; put all 4 parts in one place"));
+}
+
+fn flip(path: &Path, at: usize) {
+    let mut bytes = fs::read(path).unwrap();
+    bytes[at] ^= 1;
+    fs::write(path, bytes).unwrap();
+}
+
+#[test]
+fn without_an_index_a_damaged_part_is_named_and_a_missing_first_part_is_noticed() {
+    let dir = with_tables(&["14x14", "3x4"]);
+    let (dir, site) = (dir.path(), &dir.path().join("site"));
+    chomp(dir, "publish 14x14.chomp 3x4.chomp --to site --part-size 40K --json").lines();
+    shell(site, "rm index.json SHA256SUMS");
+    for (part, at) in [("001", 0), ("001", 40), ("001", 140), ("003", 20_000)] {
+        let name = format!("14x14.chomp.{part}");
+        flip(&site.join(&name), at);
+        chomp(dir, "verify site").fails(1, &format!("in the part {name}"));
+        flip(&site.join(&name), at);
+    }
+    fs::remove_file(site.join("14x14.chomp.001")).unwrap();
+    let commands = ["verify", "info", "openings", "publish --to other", "probe 9,5,5,2", "stats --arena 9x9"];
+    for args in commands {
+        chomp(dir, &format!("{args} -t site")).fails(1, "its part 14x14.chomp.001 is missing");
+    }
+    chomp(dir, "info site/14x14.chomp.001").fails(1, "its part 14x14.chomp.001 is missing");
+}
+
+#[test]
+fn a_folder_of_release_2_is_checked_against_its_index() {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/index-1-published");
+    let after = |change: &str| {
+        let dir = with_tables(&["5x7 --no-plies -o other"]);
+        shell(dir.path(), &format!("cp -R '{}' site && chmod -R u+w site && cd site && {change}", fixture.display()));
+        let ran = chomp(dir.path(), "verify site --json");
+        let lists = ran.lines().into_iter().filter_map(|line| line["bad_files"].as_array().cloned());
+        let bad = Vec::from_iter(lists.flatten().map(|name| name.as_str().unwrap().to_owned()));
+        assert_eq!(ran.status, Some(i32::from(!bad.is_empty())), "{change}: {}", ran.stderr);
+        assert!(bad.iter().all(|name| ran.stderr.contains(&format!("site/{name}: "))), "{}", ran.stderr);
+        bad.join(" ")
+    };
+    let cases = [
+        ("true", ""),
+        ("rm SHA256SUMS && cp ../other unlisted.chomp && echo > index.html", ""),
+        ("cat 9x10.chomp.0* > 9x10.chomp && rm 9x10.chomp.0*", ""),
+        ("rm SHA256SUMS && echo '[1]' > index.json", ""),
+        ("cat 9x10.chomp.001 > 9x10.chomp", "9x10.chomp"),
+        ("rm 9x10.chomp.001", "9x10.chomp.001"),
+        ("rm *.chomp*", "5x7.chomp 9x10.chomp.001 9x10.chomp.002"),
+        ("head -c 720 9x10.chomp.001 > 9x10.chomp.002 && echo >> 9x10.chomp.001", "9x10.chomp.001 9x10.chomp.002"),
+        ("cp ../other 5x7.chomp", "5x7.chomp"),
+        ("echo >> 5x7.openings.jsonl", "5x7.openings.jsonl"),
+        ("rm index.json", "index.json"),
+        (": > index.json", "index.json"),
+        ("rm SHA256SUMS && head -c 200 index.json > cut && mv cut index.json", "index.json"),
+        ("rm SHA256SUMS && sed 's|\"5x7.chomp|\"../other|' index.json > new && mv new index.json", "index.json"),
+        ("rm SHA256SUMS && echo '{\"index_version\": 2}' > index.json", "index.json"),
+    ];
+    for (change, bad_files) in cases {
+        assert_eq!(after(change), bad_files, "{change}");
+    }
+}
+
+#[test]
+fn links_in_the_folder_are_replaced_and_their_targets_are_kept() {
+    let dir = with_tables(&["5x7"]);
+    let (dir, site) = (dir.path(), &dir.path().join("site"));
+    shell(dir, "mkdir site && echo mine > mine && ln -s ../gone site/SHA256SUMS");
+    shell(site, "for name in 5x7.chomp 5x7.chomp.001 5x7.openings.jsonl index.json; do ln -s ../mine $name; done");
+    chomp(dir, "publish 5x7.chomp --to site").fails(2, "add --force");
+    chomp(dir, "publish 5x7.chomp --to site --force --json").json();
+    assert_eq!(shell(dir, "cat mine && ls && find site -type l"), "mine\n5x7.chomp\nmine\nsite\n");
+    shell(site, "sha256sum -c SHA256SUMS");
+}
+
+#[test]
+fn earlier_tables_stay_and_are_listed_and_each_has_its_own_openings() {
+    let dir = with_tables(&["13x13", "3x4 -o a.chomp", "4x5 -o a.chomp.chomp"]);
+    let (dir, site) = (dir.path(), &dir.path().join("site"));
+    let earlier = chomp(dir, "publish 13x13.chomp a.chomp --to site --part-size 20K --json").lines();
+    let added = chomp(dir, "publish a.chomp.chomp --to site --force --json").json();
+    let index: Value = serde_json::from_slice(&fs::read(site.join("index.json")).unwrap()).unwrap();
+    assert_eq!(index["tables"].as_array().unwrap(), &[&[added][..], &earlier].concat());
+    assert_eq!(shell(site, "sha256sum -c SHA256SUMS").matches(": OK").count(), names_in(site).len() - 1);
+    assert_eq!(
+        shell(site, "grep -c . a.openings.jsonl a.chomp.openings.jsonl"),
+        "a.openings.jsonl:12\na.chomp.openings.jsonl:20\n"
+    );
+
+    // What cannot be listed truthfully is refused before anything changes.
+    for (change, undo, status, message) in [
+        ("mv 13x13.chomp.001 ..", "mv ../13x13.chomp.001 .", 1, "13x13.chomp.001 is missing"),
+        ("cp a.chomp 'my table.chomp'", "rm my*", 2, "rename it"),
+        ("cp ../13x13.chomp .", "rm 13x13.chomp", 2, "both whole and in parts"),
+        ("mkdir 2x2.openings.jsonl", "rmdir 2x2.*", 2, "not a regular file"),
+    ] {
+        shell(site, change);
+        chomp(dir, "publish 2x2 --to site --force").fails(status, message);
+        shell(site, &format!("{undo} && sha256sum -c SHA256SUMS && ! test -e 2x2.chomp"));
+    }
 }

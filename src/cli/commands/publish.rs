@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::cli::exit::{Failure, say};
 use crate::cli::input::quantities::size;
-use crate::cli::input::tables::TableArgs;
+use crate::cli::input::tables::{TableArgs, TableName};
 use crate::cli::output::progress::{Meter, with_time_left};
 use crate::query::json::write_line;
 use crate::report::publish::{Folder, published_name};
@@ -16,7 +16,7 @@ use crate::units::{Bytes, counted};
 /// Verify tables, and copy them into a folder that is ready to upload
 ///
 /// The folder also gets SHA256SUMS, an index, and each table's openings. A large table is split into parts, which
-/// every command reads as they are, and which `cat` rejoins.
+/// every command reads as they are, and which `cat` rejoins. Other tables that the folder holds are verified and listed too.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -46,7 +46,7 @@ pub struct Args {
     #[arg(short, long)]
     quiet: bool,
 
-    /// Print each table's entry in the index as one line of JSON
+    /// Print each named table's entry in the index as one line of JSON
     #[arg(long)]
     json: bool,
 }
@@ -61,17 +61,29 @@ impl Args {
             self.tables.each(&self.paths)?.iter().map(|name| self.tables.open(name)).collect::<Result<_, _>>()?;
         let disk = Disk::new(None, |notice| say(format_args!("chomp: {notice}")));
         let folder = Folder { dir: self.to.clone(), part_size: self.part_size, overwrite: self.force, disk };
-        folder.check(&tables)?;
-        tables.iter().try_for_each(|table| self.metered("verifying", table, |progress| table.verify(progress)))?;
+        let in_the_way = |failure: Failure| {
+            say(format_args!(
+                "chomp: every table in {} is published; mend this one, or move it out:",
+                self.to.display()
+            ));
+            failure
+        };
+        let open_kept = |path| self.tables.open(&TableName::Path(path)).map_err(in_the_way);
+        let kept: Vec<Table> = folder.kept_tables(&tables)?.into_iter().map(open_kept).collect::<Result<_, _>>()?;
+        folder.check(&tables, &kept)?;
+        let verify = |table| self.metered("verifying", table, |progress| table.verify(progress)).map_err(Failure::from);
+        tables.iter().try_for_each(verify)?;
+        kept.iter().try_for_each(verify).map_err(in_the_way)?;
         folder.start()?;
-        let copy = |table| self.metered("copying", table, |progress| folder.add(table, progress));
-        let published = tables.iter().map(copy).collect::<Result<Vec<_>, _>>()?;
+        let copied = tables.iter().map(|table| self.metered("copying", table, |progress| folder.add(table, progress)));
+        let hashed = kept.iter().map(|table| self.metered("hashing", table, |progress| folder.keep(table, progress)));
+        let published = copied.chain(hashed).collect::<Result<Vec<_>, _>>()?;
         folder.finish(&published)?;
 
         if self.json {
-            return Ok(published.iter().try_for_each(|entry| write_line(out, entry))?);
+            return Ok(published[..tables.len()].iter().try_for_each(|entry| write_line(out, entry))?);
         }
-        for (table, entry) in tables.iter().zip(&published) {
+        for (table, entry) in tables.iter().chain(&kept).zip(&published) {
             let (path, info) = (self.to.join(published_name(table)), table.info());
             let parts = if entry.files.len() > 1 {
                 format!(" in {}", counted(entry.files.len(), "part"))

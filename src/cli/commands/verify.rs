@@ -1,7 +1,8 @@
 //! `chomp verify`.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -13,13 +14,17 @@ use crate::cli::output::progress::{Meter, with_time_left};
 use crate::cli::signals;
 use crate::error::{AfterStop, Error};
 use crate::game::{Arena, Count};
+use crate::query::Tables;
 use crate::query::json::write_line;
+use crate::report::publish::index::{self, Entry, Fault, INDEX};
 use crate::report::{Method, RulesChecked, RulesOptions, check_rules, recompute_job, recompute_somehow};
 use crate::solve::SolveOptions;
 use crate::solve::sys::threads;
 use crate::table::{Info, Table};
 
 /// Check a table: its checksums and digest, and on request its answers
+///
+/// The files of a folder that `chomp publish` wrote are also checked against its index.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -77,11 +82,39 @@ pub struct Args {
     resources: ResourceArgs,
 }
 
+/// Something to check, which gets one line of JSON.
+enum Subject {
+    /// A table, with its entry if it is in a published folder.
+    Table(TableName, Option<Entry>),
+    /// The index of a published folder, which cannot be used.
+    BadIndex(Fault),
+}
+
+impl Subject {
+    /// What there is to check under a name. A published folder must have all the tables that its index lists.
+    fn all_in(name: TableName) -> Result<Vec<Self>, Failure> {
+        let dir = name.name();
+        let is_dir = matches!(name, TableName::Path(_)) && dir.is_dir();
+        let (entries, bad_index) = match is_dir.then(|| index::entries_in(&dir)) {
+            Some(Ok(entries)) if !entries.is_empty() => (entries, None),
+            Some(Err(fault)) => (Vec::new(), Some(Self::BadIndex(fault))),
+            _ => return Ok(name.expand()?.into_iter().map(|name| Self::Table(name, None)).collect()),
+        };
+        let mut tables = BTreeMap::from_iter(Tables::files_at(&dir)?.into_iter().map(|path| (path, None)));
+        tables.extend(entries.into_iter().map(|entry| (dir.join(&entry.path), Some(entry))));
+        let tables = tables.into_iter().map(|(path, entry)| Self::Table(TableName::Path(path), entry));
+        Ok(bad_index.into_iter().chain(tables).collect())
+    }
+}
+
 /// What is known of one table. A check that did not run to its end is left out.
 #[derive(Default, Serialize)]
 struct Findings {
     path: String,
     ok: bool,
+    /// In a published folder, the names of the files that are not as they were published.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bad_files: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     digest: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -96,6 +129,17 @@ struct Findings {
     code: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
+}
+
+impl Findings {
+    /// Reports the files of a published folder that are missing or changed, if any are.
+    fn add_faults(&mut self, faults: &[Fault], status: &mut Status) {
+        let name = |fault: &Fault| fault.file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let messages = Vec::from_iter(faults.iter().map(Fault::to_string));
+        messages.iter().for_each(|message| status.report(&Failure::Differs(message.clone())));
+        self.bad_files = Some(faults.iter().map(name).collect());
+        (self.code, self.error) = faults.first().map(|first| (first.code, messages.join("\n"))).unzip();
+    }
 }
 
 #[derive(Serialize)]
@@ -135,32 +179,50 @@ impl Args {
         // Mapped pages would count against --memory.
         self.tables.no_mmap |= self.recompute || self.all;
         self.tables.solve_options = self.resources.solve_options();
-        let names = self.tables.each(&self.paths)?;
-        if self.book.is_some() && names.len() > 1 {
+        let subjects: Result<Vec<_>, _> =
+            self.tables.at_least_one(&self.paths)?.into_iter().map(Subject::all_in).collect();
+        let subjects = Vec::from_iter(subjects?.into_iter().flatten());
+        if self.book.is_some() && subjects.iter().filter(|subject| matches!(subject, Subject::Table(..))).count() > 1 {
             return Err(Failure::Usage("--book checks against one table; name only that one".to_owned()));
         }
         if self.rules && !self.all || self.book.is_some() {
             threads::start_global_pool()?;
         }
-        for name in names {
+        for subject in subjects {
             if signals::is_stop_requested() {
                 return Err(Error::stopped(AfterStop::StartsAgain).into());
             }
-            let path = name.name();
+            let path = match &subject {
+                Subject::Table(name, _) => name.name(),
+                Subject::BadIndex(fault) => fault.file.clone(),
+            };
             let mut findings = Findings { path: path.to_string_lossy().into_owned(), ..Findings::default() };
-            let checked = self.check(&name, &mut findings, &mut |words| {
+            let mut say = |words| {
                 if !self.json {
                     writeln!(out, "{}: {words}", path.display())?;
                 }
                 out.flush()
-            });
-            match checked {
-                Ok(()) => findings.ok = true,
-                Err(failure @ (Failure::Output(_) | Failure::Library(Error::Stopped { .. }))) => return Err(failure),
-                Err(failure) => {
-                    status.report(&failure);
-                    (findings.code, findings.error) = (Some(failure.code()), Some(failure.to_string()));
+            };
+            if let Subject::Table(_, Some(entry)) = &subject {
+                let dir = path.parent().unwrap_or(Path::new(""));
+                findings.add_faults(&self.metered("hashes", |progress| entry.faults(dir, progress)), status);
+                if findings.error.is_none() {
+                    say(format!("ok: its files are those that {INDEX} lists"))?;
                 }
+            }
+            match subject {
+                Subject::BadIndex(fault) => findings.add_faults(&[fault], status),
+                Subject::Table(..) if findings.error.is_some() => {}
+                Subject::Table(name, _) => match self.check(&name, &mut findings, &mut say) {
+                    Ok(()) => findings.ok = true,
+                    Err(failure @ (Failure::Output(_) | Failure::Library(Error::Stopped { .. }))) => {
+                        return Err(failure);
+                    }
+                    Err(failure) => {
+                        status.report(&failure);
+                        (findings.code, findings.error) = (Some(failure.code()), Some(failure.to_string()));
+                    }
+                },
             }
             if self.json {
                 write_line(out, &findings)?;

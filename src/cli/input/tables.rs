@@ -80,6 +80,14 @@ impl TableName {
         }
     }
 
+    /// The tables in a directory, of which there must be some, or else this table alone.
+    pub fn expand(self) -> Result<Vec<Self>, Failure> {
+        match self {
+            Self::Path(path) => Ok(files_at(&path)?.into_iter().map(Self::Path).collect()),
+            other => Ok(vec![other]),
+        }
+    }
+
     /// The name that messages use.
     pub fn name(&self) -> PathBuf {
         match self {
@@ -120,17 +128,14 @@ impl TableArgs {
 
     /// The named tables, with each directory replaced by its files. It is an error if there are none.
     pub fn each(&self, more: &[PathBuf]) -> Result<Vec<TableName>, Failure> {
-        let mut each = Vec::new();
-        for named in self.named(more)? {
-            match named {
-                TableName::Path(path) => each.extend(files_at(&path)?.into_iter().map(TableName::Path)),
-                other => each.push(other),
-            }
-        }
-        match each.is_empty() {
-            true => Err(Failure::Usage("name a table, such as 12x12.chomp, or a small arena, such as 7x11".to_owned())),
-            false => Ok(each),
-        }
+        let each: Result<Vec<_>, _> = self.at_least_one(more)?.into_iter().map(TableName::expand).collect();
+        Ok(each?.into_iter().flatten().collect())
+    }
+
+    /// As [`named`](Self::named), but it is an error if there are none.
+    pub fn at_least_one(&self, more: &[PathBuf]) -> Result<Vec<TableName>, Failure> {
+        let remedy = "name a table, such as 12x12.chomp, or a small arena, such as 7x11";
+        Some(self.named(more)?).filter(|named| !named.is_empty()).ok_or_else(|| Failure::Usage(remedy.to_owned()))
     }
 
     /// The one table to work on, and the box to use in it. If several are named, one that holds `arena` is chosen.

@@ -1,5 +1,7 @@
 //! Copying tables into a folder that is ready to upload, with their hashes and an index.
 
+pub mod index;
+
 use std::io::Write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -7,29 +9,17 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 
+use self::index::{INDEX, INDEX_VERSION, Listed, SUMS, hex, is_plain};
 use crate::error::{Context, Error, Result};
+use crate::query::Tables;
 use crate::query::json::{InfoJson, write_line};
 use crate::solve::sys::disk::{Disk, FileSystem};
 use crate::solve::sys::output::Output;
 use crate::table::parts::{self, MAX_PARTS};
-use crate::table::{OpenOptions, Opening, Sink, Table};
+use crate::table::{Opening, Sink, Table};
 use crate::units::Bytes;
 
-const INDEX: &str = "index.json";
-const SUMS: &str = "SHA256SUMS";
-
-/// The version of the index's layout. Fields can be added without changing it.
-const INDEX_VERSION: u32 = 1;
-
 const BYTES_PER_COPY: u32 = 8 << 20;
-
-/// A file of the folder.
-#[derive(Serialize)]
-pub struct Listed {
-    name: String,
-    bytes: u64,
-    sha256: String,
-}
 
 /// A table's entry in the index.
 #[derive(Serialize)]
@@ -63,20 +53,25 @@ pub struct Folder {
 /// The name that a table gets: its own if every host and shell leaves that alone, and otherwise its arena's.
 pub fn published_name(table: &Table) -> String {
     let path = parts::whole_of(table.path()).unwrap_or(table.path().into());
-    let is_plain = |stem: &&str| {
-        stem.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && stem.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
-    };
     let own = path.file_name().and_then(|name| name.to_str()).map(|name| name.strip_suffix(".chomp").unwrap_or(name));
-    format!("{}.chomp", own.filter(is_plain).map_or(table.info().arena.to_string(), str::to_owned))
-}
-
-fn hex(hasher: Sha256) -> String {
-    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    format!("{}.chomp", own.filter(|stem| is_plain(stem)).map_or(table.info().arena.to_string(), str::to_owned))
 }
 
 fn openings_name(table_name: &str) -> String {
-    format!("{}.openings.jsonl", table_name.trim_end_matches(".chomp"))
+    format!("{}.openings.jsonl", table_name.strip_suffix(".chomp").unwrap_or(table_name))
+}
+
+/// Gives `visit` a range of a table's file, piece by piece, and `progress` the share of the table that is done.
+fn read_range(
+    table: &Table,
+    range: Range<u64>,
+    progress: impl Fn(f64),
+    mut visit: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
+    range.clone().step_by(BYTES_PER_COPY as usize).try_for_each(|offset| {
+        progress(offset as f64 / table.info().bytes as f64);
+        visit(&table.raw_bytes(offset, (range.end - offset).min(BYTES_PER_COPY.into()) as u32)?)
+    })
 }
 
 impl Folder {
@@ -94,43 +89,58 @@ impl Folder {
         parts.into_iter().chain([whole]).filter(|path| path.symlink_metadata().is_ok())
     }
 
-    /// Fails unless all the tables can be published. It writes nothing.
-    pub fn check(&self, tables: &[Table]) -> Result<()> {
+    /// The tables that are in the folder already, and that none of `added` replaces. The new index lists them too.
+    pub fn kept_tables(&self, added: &[Table]) -> Result<Vec<PathBuf>> {
+        let mut kept = if self.dir.is_dir() { Tables::files_at(&self.dir)? } else { Vec::new() };
+        kept.retain(|path| !added.iter().any(|table| path.ends_with(published_name(table))));
+        Ok(kept)
+    }
+
+    /// Fails unless the tables can be added, beside those that are kept. It writes nothing.
+    pub fn check(&self, added: &[Table], kept: &[Table]) -> Result<()> {
         let (dir, refuse) = (self.dir.display(), |problem| Err(Error::BadOption(problem)));
-        let names = Vec::from_iter(tables.iter().map(published_name));
-        let real = |path: &Path| path.canonicalize().ok();
-        let sources = tables.iter().flat_map(|table| [real(table.path()), real(&parts::part_path(table.path(), 0))]);
-        let sources = Vec::from_iter(sources.flatten());
-        for (index, (table, name)) in tables.iter().zip(&names).enumerate() {
-            let (path, bytes) = (table.path().display(), table.info().bytes);
-            if let Some(other) = names[..index].iter().position(|other| other.eq_ignore_ascii_case(name)) {
+        let all = Vec::from_iter(added.iter().chain(kept));
+        let names = Vec::from_iter(all.iter().map(|table| published_name(table)));
+        for (index, (table, name)) in all.iter().zip(&names).enumerate() {
+            let (path, bytes, is_kept) = (table.path().display(), table.info().bytes, index >= added.len());
+            if is_kept && !table.path().ends_with(name) {
                 return refuse(format!(
-                    "{} and {path} would both be {name}; rename one",
-                    tables[other].path().display()
+                    "{path} cannot be published under that name; rename it, or move it out of {dir}"
                 ));
-            } else if bytes.div_ceil(self.part_size - 1) > MAX_PARTS {
+            } else if is_kept && table.path().exists() && parts::has_parts(table.path()) {
+                return refuse(format!("{path} is there both whole and in parts; move one or the other out of {dir}"));
+            } else if let Some(other) = names[..index].iter().position(|other| other.eq_ignore_ascii_case(name)) {
+                return refuse(format!("{} and {path} would both be {name}; rename one", all[other].path().display()));
+            } else if !is_kept && bytes.div_ceil(self.part_size - 1) > MAX_PARTS {
                 let least = (bytes.div_ceil(MAX_PARTS) + 1).div_ceil(1024);
                 return refuse(format!("{path} would have over {MAX_PARTS} parts; use --part-size {least}K or more"));
-            } else if self
-                .earlier_files(name)
-                .any(|earlier| real(&earlier).is_some_and(|earlier| sources.contains(&earlier)))
-            {
-                return refuse(format!(
-                    "{name} in {dir} is one of the tables to publish; name another folder with --to"
-                ));
             }
         }
+
+        let real = |path: &Path| path.canonicalize().ok();
+        let sources = all.iter().flat_map(|table| [real(table.path()), real(&parts::part_path(table.path(), 0))]);
+        let sources = Vec::from_iter(sources.flatten());
         let others = names.iter().map(|name| openings_name(name)).chain([INDEX, SUMS].map(str::to_owned));
         let others = others.map(|name| self.dir.join(name)).filter(|path| path.symlink_metadata().is_ok());
-        if let Some(path) =
-            names.iter().flat_map(|name| self.earlier_files(name)).chain(others).next().filter(|_| !self.overwrite)
-        {
+        let replaced =
+            Vec::from_iter(names[..added.len()].iter().flat_map(|name| self.earlier_files(name)).chain(others));
+        if let Some(source) = replaced.iter().find(|path| real(path).is_some_and(|path| sources.contains(&path))) {
+            return refuse(format!(
+                "{} is one of the tables to publish; name another folder with --to",
+                source.display()
+            ));
+        } else if let Some(path) = replaced.iter().find(|path| !path.is_symlink() && !path.is_file()) {
+            return refuse(format!(
+                "{} is not a regular file; move it, or name another folder with --to",
+                path.display()
+            ));
+        } else if let Some(path) = replaced.first().filter(|_| !self.overwrite) {
             return refuse(format!(
                 "{} exists; add --force to replace it, or name another folder with --to",
                 path.display()
             ));
         }
-        let needed: u64 = tables.iter().map(|table| table.info().bytes).sum();
+        let needed: u64 = added.iter().map(|table| table.info().bytes).sum();
         match FileSystem::of(&self.dir).map(|found| found.free_bytes).filter(|&free| free < needed) {
             Some(free) => refuse(format!(
                 "the tables take {}, and {dir} has {} free; make room, or name another folder with --to",
@@ -147,7 +157,7 @@ impl Folder {
         let earlier = [SUMS, INDEX].map(|name| self.dir.join(name));
         earlier
             .iter()
-            .filter(|path| path.exists())
+            .filter(|path| path.symlink_metadata().is_ok())
             .try_for_each(|path| std::fs::remove_file(path).trying("remove", path))
     }
 
@@ -157,8 +167,12 @@ impl Folder {
         name: String,
         fill: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()>,
     ) -> Result<Listed> {
-        let (mut output, mut hasher, mut len) =
-            (Output::claim(&self.disk, &self.dir.join(&name), self.overwrite)?, Sha256::new(), 0);
+        let path = self.dir.join(&name);
+        // An output would replace the link's target, which may lie outside the folder.
+        if self.overwrite && path.is_symlink() {
+            std::fs::remove_file(&path).trying("remove", &path)?;
+        }
+        let (mut output, mut hasher, mut len) = (Output::claim(&self.disk, &path, self.overwrite)?, Sha256::new(), 0);
         fill(&mut |bytes| {
             hasher.update(bytes);
             len += bytes.len() as u64;
@@ -173,11 +187,9 @@ impl Folder {
         let (name, info, mut whole, mut files) = (published_name(table), table.info(), Sha256::new(), Vec::new());
         for (file, range) in self.files_of(table) {
             files.push(self.write(file, |write| {
-                range.clone().step_by(BYTES_PER_COPY as usize).try_for_each(|offset| {
-                    progress(offset as f64 / info.bytes as f64);
-                    let bytes = table.raw_bytes(offset, (range.end - offset).min(BYTES_PER_COPY.into()) as u32)?;
-                    whole.update(&bytes);
-                    write(&bytes)
+                read_range(table, range, &progress, |bytes| {
+                    whole.update(bytes);
+                    write(bytes)
                 })
             })?);
         }
@@ -185,19 +197,43 @@ impl Folder {
         for earlier in self.earlier_files(&name).filter(|path| !files.iter().any(|file| path.ends_with(&file.name))) {
             std::fs::remove_file(&earlier).trying("remove", &earlier)?;
         }
-        let copy = Table::open_with(self.dir.join(&name), &OpenOptions::default().with_mmap(false))?;
+        let copy = Table::open(self.dir.join(&name))?;
         if copy.info() != info {
             return Err(table.wrong("it changed while it was being copied".to_owned()));
         }
         copy.each_block(info.arena, |_| {}, |_| Ok(()))?;
+        self.describe(&copy, hex(whole), files)
+    }
 
-        let (mut openings, mut lines) = (copy.openings()?, Vec::new());
+    /// Hashes a verified table that is in the folder already, and leaves its files as they are.
+    pub fn keep(&self, table: &Table, progress: impl Fn(f64)) -> Result<Published> {
+        let (mut whole, mut files, mut start) = (Sha256::new(), Vec::new(), 0);
+        // Any file that follows the last part is not the table's.
+        for path in self.earlier_files(&published_name(table)) {
+            if start == table.info().bytes {
+                break;
+            }
+            let (bytes, mut own) = (path.metadata().trying("read", &path)?.len(), Sha256::new());
+            read_range(table, start..start + bytes, &progress, |bytes| {
+                [&mut whole, &mut own].into_iter().for_each(|hasher| hasher.update(bytes));
+                Ok(())
+            })?;
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            files.push(Listed { name, bytes, sha256: hex(own) });
+            start += bytes;
+        }
+        self.describe(table, hex(whole), files)
+    }
+
+    /// Writes the openings of a table of the folder, and makes its entry in the index.
+    fn describe(&self, table: &Table, sha256: String, files: Vec<Listed>) -> Result<Published> {
+        let (name, mut openings, mut lines) = (published_name(table), table.openings()?, Vec::new());
         openings.iter().try_for_each(|opening| write_line(&mut lines, opening)).expect("memory takes any write");
         let all_openings = self.write(openings_name(&name), |write| write(&lines))?;
         let full_bar = openings.last().expect("an arena has a rectangle").clone();
         openings.retain(|opening| opening.bites.len() > 1);
-        let info = InfoJson::new(Path::new(&name), info);
-        Ok(Published { info, sha256: hex(whole), files, full_bar, multiple_openings: openings, all_openings })
+        let info = InfoJson::new(Path::new(&name), table.info());
+        Ok(Published { info, sha256, files, full_bar, multiple_openings: openings, all_openings })
     }
 
     /// Writes the index, and last the hashes of all the files.
