@@ -53,7 +53,7 @@ pub enum Error {
     Unsupported { path: PathBuf, problem: String },
 
     /// Part of a table is not as it was written.
-    #[error("{}: {part} at byte {offset}: {problem}; fetch or solve this table again", .path.display())]
+    #[error("{}: {part} at byte {offset}: {problem}; fetch that file again, or solve the table again", .path.display())]
     #[non_exhaustive]
     Damaged { path: PathBuf, part: String, offset: u64, problem: String },
 
