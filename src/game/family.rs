@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::notation::{number, unwrapped};
+use super::notation::{check_not_grouped, number, unwrapped};
 use super::{Arena, MAX_SIDE, ParseError};
 
 /// One row's length, such as `a+1`, `a` or `2`.
@@ -42,6 +42,8 @@ impl FromStr for Family {
             true => bare.split([',', ';']).map(|field| field.split_whitespace().collect()).collect(),
             false => bare.split_whitespace().map(str::to_owned).collect(),
         };
+        check_not_grouped(fields.iter().map(String::as_str))
+            .map_err(|problem| ParseError::new("shape", text, problem))?;
         let mut terms = Vec::new();
         for field in &fields {
             let (length, times) = field.split_once('^').unwrap_or((field, "1"));
@@ -87,7 +89,7 @@ mod tests {
         }
         let family: Family = "a+1,a,2".parse().unwrap();
         assert!(family.has(&[7, 6, 2]) && !family.has(&[7, 7, 2]) && !family.has(&[7, 6, 1]));
-        for text in ["", "0", "ab", "a,,b", "a*2", "a^b", "a+", "é", "aé"] {
+        for text in ["", "0", "ab", "a,,b", "a*2", "a^b", "a+", "é", "aé", "a,1,000"] {
             assert!(text.parse::<Family>().is_err(), "{text}");
         }
     }

@@ -17,6 +17,8 @@ pub use arena::{Arena, Count};
 #[cfg(feature = "commands")]
 pub(crate) use family::Family;
 pub use notation::Notation;
+#[cfg(feature = "commands")]
+pub(crate) use notation::check_not_grouped;
 pub use parse_error::ParseError;
 pub(crate) use parse_error::excerpt;
 pub(crate) use position::MAX_SIDE;

@@ -26,6 +26,45 @@ pub(super) fn number(text: &str) -> Option<u32> {
     (value.is_infinite() || value.fract() == 0.0).then_some(value as u32)
 }
 
+/// The remedy for a number that is, or may be, written with a thousands separator.
+const NO_SEPARATORS: &str = "write each number with no thousands separator and no leading zero, as in 1000";
+
+/// Fails if these fields of a list may be the groups of one number's digits, as `1,000` and `12 050` may.
+///
+/// Only a leading zero tells such a group from a number of its own, since `200,100` is an ordinary position.
+pub(crate) fn check_not_grouped<'a>(fields: impl IntoIterator<Item = &'a str>) -> Result<(), String> {
+    let digits = |field: &str| field.bytes().take_while(u8::is_ascii_digit).count();
+    let is_padded = |field: &str| field.starts_with('0') && digits(field) > 1;
+    let mut fields = fields.into_iter();
+    // In "004,002" every number is padded, and no grouped number starts so.
+    if fields.next().is_some_and(is_padded) {
+        return Ok(());
+    }
+    match fields.find(|field| is_padded(field) && digits(field) == 3) {
+        Some(group) => Err(format!("{:?} may be part of a larger number; {NO_SEPARATORS}", excerpt(group))),
+        None => Ok(()),
+    }
+}
+
+/// Whether text that could not be read seems to have a number such as `1,500`, `1.000` or `1'000`.
+fn seems_grouped(text: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    text.match_indices([',', '.', '\'', '’', '_', ' ', '\u{a0}', '\u{2009}', '\u{202f}']).any(|(at, separator)| {
+        let (before, after) = (&text[..at], &text[at + separator.len()..]);
+        (1..=2).contains(&(before.len() - before.trim_end_matches(is_digit).len()))
+            && after.len() - after.trim_start_matches(is_digit).len() == 3
+    })
+}
+
+/// The problem, and the remedy for a thousands separator too if the text seems to have one.
+fn with_separator_hint(problem: String, text: &str) -> String {
+    match seems_grouped(text) && !problem.ends_with(NO_SEPARATORS) {
+        true if problem.ends_with('?') => format!("{problem} If not, {NO_SEPARATORS}"),
+        true => format!("{problem}; {NO_SEPARATORS}"),
+        false => problem,
+    }
+}
+
 /// The text without the spaces and the listed pairs of marks around it.
 fn without_pairs<'a>(text: &'a str, pairs: &[(char, char)]) -> &'a str {
     pairs.iter().fold(text.trim(), |text, &(open, close)| {
@@ -55,6 +94,8 @@ fn plain_lengths(text: &str) -> Option<Vec<u32>> {
     let (mut length, mut digits) = (0, 0);
     for byte in text.bytes() {
         match byte {
+            // A leading zero may follow a thousands separator, which the general reader checks for.
+            b'0'..=b'9' if digits > 0 && length == 0 => return None,
             b'0'..=b'9' if digits < 9 => (length, digits) = (length * 10 + u32::from(byte - b'0'), digits + 1),
             b',' if digits > 0 => {
                 rows.push(length);
@@ -115,6 +156,7 @@ fn lengths(text: &str) -> Result<Vec<u32>, Fault> {
     if fields.is_empty() {
         return Err(format!("it is empty; {FORMS}").into());
     }
+    check_not_grouped(fields.iter().copied())?;
     let likely = |notation| Fault { problem: FORMS.to_owned(), likely_notation: Some(notation) };
     let mut lengths = Vec::new();
     for field in fields {
@@ -181,7 +223,7 @@ impl Notation {
         });
         checked.map_err(|Fault { problem, likely_notation }| ParseError {
             likely_notation,
-            ..ParseError::new("position", text, problem)
+            ..ParseError::new("position", text, with_separator_hint(problem, text))
         })
     }
 
@@ -265,16 +307,27 @@ impl FromStr for Position {
     }
 }
 
+impl Bite {
+    /// Reads a row and a column that are counted from `base`.
+    pub(super) fn read(text: &str, base: u32) -> Result<Self, ParseError> {
+        let fail = |problem| ParseError::new("bite", text, with_separator_hint(problem, text));
+        let fields = unwrapped(text).split(|c: char| c == ',' || c == ';' || c.is_whitespace());
+        let fields = fields.filter(|field| !field.is_empty());
+        check_not_grouped(fields.clone()).map_err(fail)?;
+        match Vec::from_iter(fields.map(number))[..] {
+            [Some(row), Some(col)] if row.min(col) >= base => Ok(Self { row: row - base, col: col - base }),
+            [Some(_), Some(_)] => Err(fail("counting from 1, the poison is 1,1 and nothing is numbered 0".to_owned())),
+            _ => Err(fail(format!("write a row and a column, counted from {base}, such as 1,2"))),
+        }
+    }
+}
+
 /// Reads a row and a column, counted from 0: `1,4`, `1 4` or `(1, 4)`.
 impl FromStr for Bite {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let fields = unwrapped(text).split(|c: char| c == ',' || c == ';' || c.is_whitespace());
-        match Vec::from_iter(fields.filter(|field| !field.is_empty()).map(number))[..] {
-            [Some(row), Some(col)] => Ok(Self { row, col }),
-            _ => Err(ParseError::new("bite", text, "write a row and a column, such as 1,2")),
-        }
+        Self::read(text, 0)
     }
 }
 
@@ -283,7 +336,7 @@ impl FromStr for Arena {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let fail = |problem| ParseError::new("arena", text, problem);
+        let fail = |problem| ParseError::new("arena", text, with_separator_hint(problem, text));
         let (rows, cols) = sides(unwrapped(text)).ok_or_else(|| fail("write ROWSxCOLS, such as 12x12".to_owned()))?;
         Self::new(rows, cols).map_err(|error| fail(error.problem))
     }
@@ -359,6 +412,43 @@ mod tests {
             let message = text.parse::<Position>().unwrap_err().to_string();
             assert!(message.contains(expected), "{text}: {message}");
         }
+    }
+
+    #[test]
+    fn what_may_be_one_number_in_groups_of_digits_is_refused() {
+        let numbers = [
+            "1,000",
+            "12,000",
+            "120,050",
+            "1,500",
+            "1,000,000",
+            "1,00,000",
+            "1,000.00",
+            "1 000",
+            "1\u{a0}000",
+            "1\u{202f}000",
+            "1.000",
+            "1'000",
+            "1’000",
+            "1_000",
+            "[1,000]",
+            "\"1,000\"",
+        ];
+        for text in numbers {
+            assert!(text.parse::<Position>().unwrap_err().to_string().contains("thousands separator"), "{text}");
+            assert!(Notation::Columns.read(text).is_err(), "{text}");
+            if text != "1,500" {
+                assert!(Notation::PoisonLast.read(text).is_err() && text.parse::<Bite>().is_err(), "{text}");
+            }
+        }
+        for text in ["3x1,000", "1,000x3", "3 x 12 000", "2000,1,000", "2^1,000"] {
+            assert!(text.parse::<Position>().unwrap_err().to_string().contains("thousands separator"), "{text}");
+        }
+        assert!("3x1,000".parse::<Arena>().unwrap_err().to_string().contains("thousands separator"));
+        for (text, rows) in [("200,100", [200, 100]), ("1000,100,0", [1000, 100]), ("004,002,000", [4, 2])] {
+            assert_eq!(text.parse::<Position>().unwrap().rows(), rows, "{text}");
+        }
+        assert_eq!("1,500".parse(), Ok(Bite { row: 1, col: 500 }));
     }
 
     #[test]

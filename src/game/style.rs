@@ -37,13 +37,6 @@ impl Style {
 
     /// Reads `1,4`, `1 4` or `(1, 4)`.
     pub fn read_bite(self, text: &str) -> Result<Bite, ParseError> {
-        let problem = match text.parse() {
-            Ok(Bite { row, col }) => match row.checked_sub(self.base()).zip(col.checked_sub(self.base())) {
-                Some((row, col)) => return Ok(Bite { row, col }),
-                None => "with --one-based, the poison is 1,1 and nothing is numbered 0".to_owned(),
-            },
-            Err(_) => format!("write a row and a column, counted from {}, such as 1,2", self.base()),
-        };
-        Err(ParseError::new("bite", text, problem))
+        Bite::read(text, self.base())
     }
 }

@@ -235,3 +235,25 @@ fn a_bar_with_an_empty_side_is_refused_by_every_command() {
         crate::common::chomp(Path::new("."), args).fails(2, "at least one row and one column");
     }
 }
+
+#[test]
+fn a_number_with_a_thousands_separator_is_refused_wherever_it_is_written() {
+    let commands = [
+        "probe 1,000",
+        "probe 3x1,000",
+        "probe 3x1 000",
+        "probe [[1,000]]",
+        "probe --sum 1,000 nim:3",
+        "play 12,000",
+        "replay 2x9 1,000",
+        "export 3x8 --shape a,1,000",
+        "chart take --take 1,050",
+    ];
+    for args in commands {
+        let ran = crate::common::chomp(Path::new("."), args);
+        ran.fails(2, "no thousands separator");
+        assert_eq!(ran.stdout, "", "{args}");
+    }
+    assert_reads("", "1,000\n1 000\n{\"position\":\"1,000\"}\n200,100\n", "! ! ! 200,100");
+    assert_reads("", "a;b\n1,000;\n200 100;\n200;100\n", "! ! 200,100");
+}

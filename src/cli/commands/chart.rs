@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::cli::exit::Failure;
 use crate::families::{ProvedFamily, Tail};
-use crate::game::Style;
+use crate::game::{Style, check_not_grouped};
 use crate::query::json;
 use crate::report::chart::{Chart, Plane, family_of, losing_heaps};
 
@@ -62,11 +62,15 @@ enum Game {
     },
 }
 
-fn takes(text: &str) -> Result<Vec<u32>, &'static str> {
+fn takes(text: &str) -> Result<Vec<u32>, String> {
     let fields = text.split(|c: char| ",;{}[]()".contains(c) || c.is_whitespace()).filter(|field| !field.is_empty());
+    check_not_grouped(fields.clone())?;
     let takes: Option<std::collections::BTreeSet<u32>> =
         fields.map(|field| field.parse().ok().filter(|&take| take > 0)).collect();
-    takes.filter(|takes| !takes.is_empty()).map(Vec::from_iter).ok_or("write numbers from 1 up, such as 1,3,4")
+    takes
+        .filter(|takes| !takes.is_empty())
+        .map(Vec::from_iter)
+        .ok_or_else(|| "write numbers from 1 up, such as 1,3,4".to_owned())
 }
 
 #[derive(Serialize)]

@@ -13,7 +13,7 @@ use crate::cli::input::receiver::Receiver;
 use crate::cli::input::tables::TableArgs;
 use crate::cli::output::describe;
 use crate::cli::output::destination::save_figure;
-use crate::game::{Notation, Position, Style};
+use crate::game::{Notation, Position, Style, check_not_grouped};
 use crate::query::sum::Part;
 use crate::query::{Answer, Detail, Resolver, json};
 use crate::report::figure;
@@ -135,6 +135,12 @@ impl Args {
             return Err(Failure::Usage(format!(
                 "write a position as one argument, with commas: chomp probe {example}"
             )));
+        }
+        if notation != Notation::Chocoholic {
+            // The shell splits `3x1 000` into two positions.
+            let starts =
+                self.positions.iter().map(|text| text.split(|c: char| !c.is_ascii_digit()).next().unwrap_or(""));
+            check_not_grouped(starts).map_err(Failure::Usage)?;
         }
         if !self.columns.is_empty() && !self.positions.iter().any(|text| text == "-") {
             let remedy =

@@ -115,12 +115,13 @@ pub fn read(columns: &[usize], fields: &[impl AsRef<str>], notation: Notation) -
     let mut lengths = String::with_capacity(4 * columns.len());
     for &index in columns {
         let cell = fields[index].as_ref();
-        // A comma inside one length must not start another row. It may be a decimal comma, as in "4,0".
-        match cell.bytes().position(|byte| byte == b',').map(|comma| cell.split_at(comma)) {
-            None => lengths.push_str(cell),
-            Some((whole, ",0" | ",00")) => lengths.push_str(whole),
-            Some(_) => return Err(ParseError::new("row length", cell, "write one whole number, with no comma in it")),
+        // A comma may be a decimal comma, as in "4,0".
+        let length = cell.strip_suffix(",0").or(cell.strip_suffix(",00")).unwrap_or(cell);
+        // Nothing else in one cell may start another row.
+        if length.contains(|c: char| c == ',' || c.is_whitespace()) {
+            return Err(ParseError::new("row length", cell, "write one whole number, with no comma or space in it"));
         }
+        lengths.push_str(length);
         lengths.push(',');
     }
     notation.read(lengths.trim_end_matches(','))
