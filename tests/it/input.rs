@@ -257,3 +257,35 @@ fn a_number_with_a_thousands_separator_is_refused_wherever_it_is_written() {
     assert_reads("", "1,000\n1 000\n{\"position\":\"1,000\"}\n200,100\n", "! ! ! 200,100");
     assert_reads("", "a;b\n1,000;\n200 100;\n200;100\n", "! ! 200,100");
 }
+
+#[test]
+fn a_header_that_may_name_sizes_or_cells_is_refused_whole() {
+    for names in ["m,n", "n,m", "M,N", "x,y", "i,j", "w,h", "rows,cols", "width,height", "dim1,dim2"] {
+        for file in [format!("{names}\n3,2\n5,4\n"), format!("Bars\nid,{names}\n9,3,2\n8,5,4\n").replace(',', ";")] {
+            let ran = probe("", &file);
+            ran.fails(
+                2,
+                &format!("such as 3x2 on each line, with no header. If they are row lengths, add --columns {names}\n"),
+            );
+            assert_eq!((ran.stdout.as_str(), ran.stderr.lines().count()), ("", 1), "{file}");
+            assert_reads(&format!("--columns {names}"), file, "3,2 5,4");
+        }
+    }
+    for file in ["m,n\n2,3\n", "m n\n3 2\n", "x,y,z\n3,2,1\n", "| m | n |\n| - | - |\n| 3 | 2 |\n"] {
+        probe("", file).fails(2, "may be the sides of bars");
+    }
+    probe("", "a,b\n2,1\nm,n\n3,2\n").fails(2, "line 3: this is the header of another");
+    assert_reads("", "m,n,position\n3,2,3x2\n", "2,2,2");
+}
+
+#[test]
+fn columns_that_were_inferred_are_named() {
+    let file = "id,p,q,outcome\n9,3,2,P\n8,3,1,N\n";
+    assert_eq!(
+        probe("", file).stderr,
+        "chomp: line 1: reading positions from the columns p,q; --columns chooses others\n"
+    );
+    assert_eq!(probe("--columns p,q", file).stderr, "");
+    assert!(probe("", "id,Shape\n9,3x2\n").stderr.contains("from the column Shape;"));
+    assert!(probe("", "0,1,2,3,4,5,6,7,8\n2,1,0,0,0,0,0,0,0\n").stderr.contains("from the 9 columns 0 to 8;"));
+}

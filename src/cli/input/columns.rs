@@ -3,11 +3,17 @@
 use std::collections::BTreeMap;
 
 use super::header::{Header, plain};
-use crate::cli::exit::Failure;
+use crate::cli::exit::{Failure, say};
 use crate::game::{Notation, ParseError, Position};
 
 /// What a column that holds a whole position may be called, in order of preference.
 const POSITION_NAMES: [&str; 4] = ["position", "positions", "partition", "shape"];
+
+/// Letters that commonly stand for a bar's side or a cell's coordinate, as in `m,n`, `i,j` and `x,y,z`.
+const SIZE_LETTERS: &[u8] = b"hijklmnwxyz";
+
+/// Words that stand for a bar's side, alone or with a number after them.
+const SIZE_WORDS: [&str; 9] = ["rows", "cols", "columns", "width", "height", "side", "size", "dim", "dimension"];
 
 /// The indexes of the columns that hold a position: one with all of it, or one for each row.
 pub type Columns = Vec<usize>;
@@ -53,6 +59,15 @@ impl Sequence {
         Some(self.longest_run()).filter(|run| starts_well && run.len() == self.members.len())
     }
 
+    /// Whether the names are as likely to be a bar's sides or a cell's coordinates as row lengths.
+    fn may_be_sizes(&self) -> bool {
+        self.members.len() <= 3
+            && match &self.stem {
+                Stem::Letter => self.members.iter().any(|&(letter, _)| SIZE_LETTERS.contains(&(letter as u8))),
+                Stem::Numbered(stem) => SIZE_WORDS.contains(&stem.as_str()),
+            }
+    }
+
     fn is_plain_from_1(&self) -> bool {
         self.stem == Stem::Numbered(String::new()) && self.members[0].0 == 1
     }
@@ -77,7 +92,10 @@ pub fn offered(header: &Header) -> Vec<Columns> {
     let whole = named.iter().filter(|&&index| whole == Some(&names[index].as_str())).map(|&index| vec![index]);
     let mut offered: Vec<Columns> = whole.chain(of_rows.iter().filter_map(Sequence::complete)).collect();
     if offered.is_empty() && of_rows.is_empty() {
-        let sequences = others.iter().filter_map(|sequence| Some((sequence, sequence.complete()?)));
+        let sequences = others
+            .iter()
+            .filter(|sequence| !sequence.may_be_sizes())
+            .filter_map(|sequence| Some((sequence, sequence.complete()?)));
         // Beside other named columns, one column is no sequence, and "x,1,2" may be "0,1,2" with a slip in it.
         let is_clear = |(sequence, columns): &(&Sequence, Columns)| {
             columns.len() == named.len() || columns.len() > 1 && !sequence.is_plain_from_1()
@@ -88,6 +106,19 @@ pub fn offered(header: &Header) -> Vec<Columns> {
         offered.push(named);
     }
     offered
+}
+
+/// The columns whose names suggest a bar's sides or a cell's coordinates, if there are any.
+pub fn like_sizes(header: &Header) -> Option<Columns> {
+    let names: Vec<String> = header.names.iter().map(|name| plain(name)).collect();
+    let is_like_sizes =
+        |sequence: &Sequence| sequence.may_be_sizes() && (sequence.members.len() <= 2 || sequence.complete().is_some());
+    let mut columns: Columns = match Sequence::all_in(&names).into_iter().find(is_like_sizes) {
+        Some(sequence) => sequence.members.iter().map(|&(_, index)| index).collect(),
+        None => (0..names.len()).filter(|&index| SIZE_WORDS.contains(&names[index].as_str())).collect(),
+    };
+    columns.sort_unstable();
+    (columns.len() > 1).then_some(columns)
 }
 
 /// The columns that `--columns` names, or the first name that the header lacks.
@@ -143,21 +174,50 @@ fn suggestion(header: &Header, fields: &[impl AsRef<str>], notation: Notation) -
     candidates.find(|columns| !columns.is_empty() && read(columns, fields, notation).is_ok())
 }
 
-/// The refusal of a header that does not settle which columns to read. `fields` are those of a record under it.
-pub fn ambiguous(header: &Header, fields: &[impl AsRef<str>], notation: Notation) -> Failure {
+/// The columns as `--columns` would name them.
+fn as_argument(header: &Header, columns: &[usize]) -> String {
     // A plain name needs no quotes in any shell, and `find` accepts it.
     let typed = |&index: &usize| match &header.names[index] {
         name if name.chars().all(|c| c.is_alphanumeric() || "_.".contains(c)) => name.clone(),
         name => plain(name),
     };
-    let remedy = match header.fits(fields.len()).then(|| suggestion(header, fields, notation)).flatten() {
-        Some(columns) => format!(", as in --columns {}", columns.iter().map(typed).collect::<Vec<_>>().join(",")),
-        None => " with --columns, and give each record one field for each column".to_owned(),
+    columns.iter().map(typed).collect::<Vec<_>>().join(",")
+}
+
+/// Tells the user which columns were chosen for them.
+pub fn announce(header: &Header, columns: &[usize]) {
+    let names = match *columns {
+        [_] => format!("column {}", as_argument(header, columns)),
+        [first, _, _, _, _, _, _, _, .., last] => {
+            format!("{} columns {} to {}", columns.len(), as_argument(header, &[first]), as_argument(header, &[last]))
+        }
+        _ => format!("columns {}", as_argument(header, columns)),
     };
-    Failure::BadLine(format!(
-        "line {}: the header {} does not say which columns hold the position. \
-         If it is only a title, start it with \"# \". Otherwise name the columns{remedy}",
-        header.line,
-        header.quoted(),
-    ))
+    say(format_args!("chomp: line {}: reading positions from the {names}; --columns chooses others", header.line));
+}
+
+/// The refusal of a header that does not settle which columns to read. `fields` are those of a record under it.
+pub fn ambiguous(header: &Header, fields: &[impl AsRef<str>], notation: Notation) -> Failure {
+    let suggested = header.fits(fields.len()).then(|| suggestion(header, fields, notation)).flatten();
+    // A column of whole positions is a likelier source than the sizes beside it.
+    let has_whole = suggested.as_ref().is_some_and(|columns| match columns[..] {
+        [only] => fields[only].as_ref().parse::<f64>().is_err(),
+        _ => false,
+    });
+    let remedy = match (like_sizes(header).filter(|_| !has_whole), suggested) {
+        (Some(columns), _) => format!(
+            "The columns {0} may be the sides of bars, or cells. For bars, write one such as 3x2 on each line, with no header. \
+             If they are row lengths, add --columns {0}",
+            as_argument(header, &columns)
+        ),
+        (None, suggested) => format!(
+            "If it is only a title, start it with \"# \". Otherwise name the columns{}",
+            match suggested {
+                Some(columns) => format!(", as in --columns {}", as_argument(header, &columns)),
+                None => " with --columns, and give each record one field for each column".to_owned(),
+            }
+        ),
+    };
+    let (line, header) = (header.line, header.quoted());
+    Failure::BadLine(format!("line {line}: the header {header} does not say which columns hold the position. {remedy}"))
 }

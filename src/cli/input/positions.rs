@@ -24,7 +24,8 @@ pub fn read_all(
     let Preamble { titles, layout } = preamble::read(&mut lines, notation, columns, || receiver.idle())?;
     match &layout {
         Layout::Csv(header, offered) => {
-            Records { header, offered, titles: &titles, notation }.read_all(&mut lines, receiver)
+            Records { header, offered, is_inferred: columns.is_empty(), titles: &titles, notation }
+                .read_all(&mut lines, receiver)
         }
         Layout::Lines => {
             PlainFile { notation, titles, receiver, list: Splitter::default(), picture: None }.read_all(&mut lines)

@@ -78,6 +78,8 @@ pub struct Records<'a> {
     pub header: &'a Header,
     /// Each set of columns that holds the position.
     pub offered: &'a [Columns],
+    /// Whether the header's names chose those, and not `--columns`.
+    pub is_inferred: bool,
     /// The lines before the header.
     pub titles: &'a [String],
     pub notation: Notation,
@@ -121,6 +123,9 @@ impl Records<'_> {
                     },
                     None => Err(wrong_count(fields.len(), leading + header.names.len())),
                 };
+                if is_first && self.is_inferred {
+                    columns::announce(header, &self.offered[0]);
+                }
                 if position.is_err() && is_header(line, text) {
                     return stop("this is the header of another CSV file; read each file on its own");
                 }
@@ -141,10 +146,12 @@ impl Records<'_> {
 
 /// Whether a record is a header. The records after it would be read by the wrong columns.
 fn is_header(line: u64, text: &str) -> bool {
-    text.contains(char::is_alphabetic)
-        && columns::offered(&Header::new(line, text))
-            .iter()
-            .any(|columns| columns.len() > 1 || text.split(|c: char| !c.is_alphabetic()).any(columns::is_position_name))
+    let has_position_name = || text.split(|c: char| !c.is_alphabetic()).any(columns::is_position_name);
+    text.contains(char::is_alphabetic) && {
+        let header = Header::new(line, text);
+        columns::like_sizes(&header).is_some()
+            || columns::offered(&header).iter().any(|columns| columns.len() > 1 || has_position_name())
+    }
 }
 
 fn wrong_count(found: usize, expected: usize) -> Failure {
