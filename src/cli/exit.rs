@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use super::advice::explained;
+use super::input::lines::NotText;
 use crate::error::Error;
 use crate::game::ParseError;
 
@@ -50,6 +51,7 @@ impl Failure {
                 Error::Parse(_) | Error::BadOption(_) | Error::NeedsPlies { .. } | Error::TooLarge { .. },
             ) => 2,
             Self::Usage(_) | Self::BadLine(_) => 2,
+            Self::Input(error) if NotText::is_cause_of(error) => 2,
             Self::Library(Error::Uncovered { .. } | Error::NeedsGrundy { .. }) => 3,
             _ => 1,
         }

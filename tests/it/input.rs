@@ -289,3 +289,34 @@ fn columns_that_were_inferred_are_named() {
     assert!(probe("", "id,Shape\n9,3x2\n").stderr.contains("from the column Shape;"));
     assert!(probe("", "0,1,2,3,4,5,6,7,8\n2,1,0,0,0,0,0,0,0\n").stderr.contains("from the 9 columns 0 to 8;"));
 }
+
+#[test]
+fn input_that_is_not_text_gets_one_refusal_with_none_of_its_bytes() {
+    let dir = crate::common::with_tables(&["3x4"]);
+    let text = "SECRET\n2,1\n".repeat(20);
+    let after = |magic: &[u8]| [magic, b"\x15\x00\n", text.as_bytes(), b"\x00\xff\n"].concat();
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
+    gzip.write_all(text.as_bytes()).unwrap();
+    let files = [
+        (gzip.finish().unwrap(), "`gzip -dc FILE`"),
+        (zstd::encode_all(text.as_bytes(), 0).unwrap(), "`zstd -dc FILE`"),
+        (after(b"\xfd7zXZ"), "`xz -dc FILE`"),
+        (after(b"PAR1"), "Parquet file; convert it to CSV"),
+        (after(b"PK\x03\x04"), "save the sheet as CSV"),
+        (std::fs::read(dir.path().join("3x4.chomp")).unwrap(), "name a table with -t"),
+        (text.encode_utf16().flat_map(u16::to_le_bytes).collect(), "save it as text in UTF-8"),
+    ];
+    for (index, (file, advice)) in files.iter().enumerate() {
+        // Books are unpacked from the first two formats.
+        let commands = ["probe -", "probe --json -", "play --json", "verify 3x4.chomp --book -"];
+        for args in &commands[..if index < 2 { 3 } else { 4 }] {
+            let ran = run(&mut command(dir.path(), args), file);
+            ran.fails(2, advice);
+            assert_eq!(ran.stderr.matches("chomp: ").count(), 1, "{args}: {}", ran.stderr);
+            assert!(!(ran.stdout.clone() + &ran.stderr).contains("SECRET"), "{args}: {}", ran.stdout);
+            assert!(ran.stdout.is_empty() || args.starts_with("verify"), "{args}: {}", ran.stdout);
+        }
+    }
+    let late = format!("a,b\n{}\0\n", "2,1\n".repeat(50_000));
+    probe("", late).fails(2, "it is not text");
+}

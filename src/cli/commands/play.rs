@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use crate::cli::exit::Failure;
-use crate::cli::input::lines::Lines;
+use crate::cli::input::lines::{Lines, NotText};
 use crate::cli::input::notation::NotationArgs;
 use crate::cli::input::tables::TableArgs;
 use crate::cli::output::describe::{self, Names, either};
@@ -191,9 +191,12 @@ impl Session<'_> {
                 Some(lines) => lines,
                 None => lines.insert(Lines::new(io::stdin().lock()).map_err(Failure::Input)?),
             };
-            let line = lines.next(|| {}).map_err(Failure::Input)?;
-            let line =
-                line.map(|line| line.text().unwrap_or("?").split('#').next().unwrap_or("").trim().to_lowercase());
+            let line = match lines.next(|| {}) {
+                // A stray control key must not end a person's match.
+                Err(error) if NotText::is_cause_of(&error) && io::stdin().is_terminal() => Some("?"),
+                line => line.map_err(Failure::Input)?.map(|line| line.text().unwrap_or("?")),
+            };
+            let line = line.map(|line| line.split('#').next().unwrap_or("").trim().to_lowercase());
             if line.is_none() || !io::stdin().is_terminal() {
                 writeln!(out, "{}", line.as_deref().unwrap_or("").escape_debug())?;
             }

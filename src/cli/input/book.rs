@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::lines::Lines;
+use super::lines::{Lines, NotText};
 use super::prose::is_words;
 use crate::cli::exit::Failure;
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::game::{Arena, Count, book, excerpt};
 use crate::report::book::difference;
 use crate::table::{Kind, Table};
@@ -68,9 +68,6 @@ fn decompressed<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn BufRead + '
         [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
             Box::new(BufReader::new(zstd::Decoder::with_buffer(input)?))
         }
-        [0xfd, b'7', b'z', b'X'] | [b'B', b'Z', b'h', _] | [b'P', b'K', 3, 4] => {
-            return Err(io::Error::other("it is packed, but not by gzip or zstd; unpack it, and pipe it to --book -"));
-        }
         _ => Box::new(input),
     })
 }
@@ -92,10 +89,14 @@ pub fn check(
         }
     };
     let read = AtomicU64::new(0);
-    let mut lines = decompressed(Counting { input, bytes: &read }).and_then(Lines::new).trying("read", name)?;
+    let unreadable = |source: io::Error| match NotText::is_cause_of(&source) {
+        true => Failure::Usage(format!("cannot read the book in {}: {source} (--book - reads a pipe)", name.display())),
+        false => Error::Io { action: "read", path: name.to_owned(), source }.into(),
+    };
+    let mut lines = decompressed(Counting { input, bytes: &read }).and_then(Lines::new).map_err(unreadable)?;
     let (mut checked, mut batch, mut bytes) = (Checked::default(), Vec::new(), 0);
     checked.outside = within.map(|_| 0);
-    while let Some(line) = lines.next(|| {}).trying("read", name)? {
+    while let Some(line) = lines.next(|| {}).map_err(unreadable)? {
         if matches!(line.bytes.trim_ascii_start(), [] | [b'#', ..]) {
             continue;
         }

@@ -11,8 +11,66 @@ pub const MAX_LINE: usize = 1 << 16;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+/// The error inside an [`io::Error`] for input that is not text. It says what the input is, and how to get text from it.
+#[derive(Debug, thiserror::Error)]
+#[error("it is not text{0}")]
+pub struct NotText(&'static str);
+
+impl NotText {
+    /// The error for input that starts with these bytes.
+    fn starting_with(start: &[u8]) -> Self {
+        Self(match start {
+            [0x1f, 0x8b, ..] => " but a gzip file; unpack it with `gzip -dc FILE`, and pipe that in",
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => " but a zstd file; unpack it with `zstd -dc FILE`, and pipe that in",
+            [0xfd, b'7', b'z', b'X', ..] => " but an xz file; unpack it with `xz -dc FILE`, and pipe that in",
+            [b'B', b'Z', b'h', ..] => " but a bzip2 file; unpack it with `bzip2 -dc FILE`, and pipe that in",
+            [b'P', b'K', 3, 4, ..] => {
+                " but a spreadsheet or a zip archive; save the sheet as CSV, or pipe in `unzip -p FILE`"
+            }
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => " but a spreadsheet or a document; save it as CSV or plain text",
+            [b'P', b'A', b'R', b'1', ..] => {
+                " but a Parquet file; convert it to CSV, as pandas does with `read_parquet(FILE).to_csv(NAME)`"
+            }
+            [0x93, b'N', b'U', b'M', ..] => {
+                " but a NumPy array; convert it with `numpy.savetxt(NAME, numpy.load(FILE))`"
+            }
+            _ if start.starts_with(b"CHOMPTBL") => {
+                " but a table; name a table with -t, or list its positions with `chomp export`"
+            }
+            _ => "; unpack it, or save it as text in UTF-8",
+        })
+    }
+
+    pub fn is_cause_of(error: &io::Error) -> bool {
+        error.get_ref().is_some_and(|inner| inner.is::<Self>())
+    }
+}
+
+/// Passes text on, and fails at the first read that brings a control character which no text has.
+struct TextOnly<R> {
+    input: R,
+    /// The input's first bytes, which tell its format.
+    start: Vec<u8>,
+}
+
+impl<R: Read> Read for TextOnly<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        const MAGIC_LEN: usize = 8;
+        let len = self.input.read(buffer)?;
+        self.start.extend(buffer[..len].iter().take(MAGIC_LEN - self.start.len()));
+        // Text can have tabs, line and page breaks, DOS's end of file (26) and a terminal's escapes (27).
+        let is_control = |byte: u8| matches!(byte, 0..=8 | 14..=25 | 28..=31);
+        // Unlike `any`, a fold is vectorised.
+        match buffer[..len].iter().fold(false, |found, &byte| found | is_control(byte)) {
+            true => Err(io::Error::new(io::ErrorKind::InvalidData, NotText::starting_with(&self.start))),
+            false => Ok(len),
+        }
+    }
+}
+
+/// Reads lines of any length in bounded memory. A call fails with [`NotText`] if the input is not text.
 pub struct Lines<'a> {
-    reader: BufReader<Box<dyn Read + 'a>>,
+    reader: BufReader<TextOnly<Box<dyn Read + 'a>>>,
     line: Vec<u8>,
     number: u64,
     cursor: Cursor,
@@ -46,8 +104,7 @@ impl<'a> Line<'a> {
         if self.is_too_long() {
             return Err(format!("the line is longer than {MAX_LINE} bytes; write repeated lengths as in 1^1000"));
         }
-        let text = std::str::from_utf8(self.bytes).ok().filter(|text| !text.contains('\0'));
-        text.ok_or_else(|| "the line is not text; save the file as UTF-8".to_owned())
+        std::str::from_utf8(self.bytes).map_err(|_| "the line is not UTF-8; save the file in that encoding".to_owned())
     }
 
     /// The line's text, with what is not UTF-8 replaced. A title or a note in an old encoding does no harm.
@@ -63,7 +120,7 @@ impl<'a> Lines<'a> {
         // like a byte order mark goes through it.
         let has_mark = matches!(input.fill_buf()?, [0xef | 0xfe | 0xff, ..]);
         let input: Box<dyn Read> = if has_mark { Box::new(DecodeReaderBytes::new(input)) } else { Box::new(input) };
-        let reader = BufReader::with_capacity(1 << 16, input);
+        let reader = BufReader::with_capacity(1 << 16, TextOnly { input, start: Vec::new() });
         Ok(Self { reader, line: Vec::new(), number: 0, cursor: Cursor::LineStart, is_unread: false })
     }
 

@@ -43,7 +43,7 @@ pub fn read(
         } else if text.is_empty() && !line.is_too_long() {
             continue;
         }
-        let is_data = notation.read(text).is_ok() || lists::starts(text) || text.contains(['{', '#', '\0']);
+        let is_data = notation.read(text).is_ok() || lists::starts(text) || text.contains(['{', '#']);
         let title = Header::new(line.number, text);
         let has_unnamed_index = title.names.len() > 2 && title.names[0].is_empty();
         if is_data || !(is_words(text) || has_unnamed_index) || line.is_too_long() || titles.len() == MAX_TITLES {

@@ -94,7 +94,10 @@ impl Records<'_> {
         // The fields before the header's first column: 1 if there are row names. The first record decides.
         let mut leading_fields = None;
         loop {
-            let has_record = csv.read_record(&mut record).map_err(|error| Failure::Input(error.into()))?;
+            let has_record = csv.read_record(&mut record).map_err(|error| match error.into_kind() {
+                csv::ErrorKind::Io(error) => Failure::Input(error),
+                other => unreachable!("records are UTF-8, and of any length: {other:?}"),
+            })?;
             let feed = csv.get_mut();
             let (line, text) = (feed.first_line, feed.text.trim_end_matches('\n'));
             let stop = |problem: &str| Err(Failure::BadLine(format!("line {line}: {problem}")));
