@@ -1,4 +1,4 @@
-//! Checking a table against the rules of the game, by trying every bite. It uses none of the solver's code.
+//! Checking a table against the rules of the game. It uses none of the solver's code.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -9,19 +9,29 @@ use crate::cancellation::Cancellation;
 use crate::error::Result;
 use crate::game::{Arena, Outcome, Position};
 use crate::index::ways_round;
-use crate::query::{PlainGrundy, Subpositions};
+use crate::query::PlainGrundy;
 use crate::solve::SolveOptions;
 use crate::solve::plan::allotment::Allotment;
-use crate::solve::plan::budget::Means;
+use crate::solve::plan::budget::{Means, threads_asked};
 use crate::solve::plan::footprint::MEBIBYTE;
-use crate::solve::sys::memory;
+use crate::solve::sys::{memory, threads};
 use crate::table::{Kind, Table};
 
 /// A table with up to this many positions, as 13x13 has, is checked whole by default.
 const MAX_CHECKED_WHOLE: f64 = 1.1e7;
 
-/// Each position of a longer table than this has more bites to look up, so fewer are checked.
+/// Checking Grundy values tries every bite, so by default a whole table is checked only up to this many positions
+/// times cells. That admits 13x13, and keeps out long rows.
+const MAX_GRUNDY_BITES: f64 = 2e9;
+
+/// The default sample shrinks past this width, since each position has more bites to look up.
 const USUAL_WIDTH: u64 = 1000;
+
+/// Whether every position is checked by default.
+fn is_small(arena: Arena, kind: Kind) -> bool {
+    let (positions, cells) = (arena.positions().approximate(), f64::from(arena.rows()) * f64::from(arena.cols()));
+    positions <= MAX_CHECKED_WHOLE && (kind != Kind::Grundy || positions * cells <= MAX_GRUNDY_BITES)
+}
 
 fn default_sample(arena: Arena) -> u64 {
     (2000 * USUAL_WIDTH / u64::from(arena.turned().cols())).clamp(100, 2000)
@@ -32,7 +42,7 @@ fn default_sample(arena: Arena) -> u64 {
 #[non_exhaustive]
 pub struct RulesOptions {
     /// How many positions to check. The default is all of a table of up to 11 million positions, and 2,000 of a larger one.
-    /// Past 1,000 columns it falls in proportion, to no fewer than 100.
+    /// Past 1,000 columns that falls in proportion, to no fewer than 100. Grundy values of long rows are sampled sooner.
     pub sample: Option<u64>,
     /// The seed of the random sample.
     pub seed: u64,
@@ -40,10 +50,10 @@ pub struct RulesOptions {
     pub all: bool,
     /// A smaller box to check, in place of the table's arena.
     pub arena: Option<Arena>,
-    /// With `all`, the number of threads. The default is one for each core.
+    /// The number of threads. The default is one for each core.
     pub threads: Option<usize>,
-    /// With `all`, the most resident memory for the whole process, in bytes. The default is three quarters of what is
-    /// available. It leaves no room for a mapped table: see [`OpenOptions::mmap`](crate::OpenOptions::mmap).
+    /// When every position is checked, the most resident memory for the whole process, in bytes. The default is three
+    /// quarters of what is available. It leaves no room for a mapped table: see [`OpenOptions::mmap`](crate::OpenOptions::mmap).
     pub memory: Option<u64>,
 }
 
@@ -105,19 +115,19 @@ pub struct RulesChecked {
 /// `progress` is called often, from any thread, with the fraction of the work that is done.
 pub fn check_rules(table: &Table, options: &RulesOptions, progress: impl Fn(f64) + Sync) -> Result<RulesChecked> {
     let arena = table.box_or_arena(options.arena)?;
-    let means = SolveOptions { threads: options.threads, memory: options.memory, ..SolveOptions::default() };
-    let is_small = options.sample.is_none() && arena.positions().approximate() <= MAX_CHECKED_WHOLE;
-    match options.sample {
-        _ if table.info().kind == Kind::Grundy && (options.all || is_small) => {
-            check_values(table, arena, &means, progress)
-        }
-        _ if options.all => {
-            let p_positions = prove(table, Plan::new(table, arena, &means)?, progress)?;
-            let positions = arena.positions().exact().expect("a table's positions can be numbered") as u64;
-            Ok(RulesChecked { all: true, p_positions, n_positions: positions - p_positions })
-        }
-        _ if is_small => check_each(table, arena, progress),
-        sample => check_sample(table, arena, sample.unwrap_or(default_sample(arena)), options.seed, progress),
+    let resources = SolveOptions { threads: options.threads, memory: options.memory, ..SolveOptions::default() };
+    let kind = table.info().kind;
+    if !options.all && (options.sample.is_some() || !is_small(arena, kind)) {
+        let (size, cancellation) = (options.sample.unwrap_or(default_sample(arena)), Cancellation::current());
+        // Rayon's global pool would hang in a child that the caller forks later.
+        let pool = threads::pool(threads_asked(&resources)?.unwrap_or_else(threads::cores))?;
+        pool.install(|| check_sample(table, arena, size, options.seed, &cancellation, &progress))
+    } else if kind == Kind::Grundy {
+        check_values(table, arena, &resources, progress)
+    } else {
+        let p_positions = prove(table, Plan::new(table, arena, &resources)?, progress)?;
+        let positions = arena.positions().exact().expect("a table's positions can be numbered") as u64;
+        Ok(RulesChecked { all: true, p_positions, n_positions: positions - p_positions })
     }
 }
 
@@ -127,6 +137,7 @@ fn check_sample(
     arena: Arena,
     size: u64,
     seed: u64,
+    cancellation: &Cancellation,
     progress: impl Fn(f64) + Sync,
 ) -> Result<RulesChecked> {
     let (done, p_positions) = (AtomicU64::new(0), AtomicU64::new(0));
@@ -145,7 +156,6 @@ fn check_sample(
         progress((done.fetch_add(1, Relaxed) + 1) as f64 / size as f64);
         Ok(())
     };
-    let cancellation = Cancellation::current();
     (0..size)
         .into_par_iter()
         .map(|number| cancellation.run(|| check(number)))
@@ -155,28 +165,13 @@ fn check_sample(
     Ok(RulesChecked { all: false, p_positions, n_positions: size - p_positions })
 }
 
-/// Works out every position's plies from its bites alone, and looks each one up in the table.
-fn check_each(table: &Table, arena: Arena, progress: impl Fn(f64)) -> Result<RulesChecked> {
-    let (arena, mut checked) = (arena.turned(), RulesChecked { all: true, p_positions: 0, n_positions: 0 });
-    let all = arena.positions().approximate();
-    Subpositions::solve(&arena.full_bar(), |rows, plies| {
-        *if plies % 2 == 1 { &mut checked.p_positions } else { &mut checked.n_positions } += 1;
-        let done = checked.p_positions + checked.n_positions;
-        if done % 4096 == 0 {
-            progress(done as f64 / all);
-        }
-        compare(table, &Position::from_sorted(rows.to_vec()), plies)
-    })?;
-    Ok(checked)
-}
-
 /// Works out every position's Grundy value from its bites alone, and compares each that the table stores.
-fn check_values(table: &Table, arena: Arena, means: &SolveOptions, progress: impl Fn(f64)) -> Result<RulesChecked> {
+fn check_values(table: &Table, arena: Arena, resources: &SolveOptions, progress: impl Fn(f64)) -> Result<RulesChecked> {
     const SOLVING_SHARE: f64 = 0.95;
     let (arena, positions) = (arena.turned(), arena.positions().approximate());
     let needed = 2.0 * positions + (table.buffer_bytes() + memory::code_bytes()) as f64 + 8e6;
     let remark = "checking every Grundy value takes two bytes for each, and a smaller box takes less";
-    Means::of(means, &Allotment::WHOLE_MACHINE).check((needed / MEBIBYTE).ceil() * MEBIBYTE, 1, arena, remark)?;
+    Means::of(resources, &Allotment::WHOLE_MACHINE).check((needed / MEBIBYTE).ceil() * MEBIBYTE, 1, arena, remark)?;
     let plain = PlainGrundy::solve(&arena.full_bar(), |done| {
         progress(done * SOLVING_SHARE);
         Cancellation::check()
@@ -194,15 +189,4 @@ fn check_values(table: &Table, arena: Arena, means: &SolveOptions, progress: imp
     };
     table.each_value(arena, |done| progress(SOLVING_SHARE + done * (1.0 - SOLVING_SHARE)), compare)?;
     Ok(RulesChecked { all: true, p_positions, n_positions: positions as u64 - p_positions })
-}
-
-fn compare(table: &Table, position: &Position, plies: u32) -> Result<()> {
-    let says = match table.stored(position)? {
-        None if plies % 2 == 1 => "N".to_owned(),
-        Some(None) if plies.is_multiple_of(2) => "P".to_owned(),
-        Some(Some(stored)) if stored != plies => format!("P in {stored} plies"),
-        _ => return Ok(()),
-    };
-    let outcome = if plies % 2 == 1 { "P" } else { "N" };
-    Err(table.wrong(format!("it says that {position} is {says}, but by the rules it is {outcome} in {plies} plies")))
 }

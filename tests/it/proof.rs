@@ -76,3 +76,13 @@ fn the_small_checker_accepts_exactly_the_p_positions() {
     check(dir, "4 5", &[]).fails(1, "[1, 0, 0, 0] is P, but is not listed");
     check(dir, "4x5", &right).fails(2, "usage");
 }
+
+#[test]
+fn long_rows_are_proved_by_default_and_their_grundy_values_sampled() {
+    let dir = with_tables(&["1x60000", "2x4000", "4000x2", "2x1300 --grundy"]);
+    for (table, p_positions) in [("1x60000", 1), ("2x4000", 4000), ("4000x2", 4000)] {
+        let found = chomp(dir.path(), &format!("verify {table}.chomp --rules --json")).json();
+        assert_eq!((&found["rules"]["all"], &found["rules"]["p_positions"]), (&json!(true), &json!(p_positions)));
+    }
+    assert_eq!(chomp(dir.path(), "verify 2x1300.chomp --rules --json").json()["rules"]["all"], false);
+}
