@@ -399,3 +399,11 @@ fn a_build_without_parquet_says_how_to_get_it() {
     chomp(dir.path(), "export 3x4 -o all.parquet").fails(2, "--features parquet");
     assert_eq!(names_in(dir.path()), [""; 0]);
 }
+
+#[test]
+fn the_b_file_of_p_positions_by_cells_starts_at_no_cells() {
+    let lost: Vec<Known> = known(8, 8).into_iter().filter(Known::is_lost).collect();
+    let terms = (0..=8).map(|cells| format!("{cells} {}", lost.iter().filter(|known| known.cells == cells).count()));
+    let printed = chomp(with_tables(&[]).path(), "stats 8x9 --b-file p-by-cells").stdout;
+    assert_eq!(Vec::from_iter(printed.lines().skip(1)), Vec::from_iter(terms));
+}

@@ -102,7 +102,12 @@ fn write_sequence(out: &mut impl Write, sequence: Sequence, tables: &Tables) -> 
         }
     }
     let rows = if let Sequence::Rows(rows) = sequence { rows.to_string() } else { "n".to_owned() };
-    Ok(write_b_file(out, &format!("The Grundy value of {rows} X n Chomp, where the poison cannot be eaten"), values)?)
+    Ok(write_b_file(
+        out,
+        &format!("The Grundy value of {rows} X n Chomp, where the poison cannot be eaten"),
+        1,
+        values,
+    )?)
 }
 
 /// A grid with longer lines is split into panels, one below another.

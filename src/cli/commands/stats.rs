@@ -64,14 +64,14 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Sequence {
-    /// The number of P-positions with n cells
+    /// The number of P-positions with n cells, from n = 0
     PByCells,
     /// The triangle of the numbers of positions with n cells and the value k, for k from 0 to n - 1
     GrundyByCells,
 }
 
 fn write_sequence(out: &mut impl Write, sequence: Sequence, census: &Statistics) -> std::io::Result<()> {
-    let all_cells = 1..=census.complete_up_to_cells();
+    let most_cells = census.complete_up_to_cells();
     match census.grundy_by_cells.as_ref().filter(|_| sequence == Sequence::GrundyByCells) {
         Some(by_cells) => {
             let row =
@@ -79,13 +79,16 @@ fn write_sequence(out: &mut impl Write, sequence: Sequence, census: &Statistics)
             write_b_file(
                 out,
                 "Chomp positions with n cells and the Grundy value k, for 0 <= k < n, by rows",
-                all_cells.flat_map(row),
+                1,
+                (1..=most_cells).flat_map(row),
             )
         }
+        // OEIS A112470 starts at the empty position, which is N.
         None => write_b_file(
             out,
             "P-positions of Chomp with n cells",
-            all_cells.map(|cells| census.p_by_cells.get(&cells).unwrap_or(&0)),
+            0,
+            (0..=most_cells).map(|cells| census.p_by_cells.get(&cells).unwrap_or(&0)),
         ),
     }
 }
