@@ -3,15 +3,18 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use super::advice::explained;
+use super::advice::{advice, explained, smaller_box};
 use super::input::lines::NotText;
 use crate::error::Error;
-use crate::game::ParseError;
+use crate::game::{Arena, ParseError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     #[error("{}", explained(.0))]
     Library(#[from] Error),
+    /// A library error, with advice that only this command can give in place of the usual.
+    #[error("{}; {advice}", .error.problem())]
+    Advised { error: Box<Error>, advice: String },
     #[error("{0}")]
     Usage(String),
     /// A line of input that cannot even be parsed.
@@ -35,9 +38,28 @@ impl From<ParseError> for Failure {
 }
 
 impl Failure {
+    pub fn advised(error: Error, advice: impl Into<String>) -> Self {
+        Self::Advised { error: error.into(), advice: advice.into() }
+    }
+
+    /// The failure of a command that sweeps `arena` again. If that is too large, it offers a smaller box.
+    pub fn of_survey(error: Error, arena: Arena) -> Self {
+        match (&error, smaller_box(arena)) {
+            (Error::TooLarge { .. }, Some(inner)) => {
+                Self::advised(error, format!("choose a smaller box, as with --arena {inner}"))
+            }
+            (Error::DoesNotFit { .. }, Some(inner)) => {
+                let usual = advice(&error).map(|usual| usual + "; or ").unwrap_or_default();
+                Self::advised(error, format!("{usual}choose a smaller box, as with --arena {inner}"))
+            }
+            _ => error.into(),
+        }
+    }
+
     pub fn code(&self) -> &'static str {
         match self {
             Self::Library(error) => error.code(),
+            Self::Advised { error, .. } => error.code(),
             Self::Usage(_) => "bad_option",
             Self::BadLine(_) => "bad_position",
             Self::Input(_) | Self::Output(_) | Self::Listen(..) => "io",
@@ -47,14 +69,20 @@ impl Failure {
 
     fn status(&self) -> u8 {
         match self {
-            Self::Library(
-                Error::Parse(_) | Error::BadOption(_) | Error::NeedsPlies { .. } | Error::TooLarge { .. },
-            ) => 2,
+            Self::Library(error) => status_of(error),
+            Self::Advised { error, .. } => status_of(error),
             Self::Usage(_) | Self::BadLine(_) => 2,
             Self::Input(error) if NotText::is_cause_of(error) => 2,
-            Self::Library(Error::Uncovered { .. } | Error::NeedsGrundy { .. }) => 3,
             _ => 1,
         }
+    }
+}
+
+fn status_of(error: &Error) -> u8 {
+    match error {
+        Error::Parse(_) | Error::BadOption(_) | Error::NeedsPlies { .. } | Error::TooLarge { .. } => 2,
+        Error::Uncovered { .. } | Error::NeedsGrundy { .. } => 3,
+        _ => 1,
     }
 }
 

@@ -29,12 +29,13 @@ pub struct Match {
 
 impl Match {
     /// The most cells in a starting position. A match is drawn as a grid of all of them.
-    const MAX_CELLS: u64 = 4096;
+    pub const MAX_CELLS: u64 = 4096;
 
     pub fn new(start: &Position) -> Result<Self, ParseError> {
         if start.cells() > Self::MAX_CELLS {
-            let problem = format!("a match can start from at most {} cells", Self::MAX_CELLS);
-            return Err(ParseError::new("position", &start.to_string(), problem));
+            let problem =
+                format!("a game is played out only from up to {} cells; choose a smaller position", Self::MAX_CELLS);
+            return Err(ParseError::new("position", &start.compact(), problem));
         }
         Ok(Self { positions: vec![start.clone()], bites: Vec::new() })
     }

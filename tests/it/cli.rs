@@ -223,3 +223,35 @@ fn an_arena_with_no_cells_is_refused_wherever_a_table_is_named() {
         chomp(dir.path(), args).fails(2, "arena \"");
     }
 }
+
+/// The rest of a message after `start`, up to `end`.
+fn advised<'a>(message: &'a str, start: &str, end: char) -> &'a str {
+    message.split_once(start).and_then(|(_, rest)| rest.split(end).next()).unwrap_or_else(|| panic!("{message}"))
+}
+
+#[test]
+fn advice_on_getting_a_table_works_and_replaces_none() {
+    for (table, args) in [("3x4", "4x4"), ("3x4 --grundy", "3x4 --line"), ("3x4", "3x4 --grundy")] {
+        let dir = with_tables(&[table]);
+        let probe = |table: &str| chomp(dir.path(), &format!("probe --json -t {table} {args}"));
+        let message = probe("3x4.chomp").stderr;
+        probe(advised(&message, "use -t ", ' ')).json();
+        chomp(dir.path(), &format!("{} --json", advised(&message, "`chomp ", '`'))).json();
+        assert_eq!(names_in(dir.path()).len(), 2, "{message}");
+        let message = probe("3x4.chomp").stderr;
+        probe(advised(&message, "; ./", ' ')).json();
+    }
+}
+
+#[test]
+fn advice_on_long_strips_is_the_cheapest_that_serves() {
+    let dir = with_tables(&["3x900 --no-plies", "2x70000 --no-plies"]);
+    let chomp = |args: &str| chomp(dir.path(), args);
+    chomp("probe 3x20001").fails(3, "`chomp solve 3x20001 --no-plies --dry-run`");
+    chomp("probe 3x1300 --line").fails(3, "`chomp solve 3x1300` writes");
+    chomp("probe -t . 9,8,7 --line").fails(2, "use -t 3x9 instead");
+    chomp("probe -t . 2x70000 --line").fails(2, "up to 4,096 cells, and this position has 140,000; leave out --line");
+    chomp("export 3x900.chomp --cells 9 --plies 5").fails(2, "use -t 3x9 instead");
+    chomp("stats 2x1500").fails(2, "./2x70000.chomp is a table of 2x70000");
+    chomp("stats 2x70000.chomp").fails(2, "as with --arena 2x32500");
+}

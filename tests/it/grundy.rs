@@ -136,8 +136,8 @@ fn values_come_beside_plies_by_url_and_from_a_small_solve() {
 fn what_has_no_value_is_refused_with_a_remedy() {
     let dir = with_tables(&["4x5", "3x4 --grundy"]);
     for (args, status, message) in [
-        ("probe -t 4x5.chomp --grundy 3x4", 3, "chomp solve 3x4 --grundy"),
-        ("probe -t . --sum 3x4 4x5", 3, "chomp solve 4x5 --grundy"),
+        ("probe -t 4x5.chomp --grundy 3x4", 3, "./3x4.chomp is a table of 3x4"),
+        ("probe -t . --sum 3x4 4x5", 3, "`chomp solve 4x5 --grundy -o 4x5-grundy.chomp`"),
         ("probe --grundy 25x25", 3, "chomp solve 25x25 --grundy --dry-run"),
         ("probe --grundy 0", 2, "the empty position has no Grundy value"),
         ("probe --sum 3x4 nim:-1", 2, "write nim:3"),

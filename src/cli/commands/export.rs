@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use serde::Serialize;
 
+use crate::cli::advice::how_to_get;
 use crate::cli::exit::{Failure, say};
 use crate::cli::input::quantities::range;
 use crate::cli::input::resources::ResourceArgs;
@@ -14,12 +15,12 @@ use crate::cli::input::tables::TableArgs;
 use crate::cli::output::destination::{Destination, extension};
 use crate::cli::output::progress::Meter;
 use crate::cli::signals::stop_run_on_signals;
-use crate::error::Context;
+use crate::error::{Context, Error};
 use crate::game::{Arena, Count, Family, Outcome, Style};
 use crate::query::json::write_line;
 use crate::report::export::{Export, Field, Format, Selection};
 use crate::solve::survey::listing_job;
-use crate::table::Kind;
+use crate::table::{Engine, Kind};
 use crate::units::counted;
 
 /// Write out positions with their game length, their best bite and their number of winning bites
@@ -173,11 +174,18 @@ impl Args {
         Export { selection, format, fields, style, has_best, sorted: self.sorted }
     }
 
+    fn needs_grundy(&self) -> bool {
+        self.filters.grundy.is_some() || self.fields.contains(&Field::Grundy)
+    }
+
     /// Fails if the format cannot be written as the other flags ask.
     fn check(&self, format: Format) -> Result<(), Failure> {
         let problem = match format {
             _ if (1..self.fields.len()).any(|index| self.fields[..index].contains(&self.fields[index])) => {
                 "--fields names a field twice; name each once"
+            }
+            _ if self.needs_grundy() && (self.filters.plies.is_some() || format == Format::Chocoholic) => {
+                "no table has both Grundy values and plies, which --plies and books need; export each from its own table"
             }
             Format::Chocoholic if !self.fields.is_empty() => {
                 "a book's fields are fixed; leave out --fields, or use --format csv"
@@ -200,7 +208,7 @@ impl Args {
         let format = self.format()?;
         self.check(format)?;
         self.tables.solve_options = self.resources.solve_options();
-        self.tables.need_grundy_if(self.filters.grundy.is_some() || self.fields.contains(&Field::Grundy));
+        self.tables.need_grundy_if(self.needs_grundy());
         let (table, arena) = self.tables.one(self.path.as_slice(), self.filters.arena).map_err(|failure| {
             self.resources.advise_for_both(failure, |solved, held_bytes, options| {
                 let listing =
@@ -209,7 +217,10 @@ impl Args {
             })
         })?;
         let export = self.export(arena, table.info().kind, format, style);
-        export.check(&table)?;
+        export.check(&table).map_err(|error| match error {
+            Error::NeedsPlies { .. } => Failure::advised(error, how_to_get(export.selection.reach(), Kind::Plies)),
+            _ => error.into(),
+        })?;
         if self.output.as_ref().is_some_and(|path| {
             path.canonicalize().is_ok_and(|path| table.path().canonicalize().is_ok_and(|own| own == path))
         }) {
@@ -235,7 +246,10 @@ impl Args {
             },
         );
         meter.clear();
-        let listed = listed?;
+        let listed = listed.map_err(|error| match export.listing(table.info().engine() == Engine::Strip) {
+            Some(_) => Failure::of_survey(error, export.selection.reach()),
+            None => error.into(),
+        })?;
         file.map_or(Ok(()), Destination::finish)?;
         let Some(path) = self.output else { return Ok(()) };
         if format == Format::Csv && listed > SPREADSHEET_LINES {

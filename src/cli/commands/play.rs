@@ -134,7 +134,7 @@ impl Session<'_> {
                 let longest = analysis.best.map(|best| format!("; {} lasts longest", self.style.shown(best)));
                 format!("Hint: every bite loses to best play{}.", longest.unwrap_or_default())
             }
-            Err(error) => format!("No hint: {error}."),
+            Err(error) => format!("No hint: {}.", Failure::from(error)),
         }
     }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::cli::advice::how_to_get;
 use crate::cli::exit::{Failure, Status, say};
 use crate::cli::input::lists;
 use crate::cli::input::notation::NotationArgs;
@@ -13,10 +14,12 @@ use crate::cli::input::receiver::Receiver;
 use crate::cli::input::tables::TableArgs;
 use crate::cli::output::describe;
 use crate::cli::output::destination::save_figure;
-use crate::game::{Notation, Position, Style, check_not_grouped};
+use crate::error::Error;
+use crate::game::{Count, Match, Notation, Position, Style, check_not_grouped};
 use crate::query::sum::Part;
 use crate::query::{Answer, Detail, Resolver, json};
 use crate::report::figure;
+use crate::table::Kind;
 
 /// Say who wins a position, in how many plies, and by which bites
 ///
@@ -183,10 +186,22 @@ impl<W: Write> Prober<'_, W> {
             (_, true) => Detail::Moves,
             _ => Detail::Analysis,
         };
+        if *line && position.cells() > Match::MAX_CELLS {
+            let (most, cells) = (Count::from(Match::MAX_CELLS), Count::from(position.cells()));
+            return Err(Failure::Usage(format!(
+                "--line draws best play for up to {most} cells, and this position has {cells}; leave out --line"
+            )));
+        }
+        let (arena, needed) = (position.bounding_box(), if *line { Kind::Plies } else { Kind::Outcomes });
+        // The table to get is one for this position, and best play needs its plies.
+        let advised = |error| match error {
+            Error::Uncovered { .. } | Error::NeedsPlies { .. } => Failure::advised(error, how_to_get(arena, needed)),
+            _ => error.into(),
+        };
         let ask = if self.args.grundy { Resolver::answer_with_grundy } else { Resolver::answer };
-        let mut answer = ask(&self.resolver, position, detail)?;
+        let mut answer = ask(&self.resolver, position, detail).map_err(advised)?;
         if *line {
-            answer.line = Some(self.resolver.line(&answer.position)?);
+            answer.line = Some(self.resolver.line(&answer.position).map_err(advised)?);
         }
         if let Some(path) = svg {
             save_figure(path, &figure::bites(&answer, self.style)?)?;

@@ -114,7 +114,7 @@ impl Args {
         let arena = if self.b_file.is_some() && figure_file.is_none() { Arena::new(side, side)? } else { arena };
         let census = statistics(&table, arena, &options);
         meter.clear();
-        let census = census?;
+        let census = census.map_err(|error| Failure::of_survey(error, arena))?;
         if let Some(file) = figure_file {
             file.save(&figure::census(&census))?;
         }

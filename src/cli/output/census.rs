@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use crate::cli::advice::how_to_get;
 use crate::game::{Count, Position};
 use crate::solve::survey::{Spread, Statistics};
+use crate::table::Kind;
 use crate::units::counted;
 
 /// About the most lines that a chart has.
@@ -82,7 +84,7 @@ pub fn write_text(out: &mut impl Write, census: &Statistics) -> io::Result<()> {
     } else if let Some(by_grundy) = census.by_grundy() {
         write_bars(out, "Positions by Grundy value", &by_grundy)?;
     } else {
-        writeln!(out, "\nGame lengths need plies, which this table lacks; solve {arena} without --no-plies.")?;
+        writeln!(out, "\nGame lengths need plies, which this table lacks; {}.", how_to_get(arena, Kind::Plies))?;
     }
     write_holders(out, "The longest games", "ply", &census.longest)?;
     write_holders(out, "The most winning bites", "bite", &census.most_winning)
