@@ -255,3 +255,20 @@ fn advice_on_long_strips_is_the_cheapest_that_serves() {
     chomp("stats 2x1500").fails(2, "./2x70000.chomp is a table of 2x70000");
     chomp("stats 2x70000.chomp").fails(2, "as with --arena 2x32500");
 }
+
+#[test]
+fn a_figure_replaces_a_file_only_by_force_and_never_a_table() {
+    let dir = with_tables(&["3x4 -o t"]);
+    let (path, table) = (dir.path().join("a.svg"), std::fs::read(dir.path().join("t")).unwrap());
+    for args in ["probe 3x4", "stats t", "openings t", "families --up-to 9"] {
+        std::fs::write(&path, "mine").unwrap();
+        chomp(dir.path(), &format!("{args} --svg a.svg"))
+            .fails(1, "a.svg exists; replace it with --force, or give --svg");
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "mine");
+        assert_eq!(chomp(dir.path(), &format!("{args} --svg a.svg --force")).status, Some(0));
+        assert!(std::fs::read_to_string(&path).unwrap().contains("</svg>"), "{args}");
+        chomp(dir.path(), &format!("{args} --svg t --force")).fails(2, "t is a table");
+    }
+    chomp(dir.path(), "export 2x2 --format csv -o t --force").fails(2, "t is a table");
+    assert_eq!((std::fs::read(dir.path().join("t")).unwrap(), names_in(dir.path()).len()), (table, 2));
+}

@@ -279,7 +279,7 @@ fn stats_count_what_brute_force_counts() {
                 all.iter().any(|k| holder["position"] == json!(k.rows) && holder[field] == k.json()[field])
             }));
         }
-        assert!(chomp(dir.path(), &format!("stats {args} --svg a.svg")).stdout.contains("Plies against cells"));
+        assert!(chomp(dir.path(), &format!("stats {args} --svg a.svg --force")).stdout.contains("Plies against cells"));
     }
     let [full, bare] = ["7x8", "outcomes"].map(|name| chomp(dir.path(), &format!("stats {name}.chomp --json")).json());
     for (name, value) in bare.as_object().unwrap() {

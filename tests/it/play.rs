@@ -111,8 +111,6 @@ fn one_based_changes_text_and_figures_but_not_json() {
         assert!(text.contains(part), "{text}");
     }
     assert!(std::fs::read_to_string(dir.path().join("a.svg")).unwrap().contains("count from 1"));
-    std::fs::write(dir.path().join("paper.tex"), "mine").unwrap();
-    chomp("probe 3x4 --svg paper.tex").fails(2, "not an .svg");
     chomp("probe A88877655542").fails(2, "--notation chocoholic");
     assert_eq!(chomp("probe A88877655542 --notation chocoholic --json").json()["best"], json!({"row": 7, "col": 2}));
 }

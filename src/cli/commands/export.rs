@@ -221,11 +221,6 @@ impl Args {
             Error::NeedsPlies { .. } => Failure::advised(error, how_to_get(export.selection.reach(), Kind::Plies)),
             _ => error.into(),
         })?;
-        if self.output.as_ref().is_some_and(|path| {
-            path.canonicalize().is_ok_and(|path| table.path().canonicalize().is_ok_and(|own| own == path))
-        }) {
-            return Err(Failure::Usage("-o names the table itself; choose another name".to_owned()));
-        }
         let mut file = self.output.as_deref().map(|path| Destination::create(path, self.force)).transpose()?;
         if format == Format::Chocoholic {
             say(format_args!(

@@ -40,6 +40,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
 
+    /// Replace the figure's file if it exists
+    #[arg(short, long, requires = "svg")]
+    force: bool,
+
     /// Show no progress
     #[arg(short, long)]
     quiet: bool,
@@ -73,7 +77,7 @@ impl Args {
     pub fn run(self, out: &mut impl Write) -> Result<(), Failure> {
         let (longest, meter) = (self.longest()?, Meter::new(self.quiet));
         let families = families(self.rows, longest)?;
-        let file = self.svg.as_deref().map(FigureFile::claim).transpose()?;
+        let file = FigureFile::claim(self.svg.as_deref(), self.force)?;
         let growth = if self.rows == 3 { 2 } else { 5 };
         let every = if self.third.is_some() { 1 } else { longest.div_ceil(MOST_DRAWN).max(1) };
         let (mut summary, mut drawn) = (Summary::default(), Vec::new());

@@ -10,7 +10,7 @@ use crate::cli::input::quantities::range;
 use crate::cli::input::tables::TableArgs;
 use crate::cli::output::b_file::write_b_file;
 use crate::cli::output::describe::either;
-use crate::cli::output::destination::save_figure;
+use crate::cli::output::destination::FigureFile;
 use crate::cli::output::progress::Meter;
 use crate::error::Error;
 use crate::game::{Arena, Bite, Style};
@@ -55,6 +55,10 @@ pub struct Args {
     /// Draw the grid of rectangles as a figure, whatever their numbers of winning bites
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
+
+    /// Replace the figure's file if it exists
+    #[arg(short, long, requires = "svg")]
+    force: bool,
 
     /// Show no progress
     #[arg(short, long)]
@@ -123,6 +127,7 @@ impl Args {
             return write_sequence(out, sequence, resolver.tables());
         }
         let bars = self.chosen(resolver.rectangles())?;
+        let figure_file = FigureFile::claim(self.svg.as_deref(), self.force)?;
         let openings = bars.iter().enumerate().map(|(done, &bar)| {
             meter.show(done as f64 / bars.len() as f64, || bar.to_string());
             resolver.opening(bar, |done| meter.show(done, || "reading the table".to_owned()))
@@ -133,8 +138,8 @@ impl Args {
         if let Some(lacking) = openings.iter().rfind(|opening| self.grundy && opening.grundy.is_none()) {
             return Err(Error::NeedsGrundy { arena: lacking.bar }.into());
         }
-        if let Some(path) = &self.svg {
-            save_figure(path, &figure::openings(&openings, style))?;
+        if let Some(file) = figure_file {
+            file.save(&figure::openings(&openings, style))?;
         }
         let counts = self.winning_moves.or(self.multiple.then_some(2..=u32::MAX));
         openings.retain(|opening| counts.as_ref().is_none_or(|counts| counts.contains(&(opening.bites.len() as u32))));

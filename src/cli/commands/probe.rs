@@ -13,7 +13,7 @@ use crate::cli::input::positions;
 use crate::cli::input::receiver::Receiver;
 use crate::cli::input::tables::TableArgs;
 use crate::cli::output::describe;
-use crate::cli::output::destination::save_figure;
+use crate::cli::output::destination::FigureFile;
 use crate::error::Error;
 use crate::game::{Count, Match, Notation, Position, Style, check_not_grouped};
 use crate::query::sum::Part;
@@ -74,6 +74,10 @@ pub struct Args {
     /// Draw every bite of one position as a figure
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
+
+    /// Replace the figure's file if it exists
+    #[arg(short, long, requires = "svg")]
+    force: bool,
 
     /// Print one line of JSON for each position
     #[arg(long)]
@@ -192,6 +196,7 @@ impl<W: Write> Prober<'_, W> {
                 "--line draws best play for up to {most} cells, and this position has {cells}; leave out --line"
             )));
         }
+        let figure_file = FigureFile::claim(svg.as_deref(), self.args.force)?;
         let (arena, needed) = (position.bounding_box(), if *line { Kind::Plies } else { Kind::Outcomes });
         // The table to get is one for this position, and best play needs its plies.
         let advised = |error| match error {
@@ -203,8 +208,8 @@ impl<W: Write> Prober<'_, W> {
         if *line {
             answer.line = Some(self.resolver.line(&answer.position).map_err(advised)?);
         }
-        if let Some(path) = svg {
-            save_figure(path, &figure::bites(&answer, self.style)?)?;
+        if let Some(file) = figure_file {
+            file.save(&figure::bites(&answer, self.style)?)?;
             answer.moves.take_if(|_| !moves);
         }
         Ok(answer)

@@ -42,6 +42,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
 
+    /// Replace the figure's file if it exists
+    #[arg(short, long, requires = "svg")]
+    force: bool,
+
     #[command(flatten)]
     resources: ResourceArgs,
 
@@ -104,8 +108,7 @@ impl Args {
                 census_job(self.arena.unwrap_or(solved), options.kind, held_bytes, options).ok()
             })
         })?;
-        // A bad name should fail now, and not after the sweeps.
-        let figure_file = self.svg.as_deref().map(FigureFile::claim).transpose()?;
+        let figure_file = FigureFile::claim(self.svg.as_deref(), self.force)?;
         let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
         stop_run_on_signals(&mut options);
         meter.follow_survey("counting", &mut options);

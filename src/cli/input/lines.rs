@@ -9,6 +9,9 @@ use encoding_rs_io::DecodeReaderBytes;
 /// exponents shorten the longer ones that rules cover.
 pub const MAX_LINE: usize = 1 << 16;
 
+/// The first bytes of every table.
+pub const TABLE_MAGIC: &[u8; 8] = b"CHOMPTBL";
+
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The error inside an [`io::Error`] for input that is not text. It says what the input is, and how to get text from it.
@@ -34,7 +37,7 @@ impl NotText {
             [0x93, b'N', b'U', b'M', ..] => {
                 " but a NumPy array; convert it with `numpy.savetxt(NAME, numpy.load(FILE))`"
             }
-            _ if start.starts_with(b"CHOMPTBL") => {
+            _ if start.starts_with(TABLE_MAGIC) => {
                 " but a table; name a table with -t, or list its positions with `chomp export`"
             }
             _ => "; unpack it, or save it as text in UTF-8",

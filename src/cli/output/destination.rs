@@ -1,12 +1,13 @@
 //! A file of results: compressed if its name says so, and under that name only when it is whole.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use flate2::write::GzEncoder;
 
-use crate::cli::exit::say;
+use crate::cli::exit::{Failure, say};
+use crate::cli::input::lines::TABLE_MAGIC;
 use crate::error::{Context, Error, Result};
 use crate::solve::sys::disk::Disk;
 use crate::solve::sys::output::Output;
@@ -33,6 +34,9 @@ impl Destination {
     pub fn create(path: &Path, overwrite: bool) -> Result<Self> {
         if extension(path) == "chomp" {
             return Err(Error::BadOption(format!("{} is a table's name; choose another", path.display())));
+        }
+        if is_table(path) {
+            return Err(Error::BadOption(format!("{} is a table; choose another name", path.display())));
         }
         let (file, output) = if path.metadata().is_ok_and(|found| !found.is_file()) {
             (File::create(path).trying("write", path)?, None)
@@ -75,27 +79,31 @@ impl Destination {
     }
 }
 
-/// A figure's file. It replaces an earlier figure, but no other kind of file.
+/// Whether the file is a table, whatever its name.
+fn is_table(path: &Path) -> bool {
+    let mut start = [0; TABLE_MAGIC.len()];
+    path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *TABLE_MAGIC
+}
+
+/// The file that `--svg` names.
 pub struct FigureFile(Destination);
 
 impl FigureFile {
-    pub fn claim(path: &Path) -> Result<Self> {
-        let is_replaceable = extension(path) == "svg" || path.metadata().is_ok_and(|found| found.len() == 0);
-        Destination::create(path, is_replaceable).map(Self).map_err(Self::reword)
+    /// Reserves the name, if there is one, so that a bad name fails before the work and not after it.
+    pub fn claim(path: Option<&Path>, overwrite: bool) -> Result<Option<Self>, Failure> {
+        path.map(|path| Destination::create(path, overwrite).map(Self).map_err(Self::advised)).transpose()
     }
 
-    pub fn save(mut self, svg: &str) -> Result<()> {
+    pub fn save(mut self, svg: &str) -> Result<(), Failure> {
         self.0.write(svg.as_bytes())?;
-        self.0.finish().map_err(Self::reword)
+        self.0.finish().map_err(Self::advised)
     }
 
-    /// The usual advice is `--force` or `-o`, which a figure does not have.
-    fn reword(error: Error) -> Error {
-        let Error::Exists { path } = error else { return error };
-        Error::BadOption(format!("{} exists and is not an .svg; choose another name", path.display()))
+    /// The usual advice names `-o`, which does not name a figure.
+    fn advised(error: Error) -> Failure {
+        match error {
+            Error::Exists { .. } => Failure::advised(error, "replace it with --force, or give --svg another name"),
+            _ => error.into(),
+        }
     }
-}
-
-pub fn save_figure(path: &Path, svg: &str) -> Result<()> {
-    FigureFile::claim(path)?.save(svg)
 }
