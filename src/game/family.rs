@@ -1,5 +1,6 @@
 //! Families of positions, written with letters for lengths: `a,a,b`, `a+1,a` or `a,2,1^4`.
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use super::notation::{check_not_grouped, number, unwrapped};
@@ -66,19 +67,94 @@ impl Family {
             })
     }
 
-    /// A part of the arena that holds all of the family's positions in it.
-    pub fn within(&self, arena: Arena) -> Arena {
-        let cols = match self.0[0] {
-            Term { letter: None, plus } => plus.clamp(1, arena.cols().into()) as u32,
-            _ => arena.cols(),
-        };
-        Arena::new(arena.rows().min(self.0.len() as u32), cols).expect("it is no larger than the box")
+    /// The number of rows that each of its positions has.
+    pub fn height(&self) -> u32 {
+        self.0.len() as u32
     }
+
+    /// The row lengths of the least and of the greatest member with at most `cols` columns, if there is any member.
+    /// Every other member lies between those two, row by row.
+    fn extremes(&self, cols: u32) -> Option<[Vec<i64>; 2]> {
+        // A number is a term of one more variable, which is 0. Each limit on a row then bounds the difference of two
+        // variables, and shortest paths give the tightest bound on each difference.
+        const ZERO: usize = 26;
+        const UNBOUNDED: i64 = i64::MAX / 4;
+        let variable = |term: &Term| term.letter.map_or(ZERO, usize::from);
+        let [widest, shortest] = [cols.into(), 1].map(|plus| Term { letter: None, plus });
+        // `most[x][y]` is the most by which y can exceed x.
+        let mut most = [[UNBOUNDED; ZERO + 1]; ZERO + 1];
+        (0..=ZERO).for_each(|x| most[x][x] = 0);
+        for (upper, lower) in [&widest].into_iter().chain(&self.0).zip(self.0.iter().chain([&shortest])) {
+            let bound = &mut most[variable(upper)][variable(lower)];
+            *bound = (upper.plus - lower.plus).min(*bound);
+        }
+        for via in 0..=ZERO {
+            let from_via = most[via];
+            for row in most.iter_mut().filter(|row| row[via] < UNBOUNDED) {
+                let to_via = row[via];
+                for (bound, &onward) in row.iter_mut().zip(&from_via).filter(|(_, onward)| **onward < UNBOUNDED) {
+                    *bound = (to_via + onward).min(*bound);
+                }
+            }
+            if (0..=ZERO).any(|x| most[x][x] < 0) {
+                return None;
+            }
+        }
+        let least = self.0.iter().map(|term| term.plus - most[variable(term)][ZERO]);
+        Some([least.collect(), self.0.iter().map(|term| term.plus + most[ZERO][variable(term)]).collect()])
+    }
+
+    /// The numbers of cells that members with at most `cols` columns can have: a range, and the step from its start.
+    /// Both ends of the range occur. It is `None` if there is no such member.
+    pub fn cells(&self, cols: u32) -> Option<(RangeInclusive<u64>, u64)> {
+        let [least, greatest] = self.extremes(cols)?;
+        // Raising a letter by one adds a cell for each row that has it.
+        let mut rows_with = [0; 26];
+        for ((term, _), _) in self.0.iter().zip(&least).zip(&greatest).filter(|((_, low), high)| low < high) {
+            rows_with[usize::from(term.letter.expect("only a letter varies"))] += 1;
+        }
+        let step = rows_with.into_iter().fold(0, greatest_common_divisor).max(1);
+        Some((least.iter().sum::<i64>() as u64..=greatest.iter().sum::<i64>() as u64, step))
+    }
+
+    /// The smallest box that holds all of the family's positions in the arena, or the arena if it has none.
+    pub fn within(&self, arena: Arena) -> Arena {
+        let cols = self.extremes(arena.cols()).map_or(arena.cols(), |[_, greatest]| greatest[0] as u32);
+        Arena::new(arena.rows().min(self.height()), cols).expect("it is no larger than the box")
+    }
+}
+
+fn greatest_common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_cells_and_the_box_of_a_family_are_those_of_its_members() {
+        let (mut random, mut empty) = (fastrand::Rng::with_seed(3), 0);
+        let all = (0..6u32.pow(4)).map(|number| [1, 6, 36, 216].map(|unit| number / unit % 6 + 1));
+        let all: Vec<[u32; 4]> = all.filter(|rows| rows.is_sorted_by(|a, b| a >= b)).collect();
+        for _ in 0..2000 {
+            let terms = ["a", "a", "b", "c", "a+1", "a-2", "b+3", "b-1", "1", "3", "7"];
+            let text = [(); 4].map(|()| random.choice(terms).unwrap()).join(",");
+            let family: Family = text.parse().unwrap();
+            let members: Vec<&[u32; 4]> = all.iter().filter(|rows| family.has(*rows)).collect();
+            let cells = || members.iter().map(|rows| u64::from(rows.iter().sum::<u32>()));
+            let Some((range, step)) = family.cells(6) else {
+                assert!(members.is_empty(), "{text}");
+                empty += 1;
+                continue;
+            };
+            assert_eq!(range, cells().min().unwrap()..=cells().max().unwrap(), "{text}");
+            assert!(cells().all(|cells| (cells - range.start()) % step == 0), "{text}");
+            let widest = members.iter().map(|rows| rows[0]).max().unwrap();
+            assert_eq!(family.within(Arena::new(9, 6).unwrap()), Arena::new(4, widest).unwrap(), "{text}");
+        }
+        assert!((100..1900).contains(&empty), "{empty}");
+    }
 
     #[test]
     fn a_letter_has_one_value_and_every_row_is_there() {

@@ -125,7 +125,9 @@ fn a_survey_that_spills_to_disk_gives_the_same_and_leaves_nothing() {
 fn filters_select_the_same_positions_in_every_format() {
     let (dir, all) = (with_tables(&["5x8", "3x3"]), known(5, 8));
     type Test = fn(&Known) -> bool;
-    let cases: [(&str, Test); 10] = [
+    let cases: [(&str, Test); 12] = [
+        ("--plies 9..12", |k| (9..=12).contains(&k.plies)),
+        ("--cells 40", |k| k.cells == 40),
         ("--only p", Known::is_lost),
         ("--only N --cells 7..9", |k| !k.is_lost() && (7..=9).contains(&k.cells)),
         ("--cells ..3", |k| k.cells <= 3),
@@ -137,7 +139,7 @@ fn filters_select_the_same_positions_in_every_format() {
         ("--only p --up-to-transpose --plies 9..", |k| {
             k.is_lost() && k.plies >= 9 && k.rows[0] as usize >= k.rows.len()
         }),
-        ("--cells 99", |_| false),
+        ("--cells 40 --plies 2", |_| false),
     ];
     for (filter, test) in cases {
         let expected =
@@ -148,7 +150,8 @@ fn filters_select_the_same_positions_in_every_format() {
         let mut book: Vec<String> = expected.iter().map(|known| known.book(known.best[0])).collect();
         book.sort();
         assert!(export("--format chocoholic").stdout == book.concat(), "{filter}");
-        if !filter.contains("--only") {
+        if !filter.contains("--only") && !["--plies 12 ", "--cells 40 "].iter().any(|only_n| filter.starts_with(only_n))
+        {
             // This is the path that reads only the table.
             let mut stored = export("--json --only p --no-best").lines();
             stored.sort_by_key(|line| serde_json::from_value::<Vec<u32>>(line["position"].clone()).unwrap());
@@ -406,4 +409,48 @@ fn the_b_file_of_p_positions_by_cells_starts_at_no_cells() {
     let terms = (0..=8).map(|cells| format!("{cells} {}", lost.iter().filter(|known| known.cells == cells).count()));
     let printed = chomp(with_tables(&[]).path(), "stats 8x9 --b-file p-by-cells").stdout;
     assert_eq!(Vec::from_iter(printed.lines().skip(1)), Vec::from_iter(terms));
+}
+
+#[test]
+fn filters_that_can_match_nothing_are_refused() {
+    let dir = with_tables(&[]);
+    let cases = [
+        ("export 3x8 --shape a,b,b,c", "--shape has 4 rows"),
+        ("export 5x8 --arena 2x8 --shape a,a,b", "--shape has 3 rows"),
+        ("export 3x8 --shape a,a+1", "longest first"),
+        ("export 3x8 --shape a+8,a", "wider than 3x8"),
+        ("export 3x8 --shape a,a --cells 7", "from 2 to 16 cells, in steps of 2"),
+        ("export 3x8 --cells 25..", "from 1 to 24 cells"),
+        ("export 3x8 --cells 0", "from 1 to 24 cells"),
+        ("export 3x8 --cells ..5 --plies 6", "--plies can match only from 1 to 5"),
+        ("export 3x8 --winning-moves 4", "--winning-moves can match only from 0 to 3"),
+        ("export 3x8 --grundy 24", "--grundy can match only from 0 to 23"),
+        ("export 3x8 --only p --plies 8", "contradict"),
+        ("export 3x8 --only p --winning-moves 1..", "contradict"),
+        ("export 3x8 --only n --grundy 0", "contradict"),
+        ("export 3x8 --plies 7 --winning-moves 2", "contradict"),
+        ("export 1x1 --only n", "contradict"),
+        ("export 3x8 --grundy 1 --plies 2", "no table has both"),
+        ("openings 1x9 --multiple", "more than 1"),
+        ("openings 6x9 --rows 2 --winning-moves 3 --json", "more than 2"),
+    ];
+    for (args, message) in cases {
+        let ran = chomp(dir.path(), args);
+        ran.fails(2, message);
+        assert_eq!(ran.stdout, "", "{args}");
+    }
+    chomp(dir.path(), "export 3x8 --only p --shape a,a").fails(0, "no position of 3x8 passes the filters");
+}
+
+#[test]
+fn filters_that_some_position_passes_are_never_refused() {
+    let dir = with_tables(&["3x4"]);
+    for known in known(3, 4) {
+        let Known { rows, cells, plies, winning, .. } = &known;
+        let shape = Vec::from_iter(rows.iter().map(|length| format!("a+{length}"))).join(",");
+        let args = format!(
+            "export 3x4.chomp --json --shape {shape} --cells {cells} --plies {plies} --winning-moves {winning}"
+        );
+        assert_eq!(chomp(dir.path(), &args).json(), known.json());
+    }
 }

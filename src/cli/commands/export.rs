@@ -246,6 +246,9 @@ impl Args {
             None => error.into(),
         })?;
         file.map_or(Ok(()), Destination::finish)?;
+        if listed == 0 {
+            say(format_args!("chomp: no position of {arena} passes the filters; those outside it were not looked at"));
+        }
         let Some(path) = self.output else { return Ok(()) };
         if format == Format::Csv && listed > SPREADSHEET_LINES {
             say("chomp: a spreadsheet shows only the first 1,048,576 lines; use pandas, or a filter");

@@ -141,7 +141,7 @@ impl Args {
         if let Some(file) = figure_file {
             file.save(&figure::openings(&openings, style))?;
         }
-        let counts = self.winning_moves.or(self.multiple.then_some(2..=u32::MAX));
+        let counts = self.counts();
         openings.retain(|opening| counts.as_ref().is_none_or(|counts| counts.contains(&(opening.bites.len() as u32))));
         Ok(match counts {
             _ if self.json => openings.iter().try_for_each(|opening| json::write_line(out, opening)),
@@ -151,12 +151,25 @@ impl Args {
         }?)
     }
 
-    /// The rectangles that `--rows` and `--up-to-transpose` keep.
+    /// The numbers of winning bites that are asked for.
+    fn counts(&self) -> Option<RangeInclusive<u32>> {
+        self.winning_moves.clone().or(self.multiple.then_some(2..=u32::MAX))
+    }
+
+    /// The rectangles that `--rows` and `--up-to-transpose` keep. It fails if the filters can match none of them.
     fn chosen(&self, mut bars: Vec<Arena>) -> Result<Vec<Arena>, Failure> {
         let most_rows = bars.last().map(|bar| bar.rows());
         bars.retain(|bar| self.rows.as_ref().is_none_or(|rows| rows.contains(&bar.rows())));
         if let Some(most) = most_rows.filter(|_| bars.is_empty()) {
             return Err(Failure::Usage(format!("--rows leaves no rectangle; those here have from 1 to {most} rows")));
+        }
+        let shorter_side = bars.iter().map(|bar| bar.turned().rows()).max();
+        if let Some((counts, most)) = self.counts().zip(shorter_side).filter(|(counts, most)| counts.start() > most) {
+            return Err(Failure::Usage(format!(
+                "nothing can be listed: a row or a column has one winning bite at most, so no rectangle here can have \
+                 more than {most}; ask for fewer, or for rectangles with sides of {} or more",
+                counts.start()
+            )));
         }
         if self.up_to_transpose {
             let listed: HashSet<Arena> = bars.iter().copied().collect();

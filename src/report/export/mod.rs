@@ -37,8 +37,11 @@ const PIECE_BYTES: usize = 128 << 10;
 impl Export {
     /// Fails if the table or the format cannot give what is asked for.
     pub fn check(&self, table: &Table) -> Result<()> {
-        self.format.check(self.selection.reach())?;
+        if let Some(reason) = self.selection.why_empty() {
+            return Err(Error::BadOption(format!("nothing can be listed: {reason}")));
+        }
         let reach = self.selection.reach();
+        self.format.check(reach)?;
         if !Keys::can_index(reach) && (!self.selection.is_only_lost() || self.sorted) {
             return Err(Error::BadOption(format!(
                 "{reach} is too large to sweep again, as this export needs; use --only p without --sorted, or a smaller --arena"

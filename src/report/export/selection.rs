@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use crate::game::{Arena, Family, Outcome, Position};
+use crate::game::{Arena, Family, MAX_SIDE, Outcome, Position};
 use crate::solve::survey::Facts;
+use crate::units::counted;
 
 pub struct Selection {
     pub arena: Arena,
@@ -24,6 +25,74 @@ impl Selection {
             (self.family.as_ref().map_or(self.arena, |family| family.within(self.arena)), self.cells.end());
         Arena::new(arena.rows().min(*most).max(1), arena.cols().min(*most).max(1))
             .expect("it is no larger than the box")
+    }
+
+    /// Why no position can be selected, if the filters and the box show that without any answer.
+    ///
+    /// An empty export would read as a finding that no such position exists.
+    pub fn why_empty(&self) -> Option<String> {
+        self.most_cells().and_then(|cells| self.check_facts(cells)).err()
+    }
+
+    /// A bound on a selected position's cells, or why no shape can be selected.
+    fn most_cells(&self) -> Result<u64, String> {
+        let arena = self.arena;
+        let ((possible, step), whose) = match &self.family {
+            None => ((1..=u64::from(arena.rows()) * u64::from(arena.cols()), 1), format!("positions of {arena}")),
+            Some(family) if family.cells(MAX_SIDE).is_none() => {
+                return Err("no position has this --shape; list the rows longest first, and none empty".to_owned());
+            }
+            Some(family) if family.height() > arena.rows() => {
+                let rows = family.height();
+                return Err(format!("--shape has {rows} rows, and {arena} has fewer; use an arena with {rows} rows"));
+            }
+            Some(family) => {
+                let too_wide = || format!("every position of this --shape is wider than {arena}; use a wider arena");
+                (family.cells(arena.cols()).ok_or_else(too_wide)?, format!("positions of this --shape in {arena}"))
+            }
+        };
+        let (least, most) = possible.into_inner();
+        let above_least = most.min((*self.cells.end()).into()).checked_sub(least);
+        let most_selected = above_least.map(|extra| least + extra / step * step);
+        most_selected.filter(|&cells| cells >= (*self.cells.start()).into()).ok_or_else(|| {
+            let steps = if step > 1 { format!(", in steps of {step}") } else { String::new() };
+            format!("{whose} have from {least} to {most} cells{steps}; change --cells, or the arena")
+        })
+    }
+
+    /// Fails unless some outcome, plies, number of winning bites and Grundy value pass the filters together.
+    fn check_facts(&self, most_cells: u64) -> Result<(), String> {
+        let (any, reach, cells) = (0..=u32::MAX, self.reach(), u32::try_from(most_cells).unwrap_or(u32::MAX));
+        let (plies, grundy) = (self.plies.as_ref().unwrap_or(&any), self.grundy.as_ref().unwrap_or(&any));
+        // Each ply eats a cell. Of two bites in one row or column, one leaves a child of the other, so not both win.
+        let most_bites = reach.turned().rows().min(cells - 1);
+        let limits = [
+            ("--plies", plies, 1..=cells),
+            ("--winning-moves", &self.winning_moves, 0..=most_bites),
+            ("--grundy", grundy, 0..=cells - 1),
+        ];
+        for (flag, wanted, possible) in limits {
+            let (least, most) = possible.into_inner();
+            if *wanted.start() > most || *wanted.end() < least {
+                return Err(format!(
+                    "{flag} can match only from {least} to {most} in {reach} with up to {}; change it, or the arena",
+                    counted(cells, "cell")
+                ));
+            }
+        }
+        let has_plies = |parity| (*plies.start().max(&1)..=*plies.end().min(&cells)).any(|plies| plies % 2 == parity);
+        let can_be_p =
+            self.only != Some(Outcome::N) && has_plies(1) && self.winning_moves.contains(&0) && grundy.contains(&0);
+        let can_be_n =
+            self.only != Some(Outcome::P) && has_plies(0) && *self.winning_moves.end() > 0 && *grundy.end() > 0;
+        match can_be_p || can_be_n {
+            true => Ok(()),
+            false => {
+                Err("the filters contradict each other, so change one: a P-position has odd plies, no winning bite \
+                          and the Grundy value 0, and an N-position has none of these, and two cells or more"
+                    .to_owned())
+            }
+        }
     }
 
     /// Whether it has P-positions only.
