@@ -454,3 +454,14 @@ fn filters_that_some_position_passes_are_never_refused() {
         assert_eq!(chomp(dir.path(), &args).json(), known.json());
     }
 }
+
+#[test]
+fn an_export_that_needs_no_sweep_keeps_to_its_budget_too() {
+    let dir = with_tables(&["6x7"]);
+    for args in ["export 6x7.chomp --only p --no-best", "export 6x7 --only p --no-best"] {
+        let refused = chomp(dir.path(), &format!("{args} --memory 1M"));
+        refused.fails(1, "needs at least --memory");
+        let tight = chomp(dir.path(), &format!("{args} --memory {}", least_memory(dir.path(), args)));
+        assert_eq!((refused.stdout.as_str(), tight.stdout), ("", chomp(dir.path(), args).stdout), "{}", tight.stderr);
+    }
+}

@@ -17,8 +17,12 @@ pub use selection::Selection;
 use crate::error::{AfterStop, Error, Result};
 use crate::game::{Outcome, Position, Style};
 use crate::index::Keys;
-use crate::solve::SolveOptions;
+use crate::solve::plan::allotment::Allotment;
+use crate::solve::plan::budget::Means;
+use crate::solve::plan::footprint::MEBIBYTE;
 use crate::solve::survey::{self, Facts, Listing};
+use crate::solve::sys::memory;
+use crate::solve::{SolveOptions, held_bytes};
 use crate::table::{Engine, Kind, Table};
 
 pub struct Export {
@@ -33,6 +37,21 @@ pub struct Export {
 
 /// Text from the stored entries is passed on in pieces of about this many bytes.
 const PIECE_BYTES: usize = 128 << 10;
+
+/// The memory for listing stored entries, besides the code and the table: a block, the text, a compressor and the stacks.
+const STORED_LISTING_BYTES: f64 = 4e6;
+
+/// Fails unless the budget allows a table's entries to be listed.
+fn check_memory(table: &Table, options: &SolveOptions) -> Result<()> {
+    let arena = table.info().arena;
+    let table_bytes = if table.is_solved_here() { held_bytes(table) } else { table.buffer_bytes() as f64 };
+    // The reader keeps a count of shapes for each box within the arena.
+    let counts = 8.0 * f64::from(arena.rows() + 1) * f64::from(arena.cols() + 2);
+    let least =
+        ((memory::code_bytes() as f64 + STORED_LISTING_BYTES + table_bytes + counts) / MEBIBYTE).ceil() * MEBIBYTE;
+    let means = Means::of(options, &Allotment::WHOLE_MACHINE);
+    means.check(least, 1, arena, "its P-positions are listed one block at a time").map(drop)
+}
 
 impl Export {
     /// Fails if the table or the format cannot give what is asked for.
@@ -144,6 +163,7 @@ impl Export {
     ) -> Result<u64> {
         let (reach, has_plies) = (self.selection.reach(), table.info().kind == Kind::Plies);
         let arena = if self.format.lists_columns() { reach.transposed() } else { reach };
+        check_memory(table, options)?;
         let has_zero = self.selection.grundy.as_ref().is_none_or(|wanted| wanted.contains(&0));
         let (mut text, mut listed) = (Vec::new(), 0);
         table.each_entry(arena, progress, |rows, plies| {
