@@ -16,6 +16,9 @@ const HOSTS = {
   // As a store does with a file that was compressed before its upload.
   "gzip/": "add_header Content-Encoding gzip;",
   "limited/": "limit_req zone=few; limit_req_status 429; add_header Retry-After 60 always;",
+  // Each redirect leads to a link that serves only the range that was asked for.
+  "redirects/": "rewrite ^/redirects/(.*) /bound/$1?range=$http_range redirect;",
+  "bound/": "if ($arg_range != $http_range) { return 403; }",
 };
 
 export async function freePort() {

@@ -48,13 +48,15 @@ test("with no table, small bars are solved, played and mapped, and large ones ar
   await shows(page, "#several", /^8×10.*9×10.*10×8.*10×9/);
 });
 
-test("a table is read from beside the page, in parts, and by URL from a site that allows it", async (t) => {
+test("a table is read from beside the page, in parts, through redirects, and by URL from a site that allows it", async (t) => {
   const ways = [
     [whole, ""],
     [split, ""],
     [bare, `?table=${whole.otherUrl}cors/${BAR}.chomp`],
     [bare, `?table=${split.otherUrl}cors/${BAR}.chomp`],
     [split, `?table=${BAR}.chomp.001`],
+    [whole, `?table=redirects/${BAR}.chomp`],
+    [split, `?table=redirects/${BAR}.chomp`],
   ];
   for (const [site, query] of ways) {
     const page = await site.open(t, `${query}#position=${BAR}`);
