@@ -30,6 +30,7 @@
 //! | solve an arena | [`solve()`] or [`solve_in_memory`], with [`SolveOptions`]; [`estimate`] first for a large one |
 //! | open a table | [`Table::open`], [`Table::open_url`], or [`Table::from_reader`] with any [`ReadAt`]; [`Tables`] for a set |
 //! | ask about one position | [`Table::outcome`], [`Table::p_plies`], [`Table::analyse`], [`Table::moves`], [`Table::best_play`] |
+//! | ask several tables, or none | a [`Resolver`], which also [reviews](Resolver::review) a [`Match`] and plays [sums](sum) |
 //! | ask about many | [`Table::outcomes`], [`Table::game_lengths`], [`Table::winning_move_counts`] |
 //! | get Grundy values | [`Kind::Grundy`] in the options; [`Table::grundy`], [`Table::grundy_values`] |
 //! | go through an arena | [`Table::p_positions`], [`Table::openings`], [`statistics`] |
@@ -81,9 +82,6 @@ mod solve;
 mod table;
 #[cfg(feature = "solve")]
 mod units;
-#[cfg(feature = "web")]
-#[doc(hidden)]
-pub mod web;
 
 pub use cancellation::Cancellation;
 /// The binary's way in. Not a stable interface.
@@ -93,8 +91,8 @@ pub use cli::run as run_command_line;
 pub use error::{Error, Result};
 #[cfg(feature = "solve")]
 pub use families::{ProvedFamily, Tail};
-pub use game::{Arena, Bite, Count, Notation, Outcome, ParseError, Position};
-pub use query::Tables;
+pub use game::{Arena, Bite, Count, Match, Notation, Outcome, ParseError, Player, Position};
+pub use query::{Answer, Detail, Mistake, Resolver, Review, Rule, Source, Tables, sum};
 pub use remedy::Remedy;
 #[cfg(feature = "solve")]
 pub use report::{Families, RulesChecked, RulesOptions, check_rules, families, recompute};

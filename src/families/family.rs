@@ -107,14 +107,12 @@ impl serde::Serialize for ProvedFamily {
 
 /// A family in half the memory, for keeping thousands. An excess is at most one more than the cells of the lower rows,
 /// which must fit.
-#[cfg(feature = "commands")]
 pub struct NarrowFamily {
     third: u32,
     excesses: Vec<u16>,
     period: Option<u32>,
 }
 
-#[cfg(feature = "commands")]
 impl NarrowFamily {
     pub fn new(family: ProvedFamily) -> Self {
         let excesses = family.excesses.iter().map(|&excess| u16::try_from(excess).expect("the lower rows are short"));

@@ -8,9 +8,7 @@ mod family;
 mod prove;
 mod taken;
 
-#[cfg(feature = "commands")]
-pub use family::NarrowFamily;
-pub use family::{ProvedFamily, Tail};
+pub use family::{NarrowFamily, ProvedFamily, Tail};
 
 use self::columns::Columns;
 use self::prove::{Smaller, prove};

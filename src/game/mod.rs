@@ -8,7 +8,6 @@ mod notation;
 mod parse_error;
 pub(crate) mod picture;
 mod position;
-#[cfg(feature = "commands")]
 mod record;
 #[cfg(feature = "commands")]
 mod style;
@@ -23,7 +22,6 @@ pub use parse_error::ParseError;
 pub(crate) use parse_error::excerpt;
 pub(crate) use position::MAX_SIDE;
 pub use position::{Bite, Outcome, Position};
-#[cfg(feature = "commands")]
-pub(crate) use record::{Match, Player};
+pub use record::{Match, Player};
 #[cfg(feature = "commands")]
 pub(crate) use style::Style;

@@ -38,8 +38,7 @@ pub struct Bite {
 
 impl Bite {
     /// The bite that eats the poison, and so everything.
-    #[cfg(any(feature = "solve", feature = "web"))]
-    pub(crate) const POISON: Self = Self { row: 0, col: 0 };
+    pub const POISON: Self = Self { row: 0, col: 0 };
 
     /// The bite with its row and column exchanged if `turned`, and otherwise unchanged.
     pub(crate) fn turned_if(self, turned: bool) -> Self {

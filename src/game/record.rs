@@ -1,11 +1,14 @@
 //! A match: the bites played so far from one position.
 
 use super::{Bite, ParseError, Position};
+use crate::names::named;
 
 /// One of the two players.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Player {
+    /// The player who moves first.
     First,
+    /// The other player.
     Second,
 }
 
@@ -14,12 +17,11 @@ impl Player {
     pub fn after(moves: usize) -> Self {
         if moves.is_multiple_of(2) { Self::First } else { Self::Second }
     }
-
-    pub fn name(self) -> &'static str {
-        if self == Self::First { "first" } else { "second" }
-    }
 }
 
+named!(Player, "player", First = "first", Second = "second");
+
+/// A game from some position, as far as it has been played.
 #[derive(Clone, Debug)]
 pub struct Match {
     /// The starting position, and then the position after each bite.
@@ -31,6 +33,7 @@ impl Match {
     /// The most cells in a starting position. A match is drawn as a grid of all of them.
     pub const MAX_CELLS: u64 = 4096;
 
+    /// A match in which no move has been made. It fails for a position of over 4,096 cells.
     pub fn new(start: &Position) -> Result<Self, ParseError> {
         if start.cells() > Self::MAX_CELLS {
             let problem =
@@ -40,14 +43,17 @@ impl Match {
         Ok(Self { positions: vec![start.clone()], bites: Vec::new() })
     }
 
+    /// The position before the first move.
     pub fn start(&self) -> &Position {
         &self.positions[0]
     }
 
+    /// The position after the last move.
     pub fn current(&self) -> &Position {
         &self.positions[self.bites.len()]
     }
 
+    /// Whose turn it is.
     pub fn to_move(&self) -> Player {
         Player::after(self.bites.len())
     }
@@ -66,6 +72,7 @@ impl Match {
         true
     }
 
+    /// Takes back the last bite, if there is one.
     pub fn undo(&mut self) -> Option<Bite> {
         self.positions.truncate(self.bites.len().max(1));
         self.bites.pop()

@@ -2,35 +2,100 @@
 
 #[cfg(feature = "commands")]
 pub(crate) mod json;
-#[cfg(feature = "commands")]
-mod openings;
-#[cfg(feature = "solve")]
-#[cfg_attr(not(feature = "commands"), expect(dead_code, reason = "only the commands keep its answers"))]
-mod plain_grundy;
-#[cfg(feature = "commands")]
 mod resolver;
-#[cfg(feature = "commands")]
 mod review;
-#[cfg(any(feature = "commands", feature = "web"))]
 mod rule;
-#[cfg(any(feature = "solve", feature = "web"))]
-#[cfg_attr(not(feature = "commands"), expect(dead_code, reason = "only the commands keep its answers"))]
 mod subpositions;
-#[cfg(feature = "commands")]
-pub(crate) mod sum;
+pub mod sum;
 mod tables;
-#[cfg(feature = "commands")]
+#[cfg(feature = "solve")]
 mod three_rows;
 
-#[cfg(feature = "solve")]
-pub(crate) use plain_grundy::PlainGrundy;
-#[cfg(any(feature = "commands", feature = "web"))]
-pub(crate) use rule::Rule;
-#[cfg(any(feature = "solve", feature = "web"))]
-pub(crate) use subpositions::Subpositions;
-pub use tables::Tables;
-#[cfg(feature = "commands")]
-pub(crate) use {
-    resolver::{Answer, Detail, Resolver},
-    review::Review,
-};
+pub use self::resolver::Resolver;
+pub use self::review::{Mistake, Review};
+pub use self::rule::Rule;
+pub(crate) use self::subpositions::{PlainGrundy, Subpositions};
+pub use self::tables::Tables;
+use crate::game::{Match, Outcome, Position};
+use crate::table::{Analysis, Move};
+
+/// How much a [`Resolver`] finds out. Each level includes those before it, and costs more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Detail {
+    /// Only who wins.
+    Outcome,
+    /// The outcome, the plies and the winning bites.
+    Analysis,
+    /// The analysis, and how the game goes after every bite.
+    Moves,
+}
+
+/// Where an answer came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "lowercase"))]
+pub enum Source {
+    /// A stored table.
+    Table,
+    /// A solve on the spot.
+    Solved,
+    /// A known strategy.
+    Rule,
+    /// A family of three-row positions, which gives no plies.
+    Family,
+}
+
+/// What a [`Resolver`] has found out about a position.
+///
+/// It serializes as `chomp probe --json` prints it. Bites count from 0.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The position that was asked about.
+    pub position: Position,
+    /// Where the answer came from.
+    pub source: Source,
+    /// Who wins.
+    pub outcome: Outcome,
+    /// How soon, and by which bites. `None` with [`Detail::Outcome`].
+    pub analysis: Option<Analysis>,
+    /// Every bite, row by row, with [`Detail::Moves`].
+    pub moves: Option<Vec<Move>>,
+    /// Best play to the end, if the caller has added it from [`Resolver::line`].
+    pub line: Option<Match>,
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Answer {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeMap;
+
+        let mut fields = serializer.serialize_map(None)?;
+        fields.serialize_entry("position", self.position.rows())?;
+        let Some(analysis) = &self.analysis else {
+            fields.serialize_entry("outcome", &self.outcome)?;
+            return fields.end();
+        };
+        fields.serialize_entry("cells", &self.position.cells())?;
+        fields.serialize_entry("outcome", &self.outcome)?;
+        fields.serialize_entry("plies", &analysis.plies)?;
+        fields.serialize_entry("winning_moves", &analysis.winning_moves.len())?;
+        fields.serialize_entry("best", &analysis.best)?;
+        if let Some(grundy) = &analysis.grundy {
+            fields.serialize_entry("grundy", grundy)?;
+        }
+        fields.serialize_entry("source", &self.source)?;
+        if let Some(rule) = Rule::of(&self.position) {
+            fields.serialize_entry("rule", &rule)?;
+        }
+        if let Some(moves) = &self.moves {
+            fields.serialize_entry("moves", moves)?;
+        }
+        if let Some(line) = &self.line {
+            fields.serialize_entry("line", &Vec::from_iter(line.moves().map(|(_, bite, _)| bite)))?;
+            fields.serialize_entry("grid", &line.grid())?;
+        }
+        fields.end()
+    }
+}

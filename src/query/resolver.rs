@@ -3,78 +3,46 @@
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
+#[cfg(feature = "solve")]
 use super::three_rows::ThreeRows;
-use super::{PlainGrundy, Rule, Subpositions, Tables};
+use super::{Answer, Detail, PlainGrundy, Rule, Source, Subpositions, Tables};
 use crate::error::{Error, Result};
-use crate::game::{Match, Outcome, Position};
+use crate::game::{Arena, Bite, Match, Position};
 use crate::table::grundy::{Nimbers, no_value_for_empty};
-use crate::table::{Analysis, Move, ScannedBars, Table, play_out};
+use crate::table::{Analysis, Opening, ScannedBars, Table, play_out};
 
 /// Trying up to this many bites with [`Subpositions`] costs less than starting the solver.
 const CHEAP_BITES: f64 = 1e5;
 
-/// As that, for Grundy values, which the solver takes longer over.
+/// The same limit for Grundy values, for which the solver is slower.
 const CHEAP_GRUNDY_BITES: f64 = 1e7;
 
-/// The most bites that are tried when the bounding box is too large to solve. They take about a second.
-const MAX_TRIED_BITES: f64 = 1.5e9;
+/// The most bites that are tried when the bounding box is too large to solve. They take about a second, and in a
+/// browser they cover 12x12.
+const MAX_TRIED_BITES: f64 = if cfg!(target_family = "wasm") { 4e8 } else { 1.5e9 };
 
 /// The most bites that an answer may list.
 const MAX_MOVES: u64 = 1 << 20;
-
-/// How much to find out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Detail {
-    /// Only who wins.
-    Outcome,
-    /// The outcome, the plies and the winning bites.
-    Analysis,
-    /// The analysis, and how the game goes after every bite.
-    Moves,
-}
-
-/// Where an answer came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
-    Table,
-    Solved,
-    Rule,
-    Family,
-}
-
-impl Source {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Table => "table",
-            Self::Solved => "solved",
-            Self::Rule => "rule",
-            Self::Family => "family",
-        }
-    }
-}
-
-pub struct Answer {
-    pub position: Position,
-    pub source: Source,
-    pub outcome: Outcome,
-    /// `None` with [`Detail::Outcome`].
-    pub analysis: Option<Analysis>,
-    /// Every bite, with [`Detail::Moves`].
-    pub moves: Option<Vec<Move>>,
-    /// Best play to the end, if the caller has added it from [`Resolver::line`].
-    pub line: Option<Match>,
-}
 
 impl Answer {
     fn lacks_grundy(&self) -> bool {
         self.position.width() > 0 && self.analysis.as_ref().is_some_and(|analysis| analysis.grundy.is_none())
     }
 
-    /// Adds Grundy values, and says whether they agree with the rest.
-    fn add(&mut self, nimbers: &Nimbers) -> bool {
+    /// Adds Grundy values, and says whether they agree with the rest on which bites win.
+    fn add_grundy(&mut self, nimbers: &Nimbers) -> bool {
         self.moves.iter_mut().for_each(|moves| nimbers.label(moves));
         self.analysis.as_mut().is_none_or(|analysis| nimbers.add_to(analysis, &self.position))
     }
+}
+
+#[cfg_attr(not(feature = "solve"), expect(unused_variables, reason = "only the solver makes tables on the spot"))]
+fn source_of(table: &Table) -> Source {
+    #[cfg(feature = "solve")]
+    if table.is_solved_here() {
+        return Source::Solved;
+    }
+    Source::Table
 }
 
 /// Something that can answer for a position.
@@ -82,29 +50,64 @@ enum Oracle {
     Table(Arc<Table>),
     Subpositions(Arc<Subpositions>),
     Rule(Rule),
+    #[cfg(feature = "solve")]
     Family,
 }
 
-/// Answers from the tables that the user named or, if they named none, from a rule, a small solve or a family.
+/// Answers questions about positions, choosing the best source for each. Threads can share one.
+///
+/// Over a set from [`Tables::open`], it answers only from those tables, and prefers one with plies. If another has the
+/// position's Grundy value, the answer has that too.
+///
+/// Over [`Tables::on_the_spot`], it needs no table. It takes the cheapest of these that has the detail asked for:
+///
+/// | Source | Covers |
+/// | --- | --- |
+/// | a [`Rule`] | one row, two rows, an L or a square, of any size |
+/// | a solve on the spot | what takes about a second, which is less without the feature `solve` |
+/// | a family, with the feature `solve` | three rows, the last of up to 20,000 cells; it gives no plies |
+///
+/// A position that nothing covers is an [`Error::Uncovered`].
+///
+/// ```
+/// use chompbase::{Bite, Detail, Outcome, Resolver, Source, Tables};
+///
+/// let resolver = Resolver::new(Tables::on_the_spot());
+/// assert_eq!(resolver.analyse(&"3x4".parse()?)?.best, Some(Bite { row: 1, col: 2 }));
+///
+/// let answer = resolver.answer("5000,4999".parse()?, Detail::Outcome)?;
+/// assert_eq!((answer.outcome, answer.source), (Outcome::P, Source::Rule));
+/// # Ok::<(), chompbase::Error>(())
+/// ```
 pub struct Resolver {
     tables: Tables,
     last_solved: Mutex<Option<Arc<Subpositions>>>,
     last_grundy: Mutex<Option<PlainGrundy>>,
+    #[cfg(feature = "solve")]
     three_rows: Mutex<ThreeRows>,
-    pub(super) scanned_bars: ScannedBars,
+    scanned_bars: ScannedBars,
+}
+
+impl std::fmt::Debug for Resolver {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Resolver").field("tables", &self.tables).finish_non_exhaustive()
+    }
 }
 
 impl Resolver {
+    /// A resolver over a set of tables.
     pub fn new(tables: Tables) -> Self {
         Self {
             tables,
             last_solved: Mutex::default(),
             last_grundy: Mutex::default(),
+            #[cfg(feature = "solve")]
             three_rows: Mutex::default(),
             scanned_bars: ScannedBars::default(),
         }
     }
 
+    /// The set that it was made with.
     pub fn tables(&self) -> &Tables {
         &self.tables
     }
@@ -122,15 +125,16 @@ impl Resolver {
         if let Some(solved) = last_solved().clone().filter(|solved| solved.covers(position)) {
             return Ok(Oracle::Subpositions(solved));
         }
-        let has_family = ThreeRows::covers(position);
-        if has_family && detail == Detail::Outcome {
+        #[cfg(feature = "solve")]
+        if detail == Detail::Outcome && ThreeRows::covers(position) {
             return Ok(Oracle::Family);
         }
         let cost = Subpositions::cost(position);
         if cost > CHEAP_BITES {
             match self.tables.covering(position) {
                 Err(Error::Uncovered { .. }) if cost <= MAX_TRIED_BITES => {}
-                Err(Error::Uncovered { .. }) if has_family => return Ok(Oracle::Family),
+                #[cfg(feature = "solve")]
+                Err(Error::Uncovered { .. }) if ThreeRows::covers(position) => return Ok(Oracle::Family),
                 Err(error @ Error::Uncovered { .. }) => return rule.map(Oracle::Rule).ok_or(error),
                 table => return table.map(Oracle::Table),
             }
@@ -139,7 +143,8 @@ impl Resolver {
         Ok(Oracle::Subpositions(Arc::clone(last_solved().insert(Arc::new(solved)))))
     }
 
-    pub fn answer(&self, position: Position, detail: Detail) -> Result<Answer> {
+    /// The answer from the chosen source alone, without another table's Grundy values.
+    fn ask_oracle(&self, position: Position, detail: Detail) -> Result<Answer> {
         let oracle = self.oracle(&position, detail)?;
         let (wants_analysis, wants_moves) = (detail >= Detail::Analysis, detail == Detail::Moves);
         if wants_moves && position.cells() > MAX_MOVES {
@@ -155,7 +160,7 @@ impl Resolver {
                         .map(|(found, moves)| (found.outcome, Some(found), Some(moves))),
                 };
                 let (outcome, analysis, moves) = read.inspect_err(|_| self.tables.reopen(&table))?;
-                (if table.is_solved_here() { Source::Solved } else { Source::Table }, outcome, analysis, moves)
+                (source_of(&table), outcome, analysis, moves)
             }
             Oracle::Subpositions(solved) => {
                 let (analysis, moves) = (solved.analyse(&position), wants_moves.then(|| solved.moves(&position)));
@@ -165,28 +170,20 @@ impl Resolver {
                 let moves = wants_moves.then(|| position.bites().map(|bite| rule.judge(bite)).collect());
                 (Source::Rule, rule.outcome(), wants_analysis.then(|| rule.analyse(&position)), moves)
             }
-            Oracle::Family => {
-                let mut families = self.three_rows.lock().expect("no thread panicked");
-                let outcome = if families.is_p(&position) { Outcome::P } else { Outcome::N };
-                let winning = if wants_analysis { families.winning_bites(&position) } else { Vec::new() };
-                let judged = |bite| Move::new(bite, winning.contains(&bite), None);
-                let winning_moves = winning.iter().copied().map(judged).collect();
-                let analysis = wants_analysis.then_some(Analysis {
-                    outcome,
-                    plies: None,
-                    winning_moves,
-                    best: None,
-                    grundy: None,
-                });
-                (Source::Family, outcome, analysis, wants_moves.then(|| position.bites().map(judged).collect()))
-            }
+            #[cfg(feature = "solve")]
+            Oracle::Family => return Ok(self.three_rows.lock().expect("no thread panicked").answer(position, detail)),
         };
-        let mut answer = Answer { position, source, outcome, analysis, moves, line: None };
+        Ok(Answer { position, source, outcome, analysis, moves, line: None })
+    }
+
+    /// Answers for a position. [`Detail::Moves`] is refused for one of over 2^20 cells.
+    pub fn answer(&self, position: Position, detail: Detail) -> Result<Answer> {
+        let mut answer = self.ask_oracle(position, detail)?;
         if answer.lacks_grundy()
             && let Some(table) = self.tables.with_grundy(&answer.position)?
         {
             let nimbers = table.nimbers(&answer.position).inspect_err(|_| self.tables.reopen(&table))?;
-            if !answer.add(&nimbers) {
+            if !answer.add_grundy(&nimbers) {
                 return Err(
                     table.wrong(format!("it and another table differ on which bites of {} win", answer.position))
                 );
@@ -195,13 +192,18 @@ impl Resolver {
         Ok(answer)
     }
 
-    /// As [`answer`](Self::answer), but fails unless that has a Grundy value.
+    /// As [`answer`](Self::answer), with [Grundy values](Self::grundy). It fails if they cannot be had.
     pub fn answer_with_grundy(&self, position: Position, detail: Detail) -> Result<Answer> {
         let (nimbers, mut answer) = (self.needed_nimbers(&position)?, self.answer(position, detail)?);
-        if answer.add(&nimbers) { Ok(answer) } else { Err(Error::Contradiction) }
+        if answer.add_grundy(&nimbers) { Ok(answer) } else { Err(Error::Contradiction) }
     }
 
-    /// A position's Grundy values from a table or, if the user named none, from a small solve.
+    /// A position's [Grundy value](Table::grundy), from a table that has it or else from a solve on the spot.
+    pub fn grundy(&self, position: &Position) -> Result<u32> {
+        Ok(self.needed_nimbers(position)?.own)
+    }
+
+    /// The Grundy values of a position and of what its bites leave.
     pub(super) fn needed_nimbers(&self, position: &Position) -> Result<Nimbers> {
         if position.width() == 0 {
             return Err(no_value_for_empty());
@@ -222,11 +224,12 @@ impl Resolver {
         Ok(last.as_ref().expect("it covers the position").nimbers(position))
     }
 
+    /// Who wins a position, how soon, and by which bites.
     pub fn analyse(&self, position: &Position) -> Result<Analysis> {
         Ok(self.answer(position.clone(), Detail::Analysis)?.analysis.expect("it was asked for"))
     }
 
-    /// Fails unless every position that this one can become has an answer.
+    /// Fails unless every position that this one can become has an answer, as an opponent in a match needs.
     pub fn check_covers_all_of(&self, position: &Position) -> Result<()> {
         match self.oracle(position, Detail::Moves)? {
             Oracle::Rule(rule) if !rule.knows_every_bite() => Err(Error::Uncovered { position: position.clone() }),
@@ -234,14 +237,41 @@ impl Resolver {
         }
     }
 
-    /// Best play from a position until the poison is eaten.
-    pub fn line(&self, position: &Position) -> Result<Match> {
-        let mut line = Match::new(position)?;
-        let bites = play_out(position, |position| match self.analyse(position)?.best {
+    /// The [best](Analysis::best) bite of each player in turn, until the poison is eaten. It needs plies.
+    pub fn best_play(&self, position: &Position) -> Result<Vec<Bite>> {
+        play_out(position, |position| match self.analyse(position)?.best {
             Some(best) => Ok(best),
             None => Err(self.tables.covering(position)?.needs_plies("best play")),
-        })?;
+        })
+    }
+
+    /// [`best_play`](Self::best_play) as a match, for a position that is small enough to start one.
+    pub fn line(&self, position: &Position) -> Result<Match> {
+        let mut line = Match::new(position)?;
+        let bites = self.best_play(position)?;
         assert!(bites.into_iter().all(|bite| line.play(bite)), "each bite is a cell of its position");
         Ok(line)
+    }
+
+    /// Every rectangle that fits in some table's arena without being transposed, by rows and then columns.
+    pub fn rectangles(&self) -> Vec<Arena> {
+        let arenas: Vec<Arena> = self.tables.listed().map(|(_, info)| info.arena).collect();
+        let widest = |rows| arenas.iter().filter(|arena| arena.rows() >= rows).map(|arena| arena.cols()).max();
+        let by_rows = (1..).map_while(|rows| Some((1..=widest(rows)?).flat_map(move |cols| Arena::new(rows, cols))));
+        by_rows.flatten().collect()
+    }
+
+    /// The winning first bites of one of the [`rectangles`](Self::rectangles).
+    ///
+    /// The first call for a long strip reads its whole table, and gives `progress` the share that is done.
+    pub fn opening(&self, bar: Arena, progress: impl FnMut(f64)) -> Result<Opening> {
+        let full_bar = bar.turned().full_bar();
+        let table = self.tables.covering(&full_bar)?;
+        let mut opening =
+            self.scanned_bars.opening(&table, bar, progress).inspect_err(|_| self.tables.reopen(&table))?;
+        if let Some(table) = self.tables.with_grundy(&full_bar)? {
+            opening.grundy = Some(table.grundy(&full_bar).inspect_err(|_| self.tables.reopen(&table))?);
+        }
+        Ok(opening)
     }
 }

@@ -1,13 +1,18 @@
 //! The known strategies, which answer for some positions at any size.
 
-use crate::game::{Bite, Position};
-#[cfg(feature = "commands")]
-use crate::game::{Outcome, Style};
+use std::fmt;
+
+use crate::game::{Bite, Outcome, Position};
 use crate::table::{Analysis, Kind, Move};
 
-/// A position that a strategy covers.
+/// A known strategy, applied to one position: a row, an L, two rows or a square.
+///
+/// It displays as its name in JSON, which is `one_row`, `l`, `two_rows` or `square`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rule {
+pub struct Rule(Shape);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Shape {
     /// An L, with this many cells beside the poison and below it. One row is an L with an empty arm.
     L {
         right: u32,
@@ -27,46 +32,7 @@ pub enum Rule {
 /// The bite diagonally next to the poison, which leaves an L.
 const DIAGONAL: Bite = Bite { row: 1, col: 1 };
 
-impl Rule {
-    pub fn of(position: &Position) -> Option<Self> {
-        let (rows, width, height) = (position.rows(), position.width(), position.height());
-        Some(match *rows {
-            [] => return None,
-            [_] | [_, 1, ..] => Self::L { right: width - 1, down: height - 1 },
-            _ if width == height && rows[rows.len() - 1] == width => Self::Square { side: width },
-            [long, short] => Self::Two { long, short, turned: false },
-            [2, ..] => {
-                Self::Two { long: height, short: rows.partition_point(|&length| length == 2) as u32, turned: true }
-            }
-            _ => return None,
-        })
-    }
-
-    /// The rule's name in JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::L { right: 0, .. } | Self::L { down: 0, .. } => "one_row",
-            Self::L { .. } => "l",
-            Self::Two { .. } => "two_rows",
-            Self::Square { .. } => "square",
-        }
-    }
-
-    /// The strategy, as the end of a sentence.
-    #[cfg(feature = "commands")]
-    pub fn in_words(self, style: Style) -> String {
-        match self {
-            Self::L { down: 0, .. } => "one row: leave only the poison".to_owned(),
-            Self::L { right: 0, .. } => "one row, on its end: leave only the poison".to_owned(),
-            Self::L { .. } => "an L: even the arms, and keep them even".to_owned(),
-            Self::Two { turned: false, .. } => "two rows: keep the poison's row one longer".to_owned(),
-            Self::Two { .. } => "two rows, on their end: keep the poison's column one longer".to_owned(),
-            Self::Square { .. } => {
-                format!("a square: bite {}, then mirror each bite in the other arm", style.shown(DIAGONAL))
-            }
-        }
-    }
-
+impl Shape {
     /// The winning bite, if there is one, and the plies.
     ///
     /// No such position has two winning bites. In a square, any bite but (1,1) leaves either a rectangle or
@@ -100,28 +66,62 @@ impl Rule {
             Self::Square { .. } => return None,
         })
     }
+}
 
-    #[cfg(feature = "commands")]
-    pub fn outcome(self) -> Outcome {
-        if self.value().0.is_some() { Outcome::N } else { Outcome::P }
+impl Rule {
+    /// The rule that covers a position, if one does.
+    pub fn of(position: &Position) -> Option<Self> {
+        let (rows, width, height) = (position.rows(), position.width(), position.height());
+        Some(Self(match *rows {
+            [] => return None,
+            [_] | [_, 1, ..] => Shape::L { right: width - 1, down: height - 1 },
+            _ if width == height && rows[rows.len() - 1] == width => Shape::Square { side: width },
+            [long, short] => Shape::Two { long, short, turned: false },
+            [2, ..] => {
+                Shape::Two { long: height, short: rows.partition_point(|&length| length == 2) as u32, turned: true }
+            }
+            _ => return None,
+        }))
+    }
+
+    /// The shape and how to play it, such as "an L: even the arms, and keep them even". If `one_based`, a bite in
+    /// that text counts the poison as (1,1).
+    pub fn strategy(self, one_based: bool) -> String {
+        match self.0 {
+            Shape::L { down: 0, .. } => "one row: leave only the poison".to_owned(),
+            Shape::L { right: 0, .. } => "one row, on its end: leave only the poison".to_owned(),
+            Shape::L { .. } => "an L: even the arms, and keep them even".to_owned(),
+            Shape::Two { turned: false, .. } => "two rows: keep the poison's row one longer".to_owned(),
+            Shape::Two { .. } => "two rows, on their end: keep the poison's column one longer".to_owned(),
+            Shape::Square { .. } => {
+                format!(
+                    "a square: bite {}, then mirror each bite in the other arm",
+                    if one_based { "(2,2)" } else { "(1,1)" }
+                )
+            }
+        }
+    }
+
+    pub(super) fn outcome(self) -> Outcome {
+        if self.0.value().0.is_some() { Outcome::N } else { Outcome::P }
     }
 
     /// Whether the rule gives the plies and the reply of every bite.
-    pub fn knows_every_bite(self) -> bool {
-        !matches!(self, Self::Square { .. })
+    pub(super) fn knows_every_bite(self) -> bool {
+        !matches!(self.0, Shape::Square { .. })
     }
 
     /// How the game goes after a bite, as far as the rule knows.
-    pub fn judge(self, bite: Bite) -> Move {
-        let value = if bite == Bite::POISON { Some((None, 0)) } else { self.after(bite).map(Self::value) };
+    pub(super) fn judge(self, bite: Bite) -> Move {
+        let value = if bite == Bite::POISON { Some((None, 0)) } else { self.0.after(bite).map(Shape::value) };
         let plies = value.map(|(_, plies)| plies + 1);
         let wins = plies.is_some_and(|plies| plies.is_multiple_of(2));
         Move { reply: value.and_then(|(reply, _)| reply), ..Move::new(bite, wins, plies) }
     }
 
     /// Analyses `position`, which must be the one that [`Rule::of`] gave this rule for.
-    pub fn analyse(self, position: &Position) -> Analysis {
-        let moves: Vec<Move> = match self.value().0 {
+    pub(super) fn analyse(self, position: &Position) -> Analysis {
+        let moves: Vec<Move> = match self.0.value().0 {
             Some(bite) => vec![self.judge(bite)],
             None => position.bites().map(|bite| self.judge(bite)).collect(),
         };
@@ -129,7 +129,25 @@ impl Rule {
     }
 }
 
-#[cfg(all(test, feature = "commands"))]
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self.0 {
+            Shape::L { right: 0, .. } | Shape::L { down: 0, .. } => "one_row",
+            Shape::L { .. } => "l",
+            Shape::Two { .. } => "two_rows",
+            Shape::Square { .. } => "square",
+        })
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Rule {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+#[cfg(all(test, feature = "solve"))]
 mod tests {
     use super::*;
     use crate::query::Subpositions;
@@ -142,7 +160,7 @@ mod tests {
             let check = |rows: &[u32], _| {
                 let position = Position::new(rows).unwrap();
                 let Some(rule) = Rule::of(&position) else { return Ok(()) };
-                *seen.entry(rule.name()).or_insert(0) += 1;
+                *seen.entry(rule.to_string()).or_insert(0) += 1;
                 assert_eq!(
                     (rule.outcome(), rule.analyse(&position)),
                     (table.outcome(&position)?, table.analyse(&position)?)
@@ -156,6 +174,6 @@ mod tests {
             };
             Subpositions::solve(&top.parse().unwrap(), check).unwrap();
         }
-        assert_eq!(seen.keys().copied().collect::<Vec<_>>(), ["l", "one_row", "square", "two_rows"]);
+        assert_eq!(seen.into_keys().collect::<Vec<_>>(), ["l", "one_row", "square", "two_rows"]);
     }
 }

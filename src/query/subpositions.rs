@@ -3,6 +3,7 @@
 //! This shares no code with the solver, so it can check the solver's tables.
 
 use crate::game::{Bite, Position};
+use crate::table::grundy::Nimbers;
 use crate::table::{Analysis, Kind, Move};
 
 /// The plies of every position that fits inside `top`.
@@ -14,7 +15,7 @@ pub struct Subpositions {
 }
 
 /// Numbers the positions inside one position, in the dictionary order of their rows.
-pub(super) struct Ranks {
+struct Ranks {
     /// By row and length: how many ways there are to fill that row and those below, with that row shorter.
     shorter: Vec<Vec<usize>>,
 }
@@ -86,6 +87,7 @@ impl Subpositions {
     }
 
     /// The plies of a covered position, which are odd if it is P.
+    #[cfg(any(feature = "commands", all(test, feature = "solve")))]
     pub fn plies(&self, position: &Position) -> u32 {
         self.plies[self.ranks.of(position.rows())].into()
     }
@@ -118,12 +120,62 @@ impl Subpositions {
     }
 }
 
-pub(super) fn is_inside(position: &Position, top: &Position) -> bool {
+/// The Grundy value of every position that fits inside `top`, by the definition.
+pub struct PlainGrundy {
+    top: Position,
+    ranks: Ranks,
+    /// By rank.
+    values: Vec<u16>,
+}
+
+impl PlainGrundy {
+    /// Tries up to [`Subpositions::cost`] bites. It calls `progress` now and then with the share that is done, and
+    /// stops if that fails.
+    pub fn solve<E>(top: &Position, mut progress: impl FnMut(f64) -> Result<(), E>) -> Result<Self, E> {
+        let (ranks, mut rows) = (Ranks::new(top), Vec::new());
+        let all = ranks.of(top.rows()) + 1;
+        // The empty position gets a value that no other can have, since the poison is no move.
+        let mut values = Vec::with_capacity(all);
+        values.push(top.cells() as u16);
+        // For each value, the rank of the latest position that had a child with it.
+        let mut seen_by = vec![0; top.cells() as usize + 1];
+        while advance(&mut rows, top.rows()) {
+            let rank = values.len();
+            ranks.each_child(&rows, rank, |_, child| seen_by[usize::from(values[child])] = rank);
+            values.push(seen_by.iter().take(top.cells() as usize).take_while(|&&parent| parent == rank).count() as u16);
+            if rank % 4096 == 0 {
+                progress(rank as f64 / all as f64)?;
+            }
+        }
+        Ok(Self { top: top.clone(), ranks, values })
+    }
+
+    pub fn covers(&self, position: &Position) -> bool {
+        is_inside(position, &self.top)
+    }
+
+    /// The value of a covered position that is not empty.
+    pub fn value(&self, rows: &[u32]) -> u32 {
+        self.values[self.ranks.of(rows)].into()
+    }
+
+    pub fn nimbers(&self, position: &Position) -> Nimbers {
+        let mut left = Vec::new();
+        self.ranks.each_child(position.rows(), self.ranks.of(position.rows()), |bite, child| {
+            left.push((bite, (child > 0).then(|| self.values[child].into())));
+        });
+        left.sort_unstable();
+        let left = left.into_iter().map(|(_, value)| value).collect();
+        Nimbers { own: self.value(position.rows()), left }
+    }
+}
+
+fn is_inside(position: &Position, top: &Position) -> bool {
     position.height() <= top.height() && position.rows().iter().zip(top.rows()).all(|(own, most)| own <= most)
 }
 
 /// Changes `rows` to the next position inside `top` in dictionary order. Returns false after the last.
-pub(super) fn advance(rows: &mut Vec<u32>, top: &[u32]) -> bool {
+fn advance(rows: &mut Vec<u32>, top: &[u32]) -> bool {
     if rows.len() < top.len() {
         rows.push(1);
         return true;

@@ -1,16 +1,29 @@
 //! Several bars and Nim heaps played at once. A move is made in one of them, and whoever has no move loses.
-
-use serde::Serialize;
+//!
+//! The poison is never eaten, so a bar that is down to its poison has no move.
+//!
+//! ```
+//! use chompbase::sum::Part;
+//! use chompbase::{Outcome, Resolver, Tables};
+//!
+//! let parts = vec![Part::Bar("3x4".parse()?), Part::Heap(9)];
+//! assert_eq!(Resolver::new(Tables::on_the_spot()).sum(parts)?.outcome, Outcome::P);
+//! # Ok::<(), chompbase::Error>(())
+//! ```
 
 use super::Resolver;
 use crate::error::Result;
 use crate::game::{Bite, Outcome, ParseError, Position};
 
-#[derive(Clone, Serialize)]
+/// One game of a sum.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub enum Part {
-    #[serde(rename = "position")]
+    /// A position of Chomp.
+    #[cfg_attr(feature = "serde", serde(rename = "position"))]
     Bar(Position),
-    #[serde(rename = "nim")]
+    /// A Nim heap of this size.
+    #[cfg_attr(feature = "serde", serde(rename = "nim"))]
     Heap(u32),
 }
 
@@ -25,36 +38,48 @@ impl Part {
     }
 }
 
-#[derive(Serialize)]
+/// A part, with its Grundy value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Valued {
-    #[serde(flatten)]
+    /// The part.
+    #[cfg_attr(feature = "serde", serde(flatten))]
     pub part: Part,
+    /// Its Grundy value.
     pub grundy: u32,
 }
 
 /// A move that leaves a sum with the value 0.
-#[derive(Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct WinningMove {
     /// The index of the part that it is made in.
     pub part: usize,
     /// `None` in a heap.
-    #[serde(flatten)]
+    #[cfg_attr(feature = "serde", serde(flatten))]
     pub bite: Option<Bite>,
     /// The value that it gives that part, which for a heap is its size.
     pub grundy: u32,
 }
 
-#[derive(Serialize)]
+/// Who wins a sum, and how. It serializes as `chomp probe --sum --json` prints it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Sum {
+    /// The parts, in the order given.
     pub parts: Vec<Valued>,
     /// The exclusive or of the parts' values.
     pub grundy: u32,
+    /// Who wins.
     pub outcome: Outcome,
+    /// The length of `moves`, which the JSON states.
     winning_moves: usize,
+    /// Every winning move, by part and then row by row.
     pub moves: Vec<WinningMove>,
 }
 
 impl Resolver {
+    /// Finds who wins a sum, and every winning move. Each bar needs its [Grundy value](Self::grundy).
     pub fn sum(&self, parts: Vec<Part>) -> Result<Sum> {
         let (mut valued, mut bites) = (Vec::new(), Vec::new());
         for part in parts {

@@ -24,16 +24,21 @@ const MAX_SIDE_ON_THE_SPOT: u32 = 1000;
 /// Where a table of the set is opened from.
 enum Origin {
     File,
-    /// A table in memory, which stays open.
-    #[cfg(feature = "commands")]
-    Memory(Arc<Table>),
+    /// A table that the caller opened, which stays open.
+    Given(Arc<Table>),
     /// `notify` shows the user a notice.
-    #[cfg(all(feature = "commands", feature = "http"))]
+    #[cfg(feature = "http")]
     Url {
         url: String,
         notify: fn(&str),
         current: Mutex<Arc<Table>>,
     },
+}
+
+impl Origin {
+    fn is_url(&self) -> bool {
+        !matches!(self, Self::File | Self::Given(_))
+    }
 }
 
 /// A table of the set, as it was when the set was opened.
@@ -93,7 +98,6 @@ pub struct Tables {
     open: Mutex<OpenTables>,
     cache: Arc<Cache>,
     mmap: bool,
-    #[cfg(feature = "solve")]
     solves: bool,
 }
 
@@ -101,6 +105,13 @@ impl std::fmt::Debug for Tables {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let paths: Vec<&PathBuf> = self.listed.iter().map(|listed| &listed.path).collect();
         f.debug_struct("Tables").field("paths", &paths).finish_non_exhaustive()
+    }
+}
+
+impl Default for Tables {
+    /// An empty set, to [`add`](Self::add) to.
+    fn default() -> Self {
+        Self::new(&OpenOptions::default())
     }
 }
 
@@ -112,7 +123,6 @@ impl Tables {
             open: Mutex::default(),
             cache: Cache::new(options.cache_bytes),
             mmap: options.mmap,
-            #[cfg(feature = "solve")]
             solves: false,
         }
     }
@@ -156,23 +166,21 @@ impl Tables {
     }
 
     fn list(&mut self, listed: Listed) {
+        // The open tables are known by their indexes, which are about to change.
+        self.open = Mutex::default();
         let order = |info: &Info| (info.kind.code(), Reverse(info.arena.positions().exact()));
         self.listed.insert(self.listed.partition_point(|other| order(&other.info) <= order(&listed.info)), listed);
     }
 
-    /// Adds a table that is in memory. No table may have been asked for yet.
-    #[cfg(feature = "commands")]
-    pub(crate) fn add(&mut self, table: Table) {
-        self.list(Listed {
-            path: table.path().into(),
-            info: table.info().clone(),
-            origin: Origin::Memory(table.into()),
-        });
+    /// Adds a table that is open already. It keeps its own cache, and is never opened again.
+    pub fn add(&mut self, table: impl Into<Arc<Table>>) {
+        let table = table.into();
+        self.list(Listed { path: table.path().into(), info: table.info().clone(), origin: Origin::Given(table) });
     }
 
-    /// Adds the table at a URL. No table may have been asked for yet. `notify` shows the user a notice.
-    #[cfg(all(feature = "commands", feature = "http"))]
-    pub(crate) fn add_url(&mut self, url: &str, notify: fn(&str)) -> Result<()> {
+    /// Adds the table at a URL. `notify` is given notices for the user, such as of a wait that the host asks for.
+    #[cfg(feature = "http")]
+    pub fn add_url(&mut self, url: &str, notify: fn(&str)) -> Result<()> {
         let table = Table::open_url_sharing(url, Arc::clone(&self.cache), notify)?;
         let (path, info) = (table.path().into(), table.info().clone());
         self.list(Listed {
@@ -183,27 +191,24 @@ impl Tables {
         Ok(())
     }
 
-    /// Whether the position's answers come from a host, or `None` if no listed table covers it.
-    #[cfg(feature = "server")]
-    pub(crate) fn is_by_url(&self, position: &Position) -> Option<bool> {
+    /// Whether the position's answers come from a table that was added by its URL, or `None` if no listed table covers it.
+    pub fn is_by_url(&self, position: &Position) -> Option<bool> {
         let mut covering = self.listed.iter().filter(|listed| listed.info.arena.covers(position));
         let mut asked = [covering.next()?].into_iter().chain(covering.find(|listed| listed.info.kind == Kind::Grundy));
-        Some(asked.any(|listed| matches!(listed.origin, Origin::Url { .. })))
+        Some(asked.any(|listed| listed.origin.is_url()))
     }
 
     /// Each table's path and header, as they were when the set was opened.
-    #[cfg(feature = "commands")]
-    pub(crate) fn listed(&self) -> impl Iterator<Item = (&Path, &Info)> {
+    pub fn listed(&self) -> impl Iterator<Item = (&Path, &Info)> {
         self.listed.iter().map(|listed| (listed.path.as_path(), &listed.info))
     }
 
     /// The error for each file of a directory that was left out of the set because it cannot be opened.
-    pub(crate) fn faults(&self) -> impl Iterator<Item = Error> {
+    pub fn faults(&self) -> impl Iterator<Item = Error> {
         self.unreadable.iter().filter_map(|path| self.open_file(path).err())
     }
 
     /// Closes a table in which a lookup has failed, if it may have been replaced. It is opened again when needed.
-    #[cfg(feature = "commands")]
     pub(crate) fn reopen(&self, table: &Arc<Table>) {
         if table.may_have_changed() {
             self.open_tables().0.retain(|open| !Arc::ptr_eq(&open.table, table));
@@ -215,7 +220,6 @@ impl Tables {
     }
 
     /// Whether the set solves positions on the spot.
-    #[cfg(feature = "commands")]
     pub(crate) fn solves(&self) -> bool {
         self.solves
     }
@@ -230,10 +234,10 @@ impl Tables {
         is_small.then(|| crate::solve::solve_on_the_spot(arena, options))
     }
 
-    /// A set without files. It solves a position's bounding box when asked, if that takes about a second or less.
-    #[cfg(feature = "solve")]
+    /// A set without files. It solves a position's bounding box when asked, if that takes about a second or less
+    /// and the feature `solve` is on. A [`Resolver`](super::Resolver) over it has other ways to answer too.
     pub fn on_the_spot() -> Self {
-        Self { solves: true, ..Self::new(&OpenOptions::default()) }
+        Self { solves: true, ..Self::default() }
     }
 
     fn open_file(&self, path: &Path) -> Result<Table> {
@@ -244,9 +248,8 @@ impl Tables {
     fn open_listed(&self, listed: &Listed) -> Result<Arc<Table>> {
         match &listed.origin {
             Origin::File => self.open_file(&listed.path).map(Arc::new),
-            #[cfg(feature = "commands")]
-            Origin::Memory(table) => Ok(Arc::clone(table)),
-            #[cfg(all(feature = "commands", feature = "http"))]
+            Origin::Given(table) => Ok(Arc::clone(table)),
+            #[cfg(feature = "http")]
             Origin::Url { url, notify, current } => {
                 let current = || current.lock().expect("no thread panicked");
                 if current().may_have_changed() {
@@ -274,9 +277,12 @@ impl Tables {
     }
 
     /// As [`with_grundy`](Self::with_grundy), but a set without files solves a small box.
-    #[cfg(feature = "commands")]
     pub(crate) fn solving_for_grundy(&self, position: &Position) -> Result<Option<Arc<Table>>> {
-        if self.solves { self.solved_covering(position, Kind::Grundy) } else { self.with_grundy(position) }
+        match self.with_grundy(position)? {
+            #[cfg(feature = "solve")]
+            None if self.solves => self.solved_covering(position, Kind::Grundy),
+            listed => Ok(listed),
+        }
     }
 
     /// A table that covers the position, with plies if any has them.

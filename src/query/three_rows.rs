@@ -1,7 +1,9 @@
 //! Answers for three-row positions of any width, from their families.
 
+use super::{Answer, Detail, Source};
 use crate::families::{NarrowFamily, ThreeRowFamilies};
-use crate::game::{Bite, Position};
+use crate::game::{Bite, Outcome, Position};
+use crate::table::{Analysis, Move};
 
 /// The families up to this third row are classified in about a second, and take 170 MB.
 const MAX_THIRD: u32 = 20_000;
@@ -37,17 +39,23 @@ impl ThreeRows {
         self.known[third as usize].first_with(second) == Some(first)
     }
 
-    /// Whether a covered position is P.
-    pub fn is_p(&mut self, position: &Position) -> bool {
-        let lengths = lengths(position).expect("it is covered");
+    /// The answer for a covered position. It has no plies.
+    pub fn answer(&mut self, position: Position, detail: Detail) -> Answer {
+        let lengths = lengths(&position).expect("it is covered");
         self.classify_up_to(lengths[2]);
-        self.is_lost(lengths)
+        let outcome = if self.is_lost(lengths) { Outcome::P } else { Outcome::N };
+        let wants_analysis = detail >= Detail::Analysis;
+        let winning = if wants_analysis { self.winning_bites(&position, lengths) } else { Vec::new() };
+        let judged = |bite| Move::new(bite, winning.contains(&bite), None);
+        let winning_moves = winning.iter().copied().map(judged).collect();
+        let analysis =
+            wants_analysis.then_some(Analysis { outcome, plies: None, winning_moves, best: None, grundy: None });
+        let moves = (detail == Detail::Moves).then(|| position.bites().map(judged).collect());
+        Answer { position, source: Source::Family, outcome, analysis, moves, line: None }
     }
 
-    /// The winning bites of a covered position, row by row.
-    pub fn winning_bites(&mut self, position: &Position) -> Vec<Bite> {
-        let lengths = lengths(position).expect("it is covered");
-        self.classify_up_to(lengths[2]);
+    /// The winning bites, row by row, of a position with these [`lengths`], whose family is known.
+    fn winning_bites(&self, position: &Position, lengths: [u32; 3]) -> Vec<Bite> {
         let winning_in = |row: usize| {
             let left = |col: u32| std::array::from_fn(|at| if at < row { lengths[at] } else { lengths[at].min(col) });
             let col = (0..lengths[row]).find(|&col| self.is_lost(left(col)))?;

@@ -38,7 +38,6 @@ mod walk;
 #[cfg(feature = "solve")]
 mod writer;
 
-#[cfg(feature = "commands")]
 pub(crate) use analysis::play_out;
 pub use analysis::{Analysis, Move};
 #[cfg(feature = "solve")]
@@ -62,7 +61,6 @@ pub(crate) use mapping::map_range;
 #[cfg(feature = "commands")]
 pub(crate) use mapping::with_file_mapped_at;
 pub use openings::Opening;
-#[cfg(feature = "commands")]
 pub(crate) use openings::ScannedBars;
 pub use p_positions::PPositions;
 #[cfg(feature = "solve")]

@@ -55,6 +55,15 @@ pub fn whole_len(start: &[u8]) -> Option<u64> {
     Header::decode(start).ok().map(|header| header.info.bytes)
 }
 
+impl super::Table {
+    /// The length of the table that starts with these bytes, or `None` if they are not a whole header.
+    ///
+    /// A [`ReadAt`](super::ReadAt) can take its size from this, where a host does not state one or a table is in parts.
+    pub fn stated_len(start: &[u8]) -> Option<u64> {
+        whole_len(start)
+    }
+}
+
 /// Opens the part with an index.
 type Opener = Box<dyn Fn(u64) -> io::Result<Source> + Send + Sync>;
 

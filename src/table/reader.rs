@@ -204,7 +204,6 @@ impl Table {
     }
 
     /// Whether opening the table again may mend a lookup that failed.
-    #[cfg(feature = "commands")]
     pub(crate) fn may_have_changed(&self) -> bool {
         self.source.may_have_changed()
     }

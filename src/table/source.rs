@@ -144,7 +144,6 @@ impl Source {
     }
 
     /// Whether opening the source again may mend a failed read.
-    #[cfg(feature = "commands")]
     pub fn may_have_changed(&self) -> bool {
         match self {
             Self::Mapped(_) | Self::Read { .. } | Self::Parts(_) => true,

@@ -19,6 +19,7 @@ mod proxy;
 mod publish;
 mod reading;
 mod remote;
+mod resolver;
 mod serve;
 mod strips;
 mod tables;

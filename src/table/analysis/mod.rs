@@ -168,7 +168,6 @@ impl Table {
     }
 
     /// Both [`analyse`](Self::analyse) and [`moves`](Self::moves), with each bite looked up once.
-    #[cfg(feature = "commands")]
     pub(crate) fn analyse_with_moves(&self, position: &Position) -> Result<(Analysis, Vec<Move>)> {
         let (stored, moves) = (self.stored(position)?, self.moves(position)?);
         Ok((self.checked_analysis(position, stored, &moves)?, moves))

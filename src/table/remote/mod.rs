@@ -117,7 +117,6 @@ impl Remote {
     }
 
     /// Whether a read has shown that the file on the host is not the one that was opened.
-    #[cfg(feature = "commands")]
     pub fn has_changed(&self) -> bool {
         self.has_changed.load(Relaxed)
     }

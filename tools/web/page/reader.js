@@ -42,7 +42,7 @@ function buffer(length) {
 
 /**
  * @param {object} question
- * @returns {{answer?: any, missing?: [offset: number, length: number][]}}
+ * @returns {{answer?: any, table?: number, missing?: [offset: number, length: number][]}}
  */
 export function ask(question) {
   const bytes = new TextEncoder().encode(JSON.stringify(question));

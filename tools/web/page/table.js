@@ -24,7 +24,8 @@ const MAX_FETCHED_BYTES = 256e6;
 /**
  * @typedef {object} OpenTable
  * @property {Table & {digest: string}} info
- * @property {(question: object, signal?: AbortSignal) => Promise<any>} ask
+ * @property {number} number What the reader knows it by.
+ * @property {(pieces: Span["pieces"], signal?: AbortSignal) => Promise<void>} supply Fetches these for the reader.
  * @property {() => void} close
  */
 
@@ -78,7 +79,7 @@ export async function openTable(partAt, isSplit) {
     return bytes;
   }
 
-  /** @type {(pieces: Span["pieces"], signal?: AbortSignal) => Promise<void>} */
+  /** @type {OpenTable["supply"]} */
   async function supply(pieces, signal) {
     const total = pieces.reduce((sum, [, length]) => sum + length, 0);
     if (total > MAX_FETCHED_BYTES) {
@@ -97,16 +98,23 @@ export async function openTable(partAt, isSplit) {
     await Promise.all(Array.from({ length: MAX_OPEN_REQUESTS }, fetchWaiting));
   }
 
-  /** @type {OpenTable["ask"]} */
-  async function ask(question, signal) {
-    for (;;) {
-      signal?.throwIfAborted();
-      const { answer, missing } = reader.ask({ ...question, table });
-      if (!missing) return answer;
-      await supply(missing, signal);
-    }
-  }
+  const info = await ask({ ask: "open", table, name: first.name, len: length }, [{ number: table, supply }]);
+  const close = () => reader.ask({ ask: "close", table });
+  return { info: { ...info, note: first.note() || undefined }, number: table, supply, close };
+}
 
-  const info = await ask({ ask: "open", name: first.name, len: length });
-  return { info: { ...info, note: first.note() || undefined }, ask, close: () => reader.ask({ ask: "close", table }) };
+/**
+ * Asks the reader a question about these tables, again and again until it has all the bytes that it needs.
+ * @param {object} question
+ * @param {Pick<OpenTable, "number" | "supply">[]} tables
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<any>}
+ */
+export async function ask(question, tables, signal) {
+  for (;;) {
+    signal?.throwIfAborted();
+    const { answer, table, missing } = reader.ask(question);
+    if (!missing) return answer;
+    await tables[tables.findIndex(({ number }) => number === table)].supply(missing, signal);
+  }
 }

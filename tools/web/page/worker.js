@@ -4,6 +4,7 @@ import { Failure } from "./failure.js";
 import { after, covers, rectangle } from "./game.js";
 import * as reader from "./reader.js";
 import { listTables } from "./shelf.js";
+import { ask } from "./table.js";
 
 /** @import { Answer, Opening, Table } from "./api.js" */
 /** @import { Position } from "./game.js" */
@@ -39,34 +40,21 @@ async function parse(text) {
 
 /** @type {(position: Position, detail: "verdict" | "wins" | "moves", signal: AbortSignal) => Promise<Answer>} */
 async function probe(position, detail, signal) {
-  const question = { ask: "probe", position, detail };
   const covering = (await shelf()).filter(({ info }) => covers(info, position));
-  await reader.ready();
-  if (covering.length === 0) return reader.ask(question).answer;
+  // Opening a table takes a request, so the reader gets only the best one, and one with Grundy values.
   const withValues = detail !== "verdict" && covering.find(({ info }) => info.kind === "grundy");
-  if (!withValues || withValues === covering[0]) return askOf(covering[0], question, signal);
-  const [answer, valued] = await Promise.all(
-    [covering[0], withValues].map((listed) => askOf(listed, question, signal)),
-  );
-  const wins = (/** @type {Answer} */ { moves }) =>
-    String(moves.flatMap((move) => (move.wins ? [move.row, move.col] : [])));
-  if (wins(answer) !== wins(valued)) throw new Failure("wrong_table", "Two tables differ on which bites win.");
-  const moves = answer.moves.map((move, index) => ({ ...move, grundy: valued.moves[index].grundy }));
-  return { ...answer, grundy: valued.grundy, moves };
-}
-
-/** @type {(listed: Listed, question: object, signal: AbortSignal) => Promise<Answer>} */
-async function askOf(listed, question, signal) {
-  /** @type {import("./table.js").OpenTable | undefined} */
-  let table;
+  const needed = covering.filter((listed, index) => index === 0 || listed === withValues);
+  /** @type {import("./table.js").OpenTable[]} */
+  let tables = [];
   try {
-    table = await listed.open();
-    return await table.ask(question, signal);
+    await reader.ready();
+    tables = await Promise.all(needed.map((listed) => listed.open()));
+    return await ask({ ask: "probe", tables: tables.map(({ number }) => number), position, detail }, tables, signal);
   } catch (error) {
-    // The host may have replaced the file, so the next question starts afresh.
+    // The host may have replaced a file, so the next question starts afresh.
     if (error instanceof Failure && error.code === "damaged_table") {
       listing = null;
-      table?.close();
+      for (const table of tables) table.close();
     }
     throw error;
   }

@@ -40,5 +40,5 @@ pub extern "C" fn chomp_supply(table: u32, offset: f64) {
 /// The length of the table whose first bytes are in the buffer, or 0 if they are not a header.
 #[unsafe(no_mangle)]
 pub extern "C" fn chomp_table_len() -> f64 {
-    BUFFER.with_borrow(|start| chompbase::web::table_len(start)).unwrap_or(0) as f64
+    BUFFER.with_borrow(|start| chompbase::Table::stated_len(start)).unwrap_or(0) as f64
 }

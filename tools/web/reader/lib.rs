@@ -10,8 +10,7 @@ mod question;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use chompbase::web::{OnTheSpot, rule_name};
-use chompbase::{Analysis, Error, Kind, Move, OpenOptions, Outcome, Position, Table};
+use chompbase::{Error, Kind, OpenOptions, Outcome, Position, Resolver, Table, Tables};
 use serde_json::{Value, json};
 
 use self::fetched::Fetched;
@@ -21,21 +20,9 @@ use self::question::{Detail, Question, Refusal};
 struct Reader {
     /// Both are by the worker's number for the table.
     bytes: HashMap<u32, Arc<Fetched>>,
-    tables: HashMap<u32, Table>,
-    on_the_spot: OnTheSpot,
-}
-
-/// An answer with the server's fields. Without `moves`, it lists the winning bites, as `/api/wins` does.
-fn answer(position: &Position, analysis: &Analysis, moves: Option<&[Move]>) -> Value {
-    json!({
-        "position": position.rows(),
-        "outcome": analysis.outcome.letter(),
-        "plies": analysis.plies,
-        "best": analysis.best,
-        "grundy": analysis.grundy,
-        "rule": rule_name(position),
-        "moves": moves.unwrap_or(&analysis.winning_moves),
-    })
+    tables: HashMap<u32, Arc<Table>>,
+    /// By the numbers of their tables. The one with none solves on the spot.
+    resolvers: HashMap<Vec<u32>, Resolver>,
 }
 
 /// What one lookup tells.
@@ -43,7 +30,7 @@ fn verdict(table: &Table, position: &Position) -> Result<Value, Error> {
     let outcome = table.outcome(position)?;
     let has_plies = outcome == Outcome::P && table.info().kind == Kind::Plies;
     let plies = if has_plies { table.p_plies(position)? } else { None };
-    Ok(json!({ "position": position.rows(), "outcome": outcome.letter(), "plies": plies, "best": null, "moves": [] }))
+    Ok(json!({ "position": position.rows(), "outcome": outcome, "plies": plies, "best": null, "moves": [] }))
 }
 
 impl Reader {
@@ -54,31 +41,48 @@ impl Reader {
         let listed = json!({
             "rows": info.arena.rows(),
             "cols": info.arena.cols(),
-            "kind": info.kind.name(),
+            "kind": info.kind,
             "positions": info.arena.positions(),
             "digest": info.digest.to_string(),
         });
-        self.tables.insert(number, table);
+        self.tables.insert(number, table.into());
         Ok(listed)
     }
 
-    fn probe(&mut self, number: Option<u32>, position: &Position, detail: Detail) -> Result<Value, Refusal> {
-        let with_moves = detail == Detail::Moves;
-        let (analysis, moves) =
-            match number.map(|number| self.tables.get(&number).ok_or(Refusal::CLOSED)).transpose()? {
-                Some(table) if detail == Detail::Verdict => return Ok(verdict(table, position)?),
-                Some(table) => (table.analyse(position)?, with_moves.then(|| table.moves(position)).transpose()?),
-                None => self.on_the_spot.analyse(position, with_moves).ok_or(Refusal::UNCOVERED)?,
-            };
-        Ok(answer(position, &analysis, moves.as_deref()))
+    fn resolver(&mut self, numbers: &[u32]) -> Result<&Resolver, Refusal> {
+        if !self.resolvers.contains_key(numbers) {
+            let mut tables = if numbers.is_empty() { Tables::on_the_spot() } else { Tables::default() };
+            for number in numbers {
+                tables.add(Arc::clone(self.tables.get(number).ok_or(Refusal::CLOSED)?));
+            }
+            self.resolvers.insert(numbers.to_vec(), Resolver::new(tables));
+        }
+        Ok(&self.resolvers[numbers])
+    }
+
+    /// An answer as the server gives it. Unless all the bites are wanted, it lists the winning ones.
+    fn probe(&mut self, numbers: &[u32], position: Position, detail: Detail) -> Result<Value, Refusal> {
+        let resolver = self.resolver(numbers)?;
+        // The page lets its user play on from any position that has an answer, so a large square gets none.
+        resolver.check_covers_all_of(&position)?;
+        Ok(match detail {
+            Detail::Verdict if !numbers.is_empty() => verdict(&*resolver.tables().covering(&position)?, &position)?,
+            Detail::Verdict | Detail::Wins => {
+                let mut answer = resolver.answer(position, chompbase::Detail::Analysis)?;
+                answer.moves = answer.analysis.as_ref().map(|analysis| analysis.winning_moves.clone());
+                json!(answer)
+            }
+            Detail::Moves => json!(resolver.answer(position, chompbase::Detail::Moves)?),
+        })
     }
 
     fn work_out(&mut self, question: Question) -> Result<Value, Refusal> {
         Ok(match question {
             Question::Parse { text } => json!(text.parse::<Position>().map_err(Error::from)?.rows()),
             Question::Open { table, name, len } => self.open(table, &name, len)?,
-            Question::Probe { table, position, detail } => self.probe(table, &position, detail)?,
+            Question::Probe { tables, position, detail } => self.probe(&tables, position, detail)?,
             Question::Close { table } => {
+                self.resolvers.retain(|numbers, _| !numbers.contains(&table));
                 self.tables.remove(&table);
                 self.bytes.remove(&table);
                 Value::Null
@@ -90,14 +94,16 @@ impl Reader {
         })
     }
 
-    /// The reply to a question in JSON. It has `answer`, or `missing`, or else `code` and `error`.
+    /// The reply to a question in JSON. It has `answer`, or else `missing` and the `table` that those pieces are of, or
+    /// else `code` and `error`.
     fn reply(&mut self, question: &[u8]) -> Value {
         let result = self.work_out(serde_json::from_slice(question).expect("the worker is built with this reader"));
-        let missing: Vec<(u64, u64)> = self.bytes.values().flat_map(|bytes| bytes.take_missing()).collect();
-        match result {
-            Ok(answer) => json!({ "answer": answer }),
-            Err(_) if !missing.is_empty() => json!({ "missing": missing }),
-            Err(refusal) => json!(refusal),
+        // A question ends at the first table that lacks bytes.
+        let mut missing = self.bytes.iter().map(|(table, bytes)| (table, bytes.take_missing()));
+        match (result, missing.find(|(_, pieces)| !pieces.is_empty())) {
+            (Ok(answer), _) => json!({ "answer": answer }),
+            (Err(_), Some((table, pieces))) => json!({ "table": table, "missing": pieces }),
+            (Err(refusal), None) => json!(refusal),
         }
     }
 }

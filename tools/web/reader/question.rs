@@ -24,9 +24,9 @@ pub enum Question {
         name: String,
         len: u64,
     },
-    /// With no table, the position is solved on the spot.
+    /// With no tables, the position is solved on the spot.
     Probe {
-        table: Option<u32>,
+        tables: Vec<u32>,
         position: Position,
         detail: Detail,
     },
@@ -44,12 +44,16 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    pub const UNCOVERED: Self = Self { code: "uncovered", error: Cow::Borrowed("it is too large to solve here") };
     pub const CLOSED: Self = Self { code: "closed", error: Cow::Borrowed("the table has been closed") };
 }
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
-        Self { code: error.code(), error: error.problem().into() }
+        let problem = match error {
+            // The worker names only tables that cover the position.
+            Error::Uncovered { .. } => "it is too large to solve here".into(),
+            _ => error.problem().into(),
+        };
+        Self { code: error.code(), error: problem }
     }
 }
