@@ -96,9 +96,12 @@ fn an_awkward_host_still_gives_the_right_answer() {
     }
 }
 
-/// Probes through a host that redirects every request for the table to a link which names its range. `linked` answers
-/// at a link, given that range. Returns how many requests went to the table's own URL, and how many to links.
-fn probe_through_links(linked: fn(&Asked, Range<usize>) -> Vec<u8>) -> (usize, usize) {
+/// Answers a request to a link, given the range that the link was made for.
+type AtLink = fn(&Asked, Range<usize>) -> Vec<u8>;
+
+/// Probes through a host that redirects every request for the table to a link which names its range.
+/// Returns how many requests went to the table's own URL, and how many to links.
+fn probe_through_links(linked: AtLink) -> (usize, usize) {
     LazyLock::force(&TABLE);
     let host = Host::new(move |asked| {
         // Uneven delays make concurrent requests overtake each other.
@@ -126,7 +129,7 @@ fn a_link_that_serves_any_range_is_reused_until_it_expires() {
 
 #[test]
 fn a_link_that_is_bound_to_its_range_is_seldom_tried_for_another() {
-    let hosts: [fn(&Asked, Range<usize>) -> Vec<u8>; 4] = [
+    let hosts: [AtLink; 4] = [
         |asked, bound| if asked.range == bound { honest(asked) } else { reply("403 Invalid range", "", 0, b"") },
         |asked, bound| if asked.range == bound { honest(asked) } else { reply("416 Invalid range", "", 0, b"") },
         |asked, bound| if asked.range == bound { honest(asked) } else { reply("500 Oops", "", 0, b"") },
