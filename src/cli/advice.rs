@@ -87,12 +87,16 @@ pub fn how_to_find_grundy(arena: Arena) -> String {
     how_to_get(arena, Kind::Grundy)
 }
 
-/// The widest box with the arena's rows that any machine can sweep again, or a square if the arena is near one.
-/// It is `None` if the arena itself is that small.
+/// The largest box in the arena that any machine can sweep again in seconds, or `None` if that is the arena itself.
+/// It keeps the shorter side where it can.
 pub fn smaller_box(arena: Arena) -> Option<Arena> {
+    // The memory for statistics grows as the square of the cells.
+    const MOST_CELLS: u32 = 3000;
+    const MOST_POSITIONS: f64 = 1e9;
     let wide = arena.turned();
     let boxes = (1..=wide.cols()).map_while(|cols| Arena::new(wide.rows().min(cols), cols).ok());
-    let is_quick = |&inner: &Arena| Keys::can_index(inner) && inner.positions().approximate() <= SURELY_SOLVABLE / 10.0;
+    let is_quick =
+        |inner: &Arena| inner.rows() * inner.cols() <= MOST_CELLS && inner.positions().approximate() <= MOST_POSITIONS;
     boxes.take_while(is_quick).last().filter(|&inner| inner != wide)
 }
 

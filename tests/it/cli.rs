@@ -253,7 +253,8 @@ fn advice_on_long_strips_is_the_cheapest_that_serves() {
     chomp("probe -t . 2x70000 --line").fails(2, "up to 4,096 cells, and this position has 140,000; leave out --line");
     chomp("export 3x900.chomp --cells 9 --plies 5").fails(2, "use -t 3x9 instead");
     chomp("stats 2x1500").fails(2, "./2x70000.chomp is a table of 2x70000");
-    chomp("stats 2x70000.chomp").fails(2, "as with --arena 2x32500");
+    chomp("stats 2x70000.chomp").fails(2, "as with --arena 2x1500");
+    assert_eq!(chomp("stats 2x70000.chomp --json --arena 2x1500 --memory 200M").json()["p_positions"], 1500);
 }
 
 #[test]
