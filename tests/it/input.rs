@@ -78,7 +78,10 @@ fn a_header_says_which_columns_hold_the_position() {
         b"a,b,c,,\n5,3,2,,\n3,1,0\n",
     ];
     files.iter().for_each(|file| assert_reads("", file, "5,3,2 3,1"));
-    assert_reads("", "row_0,row_1\n", "");
+    for empty in ["row_0,row_1\n", "# none\n", ""] {
+        assert_reads("", empty, "");
+        assert_eq!(probe("", empty).stderr, "chomp: standard input has no position\n");
+    }
 }
 
 #[test]

@@ -100,6 +100,8 @@ struct Prober<'a, W> {
     status: &'a mut Status,
     /// Whether an answer has been printed, so that the next needs a blank line before it.
     has_answered: bool,
+    /// Whether standard input has had a position, or a line that was meant as one.
+    has_received: bool,
 }
 
 impl Args {
@@ -113,10 +115,17 @@ impl Args {
             return self.play_sum(out, notation, style);
         }
         self.catch_slips(notation)?;
-        let mut prober =
-            Prober { args: &self, style, resolver: self.tables.resolver(&[])?, out, status, has_answered: false };
+        let mut prober = Prober {
+            args: &self,
+            style,
+            resolver: self.tables.resolver(&[])?,
+            out,
+            status,
+            has_answered: false,
+            has_received: false,
+        };
         self.positions.iter().try_for_each(|text| match text.as_str() {
-            "-" => positions::read_all(std::io::stdin().lock(), notation, &self.columns, &mut prober),
+            "-" => prober.probe_file(notation),
             _ => prober.probe(text, None, notation.read(text).map_err(Failure::from)),
         })
     }
@@ -178,11 +187,20 @@ impl<W: Write> Receiver for Prober<'_, W> {
     }
 
     fn receive(&mut self, line: u64, text: &str, position: Result<Position, Failure>) -> Result<(), Failure> {
+        self.has_received = true;
         self.probe(text, Some(line), position)
     }
 }
 
 impl<W: Write> Prober<'_, W> {
+    fn probe_file(&mut self, notation: Notation) -> Result<(), Failure> {
+        positions::read_all(std::io::stdin().lock(), notation, &self.args.columns, self)?;
+        if !self.has_received {
+            say("chomp: standard input has no position");
+        }
+        Ok(())
+    }
+
     fn answer(&self, position: Position) -> Result<Answer, Failure> {
         let Args { moves, line, outcome_only, svg, .. } = self.args;
         let detail = match (*outcome_only, *moves || svg.is_some()) {
