@@ -1,13 +1,43 @@
-//! Reading positions and arenas from text.
+//! Reading positions, bites and arenas from text, and the error for text that is none of them.
 
 use std::str::FromStr;
 
 use super::picture::Poison;
-use super::{Arena, Bite, MAX_SIDE, ParseError, Position, book, excerpt, picture};
+use super::{Arena, Bite, MAX_SIDE, Position, book, picture};
 use crate::names::named;
+use crate::remedy::{Remedy, ending};
 
 const TIMES: [char; 3] = ['x', 'X', '×'];
 const FORMS: &str = "write row lengths such as 4,2,2, or a full bar such as 4x6";
+
+/// Text or numbers that are not a position or an arena. The message says how to mend them.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{what} {excerpt:?}: {problem}{}", ending(.likely_notation.map(Remedy::Notation)))]
+pub struct ParseError {
+    what: &'static str,
+    excerpt: String,
+    problem: String,
+    likely_notation: Option<Notation>,
+}
+
+impl ParseError {
+    pub(crate) fn new(what: &'static str, input: &str, problem: impl Into<String>) -> Self {
+        Self { what, excerpt: excerpt(input), problem: problem.into(), likely_notation: None }
+    }
+
+    /// Another notation in which the text would be a position, if it looks like one.
+    pub fn likely_notation(&self) -> Option<Notation> {
+        self.likely_notation
+    }
+}
+
+/// The start of some input, short enough for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}
 
 /// Reads a whole number, which may be written as a float: `4`, `4.0` or `4.0e+00`.
 ///

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::quantities::range;
 use crate::cli::input::tables::TableArgs;
-use crate::cli::output::b_file::write_b_file;
+use crate::cli::output::b_file;
 use crate::cli::output::describe::either;
 use crate::cli::output::destination::FigureFile;
 use crate::cli::output::progress::Meter;
@@ -96,22 +96,17 @@ fn sequence(text: &str) -> Result<Sequence, &'static str> {
 
 /// Writes the sequence as far as the tables have it.
 fn write_sequence(out: &mut impl Write, sequence: Sequence, tables: &Tables) -> Result<(), Failure> {
+    let rows = if let Sequence::Rows(rows) = sequence { Some(rows) } else { None };
     let mut values = Vec::new();
     for cols in 1.. {
-        let arena = Arena::new(if let Sequence::Rows(rows) = sequence { rows } else { cols }, cols)?;
+        let arena = Arena::new(rows.unwrap_or(cols), cols)?;
         match tables.with_grundy(&arena.full_bar())? {
             Some(table) => values.push(table.grundy(&arena.full_bar())?),
             None if values.is_empty() => return Err(Error::NeedsGrundy { arena }.into()),
             None => break,
         }
     }
-    let rows = if let Sequence::Rows(rows) = sequence { rows.to_string() } else { "n".to_owned() };
-    Ok(write_b_file(
-        out,
-        &format!("The Grundy value of {rows} X n Chomp, where the poison cannot be eaten"),
-        1,
-        values,
-    )?)
+    Ok(b_file::write_grundy_of_bars(out, rows, &values)?)
 }
 
 /// A grid with longer lines is split into panels, one below another.

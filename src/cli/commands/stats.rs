@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::cli::exit::Failure;
 use crate::cli::input::resources::ResourceArgs;
 use crate::cli::input::tables::TableArgs;
-use crate::cli::output::b_file::write_b_file;
+use crate::cli::output::b_file;
 use crate::cli::output::census::write_text;
 use crate::cli::output::destination::FigureFile;
 use crate::cli::output::progress::Meter;
@@ -14,7 +14,7 @@ use crate::cli::signals::stop_run_on_signals;
 use crate::game::Arena;
 use crate::query::json::write_line;
 use crate::report::figure;
-use crate::solve::survey::{Statistics, census_job, statistics};
+use crate::solve::survey::{census_job, statistics};
 
 /// Count an arena's positions by winning bites, cells and game length, and find its record holders
 ///
@@ -74,29 +74,6 @@ enum Sequence {
     GrundyByCells,
 }
 
-fn write_sequence(out: &mut impl Write, sequence: Sequence, census: &Statistics) -> std::io::Result<()> {
-    let most_cells = census.complete_up_to_cells();
-    match census.grundy_by_cells.as_ref().filter(|_| sequence == Sequence::GrundyByCells) {
-        Some(by_cells) => {
-            let row =
-                |cells: u32| by_cells[cells as usize].iter().copied().chain(std::iter::repeat(0)).take(cells as usize);
-            write_b_file(
-                out,
-                "Chomp positions with n cells and the Grundy value k, for 0 <= k < n, by rows",
-                1,
-                (1..=most_cells).flat_map(row),
-            )
-        }
-        // OEIS A112470 starts at the empty position, which is N.
-        None => write_b_file(
-            out,
-            "P-positions of Chomp with n cells",
-            0,
-            (0..=most_cells).map(|cells| census.p_by_cells.get(&cells).unwrap_or(&0)),
-        ),
-    }
-}
-
 impl Args {
     pub fn run(mut self, out: &mut impl Write) -> Result<(), Failure> {
         // Mapped pages would count against --memory.
@@ -122,7 +99,8 @@ impl Args {
             file.save(&figure::census(&census))?;
         }
         Ok(match self.b_file {
-            Some(sequence) => write_sequence(out, sequence, &census),
+            Some(Sequence::PByCells) => b_file::write_p_by_cells(out, &census),
+            Some(Sequence::GrundyByCells) => b_file::write_grundy_by_cells(out, &census),
             None if self.json => write_line(out, &census),
             None => write_text(out, &census),
         }?)

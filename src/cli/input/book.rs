@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::lines::{Lines, NotText};
-use super::prose::is_words;
+use super::preamble::is_words;
 use crate::cli::exit::Failure;
 use crate::error::{Context, Error, Result};
 use crate::game::{Arena, Count, book, excerpt};

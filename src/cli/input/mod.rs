@@ -2,15 +2,11 @@
 
 pub mod book;
 mod columns;
-mod header;
 pub mod lines;
 pub mod lists;
 pub mod notation;
 pub mod positions;
 mod preamble;
-mod prose;
 pub mod quantities;
-pub mod receiver;
-mod records;
 pub mod resources;
 pub mod tables;
