@@ -1,4 +1,4 @@
-//! Failures, their messages, and the exit status that they add up to.
+//! The commands' failures, their messages, and the process's exit status.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -101,7 +101,7 @@ impl Status {
         self.0 = Some(self.0.map_or(failure.status(), |status| status.min(failure.status())));
     }
 
-    /// Shows a failure, and counts it. A closed pipe is none: the reader has all that it wants.
+    /// Shows a failure, and counts it. A closed pipe is not a failure, since the reader has all that it wants.
     pub fn report(&mut self, failure: &Failure) {
         let is_closed = match failure {
             Failure::Output(source) | Failure::Library(Error::Io { action: "write", source, .. }) => {

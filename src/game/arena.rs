@@ -62,7 +62,7 @@ impl Arena {
         rows.min(cols) <= turned.rows && rows.max(cols) <= turned.cols
     }
 
-    /// Calls `visit` with a table's entry and with its transpose, each if it fits without being turned.
+    /// Calls `visit` with a table's entry and with its transpose, skipping either if it does not fit the arena as it is.
     #[inline]
     pub(crate) fn each_way_round(self, entry: &[u32], mut visit: impl FnMut(&[u32])) {
         let (width, height) = (entry[0], entry.len() as u32);

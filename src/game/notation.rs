@@ -95,7 +95,7 @@ fn with_separator_hint(problem: String, text: &str) -> String {
     }
 }
 
-/// The text without the spaces and the listed pairs of marks around it.
+/// The text without surrounding spaces, and without each of these pairs of quotes or brackets that encloses it.
 fn without_pairs<'a>(text: &'a str, pairs: &[(char, char)]) -> &'a str {
     pairs.iter().fold(text.trim(), |text, &(open, close)| {
         let inner = text.strip_prefix(open).and_then(|rest| rest.strip_suffix(close));
@@ -180,7 +180,7 @@ impl From<String> for Fault {
     }
 }
 
-/// The numbers in a list. It stops one past the limit on sides, which is enough to have the position refused.
+/// The numbers in a list. Exponents expand to at most one row over the limit, so a huge one is refused cheaply.
 fn lengths(text: &str) -> Result<Vec<u32>, Fault> {
     let fields = fields(text);
     if fields.is_empty() {

@@ -79,7 +79,7 @@ impl Position {
         }
     }
 
-    /// As [`new`](Self::new), in the memory of this position.
+    /// Replaces the rows, with the checks of [`new`](Self::new) and without allocating again.
     pub(crate) fn set_rows(&mut self, rows: &[u32]) -> Result<(), ParseError> {
         if let Some(problem) = Self::fault_in(rows) {
             return Err(ParseError::new("position", &joined(rows), problem));

@@ -218,7 +218,9 @@ impl Args {
         })?;
         let export = self.export(arena, table.info().kind, format, style);
         export.check(&table).map_err(|error| match error {
-            Error::NeedsPlies { .. } => Failure::advised(error, how_to_get(export.selection.reach(), Kind::Plies)),
+            Error::NeedsPlies { .. } => {
+                Failure::advised(error, how_to_get(export.selection.bounding_box(), Kind::Plies))
+            }
             _ => error.into(),
         })?;
         let mut file = self.output.as_deref().map(|path| Destination::create(path, self.force)).transpose()?;
@@ -242,7 +244,7 @@ impl Args {
         );
         meter.clear();
         let listed = listed.map_err(|error| match export.listing(table.info().engine() == Engine::Strip) {
-            Some(_) => Failure::of_survey(error, export.selection.reach()),
+            Some(_) => Failure::of_survey(error, export.selection.bounding_box()),
             None => error.into(),
         })?;
         file.map_or(Ok(()), Destination::finish)?;

@@ -77,7 +77,7 @@ pub struct Args {
     #[arg(conflicts_with_all = ["json", "csv", "svg", "multiple", "winning_moves", "rows", "up_to_transpose"])]
     b_file: Option<Sequence>,
 
-    /// Need Grundy values: fail without them, and find them for an arena that is named
+    /// Require Grundy values: fail if a table lacks them, or solve a named arena for them
     #[arg(long)]
     grundy: bool,
 }

@@ -113,7 +113,7 @@ impl Args {
         if self.sum {
             return self.play_sum(out, notation, style);
         }
-        self.catch_slips(notation)?;
+        self.check_arguments(notation)?;
         let mut prober = Prober {
             args: &self,
             style,
@@ -141,7 +141,7 @@ impl Args {
     }
 
     /// Refuses arguments that are unlikely to mean what they say, such as `4 2 2` for one position.
-    fn catch_slips(&self, notation: Notation) -> Result<(), Failure> {
+    fn check_arguments(&self, notation: Notation) -> Result<(), Failure> {
         let bare: Vec<&str> = self.positions.iter().map(|text| text.trim_end_matches(',')).collect();
         let is_number = |text: &&str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
         if notation != Notation::Chocoholic && bare.len() > 1 && bare.iter().all(is_number) {

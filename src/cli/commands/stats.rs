@@ -61,7 +61,7 @@ pub struct Args {
     #[arg(long, value_enum, value_name = "SEQUENCE", conflicts_with = "json")]
     b_file: Option<Sequence>,
 
-    /// Need Grundy values: choose a table that has them, and find them for an arena that is named
+    /// Count Grundy values too: choose a table that has them, or solve a named arena for them
     #[arg(long)]
     grundy: bool,
 }

@@ -127,7 +127,7 @@ pub fn check(
     }
 }
 
-/// Whether the text is like a book's line, so that a first line with a slip in it is not skipped as a title.
+/// Whether the text is like a book's line, so that a first line with a typo in it is not skipped as a title.
 fn looks_like_a_line(text: &str) -> bool {
     text.split_whitespace().skip(1).any(|field| field.parse::<i64>().is_ok()) && text.contains(" P")
 }

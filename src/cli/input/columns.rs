@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::cli::exit::{Failure, say};
 use crate::game::{Notation, ParseError, Position, excerpt};
 
-/// Stands for any run of spaces.
+/// As a delimiter, this stands for any run of spaces.
 const SPACES: u8 = b' ';
 
 /// A line that is, or may be, the header of a CSV file.
@@ -38,10 +38,10 @@ fn split(text: &str, delimiter: u8) -> Vec<String> {
 }
 
 /// A name without its case, spaces and punctuation. It is empty for a column that has no name.
-fn plain(name: &str) -> String {
-    let plain: String = name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
+fn normalised(name: &str) -> String {
+    let bare: String = name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
     // pandas calls an unnamed column "Unnamed: 0" when it reads one.
-    if name.starts_with("Unnamed: ") { String::new() } else { plain }
+    if name.starts_with("Unnamed: ") { String::new() } else { bare }
 }
 
 impl Header {
@@ -86,7 +86,7 @@ impl Header {
 
     /// Whether the first record starts with a row name, for which R and pandas leave no field in the header.
     ///
-    /// One field too many is not proof, since it may be a slip. The row name must also be quoted like the header,
+    /// One field too many is not proof, since it may be a typo. The row name must also be quoted like the header,
     /// or, in text that is aligned with spaces or tabs, start a count or stand under the header's indent.
     pub fn has_row_names(&self, text: &str, fields: &[impl AsRef<str>]) -> bool {
         let is_quoted = self.text.starts_with('"') && text.starts_with('"');
@@ -113,7 +113,7 @@ const SIZE_WORDS: [&str; 9] = ["rows", "cols", "columns", "width", "height", "si
 /// The indexes of the columns that hold a position: one with all of it, or one for each row.
 pub type Columns = Vec<usize>;
 
-/// What the names in a sequence of columns have in common.
+/// What the names in a sequence of columns, such as `r1,r2,r3` or `a,b,c`, have in common.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Stem {
     /// The text before the number, as in `row_0` or `V1`. It is empty for plain numbers.
@@ -173,39 +173,39 @@ impl Sequence {
 }
 
 pub fn is_position_name(name: &str) -> bool {
-    POSITION_NAMES.contains(&plain(name).as_str())
+    POSITION_NAMES.contains(&normalised(name).as_str())
 }
 
-/// Each set of columns that the header offers as the position. If there are several, they must agree.
-pub fn offered(header: &Header) -> Vec<Columns> {
-    let names: Vec<String> = header.names.iter().map(|name| plain(name)).collect();
+/// Each set of columns whose names say that it holds the position. If there are several, they must agree.
+pub fn candidates(header: &Header) -> Vec<Columns> {
+    let names: Vec<String> = header.names.iter().map(|name| normalised(name)).collect();
     let named: Columns = (0..names.len()).filter(|&index| !names[index].is_empty()).collect();
     let (of_rows, others): (Vec<_>, Vec<_>) = Sequence::all_in(&names).into_iter().partition(Sequence::is_of_rows);
 
     // In the title "Chomp positions", the second word is not the name of a column.
     let whole = POSITION_NAMES.iter().find(|&whole| names.contains(&whole.to_string()) && !header.is_like_a_sentence());
     let whole = named.iter().filter(|&&index| whole == Some(&names[index].as_str())).map(|&index| vec![index]);
-    let mut offered: Vec<Columns> = whole.chain(of_rows.iter().filter_map(Sequence::complete)).collect();
-    if offered.is_empty() && of_rows.is_empty() {
+    let mut candidates: Vec<Columns> = whole.chain(of_rows.iter().filter_map(Sequence::complete)).collect();
+    if candidates.is_empty() && of_rows.is_empty() {
         let sequences = others
             .iter()
             .filter(|sequence| !sequence.may_be_sizes())
             .filter_map(|sequence| Some((sequence, sequence.complete()?)));
-        // Beside other named columns, one column is no sequence, and "x,1,2" may be "0,1,2" with a slip in it.
+        // Beside other named columns, one column is no sequence, and "x,1,2" may be "0,1,2" with a typo in it.
         let is_clear = |(sequence, columns): &(&Sequence, Columns)| {
             columns.len() == named.len() || columns.len() > 1 && !sequence.is_plain_from_1()
         };
-        offered.extend(sequences.filter(is_clear).map(|(_, columns)| columns));
+        candidates.extend(sequences.filter(is_clear).map(|(_, columns)| columns));
     }
-    if offered.is_empty() && named.len() > 1 && named.iter().all(|&index| names[index].ends_with("row")) {
-        offered.push(named);
+    if candidates.is_empty() && named.len() > 1 && named.iter().all(|&index| names[index].ends_with("row")) {
+        candidates.push(named);
     }
-    offered
+    candidates
 }
 
 /// The columns whose names suggest a bar's sides or a cell's coordinates, if there are any.
 pub fn like_sizes(header: &Header) -> Option<Columns> {
-    let names: Vec<String> = header.names.iter().map(|name| plain(name)).collect();
+    let names: Vec<String> = header.names.iter().map(|name| normalised(name)).collect();
     let is_like_sizes =
         |sequence: &Sequence| sequence.may_be_sizes() && (sequence.members.len() <= 2 || sequence.complete().is_some());
     let mut columns: Columns = match Sequence::all_in(&names).into_iter().find(is_like_sizes) {
@@ -220,13 +220,14 @@ pub fn like_sizes(header: &Header) -> Option<Columns> {
 ///
 /// A name that is given twice means two columns of that name.
 pub fn find<'a>(header: &Header, wanted: &'a [String]) -> Result<Columns, &'a str> {
-    let plain_names: Vec<String> = header.names.iter().map(|name| plain(name)).collect();
-    let (mut columns, mut is_taken) = (Columns::new(), vec![false; plain_names.len()]);
+    let normalised_names: Vec<String> = header.names.iter().map(|name| normalised(name)).collect();
+    let (mut columns, mut is_taken) = (Columns::new(), vec![false; normalised_names.len()]);
     for name in wanted {
         let among = |names: &[String], name: &str| {
             (0..names.len()).find(|&index| !is_taken[index] && !name.is_empty() && names[index] == name)
         };
-        let index = among(&header.names, name).or_else(|| among(&plain_names, &plain(name))).ok_or(name.as_str())?;
+        let index =
+            among(&header.names, name).or_else(|| among(&normalised_names, &normalised(name))).ok_or(name.as_str())?;
         is_taken[index] = true;
         columns.push(index);
     }
@@ -255,7 +256,7 @@ pub fn read(columns: &[usize], fields: &[impl AsRef<str>], notation: Notation) -
 
 /// The likeliest columns that give a position in this record.
 fn suggestion(header: &Header, fields: &[impl AsRef<str>], notation: Notation) -> Option<Columns> {
-    let names: Vec<String> = header.names.iter().map(|name| plain(name)).collect();
+    let names: Vec<String> = header.names.iter().map(|name| normalised(name)).collect();
     let named = || (0..names.len()).filter(|&index| !names[index].is_empty());
     let number = |index: usize| fields[index].as_ref().parse::<f64>().ok();
     let numeric: Columns = named().filter(|&index| number(index).is_some()).collect();
@@ -265,16 +266,16 @@ fn suggestion(header: &Header, fields: &[impl AsRef<str>], notation: Notation) -
     runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
     let texts = named().filter(|&index| number(index).is_none()).map(|index| vec![index]);
     let descending = numeric.chunk_by(|&a, &b| number(a) >= number(b)).max_by_key(|run| run.len()).map(Vec::from);
-    let mut candidates = offered(header).into_iter().chain(runs).chain(texts).chain([numeric]).chain(descending);
-    candidates.find(|columns| !columns.is_empty() && read(columns, fields, notation).is_ok())
+    let mut guesses = candidates(header).into_iter().chain(runs).chain(texts).chain([numeric]).chain(descending);
+    guesses.find(|columns| !columns.is_empty() && read(columns, fields, notation).is_ok())
 }
 
 /// The columns as `--columns` would name them.
 fn as_argument(header: &Header, columns: &[usize]) -> String {
-    // A plain name needs no quotes in any shell, and `find` accepts it.
+    // A normalised name needs no quotes in any shell, and `find` accepts it.
     let typed = |&index: &usize| match &header.names[index] {
         name if name.chars().all(|c| c.is_alphanumeric() || "_.".contains(c)) => name.clone(),
-        name => plain(name),
+        name => normalised(name),
     };
     columns.iter().map(typed).collect::<Vec<_>>().join(",")
 }

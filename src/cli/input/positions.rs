@@ -31,8 +31,8 @@ pub fn read_all(
     let mut lines = Lines::new(input).map_err(Failure::Input)?;
     let Preamble { titles, layout } = preamble::read(&mut lines, notation, columns, || receiver.idle())?;
     match &layout {
-        Layout::Csv(header, offered) => {
-            Records { header, offered, is_inferred: columns.is_empty(), titles: &titles, notation }
+        Layout::Csv(header, candidates) => {
+            Records { header, candidates, is_inferred: columns.is_empty(), titles: &titles, notation }
                 .read_all(&mut lines, receiver)
         }
         Layout::Lines => {
@@ -218,7 +218,7 @@ impl<R: Receiver> Read for Feed<'_, '_, R> {
 struct Records<'a> {
     header: &'a Header,
     /// Each set of columns that holds the position.
-    offered: &'a [Columns],
+    candidates: &'a [Columns],
     /// Whether the header's names chose those, and not `--columns`.
     is_inferred: bool,
     /// The lines before the header.
@@ -268,7 +268,7 @@ impl Records<'_> {
                     None => Err(wrong_count(fields.len(), leading + header.names.len())),
                 };
                 if is_first && self.is_inferred {
-                    columns::announce(header, &self.offered[0]);
+                    columns::announce(header, &self.candidates[0]);
                 }
                 if position.is_err() && is_header(line, text) {
                     return stop("this is the header of another CSV file; read each file on its own");
@@ -282,7 +282,7 @@ impl Records<'_> {
 
     /// The position in a record, or `None` if two sets of columns differ about it.
     fn agreed_position(&self, fields: &[&str]) -> Option<Result<Position, Failure>> {
-        let mut readings = self.offered.iter().map(|columns| columns::read(columns, fields, self.notation));
+        let mut readings = self.candidates.iter().map(|columns| columns::read(columns, fields, self.notation));
         let first = readings.next()?;
         readings.all(|other| other.as_ref().ok() == first.as_ref().ok()).then(|| first.map_err(Failure::from))
     }
@@ -294,7 +294,7 @@ fn is_header(line: u64, text: &str) -> bool {
     text.contains(char::is_alphabetic) && {
         let header = Header::new(line, text);
         columns::like_sizes(&header).is_some()
-            || columns::offered(&header).iter().any(|columns| columns.len() > 1 || has_position_name())
+            || columns::candidates(&header).iter().any(|columns| columns.len() > 1 || has_position_name())
     }
 }
 

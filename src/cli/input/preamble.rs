@@ -84,8 +84,8 @@ fn as_header(number: u64, line: &str, notation: Notation, wanted: &[String]) -> 
     // "1,2,3" is likelier to be a position written backwards than a header.
     let is_backwards =
         text.trim_start().starts_with(|c| ('1'..='9').contains(&c)) && !text.contains(char::is_alphabetic);
-    let offered = columns::offered(&header);
-    (header.unpadded_len() > 1 && !offered.is_empty() && !is_backwards).then_some(Layout::Csv(header, offered))
+    let candidates = columns::candidates(&header);
+    (header.unpadded_len() > 1 && !candidates.is_empty() && !is_backwards).then_some(Layout::Csv(header, candidates))
 }
 
 /// Whether a supposed title is the name of a file's only column, which R has written with row names.

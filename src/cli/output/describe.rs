@@ -40,13 +40,7 @@ pub fn write_answer(out: &mut impl Write, answer: &Answer, style: Style) -> io::
         return writeln!(out, "0 is N: the other player has eaten the poison, so the player to move has won.");
     }
     let verb = if *outcome == Outcome::N { "wins" } else { "loses" };
-    writeln!(
-        out,
-        "{} is {}: the player to move {verb}{}.",
-        position.compact(),
-        outcome.letter(),
-        in_plies(analysis.plies)
-    )?;
+    writeln!(out, "{} is {}: the player to move {verb}{}.", position.compact(), outcome, in_plies(analysis.plies))?;
     if let Some(value) = analysis.grundy {
         writeln!(out, "Its Grundy value is {value}.")?;
     }
@@ -97,12 +91,7 @@ pub fn write_sum(out: &mut impl Write, sum: &Sum, style: Style) -> io::Result<()
         Part::Heap(size) => format!("nim:{size}"),
     };
     let verb = if sum.outcome == Outcome::N { "wins" } else { "loses" };
-    writeln!(
-        out,
-        "The sum is {}: the player to move {verb}. Its Grundy value is {}.",
-        sum.outcome.letter(),
-        sum.grundy
-    )?;
+    writeln!(out, "The sum is {}: the player to move {verb}. Its Grundy value is {}.", sum.outcome, sum.grundy)?;
     for (number, Valued { part, grundy }) in (1..).zip(&sum.parts) {
         writeln!(out, "  part {number}: {} has the value {grundy}", name(part))?;
     }

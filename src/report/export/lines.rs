@@ -25,14 +25,15 @@ pub const UNKNOWN: u32 = u32::MAX;
 
 /// What a column holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Holds {
+pub enum ColumnType {
     Number,
     NumberIfKnown,
     /// In a record, it is 1 for P and 0 for N.
     Outcome,
 }
 
-pub struct Lines<'a> {
+/// Writes each position as a line of text or, for Parquet, as a binary record.
+pub struct LineWriter<'a> {
     pub format: Format,
     pub fields: &'a [Field],
     /// How many rows the box has.
@@ -49,24 +50,26 @@ fn add_number(text: &mut Vec<u8>, number: Option<u32>, unknown: &[u8]) {
     }
 }
 
-impl Lines<'_> {
+impl LineWriter<'_> {
     /// The columns of CSV and Parquet.
-    pub fn columns(&self) -> Vec<(String, Holds)> {
-        let named = |columns: &[(&str, Holds)]| columns.iter().map(|&(name, holds)| (name.to_owned(), holds)).collect();
-        let columns_of = |field: &Field| -> Vec<(String, Holds)> {
+    pub fn columns(&self) -> Vec<(String, ColumnType)> {
+        let named = |columns: &[(&str, ColumnType)]| {
+            columns.iter().map(|&(name, column_type)| (name.to_owned(), column_type)).collect()
+        };
+        let columns_of = |field: &Field| -> Vec<(String, ColumnType)> {
             match field {
                 Field::Position => {
-                    (self.base..self.base + self.rows).map(|row| (format!("row_{row}"), Holds::Number)).collect()
+                    (self.base..self.base + self.rows).map(|row| (format!("row_{row}"), ColumnType::Number)).collect()
                 }
-                Field::Cells => named(&[("cells", Holds::Number)]),
-                Field::Outcome => named(&[("outcome", Holds::Outcome)]),
-                Field::Plies => named(&[("plies", Holds::NumberIfKnown)]),
-                Field::WinningMoves => named(&[("winning_moves", Holds::Number)]),
-                Field::Grundy => named(&[("grundy", Holds::Number)]),
+                Field::Cells => named(&[("cells", ColumnType::Number)]),
+                Field::Outcome => named(&[("outcome", ColumnType::Outcome)]),
+                Field::Plies => named(&[("plies", ColumnType::NumberIfKnown)]),
+                Field::WinningMoves => named(&[("winning_moves", ColumnType::Number)]),
+                Field::Grundy => named(&[("grundy", ColumnType::Number)]),
                 Field::Best => named(&[
-                    ("best_row", Holds::NumberIfKnown),
-                    ("best_col", Holds::NumberIfKnown),
-                    ("counted_from", Holds::Number),
+                    ("best_row", ColumnType::NumberIfKnown),
+                    ("best_col", ColumnType::NumberIfKnown),
+                    ("counted_from", ColumnType::Number),
                 ]),
             }
         };
@@ -103,7 +106,7 @@ impl Lines<'_> {
                     (facts.rows.len()..self.rows as usize).for_each(|_| text.extend_from_slice(b",0"));
                 }
                 Field::Cells => add_number(text, Some(facts.cells), b""),
-                Field::Outcome => text.extend_from_slice(facts.outcome().letter().as_bytes()),
+                Field::Outcome => text.extend_from_slice(if facts.outcome() == Outcome::P { b"P" } else { b"N" }),
                 Field::Plies => add_number(text, facts.plies, b""),
                 Field::WinningMoves => add_number(text, Some(facts.winning_moves), b""),
                 Field::Grundy => add_number(text, facts.grundy, b""),

@@ -11,7 +11,7 @@ use std::sync::Mutex;
 
 pub use format::Format;
 pub use lines::Field;
-use lines::Lines;
+use lines::LineWriter;
 pub use selection::Selection;
 
 use crate::error::{AfterStop, Error, Result};
@@ -59,11 +59,11 @@ impl Export {
         if let Some(reason) = self.selection.why_empty() {
             return Err(Error::BadOption(format!("nothing can be listed: {reason}")));
         }
-        let reach = self.selection.reach();
-        self.format.check(reach)?;
-        if !Keys::can_index(reach) && (!self.selection.is_only_lost() || self.sorted) {
+        let bounding_box = self.selection.bounding_box();
+        self.format.check(bounding_box)?;
+        if !Keys::can_index(bounding_box) && (!self.selection.has_only_p() || self.sorted) {
             return Err(Error::BadOption(format!(
-                "{reach} is too large to sweep again, as this export needs; use --only p without --sorted, or a smaller --arena"
+                "{bounding_box} is too large to sweep again, as this export needs; use --only p without --sorted, or a smaller --arena"
             )));
         }
         match table.info().kind {
@@ -76,8 +76,8 @@ impl Export {
 
     /// What must be swept again for this export, or `None` if the table's own entries are enough.
     pub fn listing(&self, is_strip: bool) -> Option<Listing> {
-        let (only_lost, transposed) = (self.selection.is_only_lost(), self.format.lists_columns());
-        let arena = if transposed { self.selection.reach().transposed() } else { self.selection.reach() };
+        let (only_lost, transposed) = (self.selection.has_only_p(), self.format.lists_columns());
+        let arena = if transposed { self.selection.bounding_box().transposed() } else { self.selection.bounding_box() };
         // A strip's table has no plies, so a sweep would find no best bite.
         (!only_lost || self.has_best && !is_strip || self.sorted).then(|| Listing {
             arena,
@@ -89,7 +89,9 @@ impl Export {
         })
     }
 
-    /// Gives `write` the file, and says how many positions it has. `progress` serves an export that needs no sweep.
+    /// Passes the file's bytes to `write`, and returns the number of positions.
+    ///
+    /// `progress` is called only if no sweep is needed.
     pub fn run(
         &self,
         table: &Table,
@@ -97,7 +99,7 @@ impl Export {
         progress: impl FnMut(f64),
         mut write: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> Result<u64> {
-        let lines = Lines {
+        let writer = LineWriter {
             format: self.format,
             fields: &self.fields,
             rows: self.selection.arena.rows(),
@@ -106,15 +108,15 @@ impl Export {
         };
         #[cfg(feature = "parquet")]
         if self.format == Format::Parquet {
-            let mut file = parquet::ParquetWriter::new(&lines.columns())?;
-            let listed = self.list(table, options, progress, &lines, |records| write(&file.add(records)?))?;
+            let mut file = parquet::ParquetWriter::new(&writer.columns())?;
+            let listed = self.list(table, options, progress, &writer, |records| write(&file.add(records)?))?;
             return write(&file.finish()?).map(|()| listed);
         }
         // The header waits for the first line, so that a refused export writes nothing.
-        let mut header = Some(lines.header());
+        let mut header = Some(writer.header());
         let mut write =
             |text: &[u8]| header.take().map_or(Ok(()), |header| write(header.as_bytes())).and_then(|()| write(text));
-        let listed = self.list(table, options, progress, &lines, &mut write)?;
+        let listed = self.list(table, options, progress, &writer, &mut write)?;
         write(&[]).map(|()| listed)
     }
 
@@ -124,11 +126,11 @@ impl Export {
         table: &Table,
         options: &SolveOptions,
         progress: impl FnMut(f64),
-        lines: &Lines,
+        writer: &LineWriter,
         mut write: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> Result<u64> {
         let Some(listing) = self.listing(table.info().engine() == Engine::Strip) else {
-            return self.list_stored(table, options, progress, lines, write);
+            return self.list_stored(table, options, progress, writer, write);
         };
         // A lookup that fails ends the export before its line is written.
         let failure = Mutex::new(None);
@@ -144,8 +146,8 @@ impl Export {
         };
         let has_grundy = self.fields.contains(&Field::Grundy);
         let describe = |facts: &Facts, text: &mut Vec<u8>| match has_grundy {
-            true => lines.add(&Facts { grundy: grundy(facts), ..*facts }, text),
-            false => lines.add(facts, text),
+            true => writer.add(&Facts { grundy: grundy(facts), ..*facts }, text),
+            false => writer.add(facts, text),
         };
         let listed =
             survey::list(table, &listing, options, is_selected, describe, |text| check().and_then(|()| write(text)))?;
@@ -158,11 +160,11 @@ impl Export {
         table: &Table,
         options: &SolveOptions,
         progress: impl FnMut(f64),
-        lines: &Lines,
+        writer: &LineWriter,
         mut write: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<u64> {
-        let (reach, has_plies) = (self.selection.reach(), table.info().kind == Kind::Plies);
-        let arena = if self.format.lists_columns() { reach.transposed() } else { reach };
+        let (bounding_box, has_plies) = (self.selection.bounding_box(), table.info().kind == Kind::Plies);
+        let arena = if self.format.lists_columns() { bounding_box.transposed() } else { bounding_box };
         check_memory(table, options)?;
         let has_zero = self.selection.grundy.as_ref().is_none_or(|wanted| wanted.contains(&0));
         let (mut text, mut listed) = (Vec::new(), 0);
@@ -174,7 +176,7 @@ impl Export {
                 let (cells, plies) = (rows.iter().sum(), has_plies.then_some(plies));
                 let facts = Facts { rows, cells, winning_moves: 0, plies, best: None, grundy: Some(0) };
                 if has_zero && self.selection.has(&facts, self.format.lists_columns()) {
-                    lines.add(&facts, &mut text);
+                    writer.add(&facts, &mut text);
                     listed += 1;
                 }
             });

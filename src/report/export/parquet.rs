@@ -11,7 +11,7 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 
-use super::lines::{Holds, UNKNOWN};
+use super::lines::{ColumnType, UNKNOWN};
 use crate::error::{Context, Result};
 
 /// A row group is made once its records take this much memory.
@@ -21,21 +21,22 @@ const BYTES_PER_GROUP: usize = 16 << 20;
 const VALUES_PER_WRITE: usize = 1 << 14;
 
 pub struct ParquetWriter {
-    columns: Vec<Holds>,
+    columns: Vec<ColumnType>,
     records: Vec<u8>,
     file: SerializedFileWriter<Vec<u8>>,
 }
 
+/// Turns the Parquet crate's error into the library's.
 fn encoding<T>(result: Result<T, ParquetError>) -> Result<T> {
     result.map_err(io::Error::other).trying("encode", Path::new("the Parquet file"))
 }
 
 impl ParquetWriter {
-    pub fn new(columns: &[(String, Holds)]) -> Result<Self> {
-        let declare = |(name, holds): &(String, Holds)| match holds {
-            Holds::Number => format!("required int32 {name};"),
-            Holds::NumberIfKnown => format!("optional int32 {name};"),
-            Holds::Outcome => format!("required binary {name} (STRING);"),
+    pub fn new(columns: &[(String, ColumnType)]) -> Result<Self> {
+        let declare = |(name, column_type): &(String, ColumnType)| match column_type {
+            ColumnType::Number => format!("required int32 {name};"),
+            ColumnType::NumberIfKnown => format!("optional int32 {name};"),
+            ColumnType::Outcome => format!("required binary {name} (STRING);"),
         };
         let schema = format!("message positions {{ {} }}", String::from_iter(columns.iter().map(declare)));
         let mut properties = WriterProperties::builder()
@@ -49,7 +50,7 @@ impl ParquetWriter {
         }
         let schema = Arc::new(encoding(parse_message_type(&schema))?);
         let file = encoding(SerializedFileWriter::new(Vec::new(), schema, Arc::new(properties.build())))?;
-        Ok(Self { columns: columns.iter().map(|&(_, holds)| holds).collect(), records: Vec::new(), file })
+        Ok(Self { columns: columns.iter().map(|&(_, column_type)| column_type).collect(), records: Vec::new(), file })
     }
 
     /// Takes some whole records, and gives the bytes of the file that are ready.
@@ -73,18 +74,18 @@ impl ParquetWriter {
     fn write_group(&mut self) -> Result<(), ParquetError> {
         let (width, mut group) = (self.columns.len(), self.file.next_row_group()?);
         let letters = ["N", "P"].map(ByteArray::from);
-        for (index, holds) in self.columns.iter().enumerate() {
+        for (index, column_type) in self.columns.iter().enumerate() {
             let mut column = group.next_column()?.expect("the schema has every column");
             for records in self.records.as_chunks().0.chunks(width * VALUES_PER_WRITE) {
                 let values = records[index..].iter().step_by(width).map(|&bytes| u32::from_ne_bytes(bytes));
                 let known = Vec::from_iter(values.clone().filter(|&value| value != UNKNOWN).map(|value| value as i32));
-                match holds {
-                    Holds::Number => column.typed::<Int32Type>().write_batch(&known, None, None),
-                    Holds::NumberIfKnown => {
+                match column_type {
+                    ColumnType::Number => column.typed::<Int32Type>().write_batch(&known, None, None),
+                    ColumnType::NumberIfKnown => {
                         let levels = Vec::from_iter(values.map(|value| i16::from(value != UNKNOWN)));
                         column.typed::<Int32Type>().write_batch(&known, Some(&levels), None)
                     }
-                    Holds::Outcome => {
+                    ColumnType::Outcome => {
                         let outcomes = Vec::from_iter(values.map(|is_p| letters[is_p as usize].clone()));
                         column.typed::<ByteArrayType>().write_batch(&outcomes, None, None)
                     }

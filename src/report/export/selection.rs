@@ -20,7 +20,7 @@ pub struct Selection {
 
 impl Selection {
     /// A box that holds every selected position. The smaller that is, the quicker the sweeps.
-    pub fn reach(&self) -> Arena {
+    pub fn bounding_box(&self) -> Arena {
         let (arena, most) =
             (self.family.as_ref().map_or(self.arena, |family| family.within(self.arena)), self.cells.end());
         Arena::new(arena.rows().min(*most).max(1), arena.cols().min(*most).max(1))
@@ -62,10 +62,11 @@ impl Selection {
 
     /// Fails unless some outcome, plies, number of winning bites and Grundy value pass the filters together.
     fn check_facts(&self, most_cells: u64) -> Result<(), String> {
-        let (any, reach, cells) = (0..=u32::MAX, self.reach(), u32::try_from(most_cells).unwrap_or(u32::MAX));
+        let (any, bounding_box, cells) =
+            (0..=u32::MAX, self.bounding_box(), u32::try_from(most_cells).unwrap_or(u32::MAX));
         let (plies, grundy) = (self.plies.as_ref().unwrap_or(&any), self.grundy.as_ref().unwrap_or(&any));
         // Each ply eats a cell. Of two bites in one row or column, one leaves a child of the other, so not both win.
-        let most_bites = reach.turned().rows().min(cells - 1);
+        let most_bites = bounding_box.turned().rows().min(cells - 1);
         let limits = [
             ("--plies", plies, 1..=cells),
             ("--winning-moves", &self.winning_moves, 0..=most_bites),
@@ -75,7 +76,7 @@ impl Selection {
             let (least, most) = possible.into_inner();
             if *wanted.start() > most || *wanted.end() < least {
                 return Err(format!(
-                    "{flag} can match only from {least} to {most} in {reach} with up to {}; change it, or the arena",
+                    "{flag} can match only from {least} to {most} in {bounding_box} with up to {}; change it, or the arena",
                     counted(cells, "cell")
                 ));
             }
@@ -96,14 +97,14 @@ impl Selection {
     }
 
     /// Whether it has P-positions only.
-    pub fn is_only_lost(&self) -> bool {
+    pub fn has_only_p(&self) -> bool {
         self.only == Some(Outcome::P) || *self.winning_moves.end() == 0 || self.grundy == Some(0..=0)
     }
 
     /// Whether it has a filter that usually leaves out most positions.
     pub fn is_sparse(&self) -> bool {
         let is_filter = |range: &RangeInclusive<u32>| *range != (0..=u32::MAX);
-        self.is_only_lost()
+        self.has_only_p()
             || is_filter(&self.cells)
             || is_filter(&self.winning_moves)
             || self.plies.is_some()
@@ -111,7 +112,9 @@ impl Selection {
             || self.family.is_some()
     }
 
-    /// Whether a position of the box is selected, if its Grundy value is. If `transposed`, its rows are the user's columns.
+    /// Whether a position of the box passes every filter but that on Grundy values.
+    ///
+    /// If `transposed`, its rows are the user's columns.
     #[inline]
     pub fn has(&self, facts: &Facts, transposed: bool) -> bool {
         self.only.is_none_or(|only| only == facts.outcome())

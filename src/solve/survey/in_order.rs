@@ -1,6 +1,7 @@
 //! Visiting a box's positions with their facts, in rank order.
 //!
-//! Once the sweeps are done, any chunk can be made dense again from the store, in any order.
+//! The store keeps only P-positions. Once the sweeps are done, the facts of all of a chunk's positions can be
+//! recomputed from it, for any chunk in any order.
 
 use std::collections::HashSet;
 use std::ops::{ControlFlow, Range};
@@ -20,7 +21,7 @@ use crate::solve::sys::pipeline::{Abort, Outlet, in_pieces};
 use crate::solve::sys::trace::Phase;
 use crate::table::{Kind, Table};
 
-/// What is made of the positions is passed on in pieces of about this many bytes.
+/// Output is passed from the workers to the writer in pieces of about this many bytes.
 pub const PIECE_BYTES: usize = 128 << 10;
 
 /// How many of one chunk's pieces can wait to be written.
@@ -48,7 +49,7 @@ pub fn listing_job(listing: &Listing, kind: Kind, held_bytes: f64, options: &Sol
     Job::new(spec, options)
 }
 
-/// Some ranks of one chunk.
+/// A range of ranks within one chunk. It is one thread's unit of work.
 struct Part {
     chunk: ChunkId,
     /// The rank of the chunk's first position, from which `ranks` are counted.
@@ -148,7 +149,7 @@ impl<'a> Visitor<'a> {
 /// Sweeps the listing's box, checks that against the table, and then visits its positions.
 ///
 /// On any thread, `add` may add items for a position to a piece, and says whether it did. `take` gets the pieces in
-/// order, and can break the listing off. Otherwise the result is the number of positions that were added.
+/// order, and can stop the listing. Otherwise the result is the number of positions that were added.
 pub fn sweep_and_visit<T: Send>(
     run: &mut Run,
     table: &Table,

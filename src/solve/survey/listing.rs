@@ -12,7 +12,7 @@ use crate::solve::plan::budget::Budget;
 use crate::solve::run::{held_bytes, without_checkpoints};
 use crate::table::Table;
 
-/// Has `describe` add each selected position to some text, on any thread, and gives `write` that text in order.
+/// Formats each selected position with `describe`, on any thread, and passes the text to `write` in order.
 ///
 /// `is_selected` is told whether a position's rows are the user's columns. The result is the number of positions
 /// that it selected. Nothing is written until the sweeps have matched the table.
@@ -24,12 +24,12 @@ pub fn list(
     describe: impl Fn(&Facts, &mut Vec<u8>) + Sync,
     mut write: impl FnMut(&[u8]) -> Result<()> + Send,
 ) -> Result<u64> {
-    if tall::suits(listing)
+    if tall::is_worth_trying(listing)
         && let Some(listed) = tall::list(table, listing, options, &is_selected, &describe, &mut write)?
     {
         return Ok(listed);
     }
-    // Swept the way round that it is listed, the box needs no sort.
+    // A sweep in the listing's own orientation gives the positions in order, so nothing is sorted.
     let job = listing_job(listing, table.info().kind, held_bytes(table), options)?;
     let add = |facts: &Facts, text: &mut Vec<u8>| {
         let is_added = is_selected(facts, listing.transposed);
@@ -41,5 +41,5 @@ pub fn list(
     let budget = Budget::new(&job, options, &Allotment::WHOLE_MACHINE)?;
     let take = |text: &[u8]| write(text).map(ControlFlow::Continue);
     let listed = without_checkpoints(&job, &budget, options, |run| sweep_and_visit(run, table, listing, add, take))?;
-    Ok(listed.continue_value().expect("nothing broke the listing off"))
+    Ok(listed.continue_value().expect("`take` never stops the listing"))
 }

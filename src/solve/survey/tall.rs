@@ -1,7 +1,7 @@
 //! Listing a few positions of a tall box, by sweeping its transpose and sorting them.
 //!
 //! Sweeping costs about a step for each row of each position, so a box of 300 rows takes dozens of times as long as
-//! its transpose. A listing of most positions does not mind, since each of its lines has all those rows.
+//! its transpose. That matters only if few positions are listed, since writing a line also takes a step for each row.
 
 use std::ops::ControlFlow;
 
@@ -19,10 +19,10 @@ use crate::solve::run::{Run, held_bytes, without_checkpoints};
 use crate::solve::sys::pipeline::pipeline;
 use crate::table::Table;
 
-/// A listing that selects more than one position in this many is written as it is swept.
-const MOST_SELECTED_IN: u64 = 8;
+/// Sorting pays only for a sparse selection. A denser one is swept upright instead, and needs no sort.
+const MIN_POSITIONS_PER_SELECTED: u64 = 8;
 
-/// A selected position and its facts, the way round that the tall box is. Sides and games fit 16 bits.
+/// A selected position and its facts, in the tall box's orientation. Sides and plies fit 16 bits.
 #[derive(Clone, Copy)]
 struct Selected {
     rank: u64,
@@ -33,8 +33,8 @@ struct Selected {
     best_col: u16,
 }
 
-/// Whether a listing is worth trying this way.
-pub fn suits(listing: &Listing) -> bool {
+/// Whether the box is tall enough, and the selection likely to be sparse enough, for sorting to pay.
+pub fn is_worth_trying(listing: &Listing) -> bool {
     listing.is_sparse && listing.arena.rows() >= 2 * listing.arena.cols()
 }
 
@@ -62,9 +62,9 @@ pub fn list(
         Err(Error::DoesNotFit { .. }) => return Ok(None),
         budget => budget?,
     };
-    // A growing list can take twice its length.
+    // A growing vector can reserve twice its length.
     let room = budget.take_spare_room(&job) / 2 / size_of::<Selected>() as u64;
-    let most = room.min((positions / MOST_SELECTED_IN).max(1 << 16));
+    let most = room.min((positions / MIN_POSITIONS_PER_SELECTED).max(1 << 16));
     if most == 0 {
         return Ok(None);
     }
