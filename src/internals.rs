@@ -12,6 +12,7 @@ use crate::solve::plan::job::Job;
 use crate::solve::plan::order::Order;
 use crate::solve::store::checkpoint_format::Checkpoint;
 use crate::solve::store::coding::{Coding, decode_losses, decode_values};
+use crate::solve::store::identity::Heading;
 pub use crate::solve::sys::trace::{BatchTimes, Phase, TaskTime, Trace};
 pub use crate::table::reseal::reseal;
 use crate::{Arena, Bite, Kernel, Position, SolveOptions};
@@ -56,7 +57,8 @@ pub fn read_as_checkpoint(bytes: &[u8]) -> bool {
             decode_values(coding, record, 1, &mut vec![0; count]);
         }
     }
-    Checkpoint::decode(bytes, &JOB).is_ok()
+    let heading = Heading::read(std::io::Cursor::new(bytes)).expect("memory can be read");
+    Checkpoint::decode(&bytes[heading.map_or(0, |heading| heading.len as usize)..], &JOB).is_ok()
 }
 
 /// A box solved as one chunk, on which each kernel can be run alone.

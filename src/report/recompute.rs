@@ -1,6 +1,6 @@
 //! Solving a table's arena again, another way.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use crate::error::{AfterStop, Error, Result};
@@ -62,7 +62,8 @@ pub(crate) fn recompute_job(
 /// affordable, this uses the way that the table was not solved in. Otherwise the sweeps use another cut, which moves
 /// bites between their code for heads and their code for tails.
 ///
-/// No table is written. A large arena uses the work directory, by default the table's name and `.recompute.work`.
+/// No table is written. A large arena works in a directory with the table's name and `.recompute.work`, beside the
+/// table or inside `options.work_dir`.
 /// `options.kind` is ignored. If `options.cut` is set, the sweeps use it. `options.memory` leaves no
 /// room for what has been read of a mapped table: see [`OpenOptions::mmap`](crate::OpenOptions::mmap).
 pub fn recompute(table: &Table, options: &SolveOptions) -> Result<u32> {
@@ -71,21 +72,37 @@ pub fn recompute(table: &Table, options: &SolveOptions) -> Result<u32> {
 
 /// As [`recompute`], for the arena and the digest in `info`. They may be those of a smaller box of the table.
 pub(crate) fn recompute_somehow(table: &Table, info: &Info, options: &SolveOptions) -> Result<Method> {
-    let (held_bytes, path) = (held_bytes(table), table.path());
-    // A URL is no place for a directory.
-    let mut name = path.file_name().filter(|_| !path.exists()).unwrap_or(path.as_os_str()).to_owned();
-    if info.arena != table.info().arena {
-        name.push(format!(".{}", info.arena));
+    let dir = work_dir_for(table, info.arena, options);
+    let recomputed = recompute_in(&dir, table, info, options);
+    if let Some(shared) = &options.work_dir {
+        // This fails, as it should, if anything is left there.
+        let _ = std::fs::remove_dir(shared);
     }
-    name.push(".recompute");
-    let dir = options.work_dir_for(name.as_ref());
+    recomputed
+}
+
+/// A directory of the check's own, so that it never meets the checkpoint of a solve.
+fn work_dir_for(table: &Table, arena: Arena, options: &SolveOptions) -> PathBuf {
+    let path = table.path();
+    let mut name = path.file_name().unwrap_or(path.as_os_str()).to_owned();
+    if arena != table.info().arena {
+        name.push(format!(".{arena}"));
+    }
+    name.push(".recompute.work");
+    // A URL is no place for a directory.
+    let beside = path.parent().filter(|_| path.exists());
+    options.work_dir.as_deref().or(beside).unwrap_or(Path::new("")).join(name)
+}
+
+fn recompute_in(dir: &Path, table: &Table, info: &Info, options: &SolveOptions) -> Result<Method> {
+    let held_bytes = held_bytes(table);
     let by_lines =
-        |options: &SolveOptions| StripPlan::new(info.arena, options, held_bytes)?.solve_for_digest(&dir, options);
-    let (method, digest) = match choose(info, options, held_bytes, &dir)? {
+        |options: &SolveOptions| StripPlan::new(info.arena, options, held_bytes)?.solve_for_digest(dir, options);
+    let (method, digest) = match choose(info, options, held_bytes, dir)? {
         None => {
             let old_cut = Some(info.cut).filter(|_| info.engine() != Engine::Strip);
             let job = recompute_job(info.arena, info.kind, old_cut, held_bytes, options)?;
-            (Method::Sweeps { cut: job.staircase.chunk_limit() }, solve_for_digest(&job, &dir, options)?)
+            (Method::Sweeps { cut: job.staircase.chunk_limit() }, solve_for_digest(&job, dir, options)?)
         }
         Some(Method::Families) => (Method::Families, digest_of_families(info.arena, options)?),
         Some(Method::Strip) => (Method::Strip, by_lines(options)?),

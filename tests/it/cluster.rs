@@ -67,8 +67,9 @@ fn resume(dir: &Path, processes: usize, arena: &str, expected: &[u8]) -> (Option
 fn signalled(dir: &Path, name: &str) -> Ran {
     let job = start(dir, &["", "", "echo $$ >pid"], "15x16 --checkpoint-every 0");
     // The sweep, and some chunks of it, as `docs/format.md` places them.
-    let is_midway =
-        |checkpoint: Vec<u8>| checkpoint[24] == 2 && u16::from_le_bytes([checkpoint[32], checkpoint[33]]) > 80;
+    let is_midway = |checkpoint: Vec<u8>| {
+        checkpoint[34 + 24] == 2 && u16::from_le_bytes([checkpoint[34 + 32], checkpoint[34 + 33]]) > 80
+    };
     wait_until(|| fs::read(dir.join("t.work/rank-0/chomp-store.checkpoint")).is_ok_and(is_midway));
     signal(fs::read_to_string(dir.join("pid")).unwrap().trim().parse().unwrap(), name);
     end(job)

@@ -13,7 +13,7 @@ use crate::cli::watch::{Files, Record, Snapshot};
 use crate::error::{Context, Error};
 use crate::game::Arena;
 use crate::query::json::write_line;
-use crate::solve::store::WorkDir;
+use crate::solve::store::{Identity, WorkDir};
 use crate::solve::strip::solved_box;
 use crate::solve::{Saved, SolveOptions};
 use crate::table::{Engine, OpenOptions, Table};
@@ -99,12 +99,12 @@ impl Args {
         let table = Table::open_with(output, &OpenOptions { mmap: false, cache_bytes: 0 });
         let is_published = table.as_ref().is_ok_and(|table| WorkDir::has_noted(&files.store_dir(), table.info()));
         let last_run = found.map(|found| found.record.snapshot);
-        if let Some(Saved { arena, kind, engine, progress }) =
+        if let Some(Saved { identity: Identity { arena, kind, engine, .. }, progress }) =
             Saved::in_dir(&files.store_dir()).filter(|_| !is_published)
         {
-            // A checkpoint does not say which way round its arena was asked for.
+            // Checkpoints of earlier releases do not say which way round their arena was asked for.
             let named = last_run.and_then(|run| run.arena()).or_else(|| output.file_stem()?.to_str()?.parse().ok());
-            let arena = named.filter(|named| named.turned() == arena).unwrap_or(arena);
+            let arena = named.filter(|named| named.turned() == arena.turned()).unwrap_or(arena);
             let solved = solved_box(arena, progress.at.layer).filter(|_| engine == Engine::Strip);
             let report = unfinished(State::Stopped, Snapshot::new(arena, kind).at(progress));
             return Ok(Report { solved_up_to: solved.map(|solved| solved.to_string()), ..report });

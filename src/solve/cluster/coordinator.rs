@@ -17,7 +17,7 @@ use crate::solve::coordinator::{Coordinator, PackingLimits, StretchSink, Traffic
 use crate::solve::plan::allotment::Allotment;
 use crate::solve::plan::job::Job;
 use crate::solve::store::checkpoint_format::Stamp;
-use crate::solve::store::{Checkpoints, ChunkCache, Peers, Store, WorkDir};
+use crate::solve::store::{Checkpoints, ChunkCache, Identity, Peers, Store, WorkDir};
 use crate::solve::sweep::batch::Boundary;
 use crate::solve::sweep::runner::{BatchRunner, SweepError};
 use crate::solve::sys::disk::Disk;
@@ -144,8 +144,8 @@ impl Coordinator for Cluster {
         WorkDir::part_path(work_dir, self.process())
     }
 
-    fn claim_own_dir(&self, disk: &Disk, work_dir: &Path) -> Result<WorkDir> {
-        WorkDir::claim_part(disk, work_dir, self.process())
+    fn claim_own_dir(&self, disk: &Disk, work_dir: &Path, identity: Identity) -> Result<WorkDir> {
+        WorkDir::claim_part(disk, work_dir, self.process(), identity)
     }
 
     fn resume(&self, store: &mut Store, checkpoints: &mut Checkpoints, threads: usize) -> Result<Option<Duration>> {

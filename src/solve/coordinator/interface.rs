@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::solve::pack::Packed;
 use crate::solve::plan::allotment::Allotment;
 use crate::solve::plan::job::Job;
-use crate::solve::store::{Checkpoints, ChunkCache, Peers, Store, WorkDir};
+use crate::solve::store::{Checkpoints, ChunkCache, Identity, Peers, Store, WorkDir};
 use crate::solve::sweep::batch::Boundary;
 use crate::solve::sweep::runner::{BatchRunner, SweepError};
 use crate::solve::sys::disk::Disk;
@@ -78,7 +78,7 @@ pub trait Coordinator: Sync {
     /// Where this process keeps its files, given the run's work directory.
     fn own_dir(&self, work_dir: &Path) -> PathBuf;
 
-    fn claim_own_dir(&self, disk: &Disk, work_dir: &Path) -> Result<WorkDir>;
+    fn claim_own_dir(&self, disk: &Disk, work_dir: &Path, identity: Identity) -> Result<WorkDir>;
 
     /// Starts a run from the latest checkpoint, if there is one, and gives the time that its runs took.
     fn resume(&self, store: &mut Store, checkpoints: &mut Checkpoints, threads: usize) -> Result<Option<Duration>>;

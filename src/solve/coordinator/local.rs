@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::solve::plan::allotment::Allotment;
 use crate::solve::plan::job::Job;
 use crate::solve::store::checkpoint_format::Stamp;
-use crate::solve::store::{Checkpoints, ChunkCache, Peers, Store, WorkDir};
+use crate::solve::store::{Checkpoints, ChunkCache, Identity, Peers, Store, WorkDir};
 use crate::solve::sweep::batch::Boundary;
 use crate::solve::sweep::runner::{BatchRunner, SweepError};
 use crate::solve::sys::disk::Disk;
@@ -59,8 +59,8 @@ impl Coordinator for Local {
         work_dir.into()
     }
 
-    fn claim_own_dir(&self, disk: &Disk, work_dir: &Path) -> Result<WorkDir> {
-        WorkDir::claim(disk, work_dir)
+    fn claim_own_dir(&self, disk: &Disk, work_dir: &Path, identity: Identity) -> Result<WorkDir> {
+        WorkDir::claim(disk, work_dir, identity)
     }
 
     fn resume(&self, store: &mut Store, checkpoints: &mut Checkpoints, _threads: usize) -> Result<Option<Duration>> {

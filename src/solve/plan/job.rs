@@ -8,6 +8,7 @@ use crate::game::Arena;
 use crate::index::{GrundyKeys, Keys, MAX_CELLS, Staircase};
 use crate::solve::kernel::{Cpu, Kernel, ScratchSizes};
 use crate::solve::options::SolveOptions;
+use crate::solve::store::{Goal, Identity};
 use crate::solve::sys::trace::Phase;
 use crate::table::{Engine, Kind};
 
@@ -170,6 +171,10 @@ impl Job {
 
     pub fn engine(&self) -> Engine {
         Engine::Sweeps { cut: self.staircase.chunk_limit() }
+    }
+
+    pub fn identity(&self, goal: Goal) -> Identity {
+        Identity { arena: self.arena(), kind: self.kind(), engine: self.engine(), goal }
     }
 
     pub fn kind(&self) -> Kind {

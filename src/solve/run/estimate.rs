@@ -17,7 +17,8 @@ use crate::solve::plan::footprint::Footprint;
 use crate::solve::plan::job::{Job, JobSpec};
 use crate::solve::plan::sizes::{self, table_bytes};
 use crate::solve::plan::traffic::{Traffic, predict};
-use crate::table::{Engine, Kind};
+use crate::solve::store::Goal;
+use crate::table::Kind;
 
 /// The slowest process of a cluster takes this many times an equal share, where layers have plenty of chunks.
 const IMBALANCE: f64 = 1.05;
@@ -150,7 +151,7 @@ fn estimate_strip(
     let checkpoint = allowed.and_then(|_| {
         let Some((path, dir)) = output.map(|path| (path, options.work_dir_for(path))) else { return Ok(None) };
         strip::check_room(&job, threads, options, &dir, Some(path))?;
-        Saved::for_job(&dir, (job.arena, Kind::Outcomes, Engine::Strip))
+        Saved::for_job(&dir, &job.identity(Goal::Table))
     });
     let speedup =
         (threads.min(cores) as f64).powf(0.9).min(if job.layout.rows == 3 { THREE_ROW_SPEEDUP } else { f64::MAX });
@@ -237,7 +238,7 @@ fn estimate_sweeps(
         // Planned nodes have disks of their own.
         let Some(path) = output.filter(|_| options.planned_nodes.is_none()) else { return Ok(None) };
         check_disk_for_table(coordinator, &job, &budget, options, path)?;
-        Saved::for_job(&coordinator.own_dir(&options.work_dir_for(path)), (arena, job.kind(), job.engine()))
+        Saved::for_job(&coordinator.own_dir(&options.work_dir_for(path)), &job.identity(Goal::Table))
     });
     let checkpoint = match planned {
         Err(refusal @ (Error::TooLarge { .. } | Error::DoesNotFit { .. } | Error::Checkpoint { .. })) => {

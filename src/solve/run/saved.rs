@@ -1,49 +1,46 @@
 //! What a work directory's checkpoint says, read with no lock and without disturbing its run.
 
-use std::fs::File;
 use std::path::Path;
 
 use crate::error::Result;
-use crate::game::Arena;
 use crate::index::ChunkId;
 use crate::solve::events::{Point, Progress};
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::job::Job;
-use crate::solve::store::checkpoint_format::{Checkpoint, STRIP_VERSION, Standing, Subject};
-use crate::solve::store::{WorkDir, refusal};
-use crate::solve::strip::{Heading, StripJob};
-use crate::table::{Engine, Kind};
+use crate::solve::store::checkpoint_format::{Checkpoint, Standing};
+use crate::solve::store::{CheckpointFile, Identity, WorkDir};
+use crate::solve::strip::{self, StripJob};
+use crate::table::Engine;
 
 pub struct Saved {
-    /// Turned to be at least as wide as tall.
-    pub arena: Arena,
-    pub kind: Kind,
-    pub engine: Engine,
+    pub identity: Identity,
     pub progress: Progress,
 }
 
 impl Saved {
     /// The checkpoint in a directory, if it has one that can be read. The files that it relies on are not checked.
+    #[cfg(feature = "commands")]
     pub fn in_dir(dir: &Path) -> Option<Self> {
-        let path = WorkDir::checkpoint_path(dir);
-        match WorkDir::checkpoint_version(dir)? {
-            STRIP_VERSION => Self::of_strip(Heading::read(File::open(path).ok()?)?),
-            _ => Self::of_sweeps(&std::fs::read(path).ok()?),
-        }
+        Self::read(WorkDir::checkpoint_in(dir).ok()??)
     }
 
-    fn of_strip(Heading { arena, layer, elapsed }: Heading) -> Option<Self> {
-        let kind = Kind::Outcomes;
-        let job = StripJob::can_solve(arena, kind).then(|| StripJob::new(arena, &SolveOptions::default()))?.ok()?;
-        Some(Self { arena, kind, engine: Engine::Strip, progress: job.progress(layer, elapsed) })
+    fn read(file: CheckpointFile) -> Option<Self> {
+        let identity @ Identity { arena, kind, engine, .. } = file.heading.identity;
+        let options = SolveOptions::default().with_kind(kind);
+        let progress = match engine {
+            Engine::Strip if !StripJob::can_solve(arena, kind) => None,
+            Engine::Strip => strip::saved_progress(&StripJob::new(arena, &options).ok()?, file),
+            Engine::Sweeps { cut } => {
+                Self::of_sweeps(&Job::table(arena, &options.with_cut(cut)).ok()?, &file.read_state().ok()?)
+            }
+        };
+        Some(Self { identity, progress: progress? })
     }
 
-    fn of_sweeps(bytes: &[u8]) -> Option<Self> {
-        let Subject { arena, kind, cut, .. } = Subject::of(bytes)?;
-        let job = Job::table(arena, &SolveOptions { kind, cut: Some(cut), ..SolveOptions::default() }).ok()?;
+    fn of_sweeps(job: &Job, bytes: &[u8]) -> Option<Progress> {
         let (staircase, layers) = (&job.staircase, job.staircase.layers());
         let chunks = ChunkId::try_from(staircase.chunks()).ok()?;
-        let checkpoint = Checkpoint::decode(bytes, &job).ok()?;
+        let checkpoint = Checkpoint::decode(bytes, job).ok()?;
         let Standing { layers_done: layer, positions_left: left } = checkpoint.standing.unwrap_or_else(|| {
             let mut standing = Standing { layers_done: layers, positions_left: 0 };
             for (chunk, _) in (0..).zip(checkpoint.done_chunks(chunks as usize)).filter(|&(_, is_done)| !is_done) {
@@ -53,7 +50,7 @@ impl Saved {
             }
             standing
         });
-        let progress = Progress {
+        Some(Progress {
             at: Point { sweep: checkpoint.sweep.number(), layer },
             layers,
             done: job
@@ -61,19 +58,11 @@ impl Saved {
                 .time_shares
                 .overall(checkpoint.sweep.phase(), 1.0 - left as f64 / staircase.positions() as f64),
             elapsed: checkpoint.elapsed,
-        };
-        Some(Self { arena, kind, engine: job.engine(), progress })
+        })
     }
 
     /// How far a run of this job would start from the directory, or its refusal of another job's checkpoint.
-    pub fn for_job(dir: &Path, (arena, kind, engine): (Arena, Kind, Engine)) -> Result<Option<Progress>> {
-        let Some(saved) = Self::in_dir(dir) else { return Ok(None) };
-        if saved.arena != arena.turned() {
-            Err(refusal(dir, &format!("is of {}, not {arena}", saved.arena)))
-        } else if (saved.kind, saved.engine) != (kind, engine) {
-            Err(refusal(dir, "is of a run for another kind of table, or with another cut"))
-        } else {
-            Ok(Some(saved.progress))
-        }
+    pub fn for_job(dir: &Path, identity: &Identity) -> Result<Option<Progress>> {
+        Ok(WorkDir::checkpoint_for(dir, identity)?.and_then(Self::read).map(|saved| saved.progress))
     }
 }

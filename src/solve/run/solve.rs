@@ -14,7 +14,7 @@ use crate::solve::plan::budget::Budget;
 use crate::solve::plan::disk_space::{DiskNeed, check_disk};
 use crate::solve::plan::job::Job;
 use crate::solve::plan::sizes::{strip_table_bytes, table_bytes};
-use crate::solve::store::WorkDir;
+use crate::solve::store::{Goal, WorkDir};
 use crate::solve::sys::memory;
 use crate::solve::sys::output::Output;
 use crate::table::{Digest, Info, Table};
@@ -70,12 +70,12 @@ fn solve_to_file(
     let (disk, dir, is_leader) = (options.disk(), options.work_dir_for(path), coordinator.is_leader());
 
     // An earlier run may have crashed between naming its table and deleting its work directory.
-    let identity = (arena, job.kind(), job.engine());
+    let identity = job.identity(Goal::Table);
     let published =
-        if is_leader { WorkDir::published(&disk, &coordinator.own_dir(&dir), path, identity)? } else { None };
+        if is_leader { WorkDir::published(&disk, &coordinator.own_dir(&dir), path, &identity)? } else { None };
     let is_done = coordinator.any(published.is_some())?;
     let output = (is_leader && !is_done).then(|| Output::claim(&disk, path, options.overwrite)).transpose()?;
-    let work_dir = coordinator.claim_own_dir(&disk, &dir)?;
+    let work_dir = coordinator.claim_own_dir(&disk, &dir, identity)?;
     let (info, history) = if is_done {
         let end = Point { sweep: 1 + u32::from(job.has_plies()), layer: job.staircase.layers() };
         (published, History { resumed_from: Some(end), ..History::default() })
@@ -162,7 +162,7 @@ pub fn solve_for_digest(job: &Job, dir: &Path, options: &SolveOptions) -> Result
         return digest_with(Backing::Memory);
     }
     check_disk(job.arena(), store_need(&Local, job, &budget, dir), None)?;
-    let mut work_dir = WorkDir::claim(&options.disk(), dir)?;
+    let mut work_dir = WorkDir::claim(&options.disk(), dir, job.identity(Goal::Digest))?;
     work_dir.try_syncs()?;
     let digest = digest_with(Backing::Durable(&work_dir))?;
     work_dir.delete_on_drop();

@@ -9,11 +9,10 @@ use crate::index::Keys;
 use crate::solve::events::{Event, History, Point, Summary};
 use crate::solve::options::SolveOptions;
 use crate::solve::plan::disk_space::{DiskNeed, check_disk};
-use crate::solve::store::WorkDir;
-use crate::solve::store::checkpoint_format::STRIP_VERSION;
+use crate::solve::store::{Goal, WorkDir};
 use crate::solve::strip::{self, Saving, StripJob};
 use crate::solve::sys::output::Output;
-use crate::table::{Digest, Engine, Kind, Table};
+use crate::table::{Digest, Engine, Table};
 
 /// A run of more lines than this on each thread may outlast the wait for its first checkpoint.
 const LONG_RUN_PER_THREAD: f64 = 5e9;
@@ -36,7 +35,7 @@ impl StripPlan {
 
     /// Whether the directory has a checkpoint of the sweeps.
     pub fn is_swept_in(work_dir: &Path) -> bool {
-        WorkDir::checkpoint_version(work_dir).is_some_and(|version| version != STRIP_VERSION)
+        WorkDir::identity_in(work_dir).is_some_and(|saved| saved.engine != Engine::Strip)
     }
 
     /// The plan, unless the arena is for the sweeps. A run with a checkpoint in `work_dir` keeps to its engine.
@@ -47,7 +46,7 @@ impl StripPlan {
         held_bytes: f64,
     ) -> Result<Option<Self>> {
         let can_sweep = Keys::can_index(arena);
-        let is_continued = work_dir.and_then(WorkDir::checkpoint_version) == Some(STRIP_VERSION);
+        let is_continued = work_dir.and_then(WorkDir::identity_in).is_some_and(|saved| saved.engine == Engine::Strip);
         if !StripJob::is_preferred(arena, options) || can_sweep && work_dir.is_some_and(Self::is_swept_in) {
             return Ok(None);
         }
@@ -96,9 +95,9 @@ impl StripPlan {
     pub fn solve_to_file(self, path: &Path, options: &SolveOptions) -> Result<Summary> {
         let (job, threads, disk, dir) = (&self.job, self.threads?, options.disk(), options.work_dir_for(path));
         // An earlier run may have crashed between naming its table and deleting its work directory.
-        let published = WorkDir::published(&disk, &dir, path, (job.arena, Kind::Outcomes, Engine::Strip))?;
+        let published = WorkDir::published(&disk, &dir, path, &job.identity(Goal::Table))?;
         let output = published.is_none().then(|| Output::claim(&disk, path, options.overwrite)).transpose()?;
-        let mut work_dir = WorkDir::claim(&disk, &dir)?;
+        let mut work_dir = WorkDir::claim(&disk, &dir, job.identity(Goal::Table))?;
         let (info, history) = match (published, output) {
             (_, Some(mut output)) => {
                 check_room(job, threads, options, &dir, Some(path))?;
@@ -134,8 +133,11 @@ impl StripPlan {
     /// Solves for the digest alone. A long run works in `dir`, from where it can be resumed.
     pub fn solve_for_digest(self, dir: &Path, options: &SolveOptions) -> Result<Digest> {
         let (job, threads) = (&self.job, self.threads?);
-        let claim = || check_room(job, threads, options, dir, None).and_then(|()| WorkDir::claim(&options.disk(), dir));
-        let is_resumable = is_long(job, threads, options) || WorkDir::checkpoint_version(dir).is_some();
+        let claim = || {
+            check_room(job, threads, options, dir, None)
+                .and_then(|()| WorkDir::claim(&options.disk(), dir, job.identity(Goal::Digest)))
+        };
+        let is_resumable = is_long(job, threads, options) || WorkDir::identity_in(dir).is_some();
         let mut work_dir = is_resumable.then(claim).transpose()?;
         let saving = work_dir.as_ref().map(|work_dir| Saving { work_dir, table: None });
         let (info, _) = strip::solve(job, threads, options, saving, &mut Discard)?;

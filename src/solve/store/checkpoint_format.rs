@@ -1,4 +1,4 @@
-//! The checkpoint file: which run it is of, how far that came, and what the store's files hold.
+//! The sweeps' state in a checkpoint: how far the run came, and what the store's files hold.
 //! `docs/format.md` specifies the bytes.
 
 use std::ops::Range;
@@ -7,20 +7,18 @@ use std::time::Duration;
 use super::coding::Coding;
 use super::files::{ByContent, Content};
 use super::format_1;
-use crate::game::Arena;
+use super::identity::MAGIC;
 use crate::index::{ChunkId, Reach};
 use crate::solve::kernel::ValueType;
 use crate::solve::plan::job::Job;
 use crate::solve::plan::sweep::Sweep;
-use crate::table::{Fields, Kind, check_crc};
+use crate::table::{Fields, check_crc};
 
-pub const MAGIC: &[u8; 8] = b"CHOMPCKP";
 const VERSION: u32 = 2;
-/// The strip engine's checkpoints start in the same way, and have this version.
-pub const STRIP_VERSION: u32 = 3;
 /// One process's part of a checkpoint, which lists only the chunks that it keeps.
 const PART_VERSION: u32 = 4;
 const HEADER_LEN: usize = 72;
+const JOB_FIELDS_LEN: usize = 12;
 const RECORD_LEN: usize = 43;
 
 /// The flags of a record.
@@ -54,7 +52,7 @@ impl Stamp {
     /// The stamp of a checkpoint whose checksum holds.
     #[cfg(feature = "commands")]
     pub fn of(bytes: &[u8]) -> Option<Self> {
-        Subject::of(bytes).and_then(|_| Self::read(&mut Fields(bytes.get(48..)?)))
+        Self::read(&mut Fields(&checked_body(bytes)?[48..]))
     }
 }
 
@@ -109,8 +107,8 @@ pub struct Checkpoint {
 /// Why a checkpoint cannot be used.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Unusable {
-    /// It is of another job, in the way that the text says. It may be of use to someone, so it is left alone.
-    Foreign(String),
+    /// It may be of use on another machine, so it is left alone.
+    OtherByteOrder,
     Damaged,
 }
 
@@ -122,7 +120,6 @@ pub fn encode(
     (stamp, standing): (Stamp, Option<Standing>),
     records: impl Iterator<Item = Record> + Clone,
 ) -> Vec<u8> {
-    let arena = job.keys.arena();
     let is_wide: u32 = match sweep {
         Sweep::Outcomes | Sweep::Plies(ValueType::Narrow) => 0,
         Sweep::Plies(ValueType::Wide) => 1,
@@ -132,11 +129,7 @@ pub fn encode(
     let header: &[&[u8]] = &[
         MAGIC,
         &standing.map_or(VERSION, |_| PART_VERSION).to_le_bytes(),
-        &job.kind().code().to_le_bytes(),
-        &BYTE_ORDER,
-        &(arena.rows() as u16).to_le_bytes(),
-        &(arena.cols() as u16).to_le_bytes(),
-        &job.staircase.chunk_limit().to_le_bytes(),
+        &job_fields(job, BYTE_ORDER),
         &sweep.number().to_le_bytes(),
         &is_wide.to_le_bytes(),
         &(done as u64).to_le_bytes(),
@@ -169,21 +162,15 @@ pub fn encode(
 
 impl Checkpoint {
     pub fn decode(bytes: &[u8], job: &Job) -> Result<Self, Unusable> {
-        let mut fields = Fields(bytes);
-        if fields.array() != Some(*MAGIC) {
+        let mut fields =
+            Fields(checked_body(bytes).and_then(|body| body.strip_prefix(MAGIC)).ok_or(Unusable::Damaged)?);
+        let version = fields.u32().filter(|version| [1, VERSION, PART_VERSION].contains(version));
+        let (version, stated) = version.zip(fields.bytes(JOB_FIELDS_LEN)).ok_or(Unusable::Damaged)?;
+        if stated == job_fields(job, [BYTE_ORDER[1], BYTE_ORDER[0]]) {
+            return Err(Unusable::OtherByteOrder);
+        } else if stated != job_fields(job, BYTE_ORDER) {
             return Err(Unusable::Damaged);
         }
-        let version = fields.u32().ok_or(Unusable::Damaged)?;
-        if ![1, VERSION, PART_VERSION].contains(&version) {
-            return Err(Unusable::Foreign(format!(
-                "is in format {version}, and this build reads formats 1 to {PART_VERSION}"
-            )));
-        }
-        let (body, crc) =
-            bytes.split_last_chunk().filter(|(body, _)| body.len() >= HEADER_LEN).ok_or(Unusable::Damaged)?;
-        check_crc(body, u32::from_le_bytes(*crc)).map_err(|_| Unusable::Damaged)?;
-        let mut fields = Fields(&body[12..]);
-        check_job(&mut fields, job)?;
         let checkpoint = Self::decode_progress(fields, version, job);
         checkpoint.filter(|checkpoint| checkpoint.is_consistent(job)).ok_or(Unusable::Damaged)
     }
@@ -257,47 +244,15 @@ fn decode_record(fields: &mut Fields) -> Option<Record> {
     Some(Record { chunk, count, extents, is_done: flags & IS_DONE != 0, reach })
 }
 
-/// Which job a checkpoint is of.
-pub struct Subject {
-    pub arena: Arena,
-    pub kind: Kind,
-    pub cut: u32,
-    byte_order: [u8; 2],
+/// All but the checksum, if that holds and there is a whole header.
+fn checked_body(bytes: &[u8]) -> Option<&[u8]> {
+    let (body, crc) = bytes.split_last_chunk().filter(|(body, _)| body.len() >= HEADER_LEN)?;
+    check_crc(body, u32::from_le_bytes(*crc)).ok().map(|()| body)
 }
 
-impl Subject {
-    fn read(fields: &mut Fields) -> Option<Self> {
-        let (kind, byte_order) = (Kind::from_code(fields.u16()?)?, fields.array()?);
-        let arena = Arena::new(fields.u16()?.into(), fields.u16()?.into()).ok()?;
-        Some(Self { arena, kind, cut: fields.u32()?, byte_order })
-    }
-
-    /// The subject of a checkpoint whose checksum holds.
-    pub fn of(bytes: &[u8]) -> Option<Self> {
-        let (body, crc) = bytes.split_last_chunk()?;
-        check_crc(body, u32::from_le_bytes(*crc)).ok()?;
-        Self::read(&mut Fields(body.get(MAGIC.len() + 4..)?))
-    }
-}
-
-/// Reads which job a checkpoint is of, and fails unless it is this one.
-fn check_job(fields: &mut Fields, job: &Job) -> Result<(), Unusable> {
-    let Subject { arena, kind, cut, byte_order } = Subject::read(fields).ok_or(Unusable::Damaged)?;
-    let difference = if arena != job.keys.arena() {
-        format!("is of {arena}, not {}", job.arena())
-    } else if kind != job.kind() {
-        let finds = match kind {
-            Kind::Plies => "with plies",
-            Kind::Outcomes => "for outcomes only",
-            Kind::Grundy => "for Grundy values",
-        };
-        format!("is of a run {finds}")
-    } else if cut != job.staircase.chunk_limit() {
-        format!("is of a run with the cut {cut}")
-    } else if byte_order != BYTE_ORDER {
-        "is from a processor with another byte order".to_owned()
-    } else {
-        return Ok(());
-    };
-    Err(Unusable::Foreign(difference))
+/// The fields of the header that are the same in every checkpoint of a job.
+fn job_fields(job: &Job, byte_order: [u8; 2]) -> Vec<u8> {
+    let [rows, cols] = [job.keys.arena().rows(), job.keys.arena().cols()].map(|side| (side as u16).to_le_bytes());
+    let cut = job.staircase.chunk_limit().to_le_bytes();
+    [&job.kind().code().to_le_bytes()[..], &byte_order, &rows, &cols, &cut].concat()
 }

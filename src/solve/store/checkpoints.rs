@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::checkpoint_format::{self, Checkpoint, Extent, Record, STRIP_VERSION, Stamp, Standing, Unusable};
+use super::checkpoint_format::{self, Checkpoint, Extent, Record, Stamp, Standing, Unusable};
 use super::files::{ByContent, Content, StoreFiles};
 use super::work_dir::WorkDir;
 use super::working::Store;
@@ -87,7 +87,7 @@ impl<'a> Checkpoints<'a> {
         let records = saved_records(store, completed);
         let bytes = checkpoint_format::encode(self.job, completed.sweep, elapsed, (stamp, standing), records);
         store.parts().1.layouts.0.iter_mut().for_each(|layout| layout.space.hold(true));
-        self.work_dir.propose(&bytes).map(|()| Proposal(completed))
+        self.work_dir.propose(|file, start| file.write_at(start, &bytes)).map(|()| Proposal(completed))
     }
 
     pub fn confirm(&mut self, store: &mut Store, Proposal(completed): Proposal) -> Result<()> {
@@ -97,23 +97,12 @@ impl<'a> Checkpoints<'a> {
         Ok(())
     }
 
-    /// The confirmed checkpoint that an earlier run left in a directory. One of another job is an error, and a damaged
-    /// one is none.
+    /// The confirmed checkpoint that an earlier run left in a directory, unless it is damaged.
     pub fn read_confirmed(&self, dir: &WorkDir) -> Result<Option<Checkpoint>> {
-        // This comes first, since a strip's checkpoint may not fit the memory budget.
-        if WorkDir::checkpoint_version(&dir.path) == Some(STRIP_VERSION) {
-            return Err(dir.refusal("is of a strip, solved for outcomes only and with no cut"));
-        }
-        let Some(bytes) = dir.read_confirmed()? else { return Ok(None) };
-        match Checkpoint::decode(&bytes, self.job) {
-            Ok(checkpoint) => Ok(Some(checkpoint)),
-            Err(Unusable::Foreign(difference)) => Err(dir.refusal(&difference)),
-            Err(Unusable::Damaged) => {
-                let dir = dir.path.display();
-                self.options.notify(format!("the checkpoint in {dir} is damaged, so it is not used"));
-                Ok(None)
-            }
-        }
+        dir.load_confirmed(|file| match Checkpoint::decode(&file.read_state()?, self.job) {
+            Err(Unusable::OtherByteOrder) => Err(dir.refusal("is from a processor with another byte order")),
+            decoded => Ok(decoded.ok()),
+        })
     }
 
     /// If an earlier run proposed a checkpoint in a directory with a stamp that is wanted, confirms it and gives it.

@@ -10,6 +10,7 @@ mod checkpoints;
 pub(crate) mod coding;
 mod files;
 mod format_1;
+pub(crate) mod identity;
 mod layout;
 mod read_ahead;
 #[cfg(feature = "commands")]
@@ -25,9 +26,10 @@ mod working;
 pub use cache::{CacheSize, ChunkCache, Needs};
 pub use checkpoints::Checkpoints;
 pub use files::{ScratchFiles, StoreFiles};
+pub use identity::{Goal, Identity};
 pub use spill::SpillFiles;
 pub use view::{LossesView, PliesView};
-pub use work_dir::{WorkDir, refusal};
+pub use work_dir::{CheckpointFile, WorkDir};
 pub use working::{Peers, Store};
 #[cfg(feature = "commands")]
 pub use {

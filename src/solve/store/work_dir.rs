@@ -1,18 +1,18 @@
 //! The work directory: its lock, its files, and their removal.
 
-use std::io::{ErrorKind, Read};
+use std::fs::File;
+use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::checkpoint_format::MAGIC;
 #[cfg(feature = "commands")]
 use super::checkpoint_format::Stamp;
 use super::files::StoreFiles;
+use super::identity::{Heading, Identity};
 use crate::error::{Context, Error, Result};
-use crate::game::Arena;
 use crate::remedy::Remedy;
 use crate::solve::sys::disk::{Disk, DiskFile, IfExists, parent};
-use crate::table::{Engine, Fields, Info, Kind, OpenOptions, Table};
+use crate::table::{Info, OpenOptions, Table};
 
 // The prefix keeps them apart from whatever else the user has in the directory.
 const CHECKPOINT: &str = "chomp-store.checkpoint";
@@ -29,7 +29,7 @@ const FILES: [&str; 5] = [CHECKPOINT, NEW_CHECKPOINT, LOSSES, MAXIMA, LOCK];
 const PART_PREFIX: &str = "rank-";
 
 /// The refusal of a checkpoint that may be of use to another run.
-pub fn refusal(dir: &Path, difference: &str) -> Error {
+fn refusal(dir: &Path, difference: &str) -> Error {
     Error::Checkpoint {
         path: dir.into(),
         problem: format!("its checkpoint {difference}"),
@@ -51,10 +51,41 @@ pub struct Sighting {
     pub is_confirmed: bool,
 }
 
+/// A checkpoint file whose heading is whole. It reads on from the start of the engine's state.
+pub struct CheckpointFile {
+    pub heading: Heading,
+    pub path: PathBuf,
+    pub state: File,
+}
+
+impl CheckpointFile {
+    /// Gives `None` for a file that is missing or damaged. One from a later release is refused.
+    fn open(dir: &Path, name: &str) -> Result<Option<Self>> {
+        let path = dir.join(name);
+        let mut state = match File::open(&path) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+            opened => opened.trying("read", &path)?,
+        };
+        match Heading::read(&state).trying("read", &path)? {
+            Ok(heading) => {
+                state.seek(SeekFrom::Start(heading.len)).trying("read", &path)?;
+                Ok(Some(Self { heading, path, state }))
+            }
+            Err(unreadable) => unreadable.difference().map_or(Ok(None), |difference| Err(refusal(dir, &difference))),
+        }
+    }
+
+    pub fn read_state(mut self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.state.read_to_end(&mut bytes).trying("read", &self.path).map(|_| bytes)
+    }
+}
+
 /// A work directory that this process has to itself. If it is dropped with no checkpoint, it is removed.
 pub struct WorkDir {
     pub path: PathBuf,
     pub files: StoreFiles,
+    identity: Identity,
     disk: Disk,
     lock: DiskFile,
     /// Whether it is one process's part. Another process may then rely on a checkpoint that is only proposed here.
@@ -63,11 +94,35 @@ pub struct WorkDir {
 }
 
 impl WorkDir {
-    pub fn claim(disk: &Disk, dir: &Path) -> Result<Self> {
-        match parts_in(dir).find(|part| part.join(CHECKPOINT).exists()) {
-            Some(_) => Err(refusal(dir, "is of a run on a cluster")),
-            None => Self::open(disk, dir, false),
+    /// Takes a directory for a job, unless it has another job's checkpoint.
+    pub fn claim(disk: &Disk, dir: &Path, identity: Identity) -> Result<Self> {
+        Self::check_has_no_parts(dir)?;
+        Self::open(disk, dir, identity, false)
+    }
+
+    /// Fails if the directory has the checkpoint of a cluster.
+    pub fn check_has_no_parts(dir: &Path) -> Result<()> {
+        match parts_in(dir).any(|part| part.join(CHECKPOINT).exists()) {
+            true => Err(refusal(dir, "is of a run on a cluster")),
+            false => Ok(()),
         }
+    }
+
+    /// The checkpoint in a directory, read with no lock and without disturbing its run.
+    pub fn checkpoint_in(dir: &Path) -> Result<Option<CheckpointFile>> {
+        CheckpointFile::open(dir, CHECKPOINT)
+    }
+
+    /// As [`checkpoint_in`](Self::checkpoint_in), but another job's checkpoint is refused.
+    pub fn checkpoint_for(dir: &Path, identity: &Identity) -> Result<Option<CheckpointFile>> {
+        let found = Self::checkpoint_in(dir)?;
+        let difference = found.as_ref().and_then(|found| found.heading.difference_from(identity));
+        difference.map_or(Ok(found), |difference| Err(refusal(dir, &difference)))
+    }
+
+    /// Which job the checkpoint in a directory is of, if it has one that can be read.
+    pub fn identity_in(dir: &Path) -> Option<Identity> {
+        Some(Self::checkpoint_in(dir).ok()??.heading.identity)
     }
 
     /// The path of one process's part of a work directory.
@@ -77,7 +132,7 @@ impl WorkDir {
     }
 
     #[cfg(feature = "commands")]
-    pub fn claim_part(disk: &Disk, dir: &Path, process: usize) -> Result<Self> {
+    pub fn claim_part(disk: &Disk, dir: &Path, process: usize, identity: Identity) -> Result<Self> {
         if dir.join(CHECKPOINT).exists() {
             let problem = format!(
                 "its checkpoint is of a run on one machine; to continue that here, move its files into {}",
@@ -85,14 +140,16 @@ impl WorkDir {
             );
             return Err(Error::Checkpoint { path: dir.into(), problem, remedy: None });
         }
-        Self::open(disk, &Self::part_path(dir, process), true)
+        Self::open(disk, &Self::part_path(dir, process), identity, true)
     }
 
-    fn open(disk: &Disk, dir: &Path, is_part: bool) -> Result<Self> {
+    fn open(disk: &Disk, dir: &Path, identity: Identity, is_part: bool) -> Result<Self> {
         std::fs::create_dir_all(dir).trying("create", dir)?;
         let lock = disk.lock(&dir.join(LOCK), dir)?;
         let files = StoreFiles::open(disk, &dir.join(LOSSES), &dir.join(MAXIMA))?;
-        Ok(Self { path: dir.into(), files, disk: disk.clone(), lock, is_part, delete_on_drop: false })
+        let claimed =
+            Self { path: dir.into(), files, identity, disk: disk.clone(), lock, is_part, delete_on_drop: false };
+        Self::checkpoint_for(dir, &identity).map(|_| claimed)
     }
 
     /// The refusal of this directory's checkpoint, which differs from what the run needs in this way.
@@ -117,7 +174,7 @@ impl WorkDir {
     pub fn sightings(&self) -> Vec<Sighting> {
         let in_dir = |dir: PathBuf| {
             [(CHECKPOINT, true), (NEW_CHECKPOINT, false)].map(|(name, is_confirmed)| {
-                let stamp = Stamp::of(&std::fs::read(dir.join(name)).ok()?)?;
+                let stamp = Stamp::of(&CheckpointFile::open(&dir, name).ok()??.read_state().ok()?)?;
                 Some(Sighting { dir: dir.clone(), stamp, is_confirmed })
             })
         };
@@ -127,7 +184,7 @@ impl WorkDir {
     /// Claims a part that no process of this run has for its own.
     #[cfg(feature = "commands")]
     pub fn claim_spare(&self, dir: &Path) -> Result<Self> {
-        Self::open(&self.disk, dir, true)
+        Self::open(&self.disk, dir, self.identity, true)
     }
 
     /// The disk space that the files of an earlier run take.
@@ -139,23 +196,20 @@ impl WorkDir {
         self.path.join(name).try_exists().unwrap_or(true)
     }
 
-    fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        let path = self.path.join(name);
-        match std::fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            // Its run may have been killed before its name was synced, and the one before is about to be lost.
-            read => read.trying("read", &path).and_then(|bytes| self.disk.sync_dir(&self.path).map(|()| Some(bytes))),
+    fn open_checkpoint(&self, name: &str) -> Result<Option<CheckpointFile>> {
+        let found = CheckpointFile::open(&self.path, name)?;
+        // Its run may have been killed before its name was synced, and the one before is about to be lost.
+        found.map(|found| self.disk.sync_dir(&self.path).map(|()| found)).transpose()
+    }
+
+    /// Has `load` read the confirmed checkpoint, if there is one. The user is told if that finds it damaged.
+    pub fn load_confirmed<T>(&self, load: impl FnOnce(CheckpointFile) -> Result<Option<T>>) -> Result<Option<T>> {
+        let loaded = self.open_checkpoint(CHECKPOINT)?.map(load).transpose()?.flatten();
+        if loaded.is_none() && self.has(CHECKPOINT) {
+            let dir = self.path.display();
+            self.disk.notify(format!("the checkpoint in {dir} is damaged or incomplete, so it is not used"));
         }
-    }
-
-    pub fn read_confirmed(&self) -> Result<Option<Vec<u8>>> {
-        self.read(CHECKPOINT)
-    }
-
-    /// The confirmed checkpoint, for reading in pieces.
-    pub fn open_confirmed(&self) -> Result<Option<DiskFile>> {
-        let open = || self.disk.sync_dir(&self.path).and_then(|()| self.disk.open(&self.path.join(CHECKPOINT)));
-        self.has(CHECKPOINT).then(open).transpose()
+        Ok(loaded)
     }
 
     /// Where a directory has its checkpoint, if it has one.
@@ -163,32 +217,23 @@ impl WorkDir {
         dir.join(CHECKPOINT)
     }
 
-    /// The format of the checkpoint in a directory, if it has one that says.
-    pub fn checkpoint_version(dir: &Path) -> Option<u32> {
-        let mut start = [0; 12];
-        std::fs::File::open(dir.join(CHECKPOINT)).ok()?.read_exact(&mut start).ok()?;
-        Fields(start.strip_prefix(MAGIC)?).u32()
-    }
-
     #[cfg(feature = "commands")]
     pub fn read_proposed(&self) -> Result<Option<Vec<u8>>> {
-        self.read(NEW_CHECKPOINT)
+        self.open_checkpoint(NEW_CHECKPOINT)?.map(CheckpointFile::read_state).transpose()
     }
 
-    /// Syncs the store, and then a new checkpoint beside the old one.
-    pub fn propose(&self, checkpoint: &[u8]) -> Result<()> {
-        self.propose_with(|file| file.write_at(0, checkpoint))
-    }
-
-    /// As [`propose`](Self::propose), for a checkpoint that `write` puts in an empty file.
-    pub fn propose_with(&self, write: impl FnOnce(&DiskFile) -> Result<()>) -> Result<()> {
+    /// Syncs the store, and then a new checkpoint beside the old one. `write_state` is given the file, and where in it
+    /// the engine's state starts.
+    pub fn propose(&self, write_state: impl FnOnce(&DiskFile, u64) -> Result<()>) -> Result<()> {
         self.files.sync()?;
         if !self.has(CHECKPOINT) {
             self.sync_names()?;
         }
         let new = self.disk.open(&self.path.join(NEW_CHECKPOINT))?;
         new.truncate(0)?;
-        write(&new)?;
+        let heading = self.identity.encode();
+        new.write_at(0, &heading)?;
+        write_state(&new, heading.len() as u64)?;
         new.sync()?;
         // Other processes are about to give up their old parts on the strength of this one.
         if self.is_part { self.disk.sync_dir(&self.path) } else { Ok(()) }
@@ -211,13 +256,13 @@ impl WorkDir {
     }
 
     /// If a run of this job got as far as naming its table, syncs that name and gives the table's header.
-    pub fn published(disk: &Disk, dir: &Path, output: &Path, job: (Arena, Kind, Engine)) -> Result<Option<Info>> {
+    pub fn published(disk: &Disk, dir: &Path, output: &Path, job: &Identity) -> Result<Option<Info>> {
         if !dir.join(LOCK).exists() {
             return Ok(None);
         }
         let is_it = |table: &Table| {
             let info = table.info();
-            (info.arena, info.kind, info.engine()) == job && Self::has_noted(dir, info)
+            (info.arena, info.kind, info.engine()) == (job.arena, job.kind, job.engine) && Self::has_noted(dir, info)
         };
         // An older table, which the run was to replace, can have the same header and be damaged.
         let table = Table::open_with(output, &OpenOptions { mmap: false, cache_bytes: 0 });

@@ -4,6 +4,7 @@
 //! work directory. It says how much of the journal counts, and holds the grids.
 
 use std::io::{BufReader, ErrorKind, Read};
+use std::path::Path;
 use std::time::Duration;
 
 use crc32fast::Hasher;
@@ -11,14 +12,15 @@ use crc32fast::Hasher;
 use super::job::StripJob;
 use super::openings::Openings;
 use crate::error::{Context, Result};
-use crate::game::Arena;
-use crate::solve::options::SolveOptions;
-use crate::solve::store::WorkDir;
-use crate::solve::store::checkpoint_format::{BYTE_ORDER, MAGIC, STRIP_VERSION};
+use crate::solve::events::Progress;
+use crate::solve::store::checkpoint_format::BYTE_ORDER;
+use crate::solve::store::identity::MAGIC;
+use crate::solve::store::{CheckpointFile, WorkDir};
 use crate::solve::sys::disk::DiskFile;
 use crate::solve::sys::stop::Stop;
 use crate::table::{EncodedBlock, Fields, Kind, MAX_BLOCK_LEN, Pointer, Totals, Writer, check_crc};
 
+const VERSION: u32 = 3;
 const HEADER_LEN: usize = 126;
 
 /// Files are read and written this many bytes at a time.
@@ -45,25 +47,43 @@ impl Reached {
     }
 }
 
-/// What a checkpoint is of and how far it goes, for a reader that has no job.
-pub struct Heading {
-    pub arena: Arena,
-    pub layer: u32,
-    pub elapsed: Duration,
+/// The start of the strip engine's state in a checkpoint.
+struct Header {
+    reached: Reached,
+    byte_order: [u8; 2],
+    /// The length and the checksum of the part of the journal that counts.
+    journal_len: u64,
+    journal_crc: u32,
 }
 
-impl Heading {
-    /// Reads the start of a checkpoint of this engine, unless that is damaged.
-    pub fn read(mut file: impl Read) -> Option<Self> {
-        let mut header = [0; HEADER_LEN];
-        file.read_exact(&mut header).ok()?;
-        let (body, crc) = header.split_last_chunk()?;
-        check_crc(body, u32::from_le_bytes(*crc)).ok()?;
-        let mut fields = Fields(&body[MAGIC.len() + 4..]);
-        let (arena, _byte_order) = (Arena::new(fields.u32()?, fields.u32()?).ok()?, fields.u16()?);
-        let (layer, _journal_crc, _journal_len) = (fields.u32()?, fields.u32()?, fields.u64()?);
-        Some(Self { arena, layer, elapsed: Duration::from_millis(fields.u64()?) })
+impl Header {
+    /// Gives `None` if it is damaged.
+    fn read(job: &StripJob, file: &mut CheckpointFile) -> Result<Option<Self>> {
+        let mut bytes = [0; HEADER_LEN];
+        Ok(fill(&mut file.state, &file.path, &mut bytes)?.then(|| Self::decode(job, &bytes)).flatten())
     }
+
+    fn decode(job: &StripJob, bytes: &[u8; HEADER_LEN]) -> Option<Self> {
+        let (body, crc) = bytes.split_last_chunk()?;
+        check_crc(body, u32::from_le_bytes(*crc)).ok()?;
+        let (mut fields, arena) = (Fields(body.strip_prefix(MAGIC)?), job.keys.arena());
+        if [fields.u32()?, fields.u32()?, fields.u32()?] != [VERSION, arena.rows(), arena.cols()] {
+            return None;
+        }
+        let byte_order = fields.array()?;
+        let layer = fields.u32().filter(|&layer| job.tasks_from(0).any(|task| task.start == layer))?;
+        let (journal_crc, journal_len, elapsed) = (fields.u32()?, fields.u64()?, fields.u64()?);
+        let totals = Reached::start(job).totals.read_like(&mut fields)?;
+        let mut openings = Openings::default();
+        openings.0.iter_mut().try_for_each(|col| fields.u32().map(|read| *col = read))?;
+        let reached = Reached { layer, totals, openings, elapsed: Duration::from_millis(elapsed) };
+        Some(Self { reached, byte_order, journal_len, journal_crc })
+    }
+}
+
+/// How far a checkpoint of this job goes, unless its header is damaged.
+pub fn saved_progress(job: &StripJob, mut file: CheckpointFile) -> Option<Progress> {
+    Header::read(job, &mut file).ok()?.map(|header| job.progress(header.reached.layer, header.reached.elapsed))
 }
 
 /// Bytes that are written one after another, with their running checksum.
@@ -108,10 +128,10 @@ pub struct Checkpoints<'a> {
 }
 
 /// Fills the bytes from a file, and says whether it had that many.
-fn fill(reader: &mut impl Read, file: &DiskFile, bytes: &mut [u8]) -> Result<bool> {
+fn fill(reader: &mut impl Read, path: &Path, bytes: &mut [u8]) -> Result<bool> {
     match reader.read_exact(bytes) {
         Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(false),
-        read => read.map(|()| true).trying("read", &file.path),
+        read => read.map(|()| true).trying("read", path),
     }
 }
 
@@ -150,16 +170,16 @@ impl<'a> Checkpoints<'a> {
         self.update_journal(stop)?;
         let (arena, journal_crc) = (self.job.keys.arena(), self.journal.flush()?);
         let mut header = MAGIC.to_vec();
-        header.extend([STRIP_VERSION, arena.rows(), arena.cols()].map(u32::to_le_bytes).as_flattened());
+        header.extend([VERSION, arena.rows(), arena.cols()].map(u32::to_le_bytes).as_flattened());
         header.extend(BYTE_ORDER);
         header.extend([reached.layer, journal_crc].map(u32::to_le_bytes).as_flattened());
         header.extend([self.journal.len, reached.elapsed.as_millis() as u64].map(u64::to_le_bytes).as_flattened());
         reached.totals.put(&mut header);
         header.extend(reached.openings.0.map(u32::to_le_bytes).as_flattened());
         header.extend(crc32fast::hash(&header).to_le_bytes());
-        self.work_dir.propose_with(|file| {
-            file.write_at(0, &header)?;
-            let mut grids = Appender::new(file, HEADER_LEN as u64, 0);
+        self.work_dir.propose(|file, start| {
+            file.write_at(start, &header)?;
+            let mut grids = Appender::new(file, start + HEADER_LEN as u64, 0);
             for part in self.job.layout.needed_parts(reached.layer) {
                 for piece in bytemuck::cast_slice(&state[part]).chunks(PIECE_LEN) {
                     stop.check()?;
@@ -176,77 +196,44 @@ impl<'a> Checkpoints<'a> {
 
     /// If there is a whole checkpoint, fills the state from it and gives the writer its blocks. Otherwise the state
     /// may hold anything.
-    pub fn take_up(
-        &mut self,
-        state: &mut [u64],
-        writer: &mut Writer,
-        options: &SolveOptions,
-    ) -> Result<Option<Reached>> {
-        let Some(file) = self.work_dir.open_confirmed()? else { return Ok(None) };
-        let Some((reached, journal)) = self.read(&file, state)? else {
-            options.notify(format!("the checkpoint in {} is damaged, so it is not used", self.work_dir.path.display()));
-            return Ok(None);
-        };
-        self.each_block(journal.len, |block| writer.push(block).map(drop))?;
-        (self.journal, self.confirmed) = (journal, Some(reached.layer));
-        Ok(Some(reached))
+    pub fn take_up(&mut self, state: &mut [u64], writer: &mut Writer) -> Result<Option<Reached>> {
+        let Some(header) = self.work_dir.load_confirmed(|file| self.read(file, state))? else { return Ok(None) };
+        self.each_block(header.journal_len, |block| writer.push(block).map(drop))?;
+        self.journal = Appender::new(self.journal.file, header.journal_len, header.journal_crc);
+        self.confirmed = Some(header.reached.layer);
+        Ok(Some(header.reached))
     }
 
-    /// Reads a checkpoint, and checks its journal. One of another job is an error, and a damaged one is none.
-    fn read(&self, file: &DiskFile, state: &mut [u64]) -> Result<Option<(Reached, Appender<'a>)>> {
-        let (mut reader, mut header) = (BufReader::new(file.reader(0)), [0; HEADER_LEN]);
-        if !fill(&mut reader, file, &mut header)? {
-            return Ok(None);
+    /// Reads a checkpoint's grids into the state, and checks its journal. Gives `None` if either is damaged.
+    fn read(&self, mut file: CheckpointFile, state: &mut [u64]) -> Result<Option<Header>> {
+        let Some(header) = Header::read(self.job, &mut file)? else { return Ok(None) };
+        if header.byte_order != BYTE_ORDER {
+            return Err(self.work_dir.refusal("is from a processor with another byte order"));
         }
-        let Some((reached, journal_len, journal_crc)) = self.decode_header(&header)? else { return Ok(None) };
-        let (mut crc, mut stated) = (Hasher::new(), [0; 4]);
-        for part in self.job.layout.needed_parts(reached.layer) {
+        let (mut reader, mut crc, mut stated) = (BufReader::new(file.state), Hasher::new(), [0; 4]);
+        for part in self.job.layout.needed_parts(header.reached.layer) {
             let bytes = bytemuck::cast_slice_mut(&mut state[part]);
-            if !fill(&mut reader, file, bytes)? {
+            if !fill(&mut reader, &file.path, bytes)? {
                 return Ok(None);
             }
             crc.update(bytes);
         }
-        let is_whole = fill(&mut reader, file, &mut stated)?
+        let is_whole = fill(&mut reader, &file.path, &mut stated)?
             && crc.finalize() == u32::from_le_bytes(stated)
-            && self.each_block(journal_len, |_| Ok(()))? == Some(journal_crc);
-        Ok(is_whole.then(|| (reached, Appender::new(self.journal.file, journal_len, journal_crc))))
+            && self.has_whole_journal(&header)?;
+        Ok(is_whole.then_some(header))
     }
 
-    /// What a header says was reached, and the length and the checksum of its journal.
-    fn decode_header(&self, header: &[u8; HEADER_LEN]) -> Result<Option<(Reached, u64, u32)>> {
-        let (body, crc) = header.split_last_chunk().expect("a header is longer than its checksum");
-        let mut fields = Fields(body);
-        let Some((version, rows, cols, byte_order)) = fields
-            .array()
-            .filter(|magic| magic == MAGIC)
-            .and_then(|_| Some((fields.u32()?, fields.u32()?, fields.u32()?, fields.array()?)))
-        else {
-            return Ok(None);
-        };
-        let arena = self.job.keys.arena();
-        if version != STRIP_VERSION {
-            return Err(self.work_dir.refusal(&format!("is of another run, in format {version}")));
-        } else if check_crc(body, u32::from_le_bytes(*crc)).is_err() {
-            return Ok(None);
-        } else if (rows, cols) != (arena.rows(), arena.cols()) {
-            return Err(self.work_dir.refusal(&format!("is of {rows}x{cols}, not {}", self.job.arena)));
-        } else if byte_order != BYTE_ORDER {
-            return Err(self.work_dir.refusal("is from a processor with another byte order"));
-        }
-        let mut decode = || {
-            let layer = fields.u32().filter(|&layer| self.job.tasks_from(0).any(|task| task.start == layer))?;
-            let (journal_crc, journal_len, elapsed) = (fields.u32()?, fields.u64()?, fields.u64()?);
-            let totals = Reached::start(self.job).totals.read_like(&mut fields)?;
-            let mut openings = Openings::default();
-            openings.0.iter_mut().try_for_each(|col| fields.u32().map(|read| *col = read))?;
-            Some((
-                Reached { layer, totals, openings, elapsed: Duration::from_millis(elapsed) },
-                journal_len,
-                journal_crc,
-            ))
-        };
-        Ok(decode())
+    /// Whether the journal is undamaged and, if the table is wanted, has every entry that the totals count.
+    ///
+    /// In release 0.2.0, a run for a digest could leave a checkpoint that counts blocks which its journal lacks.
+    fn has_whole_journal(&self, header: &Header) -> Result<bool> {
+        let mut entries = 0;
+        let crc = self.each_block(header.journal_len, |block| {
+            entries += Fields(&block.bytes).u16().map_or(0, u64::from);
+            Ok(())
+        })?;
+        Ok(crc == Some(header.journal_crc) && (self.table.is_none() || entries == header.reached.totals.entries))
     }
 
     /// Visits the blocks in the first `len` bytes of the journal. Gives their checksum, if they are whole blocks.
@@ -255,9 +242,9 @@ impl<'a> Checkpoints<'a> {
         let (mut reader, mut crc) = (BufReader::with_capacity(PIECE_LEN, file.reader(0)).take(len), Hasher::new());
         while reader.limit() > 0 {
             let mut start = [0; 16];
-            let is_read = fill(&mut reader, file, &mut start)?;
+            let is_read = fill(&mut reader, &file.path, &mut start)?;
             let Some(mut block) = blank_block(Fields(&start)).filter(|_| is_read) else { return Ok(None) };
-            if !fill(&mut reader, file, &mut block.bytes)? {
+            if !fill(&mut reader, &file.path, &mut block.bytes)? {
                 return Ok(None);
             }
             crc.update(&start);

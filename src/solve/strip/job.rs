@@ -16,8 +16,9 @@ use crate::solve::plan::budget::{Means, threads_asked};
 use crate::solve::plan::footprint::MEBIBYTE;
 use crate::solve::plan::job::choose_kernel;
 use crate::solve::plan::sizes;
+use crate::solve::store::{Goal, Identity};
 use crate::solve::sys::memory;
-use crate::table::Kind;
+use crate::table::{Engine, Kind};
 
 /// The sweeps solve this many positions in a blink, and write a table that every release can read.
 const LEAST_POSITIONS: f64 = 1e8;
@@ -71,6 +72,10 @@ impl StripJob {
     pub fn new(arena: Arena, options: &SolveOptions) -> Result<Self> {
         let (keys, (kernel, cpu)) = (StripKeys::new(arena).expect("it is a strip"), choose_kernel(options.kernel)?);
         Ok(Self { arena, layout: Layout::new(keys.arena(), options.hooks.words_per_slab), keys, kernel, cpu })
+    }
+
+    pub fn identity(&self, goal: Goal) -> Identity {
+        Identity { arena: self.arena, kind: Kind::Outcomes, engine: Engine::Strip, goal }
     }
 
     /// How many lengths the last row of the layout goes through. Users know each as a layer.

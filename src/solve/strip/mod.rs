@@ -12,7 +12,7 @@ mod three_rows;
 
 use std::ops::Range;
 
-pub use checkpoint::Heading;
+pub use checkpoint::saved_progress;
 pub use job::StripJob;
 #[cfg(feature = "commands")]
 pub use job::solved_box;

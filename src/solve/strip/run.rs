@@ -89,7 +89,7 @@ impl Run<'_> {
         let blank = || Scratch::in_huge_pages(self.job.layout.state_len());
         if let Some(checkpoints) = &mut self.checkpoints {
             let mut state = blank()?;
-            if let Some(reached) = checkpoints.take_up(state.get(), &mut self.writer, self.options)? {
+            if let Some(reached) = checkpoints.take_up(state.get(), &mut self.writer)? {
                 (self.history.resumed_from, self.reached) = (Some(point(reached.layer)), reached);
                 (self.options.on_event)(Event::Resumed(self.job.progress(self.reached.layer, self.reached.elapsed)));
                 return Ok(state);

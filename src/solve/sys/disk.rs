@@ -128,6 +128,11 @@ impl Disk {
         Self(Arc::new(Shared { watch, notify: Box::new(notify), refused, bytes_read, bytes_written }))
     }
 
+    /// Tells the user something about the run's files.
+    pub fn notify(&self, text: String) {
+        (self.0.notify)(text);
+    }
+
     pub fn bytes_read(&self) -> u64 {
         self.0.bytes_read.load(Relaxed)
     }
@@ -144,7 +149,7 @@ impl Disk {
         if !refused.contains(&operation) {
             refused.push(operation);
             let (verb, path) = (operation.verb(), path.display());
-            (self.0.notify)(format!("cannot {verb} {path}: {error}; going on without that, so {risk}"));
+            self.notify(format!("cannot {verb} {path}: {error}; going on without that, so {risk}"));
         }
         Ok(())
     }

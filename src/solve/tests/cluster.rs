@@ -17,6 +17,7 @@ use crate::index::Reach;
 use crate::solve::cluster::Cluster;
 use crate::solve::cluster::loopback::Loopback;
 use crate::solve::plan::job::Job;
+use crate::solve::store::WorkDir;
 use crate::solve::store::checkpoint_format::{Checkpoint, Record};
 use crate::solve::sys::disk::Operation;
 use crate::solve::{Event, Point, SolveOptions, Summary, solve, solve_with};
@@ -122,7 +123,7 @@ fn each_chunk_is_in_one_part_and_no_part_has_much_more_than_its_share() {
         let (dir, mut options) = (scratch(), each(processes, || options().with_checkpoint_every(Duration::ZERO)));
         stop_at(Point { sweep: 2, layer: job.staircase.layers() }, &mut options[0]);
         assert_eq!(run(arena, dir.path(), &options).unwrap_err().code(), "stopped");
-        let read = |process| fs::read(part(&dir, process).join("chomp-store.checkpoint")).unwrap();
+        let read = |process| WorkDir::checkpoint_in(&part(&dir, process)).unwrap().unwrap().read_state().unwrap();
         let parts: Vec<_> =
             (0..processes).map(|process| Checkpoint::decode(&read(process), &job).unwrap().records).collect();
         let mut chunks: Vec<u32> = parts.iter().flatten().map(|record| record.chunk).collect();

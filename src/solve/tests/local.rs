@@ -13,6 +13,7 @@ use super::crashes::{Durable, copy};
 use super::{BLOCKS, arena, last_checkpoint, plain, scratch, solved, stop_at};
 use crate::index::Reach;
 use crate::solve::plan::job::Job;
+use crate::solve::store::WorkDir;
 use crate::solve::store::checkpoint_format::{self, Checkpoint, Record, Unusable};
 use crate::solve::sys::disk::Operation;
 use crate::solve::{Event, Point, Progress, SolveOptions, solve};
@@ -26,7 +27,7 @@ fn strained() -> SolveOptions {
 }
 
 fn checkpoint_in(dir: &Path) -> Option<Checkpoint> {
-    let bytes = fs::read(dir.join("t.work/chomp-store.checkpoint")).ok()?;
+    let bytes = WorkDir::checkpoint_in(&dir.join("t.work")).unwrap()?.read_state().unwrap();
     Some(Checkpoint::decode(&bytes, &Job::table(arena(), &plain()).unwrap()).unwrap())
 }
 
@@ -133,7 +134,7 @@ fn stopped_at(point: Point) -> tempfile::TempDir {
 }
 
 #[test]
-fn a_damaged_checkpoint_is_recomputed_or_refused() {
+fn a_damaged_checkpoint_is_recomputed() {
     let ((_, expected), dir) = (solved(arena(), &plain()), stopped_at(Point { sweep: 2, layer: 6 }));
     for name in ["checkpoint", "losses", "maxima"].map(|name| format!("t.work/chomp-store.{name}")) {
         let (whole, mut noticed) = (fs::read(dir.path().join(&name)).unwrap(), 0);
@@ -146,16 +147,9 @@ fn a_damaged_checkpoint_is_recomputed_or_refused() {
                 bytes[at] ^= 0x11
             }
             fs::write(copy.path().join(&name), &bytes).unwrap();
-            match solve(arena(), copy.path().join("t"), &plain()) {
-                Ok(summary) => {
-                    assert_eq!(fs::read(copy.path().join("t")).unwrap(), expected);
-                    noticed += usize::from(summary.resumed_from != Some(Point { sweep: 2, layer: 6 }));
-                }
-                Err(error) => {
-                    assert!(error.to_string().contains("is in format"), "{error}");
-                    assert_eq!(fs::read(copy.path().join(&name)).unwrap(), bytes, "a refused checkpoint is left alone");
-                }
-            }
+            let summary = solve(arena(), copy.path().join("t"), &plain()).unwrap();
+            assert_eq!(fs::read(copy.path().join("t")).unwrap(), expected);
+            noticed += usize::from(summary.resumed_from != Some(Point { sweep: 2, layer: 6 }));
         }
         assert!(noticed > 20, "{name}");
     }

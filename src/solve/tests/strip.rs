@@ -7,9 +7,10 @@ use std::sync::atomic::AtomicUsize;
 use super::crashes::{Durable, copy};
 use super::*;
 use crate::game::{Bite, Position};
+use crate::solve::store::WorkDir;
 use crate::solve::sys::disk::Operation;
 use crate::solve::{Kernel, solve_in_memory};
-use crate::{Kind, RulesOptions, Table, check_rules};
+use crate::{Kind, RulesOptions, Table, check_rules, recompute};
 
 fn by_engine(is_strip: bool) -> SolveOptions {
     let mut options = SolveOptions { kind: Kind::Outcomes, threads: Some(2), ..SolveOptions::default() };
@@ -174,8 +175,7 @@ fn a_damaged_checkpoint_or_journal_is_noticed_and_solved_again() {
     stopped_in(dir.path(), arena, 3);
     for name in ["t.work/chomp-store.checkpoint", "t.work/chomp-store.losses"] {
         let whole = fs::read(dir.path().join(name)).unwrap();
-        // A changed version is that of another release, which is refused.
-        for at in (0..whole.len()).step_by(3).filter(|at| !(8..12).contains(at)) {
+        for at in (0..whole.len()).step_by(3) {
             let flipped = [&whole[..at], &[whole[at] ^ 0x10], &whole[at + 1..]].concat();
             for bytes in [&flipped[..], &whole[..at]] {
                 let (image, mut options, notices) = (copy(dir.path()), by_engine(true), Arc::new(AtomicUsize::new(0)));
@@ -234,5 +234,58 @@ fn the_fixtures_of_strips_open_and_resume() {
             (layer, both_tables(arena)[1].info().digest)
         );
         Table::open(dir.path().join("t")).unwrap().verify(|_| {}).unwrap();
+    }
+}
+
+/// Stops a second solve of a table at this layer, with `dir/t.work` as the work directory that it is given.
+fn stop_recompute(dir: &Path, swept: &Table, layer: u32) -> std::path::PathBuf {
+    let mut options = every_layer().with_work_dir(dir.join("t.work"));
+    stop_at(Point { sweep: 1, layer }, &mut options);
+    assert_eq!(recompute(swept, &options).unwrap_err().code(), "stopped");
+    dir.join(format!("t.work/{}.recompute.work", swept.info().arena))
+}
+
+#[test]
+fn a_recompute_and_a_solve_in_one_work_directory_each_keep_their_own_checkpoint() {
+    let (arena, dir) = (Arena::new(4, 30).unwrap(), scratch());
+    let ([_, swept], expected) = (both_tables(arena), solved(arena, &by_engine(true)).1);
+    stopped_in(dir.path(), arena, 3);
+    let of_recompute = stop_recompute(dir.path(), &swept, 9);
+    let refusal = solve(arena, dir.path().join("t"), &by_engine(true).with_work_dir(&of_recompute)).unwrap_err();
+    assert!(refusal.to_string().contains("is of a run that checks a table"), "{refusal}");
+
+    let (resumed, mut options) = (Arc::new(AtomicUsize::new(0)), by_engine(true));
+    let layer = Arc::clone(&resumed);
+    options = options.with_work_dir(dir.path().join("t.work")).with_on_event(move |event| {
+        if let Event::Resumed(progress) = event {
+            layer.store(progress.at.layer as usize, Relaxed);
+        }
+    });
+    recompute(&swept, &options).unwrap();
+    assert_eq!(resumed.load(Relaxed), 9);
+    assert_eq!(solve(arena, dir.path().join("t"), &by_engine(true)).unwrap().resumed_from.unwrap().layer, 3);
+    assert!(fs::read(dir.path().join("t")).unwrap() == expected && !dir.path().join("t.work").exists());
+}
+
+#[test]
+fn a_checkpoint_of_format_3_that_lacks_blocks_never_becomes_a_table() {
+    let arena = Arena::new(4, 30).unwrap();
+    let ([_, swept], expected) = (both_tables(arena), solved(arena, &by_engine(true)).1);
+    for solved_before in [None, Some(3)] {
+        let dir = scratch();
+        let (work, name) = (dir.path().join("t.work"), "chomp-store.checkpoint");
+        // Format 3 is the state with no heading.
+        let state = |dir: &Path| WorkDir::checkpoint_in(dir).unwrap().unwrap().read_state().unwrap();
+        let mut bytes = state(&stop_recompute(dir.path(), &swept, 9));
+        if let Some(layer) = solved_before {
+            // A recompute that had taken up a solve's checkpoint kept its journal.
+            stopped_in(dir.path(), arena, layer);
+            bytes[26..38].copy_from_slice(&state(&work)[26..38]);
+            let crc = crc32fast::hash(&bytes[..122]);
+            bytes[122..126].copy_from_slice(&crc.to_le_bytes());
+        }
+        fs::write(work.join(name), bytes).unwrap();
+        assert_eq!(solve(arena, dir.path().join("t"), &by_engine(true)).unwrap().resumed_from, None);
+        assert!(fs::read(dir.path().join("t")).unwrap() == expected);
     }
 }
