@@ -3,7 +3,7 @@
 use super::block::{ENTRIES_PER_BLOCK, EncodedBlock};
 use super::header::{Engine, HEADER_LEN, Header};
 use super::page::{self, POINTERS_PER_PAGE, Pointer, page_len};
-use super::{Info, Kind, Release, Totals};
+use super::{Fields, Info, Kind, Release, Table, Totals};
 use crate::error::Result;
 use crate::game::Arena;
 
@@ -120,5 +120,33 @@ impl<'a> Writer<'a> {
         let header = Header { info, levels: top as u32 + 1, root };
         self.sink.write_at(0, &[header.encode(), page].concat())?;
         Ok(header.info)
+    }
+}
+
+impl Table {
+    /// Checks every checksum, and that the blocks hold as many entries as the header counts. It decodes no block, so
+    /// it takes about a fiftieth of the time of [`verify`](Self::verify).
+    pub(crate) fn check_blocks(&self, mut progress: impl FnMut(f64) -> Result<()>) -> Result<()> {
+        let (info, mut entries) = (self.info(), 0);
+        let passed = self.walk(info.arena, &mut |_| {}, &mut |stop| {
+            progress(entries as f64 / info.entries as f64)?;
+            let bytes = self.read_checked(&stop.name, stop.pointer)?;
+            let stated = match info.kind {
+                Kind::Grundy => bytes.get(4..).and_then(|low| zstd::zstd_safe::get_frame_content_size(low).ok()?),
+                _ => Fields(&bytes).u16().map(u64::from),
+            };
+            entries = stated.unwrap_or(0).saturating_add(entries);
+            Ok(())
+        })?;
+        let counts = [
+            ("entry count", info.entries, entries),
+            ("block count", info.blocks, passed.blocks),
+            ("length", info.bytes, passed.bytes),
+        ];
+        let Some((what, stated, found)) = counts.into_iter().find(|(_, stated, found)| stated != found) else {
+            return Ok(());
+        };
+        let problem = format!("its {what} is {stated}, but the blocks give {found}");
+        Err(self.damaged("the header", Pointer { offset: 0, ..self.header.root }, problem))
     }
 }

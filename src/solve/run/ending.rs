@@ -7,7 +7,7 @@ use crate::solve::store::WorkDir;
 use crate::solve::sys::disk::Disk;
 use crate::solve::sys::memory;
 use crate::solve::sys::output::Output;
-use crate::table::{Info, Sink};
+use crate::table::{Info, OpenOptions, Sink, Table};
 
 /// Takes the bytes of a table that is not wanted.
 pub(super) struct Discard;
@@ -18,9 +18,12 @@ impl Sink for Discard {
     }
 }
 
-/// Gives a whole table its name.
+/// Reads a table back, and gives it its name if it is whole.
 pub(super) fn publish(mut output: Output, work_dir: &WorkDir, info: &Info) -> Result<()> {
     output.sync()?;
+    let written = output.written()?;
+    let table = Table::from_reader(&written.path, written.handle()?, &OpenOptions::default().with_cache_bytes(0))?;
+    table.check_blocks(|_| Ok(()))?;
     work_dir.note_publishing(info)?;
     output.publish()
 }

@@ -272,3 +272,38 @@ fn a_sync_that_really_fails_ends_the_run_before_any_work() {
         assert_eq!((events, dir.path().read_dir().unwrap().count()), (Vec::new(), 0));
     }
 }
+
+#[test]
+fn a_table_that_does_not_read_back_whole_gets_no_name() {
+    let strip = |mut options: SolveOptions| {
+        (options.cut, options.hooks.prefers_strips) = (None, Some(true));
+        options.with_kind(Kind::Outcomes)
+    };
+    for mut options in [plain(), plain().with_kind(Kind::Grundy), strip(plain())] {
+        let dir = scratch();
+        options.hooks.watch = Some(Arc::new(|step, path| {
+            if step == Operation::Sync && path.ends_with(".t.chomp-partial") {
+                let mut bytes = fs::read(path)?;
+                bytes.last_mut().into_iter().for_each(|last| *last ^= 1);
+                fs::write(path, bytes)?;
+            }
+            Ok(())
+        }));
+        assert_eq!(solve(arena(), dir.path().join("t"), &options).unwrap_err().code(), "damaged_table");
+        assert_eq!(dir.path().read_dir().unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn the_quick_check_finds_a_header_that_counts_other_entries_than_the_blocks() {
+    for kind in Kind::ALL {
+        let (_, mut bytes) = solved(arena(), &plain().with_kind(kind));
+        let check =
+            |bytes: &[u8]| crate::Table::from_bytes(bytes.to_vec()).and_then(|table| table.check_blocks(|_| Ok(())));
+        check(&bytes).unwrap();
+        bytes[48] ^= 1;
+        let crc = crc32fast::hash(&bytes[..124]);
+        bytes[124..128].copy_from_slice(&crc.to_le_bytes());
+        assert!(check(&bytes).unwrap_err().to_string().contains("entry count"), "{kind}");
+    }
+}

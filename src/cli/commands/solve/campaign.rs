@@ -48,7 +48,7 @@ impl Target {
         }
     }
 
-    fn check_table(&self, progress: impl FnMut(f64)) -> Result<Info> {
+    fn check_table(&self, mut progress: impl FnMut(f64)) -> Result<Info> {
         let table = Table::open_with(&self.output, &OpenOptions { mmap: false, cache_bytes: 0 })?;
         let info = table.info();
         if info.arena.turned() != self.arena.turned() {
@@ -59,7 +59,11 @@ impl Target {
             return Err(unusable(&self.output, &format!("it has {has}")));
         }
         let stop = self.options.stop_signal();
-        table.each_block(info.arena, progress, |_| Ok(stop.check()?)).map(|()| info.clone())
+        let progress = |done| {
+            progress(done);
+            Ok(stop.check()?)
+        };
+        table.check_blocks(progress).map(|()| info.clone())
     }
 }
 
