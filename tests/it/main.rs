@@ -8,6 +8,7 @@ mod cli;
 mod cluster;
 mod common;
 mod export;
+mod fork;
 mod grundy;
 mod input;
 mod library;

@@ -18,6 +18,7 @@ use crate::solve::plan::job::{Job, JobSpec};
 use crate::solve::plan::sizes::{self, table_bytes};
 use crate::solve::plan::traffic::{Traffic, predict};
 use crate::solve::store::Goal;
+use crate::solve::sys::threads;
 use crate::table::Kind;
 
 /// The slowest process of a cluster takes this many times an equal share, where layers have plenty of chunks.
@@ -228,7 +229,8 @@ fn estimate_sweeps(
         estimate.disk_bytes = table + budget.store_bytes(&job, &allotment);
         let most_chunks = if output.is_some() { MODELLED_CHUNKS } else { ROUGHLY_MODELLED_CHUNKS };
         let order = budget.order(&job, &allotment, budget.threads);
-        let traffic = predict(&job, order, budget.cached_share(&job), allotment.processes, most_chunks);
+        let model = || predict(&job, order, budget.cached_share(&job), allotment.processes, most_chunks);
+        let traffic = threads::pool(1)?.install(model);
         let (losses, values) = (spec.coded_findings(), sizes::coded_values(spec.domain, spec.bytes_per_value));
         estimate.bytes_read = traffic.losses_read * losses + traffic.values_read * values;
         estimate.bytes_written += traffic.losses_written * losses + traffic.values_written * values;

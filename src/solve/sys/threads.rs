@@ -25,6 +25,7 @@ pub fn builder() -> std::thread::Builder {
     std::thread::Builder::new().stack_size(STACK_BYTES)
 }
 
+/// All of the library's parallel work runs in one of these. The global pool's threads would not survive a `fork`.
 pub fn pool(threads: usize) -> Result<rayon::ThreadPool> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
     pool.map_err(|error| refused(io::Error::other(error)))
