@@ -315,3 +315,11 @@ fn a_dry_run_and_a_plan_for_more_nodes_divide_the_store() {
     chomp(dir.path(), "solve 9x9 --nodes 2").fails(2, "--dry-run");
     chomp(dir.path(), "plan --time 1h --nodes 0").fails(2, "from 1 to 4096");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_plan_for_a_thin_arena_takes_little_memory() {
+    let dir = tempfile::tempdir().unwrap();
+    let peak = peak_memory(dir.path(), "plan --time 20d --rows 4 --memory 16G --disk 1TB");
+    assert!((1..100 << 20).contains(&peak), "{peak}");
+}

@@ -23,8 +23,8 @@ pub struct Traffic {
 
 #[derive(Clone, Copy, Default)]
 struct Entry {
-    /// The index of its last use, while it is in the cache.
-    last_use: Option<usize>,
+    /// The chunks that were used just before and just after it, while it is in the cache.
+    neighbours: Option<[usize; 2]>,
     has_values: bool,
     is_unsaved: bool,
     /// Whether another process has found its values since it came into the cache.
@@ -36,17 +36,35 @@ struct Model<'a> {
     sizes: &'a [f64],
     homes: Option<&'a Homes>,
     room: f64,
+    /// By chunk, and then one more, which joins the two ends of the order of use.
     entries: Vec<Entry>,
-    uses: Vec<ChunkId>,
-    /// No use before this one is the last of a chunk that is in the cache.
-    oldest: usize,
     traffic: Traffic,
 }
 
 impl<'a> Model<'a> {
     fn new(sizes: &'a [f64], homes: Option<&'a Homes>, room: f64) -> Self {
-        let (entries, uses, traffic) = (vec![Entry::default(); sizes.len()], Vec::new(), Traffic::default());
-        Self { sizes, homes, room, entries, uses, oldest: 0, traffic }
+        let mut entries = vec![Entry::default(); sizes.len() + 1];
+        entries[sizes.len()].neighbours = Some([sizes.len(); 2]);
+        Self { sizes, homes, room, entries, traffic: Traffic::default() }
+    }
+
+    fn neighbours(&mut self, index: usize) -> &mut [usize; 2] {
+        self.entries[index].neighbours.as_mut().expect("it is in the order of use")
+    }
+
+    /// Takes a chunk out of the order of use, and says whether it was there.
+    fn unlink(&mut self, index: usize) -> bool {
+        let Some([before, after]) = self.entries[index].neighbours.take() else { return false };
+        self.neighbours(before)[1] = after;
+        self.neighbours(after)[0] = before;
+        true
+    }
+
+    fn link_as_newest(&mut self, index: usize) {
+        let ends = self.sizes.len();
+        let before = std::mem::replace(&mut self.neighbours(ends)[0], index);
+        self.neighbours(before)[1] = index;
+        self.entries[index].neighbours = Some([before, ends]);
     }
 
     fn is_own(&self, chunk: ChunkId) -> bool {
@@ -73,8 +91,9 @@ impl<'a> Model<'a> {
 
     fn touch(&mut self, chunk: ChunkId, changes_values: bool) {
         let (size, exchanged, is_own) = (self.sizes[chunk as usize], self.exchanged(chunk), self.is_own(chunk));
+        let was_absent = !self.unlink(chunk as usize);
+        self.link_as_newest(chunk as usize);
         let entry = &mut self.entries[chunk as usize];
-        let was_absent = entry.last_use.replace(self.uses.len()).is_none();
         if was_absent {
             self.room -= size;
             self.traffic.losses_read += size;
@@ -86,14 +105,13 @@ impl<'a> Model<'a> {
         }
         entry.has_values |= changes_values && is_own;
         entry.is_unsaved |= changes_values;
-        self.uses.push(chunk);
-        while self.room < 0.0 && self.oldest < self.uses.len() {
-            let leaving = self.uses[self.oldest];
-            if self.entries[leaving as usize].last_use.take_if(|last| *last == self.oldest).is_some() {
-                self.room += self.sizes[leaving as usize];
-                self.save(leaving);
-            }
-            self.oldest += 1;
+        while self.room < 0.0
+            && let [_, oldest] = *self.neighbours(self.sizes.len())
+            && oldest < self.sizes.len()
+        {
+            self.unlink(oldest);
+            self.room += self.sizes[oldest];
+            self.save(oldest as ChunkId);
         }
     }
 }
