@@ -180,3 +180,12 @@ fn surveys_of_long_rows_agree_with_the_rule_for_two_rows() {
         assert!(["plies", "winning_moves", "best"].iter().all(|field| exported[field] == by_rule[field]), "{exported}");
     }
 }
+
+#[test]
+fn a_refused_strip_is_told_the_least_budget_of_either_engine() {
+    let (dir, args) = (with_tables(&[]), "solve 3x20000 --no-plies --threads 1");
+    let by_lines =
+        chomp(dir.path(), &format!("{args} --dry-run --json")).json()["least_memory_bytes"].as_u64().unwrap();
+    assert_eq!(least_memory(dir.path(), args), format!("{}M", by_lines >> 20));
+    assert!(!chomp(dir.path(), &format!("{args} --memory 1M")).stderr.contains("trying the sweeps"));
+}

@@ -6,9 +6,13 @@ use super::ending::{Discard, publish, summarise};
 use crate::error::{Error, Result};
 use crate::game::Arena;
 use crate::index::Keys;
+use crate::solve::coordinator::{Coordinator, Local};
 use crate::solve::events::{Event, History, Point, Summary};
 use crate::solve::options::SolveOptions;
+use crate::solve::plan::budget::threads_asked;
 use crate::solve::plan::disk_space::{DiskNeed, check_disk};
+use crate::solve::plan::footprint::Footprint;
+use crate::solve::plan::job::Job;
 use crate::solve::store::{Goal, WorkDir};
 use crate::solve::strip::{self, Saving, StripJob};
 use crate::solve::sys::output::Output;
@@ -51,8 +55,12 @@ impl StripPlan {
             return Ok(None);
         }
         let plan = Self::new(arena, options, held_bytes)?;
-        if plan.threads.is_err() && can_sweep && !is_continued {
-            let least = plan.job.least_memory(options.threads.unwrap_or(1), held_bytes) as u64 >> 20;
+        let threads = threads_asked(options)?.unwrap_or(1);
+        let least = plan.job.least_memory(threads, held_bytes);
+        let for_sweeps =
+            || Job::table(arena, options).map(|job| Footprint::new(&job, &Local.allotment()).least_memory(threads));
+        if plan.threads.is_err() && can_sweep && !is_continued && for_sweeps()? < least {
+            let least = least as u64 >> 20;
             options.notify(format!(
                 "solving {arena} line by line would be faster, but needs a budget of {least}M; trying the sweeps, \
                  which give the same digest"
