@@ -1,9 +1,8 @@
 //! The two open files behind a store.
 
 use std::fs::File;
-use std::hash::{BuildHasher, RandomState};
 use std::ops::{Index, IndexMut, Range};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -64,6 +63,12 @@ impl StoreFiles {
         })
     }
 
+    /// Takes files that are never synced, so that no failed write can go unreported.
+    pub(super) fn unsynced(files: ByContent<DiskFile>) -> Result<Self> {
+        let reopened = Arc::new(ByContent([files.0[0].handle()?, files.0[1].handle()?]));
+        Ok(Self { files, reopened, earlier_space: AtomicU64::new(0) })
+    }
+
     pub(super) fn get(&self, content: Content) -> &DiskFile {
         &self.files[content]
     }
@@ -91,34 +96,5 @@ impl StoreFiles {
     /// The most that they have taken.
     pub fn peak_space(&self) -> u64 {
         self.space().max(self.earlier_space.load(Relaxed))
-    }
-}
-
-/// The files of a run that keeps no checkpoint. They have no names, so the system frees them however the run ends.
-pub struct ScratchFiles {
-    pub files: StoreFiles,
-    _made: Option<MadeDir>,
-}
-
-/// A directory that did not exist before. Dropping this removes it, if it is empty.
-struct MadeDir(PathBuf);
-
-impl Drop for MadeDir {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_dir(&self.0);
-    }
-}
-
-impl ScratchFiles {
-    pub fn inside(disk: &Disk, dir: &Path) -> Result<Self> {
-        let made = (!dir.exists()).then(|| MadeDir(dir.into()));
-        std::fs::create_dir_all(dir).trying("create", dir)?;
-        let unique = RandomState::new().hash_one(std::process::id());
-        let paths = ["losses", "maxima"].map(|content| dir.join(format!("chomp-scratch-{unique:016x}.{content}")));
-        let files = StoreFiles::open(disk, &paths[0], &paths[1]);
-        for path in paths {
-            let _ = std::fs::remove_file(path);
-        }
-        Ok(Self { files: files?, _made: made })
     }
 }

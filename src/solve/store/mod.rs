@@ -13,6 +13,7 @@ mod format_1;
 pub(crate) mod identity;
 mod layout;
 mod read_ahead;
+mod scratch;
 #[cfg(feature = "commands")]
 mod sharing;
 mod slab;
@@ -25,8 +26,9 @@ mod working;
 
 pub use cache::{CacheSize, ChunkCache, Needs};
 pub use checkpoints::Checkpoints;
-pub use files::{ScratchFiles, StoreFiles};
+pub use files::StoreFiles;
 pub use identity::{Goal, Identity};
+pub use scratch::ScratchFiles;
 pub use spill::SpillFiles;
 pub use view::{LossesView, PliesView};
 pub use work_dir::{CheckpointFile, WorkDir};

@@ -11,7 +11,7 @@ use super::files::StoreFiles;
 use super::identity::{Heading, Identity};
 use crate::error::{Context, Error, Result};
 use crate::remedy::Remedy;
-use crate::solve::sys::disk::{Disk, DiskFile, IfExists, parent};
+use crate::solve::sys::disk::{Disk, DiskFile, IfExists, parent, remove_dir_if_empty};
 use crate::table::{Info, OpenOptions, Table};
 
 // The prefix keeps them apart from whatever else the user has in the directory.
@@ -81,6 +81,15 @@ impl CheckpointFile {
     }
 }
 
+/// A directory that is removed when this is dropped, unless the user keeps anything else there.
+pub struct Emptied(pub Option<PathBuf>);
+
+impl Drop for Emptied {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|dir| remove_dir_if_empty(dir));
+    }
+}
+
 /// A work directory that this process has to itself. If it is dropped with no checkpoint, it is removed.
 pub struct WorkDir {
     pub path: PathBuf,
@@ -91,6 +100,8 @@ pub struct WorkDir {
     /// Whether it is one process's part. Another process may then rely on a checkpoint that is only proposed here.
     is_part: bool,
     delete_on_drop: bool,
+    /// It comes last, so that the files above are closed first.
+    emptied: Emptied,
 }
 
 impl WorkDir {
@@ -147,8 +158,16 @@ impl WorkDir {
         std::fs::create_dir_all(dir).trying("create", dir)?;
         let lock = disk.lock(&dir.join(LOCK), dir)?;
         let files = StoreFiles::open(disk, &dir.join(LOSSES), &dir.join(MAXIMA))?;
-        let claimed =
-            Self { path: dir.into(), files, identity, disk: disk.clone(), lock, is_part, delete_on_drop: false };
+        let claimed = Self {
+            path: dir.into(),
+            files,
+            identity,
+            disk: disk.clone(),
+            lock,
+            is_part,
+            delete_on_drop: false,
+            emptied: Emptied(None),
+        };
         Self::checkpoint_for(dir, &identity).map(|_| claimed)
     }
 
@@ -284,8 +303,7 @@ impl Drop for WorkDir {
             for name in FILES {
                 let _ = std::fs::remove_file(self.path.join(name));
             }
-            // This fails, as it should, if the user keeps anything else there.
-            let _ = std::fs::remove_dir(&self.path);
+            self.emptied.0 = Some(self.path.clone());
         }
     }
 }

@@ -21,6 +21,8 @@ pub enum Operation {
     SyncDir,
     Lock,
     Rename,
+    /// Making a file that has no name.
+    CreateUnnamed,
 }
 
 impl Operation {
@@ -29,6 +31,7 @@ impl Operation {
             Self::Write => "write",
             Self::Sync | Self::SyncDir => "sync",
             Self::Lock => "lock",
+            Self::CreateUnnamed => "create a file in",
             Self::Rename => "rename a file to",
         }
     }
@@ -39,7 +42,7 @@ impl Operation {
     fn risk_of_skipping(self, error: &io::Error) -> Option<&'static str> {
         let is_one_of = |codes: &[Errno]| Errno::from_io_error(error).is_some_and(|code| codes.contains(&code));
         let (also_refusals, risk): (&[Errno], _) = match self {
-            Self::Write | Self::Rename => return None,
+            Self::Write | Self::Rename | Self::CreateUnnamed => return None,
             Self::Sync => (&[], "a power cut may damage what was last written there"),
             // A directory that cannot be listed cannot be opened either.
             Self::SyncDir => {
@@ -106,6 +109,25 @@ pub fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."))
 }
 
+/// Removes a directory if it is empty. FUSE and NFS keep a removed file under a hidden name until its closing has
+/// reached them, so this waits a little for those to go.
+pub fn remove_dir_if_empty(dir: &Path) {
+    let is_leaving = |entry: io::Result<std::fs::DirEntry>| {
+        entry.is_ok_and(|entry| {
+            [".fuse_hidden", ".nfs"].iter().any(|start| entry.file_name().to_string_lossy().starts_with(start))
+        })
+    };
+    for _ in 0..100 {
+        match std::fs::remove_dir(dir) {
+            Err(error)
+                if error.kind() == io::ErrorKind::DirectoryNotEmpty
+                    && dir.read_dir().is_ok_and(|mut entries| entries.all(is_leaving)) => {}
+            _ => return,
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+}
+
 /// The file system that holds a path, or that would hold it.
 #[derive(Clone, Copy)]
 pub struct FileSystem {
@@ -157,6 +179,22 @@ impl Disk {
     /// Opens a file to read and write, and creates it if it is missing.
     pub fn open(&self, path: &Path) -> Result<DiskFile> {
         self.open_with(path, OFlags::empty())
+    }
+
+    /// Makes a file that never has a name, so that the system frees it however the run ends. Gives `None` where the
+    /// file system cannot. Removing a named file while it is open is no substitute: WSL's `/mnt/c` then fails calls on it.
+    pub fn create_unnamed(&self, dir: &Path) -> Option<DiskFile> {
+        let mut file = None;
+        let create = || {
+            #[cfg(target_os = "linux")]
+            {
+                let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
+                file = Some(rustix::fs::open(dir, flags, rustix::fs::Mode::from(0o600))?.into());
+            }
+            Ok(())
+        };
+        self.perform(Operation::CreateUnnamed, dir, create).ok()?;
+        Some(DiskFile { disk: self.clone(), path: dir.into(), file: file.take()? })
     }
 
     fn open_with(&self, path: &Path, flags: OFlags) -> Result<DiskFile> {

@@ -42,7 +42,7 @@ impl Durable {
                 self.synced.push(File::open(path)?);
             }
             Operation::SyncDir => drop(self.names.insert(path.into(), listing(path))),
-            Operation::Write | Operation::Lock | Operation::Rename => {}
+            Operation::Write | Operation::Lock | Operation::Rename | Operation::CreateUnnamed => {}
         }
         Ok(())
     }
