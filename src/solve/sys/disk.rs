@@ -138,8 +138,13 @@ pub struct FileSystem {
 impl FileSystem {
     pub fn of(path: &Path) -> Option<Self> {
         let existing = path.ancestors().find(|dir| dir.is_dir()).unwrap_or(Path::new("."));
-        let stats = rustix::fs::statvfs(existing).ok()?;
-        Some(Self { id: existing.metadata().ok()?.dev(), free_bytes: stats.f_bavail.saturating_mul(stats.f_frsize) })
+        // On macOS, `statvfs` counts blocks in 32 bits, so it wraps on a large disk.
+        #[cfg(target_os = "macos")]
+        let (blocks, block_len) =
+            rustix::fs::statfs(existing).map(|stats| (stats.f_bavail, stats.f_bsize.into())).ok()?;
+        #[cfg(not(target_os = "macos"))]
+        let (blocks, block_len) = rustix::fs::statvfs(existing).map(|stats| (stats.f_bavail, stats.f_frsize)).ok()?;
+        Some(Self { id: existing.metadata().ok()?.dev(), free_bytes: blocks.saturating_mul(block_len) })
     }
 }
 

@@ -51,7 +51,9 @@ fn available_on_machine() -> Option<u64> {
 fn available_on_machine() -> Option<u64> {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
-    Some(system.available_memory()).filter(|&bytes| bytes > 0)
+    // On macOS, what sysinfo calls available includes other programs' active pages. What it calls used does too.
+    let unused = system.total_memory().saturating_sub(system.used_memory());
+    (system.total_memory() > 0).then_some(unused.min(system.available_memory()))
 }
 
 /// A limit that the shell's `ulimit` has put on the process's mappings, whether they are resident or not.
