@@ -117,6 +117,8 @@ fn status_the_log_and_a_dry_run_follow_a_solve_from_running_through_stopped_to_d
         running["checkpoint_age_seconds"].is_f64() && running["memory_bytes"].is_u64() == cfg!(target_os = "linux")
     );
     assert!(chomp(dir.path(), "status").stdout.contains("running, as process"));
+    // On SMB, a lock would keep `status` from reading the file.
+    std::fs::File::open(dir.path().join(".16x16.chomp.chomp-status")).unwrap().try_lock_shared().unwrap();
 
     signal(child.id(), "TERM");
     signal(child.id(), "CONT");

@@ -1,9 +1,10 @@
 //! The file beside an output through which a run tells `chomp status` how it is doing.
 //!
-//! The run keeps it locked, so it counts as running only while its process lives. No run depends on this file, so a
-//! failure to write it is no failure of the run.
+//! The run keeps a second, empty file locked, so it counts as running only while its process lives. The lock cannot be
+//! on the record itself, since on SMB it would keep others from reading. No run depends on these files, so a failure to
+//! write them is no failure of the run.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use super::snapshot::{Files, Snapshot};
 use crate::solve::sys::output::hidden_beside;
 
 const SUFFIX: &str = ".chomp-status";
+const LOCK_SUFFIX: &str = ".chomp-running";
 
 /// The text is padded to at least this length, so that one write replaces all of the text before.
 const PADDED_LEN: usize = 1024;
@@ -41,13 +43,10 @@ pub struct Found {
 impl Record {
     pub fn read(output: &Path) -> Option<Found> {
         let path = hidden_beside(output, SUFFIX);
-        let file = File::open(&path).ok()?;
         let record: Self = (0..READS).find_map(|_| serde_json::from_slice(&std::fs::read(&path).ok()?).ok())?;
-        let is_running = match file.try_lock_shared() {
-            Ok(()) => false,
-            Err(TryLockError::WouldBlock | TryLockError::Error(_)) => !record.has_ended,
-        };
-        let age = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default().as_secs_f64();
+        let is_free = |lock: File| lock.try_lock_shared().is_ok();
+        let is_running = !record.has_ended && !File::open(hidden_beside(output, LOCK_SUFFIX)).map_or(true, is_free);
+        let age = path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default().as_secs_f64();
         Some(Found { record, is_running, age })
     }
 
@@ -57,13 +56,16 @@ impl Record {
     }
 
     pub fn remove(output: &Path) {
-        let _ = std::fs::remove_file(hidden_beside(output, SUFFIX));
+        for suffix in [SUFFIX, LOCK_SUFFIX] {
+            let _ = std::fs::remove_file(hidden_beside(output, suffix));
+        }
     }
 }
 
 /// The run's end of a record.
 pub struct RecordFile {
     file: File,
+    _lock: File,
     work_dir: PathBuf,
     len: usize,
 }
@@ -72,11 +74,12 @@ impl RecordFile {
     /// Replaces any earlier run's record. The caller must hold the output's lock.
     pub fn create(Files { output, work_dir }: &Files) -> Option<Self> {
         Record::remove(output);
+        let lock = File::create_new(hidden_beside(output, LOCK_SUFFIX)).ok()?;
+        // A reader tries the lock only once there is a record, so it is free.
+        let _ = lock.try_lock();
         let file = File::create_new(hidden_beside(output, SUFFIX)).ok()?;
-        // A reader locks only a record that has text, so this never waits.
-        let _ = file.try_lock();
         let work_dir = std::path::absolute(work_dir).ok()?.to_string_lossy().into_owned().into();
-        Some(Self { file, work_dir, len: PADDED_LEN })
+        Some(Self { file, _lock: lock, work_dir, len: PADDED_LEN })
     }
 
     pub fn write(&mut self, snapshot: Snapshot, has_ended: bool) {
