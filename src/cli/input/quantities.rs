@@ -10,10 +10,20 @@ pub fn size(text: &str) -> Result<u64, String> {
     config.parse_size(text.trim()).map_err(|_| "write a size such as 512M, 4G or 1.5GiB".to_owned())
 }
 
-/// A time that names its unit. Capitals count as small letters, so that `30M` is minutes and not months.
+/// Capitals count as small letters, so that `30M` is minutes and not months.
+fn with_unit(text: &str) -> Option<Duration> {
+    humantime::parse_duration(&text.trim().to_lowercase()).ok()
+}
+
+/// A time that names its unit, and is not zero.
 pub fn time(text: &str) -> Result<Duration, &'static str> {
-    let time = humantime::parse_duration(&text.trim().to_lowercase()).ok().filter(|time| !time.is_zero());
-    time.ok_or("write a time with its unit, such as 8h, 90m, 1h30m or 45s")
+    with_unit(text).filter(|time| !time.is_zero()).ok_or("write a time with its unit, such as 8h, 90m, 1h30m or 45s")
+}
+
+/// A time with its unit, or a number of seconds. It can be zero.
+pub fn interval(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.or_else(|| with_unit(text)).ok_or("write a time such as 5m or 90s, or a number of seconds")
 }
 
 /// A range that includes both its ends. An end that is left out is 0 or `u32::MAX`.
@@ -54,8 +64,10 @@ mod tests {
         let times =
             [("8h", 28_800), (" 8 Hours", 28_800), ("1.5h", 5400), ("1h 30min", 5400), ("30M", 1800), ("2d", 172_800)];
         for (text, seconds) in times {
-            assert_eq!(time(text), Ok(Duration::from_secs(seconds)), "{text}");
+            assert_eq!([time(text), interval(text)], [Ok(Duration::from_secs(seconds)); 2], "{text}");
         }
+        assert_eq!(["0", "0s", "300", "0.5"].map(|text| interval(text).unwrap().as_millis()), [0, 0, 300_000, 500]);
+        assert!(["", "-1", "1,5", "nan"].iter().all(|text| interval(text).is_err()));
         for text in ["", "8", "0s", "-1h", "1,5h", "8:00", "h", "99999999999999999999h"] {
             assert!(time(text).is_err(), "{text}");
         }

@@ -12,7 +12,7 @@ use serde::Serialize;
 use self::campaign::Target;
 use crate::cli::advice::explained;
 use crate::cli::exit::{Failure, Status};
-use crate::cli::input::quantities::{nodes, time};
+use crate::cli::input::quantities::{interval, nodes, time};
 use crate::cli::input::resources::ResourceArgs;
 use crate::cli::output::destination::extension;
 use crate::cli::output::estimate::Plan;
@@ -74,8 +74,8 @@ pub struct Args {
     #[command(flatten)]
     resources: ResourceArgs,
 
-    /// The time between checkpoints; 0 adds one after every layer [default: 60 to 480, by their cost]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    /// The time between checkpoints, such as 5m, or in seconds; 0 adds one after every layer [default: 1m to 8m, by their cost]
+    #[arg(long, value_name = "TIME", value_parser = interval)]
     checkpoint_every: Option<Duration>,
 
     /// Save and stop so as to end within this time, such as 8h or 90m
@@ -128,11 +128,6 @@ pub fn kind_asked(no_plies: bool, grundy: bool) -> Kind {
         (true, _) => Kind::Outcomes,
         _ => Kind::Plies,
     }
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.ok_or("write a number of seconds, such as 300")
 }
 
 #[derive(Serialize)]
