@@ -165,3 +165,17 @@ fn a_killed_run_is_stopped_wherever_its_work_is_and_a_failing_log_costs_no_work(
         chomp(dir.path(), "solve 4x4 --log /dev/full").fails(0, "the log will lack lines");
     }
 }
+
+#[test]
+fn a_log_is_added_to_but_no_other_file_is() {
+    let dir = with_tables(&["3x3 -o table.bin --log log", "3x4 --log log"]);
+    std::fs::write(dir.path().join("notes.csv"), "a,b\n").unwrap();
+    let read = |name: &str| std::fs::read(dir.path().join(name)).unwrap();
+    assert_eq!(String::from_utf8(read("log")).unwrap().matches(r#""event":"done""#).count(), 2);
+    for name in ["table.bin", "notes.csv"] {
+        let before = read(name);
+        chomp(dir.path(), &format!("solve 4x4 --log {name}")).fails(2, "exists and is not a log");
+        assert_eq!(read(name), before);
+    }
+    chomp(dir.path(), "solve 4x4 -o new --log ./new --force").fails(2, "cannot be the log");
+}

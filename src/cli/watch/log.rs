@@ -1,7 +1,7 @@
 //! The file of `--log`: a line of JSON for each thing that happens in a solve.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -10,7 +10,10 @@ use serde::Serialize;
 use super::snapshot::Snapshot;
 use crate::cli::exit::say;
 use crate::cli::output::progress::timestamp;
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
+
+/// How every line starts.
+const LINE_START: &[u8] = br#"{"time":""#;
 
 pub struct Log {
     path: PathBuf,
@@ -30,8 +33,22 @@ struct Line<'a> {
 }
 
 impl Log {
-    /// Opens a log to add to it, so that a resumed run goes on in the same file.
+    /// Opens a log to add to it, so that a resumed run goes on in the same file. Any other file is refused.
     pub fn open(path: &Path) -> Result<Self> {
+        // `/dev/stderr` is whatever the shell has made it.
+        let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream));
+        if path.is_file() && !is_stream {
+            let mut start = Vec::new();
+            File::open(path)
+                .and_then(|file| file.take(LINE_START.len() as u64).read_to_end(&mut start))
+                .trying("read", path)?;
+            if !LINE_START.starts_with(&start) {
+                return Err(Error::BadOption(format!(
+                    "{} exists and is not a log; give --log another name",
+                    path.display()
+                )));
+            }
+        }
         let file = File::options().append(true).create(true).open(path).trying("write", path)?;
         Ok(Self { path: path.into(), file, has_failed: AtomicBool::new(false) })
     }

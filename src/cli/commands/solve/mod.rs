@@ -25,6 +25,7 @@ use crate::game::{Arena, Style};
 use crate::query::json::{InfoJson, write_line};
 use crate::solve::cluster;
 use crate::solve::coordinator::{Coordinator, Local};
+use crate::solve::sys::disk::parent;
 use crate::solve::{Kernel, SolveOptions, Solved, estimate, estimate_with, solve, solve_with};
 use crate::table::{Info, Kind, OpenOptions, Table};
 
@@ -130,6 +131,11 @@ pub fn kind_asked(no_plies: bool, grundy: bool) -> Kind {
     }
 }
 
+/// Whether two paths name one place, where there may be no file yet.
+fn is_same_name(one: &Path, other: &Path) -> bool {
+    one.file_name() == other.file_name() && parent(one).canonicalize().ok() == parent(other).canonicalize().ok()
+}
+
 #[derive(Serialize)]
 struct SkippedJson {
     #[serde(flatten)]
@@ -186,7 +192,8 @@ impl Args {
 
     /// Makes the directory for the tables, and opens the log.
     fn prepare(&self) -> crate::Result<Option<Arc<Log>>> {
-        let is_table = |path: &&PathBuf| extension(path) == "chomp" || self.output.as_ref() == Some(path);
+        let is_output = |path: &Path| self.output.as_deref().is_some_and(|output| is_same_name(output, path));
+        let is_table = |path: &&PathBuf| extension(path) == "chomp" || is_output(path);
         if let Some(path) = self.log.as_ref().filter(|path| is_table(path) || *path == Path::new("-")) {
             return Err(Error::BadOption(format!(
                 "{} cannot be the log; name a file such as night.jsonl",
