@@ -179,3 +179,22 @@ fn a_log_is_added_to_but_no_other_file_is() {
     }
     chomp(dir.path(), "solve 4x4 -o new --log ./new --force").fails(2, "cannot be the log");
 }
+
+#[test]
+fn an_arena_continues_where_it_started_and_status_describes_no_other_arenas_checkpoint() {
+    let dir = with_tables(&[]);
+    let stop = |args: &str| {
+        let args = format!("solve {args} --work-dir W --checkpoint-every 0");
+        crate::common::run(&mut crate::common::limited(dir.path(), "-f 100", &args), b"").fails(1, "File too large");
+    };
+    stop("14x14");
+    chomp(dir.path(), "status 13x14 --work-dir W").fails(1, "no such table, run or checkpoint");
+    assert_eq!(sides(&chomp(dir.path(), "status 14x14 --work-dir W --json").json()), (14, 14));
+    let solved = chomp(dir.path(), "solve 8x8 14x14 --work-dir W --json").lines();
+    assert!(solved[0]["resumed_from"].is_null() && solved[1]["resumed_from"]["layer"].as_u64() > Some(0), "{solved:?}");
+    assert_eq!(names_in(dir.path()), ["14x14.chomp", "8x8.chomp"]);
+
+    stop("3x3 13x15");
+    assert_eq!(chomp(dir.path(), "status 13x15 --work-dir W --json").json()["sweep"], 1);
+    assert_eq!(chomp(dir.path(), "solve 13x15 --work-dir W --json").json()["resumed_from"]["sweep"], 1);
+}

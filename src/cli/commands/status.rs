@@ -9,11 +9,11 @@ use serde::Serialize;
 use crate::cli::exit::{Failure, Status};
 use crate::cli::output::info::fact;
 use crate::cli::output::progress::{activity, duration, percent};
-use crate::cli::watch::{Files, Record, Snapshot};
+use crate::cli::watch::{Files, Record, Snapshot, work_dir_in};
 use crate::error::{Context, Error};
 use crate::game::Arena;
 use crate::query::json::write_line;
-use crate::solve::store::{Identity, WorkDir};
+use crate::solve::store::{Goal, Identity, WorkDir};
 use crate::solve::strip::solved_box;
 use crate::solve::{Saved, SolveOptions};
 use crate::table::{Engine, OpenOptions, Table};
@@ -80,7 +80,11 @@ impl Args {
     fn report(&self, output: &Path) -> Result<Report, Failure> {
         let found = Record::read(output);
         let recorded_dir = found.as_ref().map(|found| found.record.work_dir.clone()).filter(|dir| dir.is_dir());
-        let options = SolveOptions { work_dir: self.work_dir.clone().or(recorded_dir), ..SolveOptions::default() };
+        let named = found.as_ref().and_then(|found| found.record.snapshot.arena());
+        let named: Option<Arena> = named.or_else(|| output.file_stem()?.to_str()?.parse().ok());
+        let given_dir =
+            self.work_dir.clone().map(|dir| named.iter().fold(dir, |dir, &arena| work_dir_in(dir, arena, false)));
+        let options = SolveOptions { work_dir: given_dir.or(recorded_dir), ..SolveOptions::default() };
         let files = Files { output: output.into(), work_dir: options.work_dir_for(output) };
         let unfinished = |state, snapshot| Report {
             path: output.to_string_lossy().into_owned(),
@@ -99,11 +103,18 @@ impl Args {
         let table = Table::open_with(output, &OpenOptions { mmap: false, cache_bytes: 0 });
         let is_published = table.as_ref().is_ok_and(|table| WorkDir::has_noted(&files.store_dir(), table.info()));
         let last_run = found.map(|found| found.record.snapshot);
+        let saved = Saved::in_dir(&files.store_dir());
+        // Only the usual work directory is sure to belong to this output.
+        let is_of_other_run = options.work_dir.is_some()
+            && saved.as_ref().is_some_and(|Saved { identity, .. }| {
+                named.is_some_and(|named| named.turned() != identity.arena.turned())
+                    || last_run.as_ref().is_some_and(|run| run.kind() != identity.kind)
+                    || identity.goal != Goal::Table
+            });
         if let Some(Saved { identity: Identity { arena, kind, engine, .. }, progress }) =
-            Saved::in_dir(&files.store_dir()).filter(|_| !is_published)
+            saved.filter(|_| !is_published && !is_of_other_run)
         {
             // Checkpoints of earlier releases do not say which way round their arena was asked for.
-            let named = last_run.and_then(|run| run.arena()).or_else(|| output.file_stem()?.to_str()?.parse().ok());
             let arena = named.filter(|named| named.turned() == arena.turned()).unwrap_or(arena);
             let solved = solved_box(arena, progress.at.layer).filter(|_| engine == Engine::Strip);
             let report = unfinished(State::Stopped, Snapshot::new(arena, kind).at(progress));
@@ -116,9 +127,15 @@ impl Args {
                 Ok(Report { snapshot, checkpoint_age_seconds: None, ..unfinished(State::Done, Snapshot::default()) })
             }
             (Err(_), Some(Snapshot { rows, cols, kind, .. })) => {
-                Ok(unfinished(State::Stopped, Snapshot { rows, cols, kind, ..Snapshot::default() }))
+                let report = unfinished(State::Stopped, Snapshot { rows, cols, kind, ..Snapshot::default() });
+                Ok(Report {
+                    checkpoint_age_seconds: report.checkpoint_age_seconds.filter(|_| !is_of_other_run),
+                    ..report
+                })
             }
-            (Err(_), None) if files.checkpoint_age().is_some() => Ok(unfinished(State::Stopped, Snapshot::default())),
+            (Err(_), None) if files.checkpoint_age().is_some() && !is_of_other_run => {
+                Ok(unfinished(State::Stopped, Snapshot::default()))
+            }
             (Err(Error::Io { source, .. }), None) if source.kind() == io::ErrorKind::NotFound => {
                 let problem = "there is no such table, run or checkpoint; check the name, or give the run's --work-dir";
                 Err(Error::Checkpoint { path: output.into(), problem: problem.to_owned(), remedy: None }.into())

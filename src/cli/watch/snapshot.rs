@@ -1,7 +1,7 @@
 //! How far a solve has come, and what it uses, at one moment.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -20,10 +20,24 @@ pub struct Files {
     pub work_dir: PathBuf,
 }
 
+fn store_dir(work_dir: &Path) -> PathBuf {
+    Some(WorkDir::part_path(work_dir, 0)).filter(|part| part.is_dir()).unwrap_or(work_dir.into())
+}
+
+/// Where an arena works, given `--work-dir`. Several arenas each have a directory inside it, so that one's checkpoint is
+/// never in another's way. But an arena stays where it has started, whichever others are solved with it.
+pub fn work_dir_in(named: PathBuf, arena: Arena, is_one_of_several: bool) -> PathBuf {
+    let own = named.join(format!("{arena}.chomp.work"));
+    let has_started =
+        |dir: &Path| WorkDir::identity_in(&store_dir(dir)).is_some_and(|saved| saved.arena.turned() == arena.turned());
+    let is_inside = has_started(&own) || !has_started(&named) && (is_one_of_several || own.is_dir());
+    if is_inside { own } else { named }
+}
+
 impl Files {
     /// The directory with the checkpoint: the work directory, or after a cluster run, the leader's part of it.
     pub fn store_dir(&self) -> PathBuf {
-        Some(WorkDir::part_path(&self.work_dir, 0)).filter(|part| part.is_dir()).unwrap_or(self.work_dir.clone())
+        store_dir(&self.work_dir)
     }
 
     /// The space that the unfinished work and the unfinished table take.

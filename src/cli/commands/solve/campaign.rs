@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cli::watch::Files;
+use crate::cli::watch::{Files, work_dir_in};
 use crate::error::{Error, Result};
 use crate::game::Arena;
 use crate::solve::SolveOptions;
@@ -17,10 +17,8 @@ pub struct Target {
 }
 
 impl Target {
-    /// Several arenas each have a directory inside `--work-dir`, so that one's checkpoint is never in another's way.
     pub fn new(arena: Arena, output: PathBuf, mut options: SolveOptions, is_one_of_several: bool) -> Self {
-        let own_dir = options.work_dir.as_ref().map(|shared| shared.join(format!("{arena}.chomp.work")));
-        options.work_dir = own_dir.filter(|own| is_one_of_several || own.is_dir()).or(options.work_dir);
+        options.work_dir = options.work_dir.map(|named| work_dir_in(named, arena, is_one_of_several));
         Self { arena, output, options }
     }
 
