@@ -82,6 +82,11 @@ pub enum Error {
     #[non_exhaustive]
     Exists { path: PathBuf },
 
+    /// The output exists, and is the table that `problem` describes.
+    #[error("{} exists {problem}", .path.display())]
+    #[non_exhaustive]
+    InTheWay { path: PathBuf, problem: String },
+
     /// Another run is using the same work directory or output.
     #[error("{} is in use by another run; wait for that one, or choose another place", .path.display())]
     #[non_exhaustive]
@@ -186,7 +191,7 @@ impl Error {
             Self::Wrong { .. } => "wrong_table",
             Self::TooLarge { .. } => "too_large",
             Self::DoesNotFit { .. } | Self::Exhausted { .. } => "does_not_fit",
-            Self::Exists { .. } => "exists",
+            Self::Exists { .. } | Self::InTheWay { .. } => "exists",
             Self::Busy { .. } => "busy",
             Self::Checkpoint { .. } => "checkpoint",
             Self::Contradiction => "contradiction",

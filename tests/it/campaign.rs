@@ -63,14 +63,14 @@ fn several_arenas_are_solved_in_turn_and_whole_tables_are_passed_over() {
 
     let skipped = |args: &str| Vec::from_iter(solve(args).lines().iter().map(|line| line["skipped"] == true));
     assert_eq!(skipped("4x5 3x3 9x9 --skip-solved --no-plies"), [true, false, true]);
-    solve("3x3 --skip-solved").fails(1, "has outcomes only; add --force");
+    solve("3x3 --skip-solved").fails(1, "is a table of 3x3, outcomes only; replace it with --force");
     let mut damaged = std::fs::read(table("9x9")).unwrap();
     let middle = damaged.len() / 2;
     damaged[middle] ^= 1;
     std::fs::write(table("9x9"), &damaged).unwrap();
     std::fs::copy(table("4x5"), table("5x5")).unwrap();
     solve("9x9 --skip-solved").fails(1, "is damaged");
-    solve("5x5 --skip-solved").fails(1, "is a table of 4x5, not 5x5");
+    solve("5x5 --skip-solved").fails(1, "is a table of 4x5, with game lengths");
     assert_eq!(skipped("4x5 3x3 9x9 5x5 --skip-solved --force"), [true, false, false, false]);
     assert!(std::fs::read(table("9x9")).unwrap() == undisturbed("9x9"));
 }
@@ -197,4 +197,28 @@ fn an_arena_continues_where_it_started_and_status_describes_no_other_arenas_chec
     stop("3x3 13x15");
     assert_eq!(chomp(dir.path(), "status 13x15 --work-dir W --json").json()["sweep"], 1);
     assert_eq!(chomp(dir.path(), "solve 13x15 --work-dir W --json").json()["resumed_from"]["sweep"], 1);
+}
+
+#[test]
+fn a_table_in_the_way_is_described_and_force_is_advised_only_if_no_answer_would_be_lost() {
+    let dir = with_tables(&["6x6", "5x5 --no-plies"]);
+    for args in ["6x6 --grundy", "6x6 --no-plies", "4x4 -o 6x6.chomp", "6x6 --grundy --skip-solved", "3x3 6x6 --grundy"]
+    {
+        let ran = chomp(dir.path(), &format!("solve {args}"));
+        ran.fails(1, "6x6.chomp exists and is a table of 6x6, with game lengths; to keep it, choose another");
+        assert!(!ran.stderr.contains("--force"), "{}", ran.stderr);
+    }
+    chomp(dir.path(), "solve 6x6 --grundy").fails(1, "-o 6x6-grundy.chomp");
+    chomp(dir.path(), "solve 5x5").fails(1, "outcomes only; replace it with --force");
+}
+
+#[test]
+fn a_dry_run_is_refused_for_what_is_in_the_way_of_its_output() {
+    let dir = with_tables(&["6x6"]);
+    let refusal = |args: &str| chomp(dir.path(), &format!("solve {args} --dry-run --json")).json()["refusal"].clone();
+    for (args, words) in [("6x6", "exists"), ("6x6 -o .", "not a regular file"), ("6x6 -o missing/t", "missing")] {
+        assert!(refusal(args).as_str().unwrap().contains(words), "{args}");
+    }
+    assert_eq!([refusal("6x6 --force"), refusal("6x6 --output-dir new")], [Value::Null, Value::Null]);
+    assert_eq!(names_in(dir.path()), ["6x6.chomp"]);
 }

@@ -17,7 +17,8 @@ use crate::solve::plan::footprint::Footprint;
 use crate::solve::plan::job::{Job, JobSpec};
 use crate::solve::plan::sizes::{self, table_bytes};
 use crate::solve::plan::traffic::{Traffic, predict};
-use crate::solve::store::Goal;
+use crate::solve::store::{Goal, WorkDir};
+use crate::solve::sys::output::Output;
 use crate::solve::sys::threads;
 use crate::table::Kind;
 
@@ -122,7 +123,14 @@ fn own_share(job: &Job, processes: usize, threads: usize) -> f64 {
 
 /// Says what [`solve`](crate::solve()) would take, without writing anything. It takes about a second.
 pub fn estimate(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Estimate> {
-    estimate_alone(arena, Some(output.as_ref()), options, &mut Timer::for_one(options))
+    let estimate = estimate_alone(arena, Some(output.as_ref()), options, &mut Timer::for_one(options))?;
+    let in_the_way = || match options.planned_nodes {
+        None => WorkDir::check_has_no_parts(&options.work_dir_for(output.as_ref()))
+            .and_then(|()| Output::check(output.as_ref(), options.overwrite))
+            .err(),
+        Some(_) => None,
+    };
+    Ok(Estimate { refusal: estimate.refusal.or_else(in_the_way), ..estimate })
 }
 
 /// The estimate for one machine, or for planned nodes. With no output, it is rougher, and takes no account of free disk space or of a checkpoint.
@@ -186,7 +194,8 @@ pub fn estimate_with(
 ) -> Result<Estimate> {
     coordinator.together(|| {
         let own = estimate_sweeps(coordinator, arena, Some(path), options, &mut Timer::for_one(options))?;
-        Ok(Estimate { refusal: coordinator.any_refusal(own.refusal)?, ..own })
+        let in_the_way = || Output::check(path, options.overwrite).err().filter(|_| coordinator.is_leader());
+        Ok(Estimate { refusal: coordinator.any_refusal(own.refusal.or_else(in_the_way))?, ..own })
     })
 }
 

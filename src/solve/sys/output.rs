@@ -51,6 +51,12 @@ pub fn hidden_beside(path: &Path, suffix: &str) -> PathBuf {
 }
 
 impl Output {
+    /// Fails as [`claim`](Self::claim) would for what is at the path, but writes nothing.
+    pub fn check(path: &Path, overwrite: bool) -> Result<()> {
+        check_vacant(path, if overwrite { IfExists::Replace } else { IfExists::Refuse })?;
+        parent(path).metadata().map(drop).trying("write in", parent(path))
+    }
+
     /// Reserves the name, and tries a sync there, so that any trouble shows now and not after the night's work.
     pub fn claim(disk: &Disk, path: &Path, overwrite: bool) -> Result<Self> {
         let if_exists = if overwrite { IfExists::Replace } else { IfExists::Refuse };

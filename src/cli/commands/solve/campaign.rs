@@ -10,16 +10,18 @@ use crate::solve::store::WorkDir;
 use crate::table::{Info, Kind, OpenOptions, Table};
 
 /// One arena of a command.
+#[derive(Clone)]
 pub struct Target {
     pub arena: Arena,
     pub output: PathBuf,
     pub options: SolveOptions,
+    is_one_of_several: bool,
 }
 
 impl Target {
     pub fn new(arena: Arena, output: PathBuf, mut options: SolveOptions, is_one_of_several: bool) -> Self {
         options.work_dir = options.work_dir.map(|named| work_dir_in(named, arena, is_one_of_several));
-        Self { arena, output, options }
+        Self { arena, output, options, is_one_of_several }
     }
 
     pub fn files(&self) -> Files {
@@ -46,15 +48,56 @@ impl Target {
         }
     }
 
+    /// Words a refusal to replace the output by what is there.
+    pub fn explain(&self, error: Error) -> Error {
+        let found = matches!(error, Error::Exists { .. }).then(|| self.open_output().ok()).flatten();
+        found.map_or(error, |table| self.in_the_way(table.info()))
+    }
+
+    /// The refusal to start on several arenas while this one's output exists.
+    pub fn refusal_in_campaign(&self) -> Error {
+        let found = self.open_output().ok();
+        match found.filter(|table| !self.is_answered_by(table.info())) {
+            Some(table) => self.in_the_way(table.info()),
+            None => Error::BadOption(format!(
+                "{} exists; add --skip-solved to pass over it, or choose another --output-dir",
+                self.output.display()
+            )),
+        }
+    }
+
+    fn is_answered_by(&self, info: &Info) -> bool {
+        info.arena.turned() == self.arena.turned() && [info.kind, Kind::Outcomes].contains(&self.options.kind)
+    }
+
+    fn open_output(&self) -> Result<Table> {
+        Table::open_with(&self.output, &OpenOptions::default().with_mmap(false).with_cache_bytes(0))
+    }
+
+    /// The refusal to replace this table. It suggests `--force` only if the new table would answer all that this one does.
+    fn in_the_way(&self, Info { arena, kind, .. }: &Info) -> Error {
+        let is_outdone =
+            self.arena.holds(arena.rows(), arena.cols()) && [self.options.kind, Kind::Outcomes].contains(kind);
+        let elsewhere = match self.is_one_of_several {
+            true => "choose another --output-dir".to_owned(),
+            false => format!("choose another name, as with -o {}-{}.chomp", self.arena, self.options.kind),
+        };
+        let advice = if is_outdone {
+            format!("replace it with --force, or {elsewhere}")
+        } else {
+            format!("to keep it, {elsewhere}")
+        };
+        Error::InTheWay {
+            path: self.output.clone(),
+            problem: format!("and is a table of {arena}, {}; {advice}", kind.in_words()),
+        }
+    }
+
     fn check_table(&self, mut progress: impl FnMut(f64)) -> Result<Info> {
-        let table = Table::open_with(&self.output, &OpenOptions { mmap: false, cache_bytes: 0 })?;
+        let table = self.open_output()?;
         let info = table.info();
-        if info.arena.turned() != self.arena.turned() {
-            return Err(unusable(&self.output, &format!("it is a table of {}, not {}", info.arena, self.arena)));
-        } else if ![info.kind, Kind::Outcomes].contains(&self.options.kind) {
-            let lacked = if self.options.kind == Kind::Plies { "plies" } else { "Grundy values" };
-            let has = if info.kind == Kind::Outcomes { "outcomes only".to_owned() } else { format!("no {lacked}") };
-            return Err(unusable(&self.output, &format!("it has {has}")));
+        if !self.is_answered_by(info) {
+            return Err(self.in_the_way(info));
         }
         let stop = self.options.stop_signal();
         let progress = |done| {

@@ -181,11 +181,11 @@ impl Args {
         let target = |arena| {
             let usual = self.output_dir.clone().unwrap_or_default().join(format!("{arena}.chomp"));
             let output = self.output.clone().unwrap_or(usual);
-            if are_several && is_leader && output.exists() && !(self.force || self.skip_solved || self.dry_run) {
-                let remedy = "add --skip-solved to pass over it, or --force to replace it";
-                return Err(Error::BadOption(format!("{} exists; {remedy}", output.display())));
+            let target = Target::new(arena, output, self.solve_options(), are_several);
+            if are_several && is_leader && target.output.exists() && !(self.force || self.skip_solved || self.dry_run) {
+                return Err(target.refusal_in_campaign());
             }
-            Ok(Target::new(arena, output, self.solve_options(), are_several))
+            Ok(target)
         };
         arenas.into_iter().map(target).collect()
     }
@@ -288,11 +288,15 @@ impl Args {
     }
 
     fn dry_run(&self, coordinator: &dyn Coordinator, target: &Target, out: &mut impl Write) -> Result<(), Failure> {
-        let Target { arena, ref output, ref options } = *target;
-        let estimate = match self.cluster {
+        let Target { arena, ref output, ref options, .. } = *target;
+        let mut estimate = match self.cluster {
             true => estimate_with(coordinator, arena, output, options),
             false => estimate(arena, output, options),
         }?;
+        // A run would make the directory for its tables.
+        let would_be_made = |refusal: &Error| self.output_dir.is_some() && matches!(refusal, Error::Io { .. });
+        estimate.refusal =
+            estimate.refusal.filter(|refusal| !would_be_made(refusal)).map(|refusal| target.explain(refusal));
         let plan =
             Plan { arena, estimate, cluster_processes: self.cluster.then(|| coordinator.processes()).or(self.nodes) };
         match (coordinator.is_leader(), self.json) {
@@ -310,7 +314,7 @@ impl Args {
         out: &mut impl Write,
         style: Style,
     ) -> Result<(), Failure> {
-        let (files, Target { arena, output: path, mut options }) = (target.files(), target);
+        let (files, Target { arena, output: path, mut options, .. }) = (target.files(), target.clone());
         let meter = Meter::new(self.quiet || !coordinator.is_leader());
         meter.follow_solve(arena, &mut options);
         let watcher = coordinator.is_leader().then(|| Watcher::follow(arena, files, &mut options, meter, log.clone()));
@@ -318,7 +322,7 @@ impl Args {
             true => solve_with(coordinator, arena, &path, &options),
             false => solve(arena, &path, &options).map(|summary| Some(Solved { summary, usage: Vec::new() })),
         };
-        let Some(solved) = solved.transpose() else { return Ok(()) };
+        let Some(solved) = solved.map_err(|error| target.explain(error)).transpose() else { return Ok(()) };
         watcher.inspect(|watcher| watcher.finish(solved.as_ref().map(|solved| &solved.summary)));
         let Solved { summary, usage } = solved?;
         let openings = match summary.openings.clone() {
