@@ -1,5 +1,6 @@
 import io
 import json
+from functools import partial
 
 import chompbase
 import numpy as np
@@ -54,20 +55,44 @@ def test_a_batch_that_the_table_cannot_answer(solve, table):
         chompbase.open(solve("6x7", "--no-plies")).plies([])
 
 
+def test_every_array_of_numbers_is_int64_so_sums_do_not_wrap(solve):
+    table = chompbase.open(solve("3x200"))
+    positions, plies = table.p_arrays()
+    cells = positions[:, 0] + positions[:, 1] + positions[:, 2]
+    assert sorted(cells.tolist()) == sorted(sum(position) for position, _ in table.p_positions())
+    answers = [table.plies(["3x200"]), table.winning_bite_counts([]), *next(table.p_batches(10))]
+    answers.append(chompbase.open(solve("4x5", "--grundy")).grundy_values(["3x4"]))
+    assert {array.dtype for array in [positions, plies, *answers]} == {np.dtype(np.int64)}
+
+
+def test_a_narrower_type_is_given_only_if_it_holds_the_values(solve):
+    table = chompbase.open(solve("3x200"))
+    assert table.plies(["2x127"], dtype="u1").tolist() == [254]
+    assert table.winning_bite_counts(["3x200"], dtype=np.int8).dtype == np.int8
+    assert chompbase.open(solve("3x200", "--no-plies")).p_arrays(dtype="u1")[0].max() == 200
+    asks = [table.p_arrays, lambda dtype: next(table.p_batches(dtype=dtype)), partial(table.plies, ["2x128"])]
+    for ask in asks:
+        with pytest.raises(chompbase.BadOptionError, match='uint8 cannot hold; pass dtype="uint16"'):
+            ask(dtype=np.uint8)
+        for dtype in (bool, np.float16):
+            with pytest.raises(chompbase.BadOptionError, match="integer type"):
+                ask(dtype=dtype)
+
+
 @pytest.mark.parametrize(
-    ("arguments", "lengths", "plies"),
-    [("13x13", "u1", "u1"), ("7x4", "u1", "u1"), ("2x300", "u2", "u2"), ("2x70000 --no-plies", "u4", None)],
+    ("arguments", "dtype"), [("13x13", "i8"), ("7x4", "u1"), ("2x300", "i2"), ("2x70000 --no-plies", "u4")]
 )
-def test_p_arrays_whole_and_in_batches(solve, arguments, lengths, plies):
+def test_p_arrays_whole_and_in_batches(solve, arguments, dtype):
     path = solve(*arguments.split())
     table = chompbase.open(path)
-    positions, their_plies = table.p_arrays()
-    assert (positions.shape, positions.dtype) == ((table.p_count, table.rows), lengths)
-    assert their_plies is None if plies is None else their_plies.dtype == plies
-    listed = zip(positions.tolist(), [None] * len(positions) if plies is None else their_plies.tolist())
+    positions, plies = table.p_arrays(dtype=dtype)
+    assert (positions.shape, positions.dtype) == ((table.p_count, table.rows), dtype)
+    assert plies is None if "--no-plies" in arguments else plies.dtype == dtype
+    listed = zip(positions.tolist(), [None] * len(positions) if plies is None else plies.tolist())
     with witness.open(path) as other:
         assert {tuple(filter(None, rows)): length for rows, length in listed} == dict(other.p_positions())
-    batches = list(table.p_batches(5000))
+    batches = list(table.p_batches(5000, dtype=dtype))
+    assert all(some.dtype == dtype for some, _ in batches)
     assert {len(some) for some, _ in batches[:-1]} <= {5000}
     assert np.array_equal(np.concatenate([some for some, _ in batches]), positions)
 

@@ -7,19 +7,32 @@ from itertools import chain
 from typing import Any, Literal, Union
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native
-from ._errors import BadPositionError
+from ._errors import BadOptionError, BadPositionError
 from ._position import MAX_SIDE, PositionLike, parse
 
 Positions = Union[ArrayLike, Iterable[PositionLike]]
 Question = Literal["is_p", "plies", "winning_bites", "grundy"]
-Unsigned = NDArray[np.unsignedinteger[Any]]
+# The quotes are for NumPy 1.21, whose scalar types take no subscript.
+Integers = NDArray["np.integer[Any]"]
 
 # About this many row lengths are copied at a time.
 LENGTHS_PER_PIECE = 1 << 24
 _EXPECTED = "give an integer array of shape (n, rows), or a list of positions; outcome() and analyse() take just one"
+
+
+def integer_type(dtype: DTypeLike, largest: int, what: str) -> np.dtype[Any]:
+    """The caller's `dtype`, unless it cannot hold `what`, which go up to `largest`."""
+    chosen = np.dtype(dtype)
+    if chosen.kind not in "iu":
+        raise BadOptionError(f"dtype must be an integer type, such as int32, not {chosen}")
+    if largest > np.iinfo(chosen).max:
+        raise BadOptionError(
+            f'{what} go up to {largest}, which {chosen} cannot hold; pass dtype="{np.min_scalar_type(largest)}"'
+        )
+    return chosen
 
 
 def _parsed(index: int, position: Any) -> tuple[int, ...]:
@@ -51,8 +64,8 @@ def pieces(positions: Positions) -> Iterator[tuple[bytes, bytes]]:
         yield piece.astype("<u4").tobytes(), np.full(len(piece), piece.shape[1], "<u4").tobytes()
 
 
-def batches(cursor: _native.Cursor, size: int, rows: int, cols: int) -> Iterator[tuple[Unsigned, Unsigned]]:
-    """The P-positions of an arena and their plies, in batches of exactly this size but for the last."""
+def batches(cursor: _native.Cursor, size: int, rows: int, cols: int) -> Iterator[tuple[Integers, Integers]]:
+    """The P-positions of an arena and their plies, in narrow types. Every batch but the last has exactly this size."""
     length_type = np.min_scalar_type(cols)
     positions, plies = np.empty((0, rows), length_type), np.empty(0, np.uint32)
     while True:

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from typing import Any, Literal, SupportsIndex
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from . import _arrays, _native, _options
-from ._arrays import Positions, Question, Unsigned
+from ._arrays import Integers, Positions, Question
 from ._errors import DamagedTableError, UncoveredError, UnsupportedTableError
 from ._options import ArenaLike, Options, PathLike, Size
 from ._position import Notation, PositionLike, parse
@@ -102,19 +102,19 @@ class Table:
 
     def is_p(self, positions: Positions) -> NDArray[np.bool_]:
         """Whether the player to move loses each position of an `(n, rows)` array, padded with zeros, or of a list."""
-        return self._batch("is_p", positions).astype(np.bool_)
+        return self._batch("is_p", positions, np.uint8).astype(np.bool_)
 
-    def plies(self, positions: Positions) -> NDArray[np.int32]:
+    def plies(self, positions: Positions, *, dtype: DTypeLike = np.int64) -> Integers:
         """Each position's game length, as for `is_p`. It takes a lookup for each cell, and a table with plies."""
-        return self._batch("plies", positions)
+        return self._batch("plies", positions, dtype)
 
-    def winning_bite_counts(self, positions: Positions) -> NDArray[np.int32]:
+    def winning_bite_counts(self, positions: Positions, *, dtype: DTypeLike = np.int64) -> Integers:
         """Each position's number of winning bites, as for `is_p`. It takes a lookup for each cell."""
-        return self._batch("winning_bites", positions)
+        return self._batch("winning_bites", positions, dtype)
 
-    def grundy_values(self, positions: Positions) -> NDArray[np.int32]:
+    def grundy_values(self, positions: Positions, *, dtype: DTypeLike = np.int64) -> Integers:
         """Each position's Grundy value, as for `is_p`. It takes a table that has those."""
-        return self._batch("grundy", positions)
+        return self._batch("grundy", positions, dtype)
 
     def p_positions(self) -> Iterator[tuple[tuple[int, ...], int | None]]:
         """Yield `(position, plies)` once for each P-position that fits in `rows` by `cols`, in no promised order."""
@@ -123,32 +123,37 @@ class Table:
             yield from ((tuple(rows), plies) for rows, plies in listed)
             self._open()
 
-    def p_arrays(self) -> tuple[Unsigned, Unsigned | None]:
+    def p_arrays(self, *, dtype: DTypeLike = np.int64) -> tuple[Integers, Integers | None]:
         """The P-positions as a `(p_count, rows)` array padded with zeros, and their plies, or None if there are none.
 
-        Each has the smallest unsigned type that fits, so convert it before subtracting. The order is not promised.
+        The order is not promised. A narrower `dtype` saves memory, but sums in it can wrap around. One that cannot
+        hold the arena's lengths and plies raises `BadOptionError`.
         """
-        positions = np.empty((self.p_count, self.rows), np.min_scalar_type(self.cols))
-        plies = np.empty(self.p_count, self._plies_type()) if self.has_plies else None
+        chosen = self._p_type(dtype)
+        positions = np.empty((self.p_count, self.rows), chosen)
+        plies = np.empty(self.p_count, chosen) if self.has_plies else None
         start = 0
-        for some, their_plies in self.p_batches(max(_arrays.LENGTHS_PER_PIECE // self.rows, 1)):
+        for some, their_plies in self._p_batches(max(_arrays.LENGTHS_PER_PIECE // self.rows, 1)):
             positions[start : start + len(some)] = some
             if plies is not None:
                 plies[start : start + len(some)] = their_plies
             start += len(some)
         return positions, plies
 
-    def p_batches(self, size: SupportsIndex = 1_000_000) -> Iterator[tuple[Unsigned, Unsigned | None]]:
+    def p_batches(
+        self, size: SupportsIndex = 1_000_000, *, dtype: DTypeLike = np.int64
+    ) -> Iterator[tuple[Integers, Integers | None]]:
         """Yield what `p_arrays` gives, `size` positions at a time, for a table that is larger than memory."""
-        batches = _arrays.batches(self._open().cursor(), _options.count("size", size), self.rows, self.cols)
-        for positions, plies in batches:
-            yield positions, plies.astype(self._plies_type()) if self.has_plies else None
-            self._open()
+        chosen = self._p_type(dtype)
+        for positions, plies in self._p_batches(_options.count("size", size)):
+            yield positions.astype(chosen), plies.astype(chosen) if self.has_plies else None
 
     def openings(self) -> list[Opening]:
         """The winning first bites of every rectangle in the arena, by rows and then columns."""
         return [
-            Opening(bar["rows"], bar["cols"], bar["plies"], tuple(Bite(**bite) for bite in bar["moves"]), bar.get("grundy"))
+            Opening(
+                bar["rows"], bar["cols"], bar["plies"], tuple(Bite(**bite) for bite in bar["moves"]), bar.get("grundy")
+            )
             for bar in json.loads(self._open().openings())
         ]
 
@@ -225,13 +230,20 @@ class Table:
             )
         return rows
 
-    def _batch(self, question: Question, positions: Positions) -> NDArray[np.int32]:
+    def _batch(self, question: Question, positions: Positions, dtype: DTypeLike) -> Integers:
         table = self._open()
         answers = [np.frombuffer(table.batch(question, *piece), "<i4") for piece in _arrays.pieces(positions)]
-        return np.concatenate(answers, dtype=np.int32)
+        joined = np.concatenate(answers)
+        return joined.astype(_arrays.integer_type(dtype, int(joined.max(initial=0)), "the answers"))
 
-    def _plies_type(self) -> np.dtype[Any]:
-        return np.min_scalar_type(self._info["p_plies_max"])
+    def _p_type(self, dtype: DTypeLike) -> np.dtype[Any]:
+        largest = max(self.cols, self._info["p_plies_max"] or 0)
+        return _arrays.integer_type(dtype, largest, "the lengths and plies" if self.has_plies else "the lengths")
+
+    def _p_batches(self, size: int) -> Iterator[tuple[Integers, Integers]]:
+        for batch in _arrays.batches(self._open().cursor(), size, self.rows, self.cols):
+            yield batch
+            self._open()
 
 
 def _with_number_keys(fields: dict[str, Any]) -> dict[Any, Any]:
