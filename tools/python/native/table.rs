@@ -31,11 +31,6 @@ pub struct Table {
     is_by_url: bool,
 }
 
-/// A file that shrinks under a mapping would kill the interpreter.
-fn open_options() -> OpenOptions {
-    OpenOptions::default().with_mmap(false)
-}
-
 fn numbers(bytes: &[u8]) -> Vec<u32> {
     bytes.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect()
 }
@@ -65,14 +60,15 @@ impl Table {
 #[pymethods]
 impl Table {
     #[staticmethod]
-    fn open(py: Python, path: PathBuf) -> PyResult<Self> {
-        let table = py.detach(|| chompbase::Table::open_with(path, &open_options())).or_raise()?;
+    fn open(py: Python, path: PathBuf, mmap: bool) -> PyResult<Self> {
+        let options = OpenOptions::default().with_mmap(mmap);
+        let table = py.detach(|| chompbase::Table::open_with(path, &options)).or_raise()?;
         Ok(Self { table: table.into(), is_by_url: false })
     }
 
     #[staticmethod]
     fn open_url(py: Python, url: &str) -> PyResult<Self> {
-        let table = interruptibly(py, || chompbase::Table::open_url(url, &open_options()))?;
+        let table = interruptibly(py, || chompbase::Table::open_url(url, &OpenOptions::default()))?;
         Ok(Self { table: table.into(), is_by_url: true })
     }
 

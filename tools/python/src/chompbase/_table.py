@@ -6,7 +6,8 @@ import json
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from multiprocessing.reduction import ForkingPickler
 from typing import Any, Literal, SupportsIndex
 
 import numpy as np
@@ -14,35 +15,45 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _arrays, _native, _options
 from ._arrays import Integers, Positions, Question
-from ._errors import DamagedTableError, UncoveredError, UnsupportedTableError
+from ._errors import BadOptionError, DamagedTableError, UncoveredError, UnsupportedTableError
 from ._options import ArenaLike, Options, PathLike, Size
 from ._position import Notation, PositionLike, parse
 from ._progress import Progress, listening
 from ._results import Analysis, Bite, Move, Opening, Statistics
 
+_URL_START = re.compile(r"\s*([a-z][a-z0-9+.-]*://|https?:/)", re.IGNORECASE)
 
-def open(path: PathLike) -> Table:
-    """Open a table in a file or at a URL, whole or in parts, reading only its header and the root of its index."""
-    return Table(path)
+
+def open(path: PathLike, *, mmap: bool = False) -> Table:
+    """Open a table in a file or at a URL, whole or in parts, reading only its header and the root of its index.
+
+    `mmap=True` maps a file into memory. The interpreter is then killed if the file shrinks or its drive goes away.
+    """
+    return Table(path, mmap=mmap)
 
 
 class Table:
     """An open table. It answers for the positions that fit its arena, and for their transposes.
 
     A position is its row lengths from the poison's row on, such as [4, 2, 2], or text, such as "4,2,2" or "4x6".
-    Threads can share a table, and it can be pickled for a process pool.
+    Threads can share a table, and a process pool can be sent one. A pickle leaves out a URL's password and query,
+    unless `multiprocessing` or `concurrent.futures` makes it to send to another process.
     """
 
-    def __init__(self, path: PathLike) -> None:
-        self._path = os.fsdecode(path)
+    def __init__(self, path: PathLike, *, mmap: bool = False) -> None:
+        self._path, self._mmap = os.fsdecode(path), bool(mmap)
         self._table: _native.Table | None
-        if re.match(r"\s*[a-z][a-z0-9]*://", self._path, re.IGNORECASE) and not os.path.exists(self._path):
+        url_start = None if os.path.exists(self._path) else _URL_START.match(self._path)
+        self._is_by_url = url_start is not None
+        if url_start:
+            if not url_start.group().endswith("//"):
+                raise BadOptionError("a URL needs two slashes after its scheme; pass it as a str, since a Path drops one")
             self._table, self._source = _native.Table.open_url(self._path), self._path
         elif os.path.isfile(f"{self._path}.001") or stat.S_ISREG(os.stat(self._path).st_mode):
-            self._table, self._source = _native.Table.open(self._path), os.path.realpath(self._path)
+            self._table, self._source = _native.Table.open(self._path, self._mmap), os.path.realpath(self._path)
         else:
             raise UnsupportedTableError(f"{self._path}: not a Chomp table: it is not a regular file")
-        # A URL's name has no password.
+        # A URL's name has no password or query.
         self._path = self._table.name()
         self._info: dict[str, Any] = json.loads(self._table.info())
 
@@ -212,8 +223,21 @@ class Table:
         return f"<chompbase.Table {self._path!r}: {self.rows}x{self.cols}, {self._info['kind']}>"
 
     def __reduce__(self) -> tuple[object, ...]:
+        if self._is_by_url and self._source.strip() != self._path:
+            self._open()
+            return _reopen_without_secrets, (self._path, self.digest)
+        return self._reduce_with_secrets()
+
+    def _reduce_with_secrets(self) -> tuple[Callable[..., Table], tuple[object, ...]]:
         self._open()
-        return _reopen, (self._source, self.digest)
+        return _reopen, (self._source, self.digest, self._mmap)
+
+    def __copy__(self) -> Table:
+        reopen, arguments = self._reduce_with_secrets()
+        return reopen(*arguments)
+
+    def __deepcopy__(self, memo: object) -> Table:
+        return self.__copy__()
 
     def _open(self) -> _native.Table:
         if self._table is None:
@@ -250,9 +274,22 @@ def _with_number_keys(fields: dict[str, Any]) -> dict[Any, Any]:
     return {int(key) if key.isdigit() else key: value for key, value in fields.items()}
 
 
-def _reopen(source: str, digest: str) -> Table:
+def _reopen(source: str, digest: str, mmap: bool = False) -> Table:
     """Unpickles a table. Pickles name this function, so it keeps its name and its place."""
-    table = Table(source)
+    table = Table(source, mmap=mmap)
     if table.digest != digest:
         raise DamagedTableError(f"{table!r} has been replaced since it was pickled")
     return table
+
+
+def _reopen_without_secrets(url: str, digest: str) -> Table:
+    """Unpickles a table whose URL had a password or a query. This too keeps its name and its place."""
+    try:
+        return _reopen(url, digest)
+    except (OSError, UnsupportedTableError) as error:
+        advice = "a pickle leaves out a URL's password and query, so pass the whole URL to chompbase.open"
+        raise type(error)(f"{error} ({advice})") from None
+
+
+# The standard library's pools use this pickler, whose bytes go only to another process.
+ForkingPickler.register(Table, Table._reduce_with_secrets)
