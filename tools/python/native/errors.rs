@@ -35,6 +35,11 @@ pub fn exception(error: Error) -> PyErr {
         Error::NeedsPlies { .. } => ("needs_plies", None),
         _ => (error.code(), None),
     };
+    exception_for(code, message, errno)
+}
+
+/// The package's exception for one of the library's error codes.
+pub fn exception_for(code: &str, message: String, errno: Option<i32>) -> PyErr {
     Python::attach(|py| {
         let made =
             py.import("chompbase._errors").and_then(|errors| errors.call_method1("for_code", (code, message, errno)));

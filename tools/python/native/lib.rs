@@ -1,7 +1,9 @@
 //! The native half of the Python package. It takes and gives plain values, which the Python half checks and wraps.
 
+mod answers;
 mod errors;
 mod interrupt;
+mod resolver;
 mod solving;
 mod table;
 
@@ -52,6 +54,8 @@ impl Families {
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::resolver::Resolver;
     #[pymodule_export]
     use super::solving::{estimate, solve};
     #[pymodule_export]

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use chompbase::{Arena, Bite, OpenOptions, Outcome, PPositions, Position, RulesOptions};
+use chompbase::{Arena, OpenOptions, Outcome, PPositions, Position, RulesOptions};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::errors::OrRaise;
+use crate::answers::{self, AnalysisTuple, MoveTuple, Pair};
+use crate::errors::{OrRaise, exception_for};
 use crate::interrupt::{interruptibly, watching};
 use crate::json;
 use crate::solving::{Options, reporting};
@@ -16,18 +17,9 @@ use crate::solving::{Options, reporting};
 /// A question about a local position of up to this many cells takes milliseconds, and is not worth a thread.
 const QUICK_CELLS: u64 = 400;
 
-type Pair = (u32, u32);
-
-/// A number that only some kinds of table have.
-type Known = Option<u32>;
-
-fn pair(Bite { row, col }: Bite) -> Pair {
-    (row, col)
-}
-
 #[pyclass(frozen, module = "chompbase._native")]
 pub struct Table {
-    table: Arc<chompbase::Table>,
+    pub table: Arc<chompbase::Table>,
     is_by_url: bool,
 }
 
@@ -36,6 +28,16 @@ fn numbers(bytes: &[u8]) -> Vec<u32> {
 }
 
 impl Table {
+    /// The position with these rows, if the table covers it.
+    fn covered(&self, rows: Vec<u32>) -> PyResult<Position> {
+        let (position, arena) = (Position::new(rows).or_raise()?, self.table.info().arena);
+        if arena.covers(&position) {
+            return Ok(position);
+        }
+        let (name, height, width) = (self.name(), position.height(), position.width());
+        Err(exception_for("uncovered", format!("{name} covers {arena}, and the position needs {height}x{width}"), None))
+    }
+
     fn work<T: Send>(
         &self,
         py: Python,
@@ -52,7 +54,7 @@ impl Table {
         rows: Vec<u32>,
         question: fn(&chompbase::Table, &Position) -> chompbase::Result<T>,
     ) -> PyResult<T> {
-        let position = Position::new(rows).or_raise()?;
+        let position = self.covered(rows)?;
         self.work(py, position.cells() <= QUICK_CELLS, || question(&self.table, &position))
     }
 }
@@ -81,29 +83,26 @@ impl Table {
     }
 
     fn is_p(&self, py: Python, rows: Vec<u32>) -> PyResult<bool> {
-        self.work(py, true, || Ok(self.table.outcome(&Position::new(rows)?)? == Outcome::P))
+        let position = self.covered(rows)?;
+        self.work(py, true, || Ok(self.table.outcome(&position)? == Outcome::P))
     }
 
-    /// Whether the position is P, its plies, its winning bites, its best and its Grundy value.
-    #[expect(clippy::type_complexity, reason = "Python unpacks it at once")]
-    fn analyse(&self, py: Python, rows: Vec<u32>) -> PyResult<(bool, Known, Vec<Pair>, Option<Pair>, Known)> {
-        let found = self.ask(py, rows, chompbase::Table::analyse)?;
-        let winning = found.winning_moves.iter().map(|winning| pair(winning.bite)).collect();
-        Ok((found.outcome == Outcome::P, found.plies, winning, found.best.map(pair), found.grundy))
+    fn analyse(&self, py: Python, rows: Vec<u32>) -> PyResult<AnalysisTuple> {
+        self.ask(py, rows, chompbase::Table::analyse).map(answers::analysis)
     }
 
-    fn moves(&self, py: Python, rows: Vec<u32>) -> PyResult<Vec<(Pair, bool, Known, Known)>> {
-        let moves = self.ask(py, rows, chompbase::Table::moves)?;
-        Ok(moves.iter().map(|m| (pair(m.bite), m.wins, m.plies, m.grundy)).collect())
+    fn moves(&self, py: Python, rows: Vec<u32>) -> PyResult<Vec<MoveTuple>> {
+        self.ask(py, rows, chompbase::Table::moves).map(answers::moves)
     }
 
     fn grundy(&self, py: Python, rows: Vec<u32>) -> PyResult<u32> {
-        self.work(py, true, || self.table.grundy(&Position::new(rows)?))
+        let position = self.covered(rows)?;
+        self.work(py, true, || self.table.grundy(&position))
     }
 
     fn best_play(&self, py: Python, rows: Vec<u32>) -> PyResult<Vec<Pair>> {
-        let bites = interruptibly(py, || self.table.best_play(&Position::new(rows)?))?;
-        Ok(bites.into_iter().map(pair).collect())
+        let position = self.covered(rows)?;
+        interruptibly(py, || self.table.best_play(&position)).map(answers::bites)
     }
 
     /// One answer for each position. `lengths` has all their rows in turn, and `heights` how many each has.

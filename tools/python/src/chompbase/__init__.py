@@ -17,6 +17,7 @@ from ._errors import (
     UnsupportedTableError,
 )
 from ._position import Position
+from ._resolver import Resolver
 from ._results import Analysis, Bite, Estimate, Family, Move, Opening, Statistics
 from ._solve import estimate, families, solve
 from ._table import Table, open
@@ -36,6 +37,7 @@ __all__ = [
     "NoPliesError",
     "Opening",
     "Position",
+    "Resolver",
     "Statistics",
     "StoppedError",
     "Table",

@@ -8,18 +8,18 @@ import re
 import stat
 from collections.abc import Callable, Iterator
 from multiprocessing.reduction import ForkingPickler
-from typing import Any, Literal, SupportsIndex
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _arrays, _native, _options
 from ._arrays import Integers, Positions, Question
-from ._errors import BadOptionError, DamagedTableError, UncoveredError, UnsupportedTableError
+from ._errors import BadOptionError, DamagedTableError, UnsupportedTableError
 from ._options import ArenaLike, Options, PathLike, Size
-from ._position import Notation, PositionLike, parse
 from ._progress import Progress, listening
-from ._results import Analysis, Bite, Move, Opening, Statistics
+from ._questions import Questions
+from ._results import Bite, Opening, Statistics
 
 _URL_START = re.compile(r"\s*([a-z][a-z0-9+.-]*://|https?:/)", re.IGNORECASE)
 
@@ -32,7 +32,7 @@ def open(path: PathLike, *, mmap: bool = False) -> Table:
     return Table(path, mmap=mmap)
 
 
-class Table:
+class Table(Questions):
     """An open table. It answers for the positions that fit its arena, and for their transposes.
 
     A position is its row lengths from the poison's row on, such as [4, 2, 2], or text, such as "4,2,2" or "4x6".
@@ -47,7 +47,9 @@ class Table:
         self._is_by_url = url_start is not None
         if url_start:
             if not url_start.group().endswith("//"):
-                raise BadOptionError("a URL needs two slashes after its scheme; pass it as a str, since a Path drops one")
+                raise BadOptionError(
+                    "a URL needs two slashes after its scheme; pass it as a str, since a Path drops one"
+                )
             self._table, self._source = _native.Table.open_url(self._path), self._path
         elif os.path.isfile(f"{self._path}.001") or stat.S_ISREG(os.stat(self._path).st_mode):
             self._table, self._source = _native.Table.open(self._path, self._mmap), os.path.realpath(self._path)
@@ -86,30 +88,6 @@ class Table:
     def digest(self) -> str:
         """The digest that the header states. `verify` checks it."""
         return str(self._info["digest"])
-
-    def outcome(self, position: PositionLike, notation: Notation = "rows") -> Literal["P", "N"]:
-        """'P' if the player to move loses, and 'N' if they win. It takes one lookup."""
-        return "P" if self._open().is_p(self._covered(position, notation)) else "N"
-
-    def analyse(self, position: PositionLike, notation: Notation = "rows") -> Analysis:
-        """Who wins, how soon, and how. It takes a lookup for each cell, or for a P-position, as many as `moves`."""
-        rows = self._covered(position, notation)
-        is_p, plies, winning, best, grundy = self._open().analyse(rows)
-        bites = tuple(map(Bite._make, winning))
-        return Analysis(rows, "P" if is_p else "N", plies, bites, best and Bite(*best), grundy)
-
-    def grundy(self, position: PositionLike, notation: Notation = "rows") -> int:
-        """The Grundy value, by one lookup in a table that has those. The poison cannot be eaten, so P is 0."""
-        return self._open().grundy(self._covered(position, notation))
-
-    def moves(self, position: PositionLike, notation: Notation = "rows") -> list[Move]:
-        """Every bite as a `Move`, row by row. It takes up to a quarter of the square of the cells in lookups."""
-        moves = self._open().moves(self._covered(position, notation))
-        return [Move(Bite(*bite), wins, plies, grundy) for bite, wins, plies, grundy in moves]
-
-    def best_play(self, position: PositionLike, notation: Notation = "rows") -> list[Bite]:
-        """The best bite of each player in turn, until the poison is eaten. It needs a table with plies."""
-        return list(map(Bite._make, self._open().best_play(self._covered(position, notation))))
 
     def is_p(self, positions: Positions) -> NDArray[np.bool_]:
         """Whether the player to move loses each position of an `(n, rows)` array, padded with zeros, or of a list."""
@@ -243,16 +221,6 @@ class Table:
         if self._table is None:
             raise ValueError("the table is closed")
         return self._table
-
-    def _covered(self, position: PositionLike, notation: Notation) -> tuple[int, ...]:
-        self._open()
-        rows = parse(position, notation)
-        height, width = len(rows), rows[0] if rows else 0
-        if not ((height <= self.rows and width <= self.cols) or (width <= self.rows and height <= self.cols)):
-            raise UncoveredError(
-                f"{self._path} covers {self.rows}x{self.cols}, and the position needs {height}x{width}"
-            )
-        return rows
 
     def _batch(self, question: Question, positions: Positions, dtype: DTypeLike) -> Integers:
         table = self._open()
