@@ -17,22 +17,15 @@ pub(crate) mod line_block;
 #[cfg(feature = "solve")]
 mod line_encoder;
 mod lookalike;
-mod mapping;
 mod openings;
 mod p_positions;
 mod page;
-pub(crate) mod parts;
-mod read_at;
 mod reader;
 mod release;
-#[cfg(feature = "http")]
-mod remote;
 #[cfg(any(all(test, feature = "solve"), feature = "internals"))]
 pub(crate) mod reseal;
 mod source;
 mod strip_totals;
-#[cfg(any(feature = "http", feature = "commands"))]
-mod url;
 mod verify;
 mod walk;
 #[cfg(feature = "solve")]
@@ -56,23 +49,24 @@ pub use header::Info;
 pub use kind::Kind;
 #[cfg(feature = "solve")]
 pub(crate) use line_encoder::{LineEncoder, LineEntries};
-#[cfg(feature = "solve")]
-pub(crate) use mapping::map_range;
-#[cfg(feature = "commands")]
-pub(crate) use mapping::with_file_mapped_at;
 pub use openings::Opening;
 pub(crate) use openings::ScannedBars;
 pub use p_positions::PPositions;
 #[cfg(feature = "solve")]
 pub(crate) use page::Pointer;
-pub use read_at::ReadAt;
 pub use reader::{OpenOptions, Table};
 pub use release::Release;
+pub use source::ReadAt;
+#[cfg(feature = "solve")]
+pub(crate) use source::map_range;
+pub(crate) use source::parts;
+#[cfg(feature = "commands")]
+pub(crate) use source::url::{is_url, url_name};
+#[cfg(feature = "commands")]
+pub(crate) use source::with_file_mapped_at;
 #[cfg(feature = "solve")]
 pub(crate) use strip_totals::ShortEntries;
 pub(crate) use strip_totals::StripTotals;
-#[cfg(feature = "commands")]
-pub(crate) use url::{is_url, url_name};
 #[cfg(feature = "solve")]
 pub(crate) use writer::{Sink, Writer};
 

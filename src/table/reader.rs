@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::io::ErrorKind;
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -13,7 +14,7 @@ use super::header::{Engine, HEADER_LEN, Header, MAX_PAGE_LEN, Refusal, START_LEN
 use super::key_order::KeyOrder;
 use super::line_block::Outline;
 use super::page::{Page, Pointer};
-use super::source::Source;
+use super::source::{self, Source};
 use super::{Fields, Info, Kind, ReadAt, check_crc, lookalike};
 use crate::error::{Context, Error, Result};
 use crate::index::{GrundyKeys, Keys, StripKeys};
@@ -55,7 +56,8 @@ impl OpenOptions {
 /// Opening reads only the header and the root of the index. Each lookup checks what it touches.
 pub struct Table {
     path: PathBuf,
-    pub(super) source: Source,
+    /// A panic in a caller's own reader leaves nothing in the table half changed.
+    pub(super) source: AssertUnwindSafe<Box<dyn Source>>,
     pub(super) header: Header,
     pub(super) keys: KeyOrder,
     root: Vec<u8>,
@@ -95,20 +97,27 @@ impl Table {
 
     /// Opens a file with a cache that other tables may share.
     pub(crate) fn open_sharing(path: &Path, mmap: bool, cache: Arc<Cache>) -> Result<Self> {
-        Self::new(path, Source::open(path, mmap).trying("open", path)?, cache, false)
+        Self::new(path, source::open_path(path, mmap).trying("open", path)?, cache, false)
     }
 
     /// Opens a table that is read through `reader`. Errors call it by `name`, and `options.mmap` is ignored.
     pub fn from_reader(name: impl AsRef<Path>, reader: impl ReadAt + 'static, options: &OpenOptions) -> Result<Self> {
         let is_remote = reader.is_remote();
-        let source = Source::reading(Box::new(reader)).trying("open", name.as_ref())?;
+        let source = source::from_reader(Box::new(reader)).trying("open", name.as_ref())?;
         Self::new(name.as_ref(), source, Cache::new(options.cache_bytes), is_remote)
+    }
+
+    /// The length of the table that starts with these bytes, or `None` if they are not a whole header.
+    ///
+    /// A [`ReadAt`] can take its size from this, where a host does not state one or a table is in parts.
+    pub fn stated_len(start: &[u8]) -> Option<u64> {
+        Header::decode(start).ok().map(|header| header.info.bytes)
     }
 
     /// Opens a table whose bytes are already in memory.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
         let cache = Cache::new(OpenOptions::default().cache_bytes);
-        Self::new(Path::new("(in memory)"), Source::Memory(bytes), cache, false)
+        Self::new(Path::new("(in memory)"), Box::new(bytes), cache, false)
     }
 
     /// Opens the bytes of a table that this process has just solved. Messages call it by its arena.
@@ -133,18 +142,18 @@ impl Table {
     /// Opens a URL with a cache that other tables may share. `notify` tells the user of waits and proxies.
     #[cfg(feature = "http")]
     pub(crate) fn open_url_sharing(url: &str, cache: Arc<Cache>, notify: fn(&str)) -> Result<Self> {
-        let name = super::url::url_name(url);
+        let name = source::url::url_name(url);
         let path = PathBuf::from(&name);
-        let source = Source::open_url(url, Arc::new(move |notice| notify(&format!("{name}: {notice}"))));
+        let source = source::open_url(url, Arc::new(move |notice| notify(&format!("{name}: {notice}"))));
         Self::new(&path, source.trying("fetch", &path)?, cache, true)
     }
 
-    fn new(path: &Path, source: Source, cache: Arc<Cache>, is_by_url: bool) -> Result<Self> {
+    fn new(path: &Path, source: Box<dyn Source>, cache: Arc<Cache>, is_by_url: bool) -> Result<Self> {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         let damaged =
             |part: &str, offset, problem| Error::Damaged { path: path.into(), part: part.into(), offset, problem };
-        let start_len = source.len().min(START_LEN.into());
-        let start = source.read(0, start_len as u32).trying("read", path)?;
+        let start_len = source.size().min(START_LEN.into());
+        let start = source.read_at(0, start_len as u32).trying("read", path)?;
         let unsupported = |problem| Error::Unsupported { path: path.into(), problem };
         let refused = |refusal| match refusal {
             Refusal::NotATable => unsupported(lookalike::explain(&start, is_by_url) + &source.place_of(0, 0)),
@@ -159,8 +168,8 @@ impl Table {
             Engine::Strip => StripKeys::new(arena).map(KeyOrder::FromLastRow),
         };
         let keys = keys.ok_or_else(|| refused(too_new(&format!("is for {arena}, which this build cannot index"))))?;
-        if source.len() != bytes {
-            return Err(damaged("the end of the file", source.len(), format!("the header says {bytes} bytes")));
+        if source.size() != bytes {
+            return Err(damaged("the end of the file", source.size(), format!("the header says {bytes} bytes")));
         }
         let bad_root = |problem: String| {
             let Pointer { offset, len, .. } = header.root;
@@ -171,7 +180,7 @@ impl Table {
         let (root, id) = (root.to_vec(), OPENED.fetch_add(1, Relaxed));
         Ok(Self {
             path: path.into(),
-            source,
+            source: AssertUnwindSafe(source),
             header,
             keys,
             root,
@@ -217,7 +226,7 @@ impl Table {
             let problem = format!("its length, {}, is past the format's limit", pointer.len);
             return Err(self.damaged(part, pointer, problem));
         }
-        match self.source.read(pointer.offset, pointer.len) {
+        match self.source.read_at(pointer.offset, pointer.len) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => Err(self.damaged(part, pointer, PAST_END)),
             read => read.trying("read", &self.path),
         }
@@ -282,7 +291,7 @@ impl Table {
         )?;
         let bytes = match &copy {
             Some(bytes) => Cow::Borrowed(&bytes[..]),
-            None => self.source.read(pointer.offset, pointer.len).trying("read", &self.path)?,
+            None => self.source.read_at(pointer.offset, pointer.len).trying("read", &self.path)?,
         };
         let page = Page::new(&bytes).ok_or_else(|| self.damaged(PAGE, pointer, "it changed after it was checked"))?;
         let (pointer, end) = page.get(page.find(key), end);

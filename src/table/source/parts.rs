@@ -2,14 +2,15 @@
 //!
 //! Every part but the last is as long as the first, and the header has the whole length, so there is no list of parts.
 
+use std::borrow::Cow;
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::header::{HEADER_LEN, Header};
-use super::source::Source;
+use super::read_at::Source;
 use crate::cancellation::Cancellation;
+use crate::table::header::{HEADER_LEN, Header};
 
 /// A part's number has three digits, from 1.
 pub const MAX_PARTS: u64 = 999;
@@ -50,84 +51,65 @@ pub fn first_is_missing(name: &str) -> io::Error {
     io::Error::other(format!("its part {name}{} is missing; put all its parts in one place", suffix(0)))
 }
 
-/// The length of the table that starts with these bytes, or `None` if they are not a header.
-pub fn whole_len(start: &[u8]) -> Option<u64> {
-    Header::decode(start).ok().map(|header| header.info.bytes)
-}
-
-impl super::Table {
-    /// The length of the table that starts with these bytes, or `None` if they are not a whole header.
-    ///
-    /// A [`ReadAt`](super::ReadAt) can take its size from this, where a host does not state one or a table is in parts.
-    pub fn stated_len(start: &[u8]) -> Option<u64> {
-        whole_len(start)
-    }
-}
-
 /// Opens the part with an index.
-type Opener = Box<dyn Fn(u64) -> io::Result<Source> + Send + Sync>;
+type Opener = Box<dyn Fn(u64) -> io::Result<Box<dyn Source>> + Send + Sync>;
 
-pub struct Parts {
+struct Parts {
     /// The table's file name, with no directory. Errors add a part's suffix to it.
     name: String,
     len: u64,
     part_len: u64,
     is_remote: bool,
+    /// The most bytes that an open part keeps in memory.
+    #[cfg(feature = "solve")]
+    kept_by_each: u64,
     opener: Opener,
     /// By index, the most recently used last.
-    open: Mutex<Vec<(u64, Arc<Source>)>>,
+    open: Mutex<Vec<(u64, Arc<dyn Source>)>>,
 }
 
 /// Opens the first part, and gives the source that it starts. The parts of a table on a disk must all be there.
-pub fn open(name: String, opener: Opener) -> io::Result<Source> {
+pub fn open(name: String, opener: Opener) -> io::Result<Box<dyn Source>> {
     let first = opener(0)?;
-    let len = first.read(0, HEADER_LEN as u32).ok().and_then(|start| whole_len(&start));
-    if len.is_some_and(|len| len <= first.len()) {
+    let len = first
+        .read_at(0, HEADER_LEN as u32)
+        .ok()
+        .and_then(|start| Header::decode(&start).ok())
+        .map(|header| header.info.bytes);
+    if len.is_some_and(|len| len <= first.size()) {
         return Ok(first);
     }
     // With no header, the first part stands alone, and the reader says what is wrong with it.
-    let (len, part_len, is_remote) = (len.unwrap_or(first.len()), first.len().max(1), first.is_remote());
-    let parts = Parts { name, len, part_len, is_remote, opener, open: Mutex::new(vec![(0, first.into())]) };
+    let (len, part_len, is_remote) = (len.unwrap_or(first.size()), first.size().max(1), first.is_remote());
+    let parts = Parts {
+        name,
+        len,
+        part_len,
+        is_remote,
+        #[cfg(feature = "solve")]
+        kept_by_each: first.most_kept(),
+        opener,
+        open: Mutex::new(vec![(0, first.into())]),
+    };
     if parts.count() > MAX_PARTS {
-        return Err(parts.blame(0, io::Error::other("it is cut short; fetch it again")));
+        return Err(parts.named_error(0, io::Error::other("it is cut short; fetch it again")));
     } else if !is_remote {
         (1..parts.count()).try_for_each(|index| parts.part(index).map(drop))?;
     }
-    Ok(Source::Parts(Box::new(std::panic::AssertUnwindSafe(parts))))
+    Ok(Box::new(parts))
 }
 
 impl Parts {
-    pub fn len(&self) -> u64 {
-        self.len
-    }
-
-    pub fn is_remote(&self) -> bool {
-        self.is_remote
-    }
-
     fn count(&self) -> u64 {
         self.len.div_ceil(self.part_len)
     }
 
-    /// The most bytes that the open parts keep, if each keeps up to this many.
-    #[cfg(all(feature = "solve", feature = "http"))]
-    pub fn most_kept(&self, by_each: u64) -> u64 {
-        if self.is_remote { self.len.min(self.count().min(MAX_OPEN as u64) * by_each) } else { 0 }
-    }
-
-    fn open(&self) -> MutexGuard<'_, Vec<(u64, Arc<Source>)>> {
+    fn open_parts(&self) -> MutexGuard<'_, Vec<(u64, Arc<dyn Source>)>> {
         self.open.lock().expect("no thread panicked")
     }
 
-    /// The names of the parts that hold these bytes of the table, for a message.
-    pub fn names_holding(&self, range: Range<u64>) -> String {
-        let name = |offset: u64| format!("{}{}", self.name, suffix(offset / self.part_len));
-        let (first, last) = (name(range.start), name(range.end.saturating_sub(1).max(range.start)));
-        if first == last { format!("the part {first}") } else { format!("one of the parts {first} to {last}") }
-    }
-
     /// The error with the part's name in it.
-    fn blame(&self, index: u64, error: io::Error) -> io::Error {
+    fn named_error(&self, index: u64, error: io::Error) -> io::Error {
         let part = format!("{}{}", self.name, suffix(index));
         match (Cancellation::check(), error.kind()) {
             (Err(cancelled), _) => cancelled.into(),
@@ -141,25 +123,25 @@ impl Parts {
         }
     }
 
-    fn part(&self, index: u64) -> io::Result<Arc<Source>> {
-        let mut open = self.open();
+    fn part(&self, index: u64) -> io::Result<Arc<dyn Source>> {
+        let mut open = self.open_parts();
         if let Some(found) = open.iter().position(|&(other, _)| other == index) {
             open[found..].rotate_left(1);
             return Ok(Arc::clone(&open[open.len() - 1].1));
         }
         // A slow host must not hold up the parts that are open.
         drop(open);
-        let part = Arc::new((self.opener)(index).map_err(|error| self.blame(index, error))?);
+        let part: Arc<dyn Source> = Arc::from((self.opener)(index).map_err(|error| self.named_error(index, error))?);
         let expected = self.part_len.min(self.len - index * self.part_len);
-        if part.len() != expected {
+        if part.size() != expected {
             let problem = format!(
                 "it has {} bytes, where the header and the first part's {} imply {expected}; fetch both again",
-                part.len(),
+                part.size(),
                 self.part_len
             );
-            return Err(self.blame(index, io::Error::other(problem)));
+            return Err(self.named_error(index, io::Error::other(problem)));
         }
-        let mut open = self.open();
+        let mut open = self.open_parts();
         open.retain(|&(other, _)| other != index);
         if open.len() == MAX_OPEN {
             open.remove(0);
@@ -176,16 +158,37 @@ impl Parts {
             (index, range.start.saturating_sub(start)..self.part_len.min(range.end - start))
         })
     }
+}
 
-    pub fn read_ahead(&self, range: Range<u64>) -> io::Result<()> {
+impl Source for Parts {
+    fn size(&self) -> u64 {
+        self.len
+    }
+
+    fn is_remote(&self) -> bool {
+        self.is_remote
+    }
+
+    #[cfg(feature = "solve")]
+    fn most_kept(&self) -> u64 {
+        self.len.min(self.count().min(MAX_OPEN as u64) * self.kept_by_each)
+    }
+
+    fn files_holding(&self, range: Range<u64>) -> Option<String> {
+        let name = |offset: u64| format!("{}{}", self.name, suffix(offset / self.part_len));
+        let (first, last) = (name(range.start), name(range.end.saturating_sub(1).max(range.start)));
+        Some(if first == last { format!("the part {first}") } else { format!("one of the parts {first} to {last}") })
+    }
+
+    fn read_ahead(&self, range: Range<u64>) -> io::Result<()> {
         let mut pieces = self.pieces(range).take(if self.is_remote { MAX_OPEN } else { 0 });
         pieces.try_for_each(|(index, piece)| {
-            self.part(index)?.read_ahead(piece).map_err(|error| self.blame(index, error))
+            self.part(index)?.read_ahead(piece).map_err(|error| self.named_error(index, error))
         })
     }
 
-    /// The bytes in each range. A part is asked once for all that lies in it.
-    pub fn read_all(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
+    /// A part is asked once for all that lies in it.
+    fn read_all(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
         let of_range =
             |(number, range): (usize, &Range<u64>)| self.pieces(range.clone()).map(move |piece| (piece, number));
         let mut pieces: Vec<_> = ranges.iter().enumerate().flat_map(of_range).collect();
@@ -193,19 +196,17 @@ impl Parts {
         let mut all = vec![Vec::new(); ranges.len()];
         for in_part in pieces.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
             let (index, wanted) = (in_part[0].0.0, Vec::from_iter(in_part.iter().map(|((_, piece), _)| piece.clone())));
-            let read = self.part(index)?.read_all(&wanted).map_err(|error| self.blame(index, error))?;
+            let read = self.part(index)?.read_all(&wanted).map_err(|error| self.named_error(index, error))?;
             in_part.iter().zip(read).for_each(|(&(_, number), bytes)| all[number].extend(bytes));
         }
         Ok(all)
     }
 
-    pub fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+    fn read(&self, range: Range<u64>) -> io::Result<Cow<'_, [u8]>> {
         let mut bytes = Vec::new();
-        for (index, Range { start, end }) in self.pieces(range) {
-            bytes.extend_from_slice(
-                &self.part(index)?.read(start, (end - start) as u32).map_err(|error| self.blame(index, error))?,
-            );
+        for (index, piece) in self.pieces(range) {
+            bytes.extend_from_slice(&self.part(index)?.read(piece).map_err(|error| self.named_error(index, error))?);
         }
-        Ok(bytes)
+        Ok(bytes.into())
     }
 }

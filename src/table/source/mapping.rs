@@ -1,13 +1,16 @@
 //! Mapping files into memory for reading.
 #![allow(unsafe_code)]
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io;
-use std::ops::{Deref, Range};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
 
 use memmap2::{Mmap, MmapOptions};
+
+use super::read_at::Source;
 
 /// Maps a range of a file. The range must lie within the file.
 pub fn map_range(file: &File, range: Range<u64>) -> io::Result<Mmap> {
@@ -34,11 +37,13 @@ impl MappedFile {
     }
 }
 
-impl Deref for MappedFile {
-    type Target = [u8];
+impl Source for MappedFile {
+    fn size(&self) -> u64 {
+        self.0.len() as u64
+    }
 
-    fn deref(&self) -> &[u8] {
-        &self.0
+    fn read(&self, range: Range<u64>) -> io::Result<Cow<'_, [u8]>> {
+        Ok(self.0[range.start as usize..range.end as usize].into())
     }
 }
 

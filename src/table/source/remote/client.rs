@@ -16,7 +16,7 @@ use super::proxy::{Route, route_to};
 use super::retry::{Fault, Notify};
 use super::shortcut::Shortcut;
 use crate::cancellation::Cancellation;
-use crate::table::url::has_unescaped_password;
+use crate::table::source::url::has_unescaped_password;
 
 /// The most requests that run at once.
 pub const CONNECTIONS: usize = 8;

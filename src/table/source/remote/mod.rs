@@ -11,6 +11,7 @@ mod retry;
 mod shortcut;
 mod spans;
 
+use std::borrow::Cow;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -21,11 +22,11 @@ use self::per_process::PerProcess;
 use self::reply::Reply;
 pub use self::retry::Notify;
 use self::retry::{Fault, Throttle};
-pub use self::spans::MAX_KEPT_BYTES;
-use self::spans::{RecentSpans, Span};
-use super::block::MAX_BLOCK_LEN;
-use super::header::{Header, START_LEN};
+use self::spans::{MAX_KEPT_BYTES, RecentSpans, Span};
+use super::read_at::Source;
 use crate::cancellation::Cancellation;
+use crate::table::block::MAX_BLOCK_LEN;
+use crate::table::header::{Header, START_LEN};
 
 /// Ranges with at most this many bytes between them are asked for as one.
 const MAX_MERGED_GAP: u64 = 16 << 10;
@@ -40,7 +41,7 @@ const MANY_REQUESTS: u64 = 64;
 
 const CHANGED: &str = "the file changed on the host while it was being read; try again";
 
-pub struct Remote {
+struct Remote {
     client: Client,
     throttle: Throttle,
     notify: Notify,
@@ -52,18 +53,12 @@ pub struct Remote {
     /// has its own, since no thread of the child would release the parent's.
     wide_request: PerProcess<Mutex<()>>,
     requests: AtomicU64,
+    /// Whether a read has shown that the file on the host is not the one that was opened.
     has_changed: AtomicBool,
 }
 
-/// What opening a URL gives.
-pub enum Opened {
-    Remote(Box<Remote>),
-    /// All of a small file, from a host that ignores ranges.
-    Whole(Vec<u8>),
-}
-
 /// Fetches the start of the file, and finds its length.
-pub fn open(url: &str, notify: Notify) -> io::Result<Opened> {
+pub fn open(url: &str, notify: Notify) -> io::Result<Box<dyn Source>> {
     let mut remote = Remote {
         client: Client::new(url)?,
         throttle: Throttle::default(),
@@ -77,11 +72,12 @@ pub fn open(url: &str, notify: Notify) -> io::Result<Opened> {
     };
     let (start, file_len) = match remote.retry(|| remote.request(&(0..START_LEN.into()), Some(MAX_KEPT_BYTES)))? {
         Reply::Part { bytes, file_len } => (bytes, file_len),
-        Reply::Whole(bytes) => return Ok(Opened::Whole(bytes)),
+        // All of a small file, from a host that ignores ranges.
+        Reply::Whole(bytes) => return Ok(Box::new(bytes)),
     };
     remote.len = file_len.map_or_else(|| remote.find_len(&start), Ok)?;
     remote.start.bytes = start;
-    Ok(Opened::Remote(Box::new(remote)))
+    Ok(Box::new(remote))
 }
 
 /// Ranges that are asked for as one.
@@ -112,19 +108,6 @@ fn merge(ranges: &[Range<u64>]) -> Vec<Merged> {
 }
 
 impl Remote {
-    pub fn len(&self) -> u64 {
-        self.len
-    }
-
-    /// Whether a read has shown that the file on the host is not the one that was opened.
-    pub fn has_changed(&self) -> bool {
-        self.has_changed.load(Relaxed)
-    }
-
-    pub fn note_change(&self) {
-        self.has_changed.store(true, Relaxed);
-    }
-
     fn recent(&self) -> MutexGuard<'_, RecentSpans> {
         self.recent.lock().expect("no thread panicked")
     }
@@ -163,7 +146,7 @@ impl Remote {
                 Ok(Span { offset: range.start, bytes })
             }
             _ => {
-                self.note_change();
+                self.note_mismatch();
                 Err(Fault::Lasting(CHANGED.to_owned()))
             }
         }
@@ -187,7 +170,7 @@ impl Remote {
     }
 
     /// The bytes in a range, which must lie in the file.
-    pub fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+    fn fetch(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
         if range.is_empty() {
             return Ok(Vec::new());
         }
@@ -207,9 +190,35 @@ impl Remote {
             }
         })
     }
+}
 
-    /// Fetches a long range, which must lie in the file, and keeps it for the reads that follow.
-    pub fn read_ahead(&self, range: Range<u64>) -> io::Result<()> {
+impl Source for Remote {
+    fn size(&self) -> u64 {
+        self.len
+    }
+
+    fn read(&self, range: Range<u64>) -> io::Result<Cow<'_, [u8]>> {
+        self.fetch(range).map(Cow::Owned)
+    }
+
+    fn is_remote(&self) -> bool {
+        true
+    }
+
+    #[cfg(feature = "solve")]
+    fn most_kept(&self) -> u64 {
+        self.len.min(MAX_KEPT_BYTES)
+    }
+
+    fn note_mismatch(&self) {
+        self.has_changed.store(true, Relaxed);
+    }
+
+    fn may_have_changed(&self) -> bool {
+        self.has_changed.load(Relaxed)
+    }
+
+    fn read_ahead(&self, range: Range<u64>) -> io::Result<()> {
         if !range.is_empty() && self.start.get(&range).is_none() && self.recent().get(&range).is_none() {
             let span = self.retry(|| self.request_span(range.clone()))?;
             self.recent().insert(span);
@@ -217,13 +226,13 @@ impl Remote {
         Ok(())
     }
 
-    /// The bytes in each range. Near ranges share a request, and several requests run at once.
-    pub fn read_all(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
+    /// Near ranges share a request, and several requests run at once.
+    fn read_all(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
         let (merged, cancellation) = (merge(ranges), &Cancellation::current());
         let read_share = |share: &[Merged]| {
             let mut parts = Vec::new();
             for Merged { range, members } in share {
-                let span = Span { offset: range.start, bytes: self.read(range.clone())? };
+                let span = Span { offset: range.start, bytes: self.fetch(range.clone())? };
                 let part = |index: usize| span.get(&ranges[index]).expect("a merged range holds its members").to_vec();
                 parts.extend(members.iter().map(|&index| (index, part(index))));
             }

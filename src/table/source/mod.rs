@@ -1,0 +1,67 @@
+//! Where a table's bytes come from: a file, memory, a caller's own reader or a URL, whole or in parts.
+
+mod mapping;
+pub mod parts;
+mod read_at;
+#[cfg(feature = "http")]
+mod remote;
+#[cfg(any(feature = "http", feature = "commands"))]
+pub mod url;
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use self::mapping::MappedFile;
+#[cfg(feature = "solve")]
+pub use self::mapping::map_range;
+#[cfg(feature = "commands")]
+pub use self::mapping::with_file_mapped_at;
+pub use self::read_at::{ReadAt, Source, from_reader};
+
+/// Opens a file, or a table in parts if the path is its first part's or is that without the number.
+pub fn open_path(path: &Path, mmap: bool) -> io::Result<Box<dyn Source>> {
+    let is_split = || !path.exists() && parts::has_parts(path);
+    let Some(whole) = parts::whole_of(path).or_else(|| is_split().then(|| path.into())) else {
+        return open_file(path, mmap);
+    };
+    let name = whole.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    if !parts::part_path(&whole, 0).exists() && parts::has_parts(&whole) {
+        return Err(parts::first_is_missing(&name));
+    }
+    // Parts are opened again later, when the current directory may be another.
+    let whole = std::path::absolute(whole)?;
+    parts::open(name, Box::new(move |index| open_file(&parts::part_path(&whole, index), mmap)))
+}
+
+fn open_file(path: &Path, mmap: bool) -> io::Result<Box<dyn Source>> {
+    // This is checked first, since opening a named pipe would wait for ever.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let file = File::open(path)?;
+    let len = file.metadata()?.len();
+    let can_map = len > 0 && isize::try_from(len).is_ok();
+    if mmap && can_map { Ok(Box::new(MappedFile::new(&file, len, path)?)) } else { from_reader(Box::new(file)) }
+}
+
+/// As [`open_path`], for a URL. A part's number goes before any query.
+#[cfg(feature = "http")]
+pub fn open_url(url: &str, notify: remote::Notify) -> io::Result<Box<dyn Source>> {
+    let url = url.trim();
+    let (address, query) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
+    let in_parts = |whole: &str| {
+        let name = url::url_name(whole).rsplit('/').next().unwrap_or_default().to_owned();
+        let (whole, query, notify) = (whole.to_owned(), query.to_owned(), notify.clone());
+        let part_url = move |index| format!("{whole}{}{query}", parts::suffix(index));
+        parts::open(name, Box::new(move |index| remote::open(&part_url(index), notify.clone())))
+    };
+    let is_missing = |error: &io::Error| error.kind() == io::ErrorKind::NotFound;
+    match address.strip_suffix(&parts::suffix(0)) {
+        Some(whole) => in_parts(whole),
+        None => remote::open(url, notify.clone()).or_else(|error| match is_missing(&error) {
+            true => in_parts(address).map_err(|of_parts| if is_missing(&of_parts) { error } else { of_parts }),
+            false => Err(error),
+        }),
+    }
+}
