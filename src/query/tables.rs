@@ -62,7 +62,7 @@ struct OpenTables(Vec<Opened>);
 impl OpenTables {
     /// The latest table that was opened for this index and covers the position.
     fn get(&mut self, index: Option<usize>, position: &Position) -> Option<Arc<Table>> {
-        self.find(|open| open.index == index && open.table.info().arena.covers(position))
+        self.find(|open| open.index == index && open.table.info().covers(position))
     }
 
     fn find(&mut self, is_wanted: impl Fn(&Opened) -> bool) -> Option<Arc<Table>> {
@@ -193,7 +193,7 @@ impl Tables {
 
     /// Whether the position's answers come from a table that was added by its URL, or `None` if no listed table covers it.
     pub fn is_by_url(&self, position: &Position) -> Option<bool> {
-        let mut covering = self.listed.iter().filter(|listed| listed.info.arena.covers(position));
+        let mut covering = self.listed.iter().filter(|listed| listed.info.covers(position));
         let mut asked = [covering.next()?].into_iter().chain(covering.find(|listed| listed.info.kind == Kind::Grundy));
         Some(asked.any(|listed| listed.origin.is_url()))
     }
@@ -271,7 +271,7 @@ impl Tables {
 
     /// A table of the set that has the position's Grundy value, if there is one.
     pub fn with_grundy(&self, position: &Position) -> Result<Option<Arc<Table>>> {
-        let has_it = |info: &Info| info.kind == Kind::Grundy && info.arena.covers(position);
+        let has_it = |info: &Info| info.kind == Kind::Grundy && info.covers(position);
         let index = self.listed.iter().position(|listed| has_it(&listed.info));
         Ok(index.map(|index| self.opened(index, position)).transpose()?.filter(|table| has_it(table.info())))
     }
@@ -291,9 +291,9 @@ impl Tables {
     /// position, is passed over.
     pub fn covering(&self, position: &Position) -> Result<Arc<Table>> {
         let (mut first_error, mut without_plies) = (None, None);
-        for (index, listed) in self.listed.iter().enumerate().filter(|(_, listed)| listed.info.arena.covers(position)) {
+        for (index, listed) in self.listed.iter().enumerate().filter(|(_, listed)| listed.info.covers(position)) {
             match self.opened(index, position) {
-                Ok(table) if !table.info().arena.covers(position) => {}
+                Ok(table) if !table.info().covers(position) => {}
                 Ok(table) if table.info().kind == listed.info.kind || table.info().kind == Kind::Plies => {
                     return Ok(table);
                 }
@@ -320,7 +320,7 @@ impl Tables {
     fn solved_covering(&self, position: &Position, kind: Kind) -> Result<Option<Arc<Table>>> {
         // The lock is held during the solve, so that two threads never solve the same box.
         let mut open = self.open_tables();
-        let is_wanted = |info: &Info| info.kind == kind && info.arena.covers(position);
+        let is_wanted = |info: &Info| info.kind == kind && info.covers(position);
         if let Some(table) = open.find(|open| open.index.is_none() && is_wanted(open.table.info())) {
             return Ok(Some(table));
         }

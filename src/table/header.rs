@@ -1,98 +1,16 @@
 //! The first bytes of a table: what it is, its totals, and the root of its index.
 
+use super::format::{self, Spec};
 use super::page::Pointer;
-use super::{Digest, Fields, Kind, Release, check_crc};
-use crate::game::Arena;
+use super::{Digest, Fields, Info, Kind, Release, check_crc};
 
 pub const HEADER_LEN: usize = 128;
 /// The header and the root of the index lie within this many bytes of the start, so one read gets both.
 pub const START_LEN: u32 = 32_000;
 pub const MAX_PAGE_LEN: u32 = START_LEN - HEADER_LEN as u32;
 const MAGIC: &[u8; 8] = b"CHOMPTBL";
-/// The formats of the sweeps' P-positions, of strips, and of Grundy values. Each is also the header's code for its keys.
-const SWEPT_FORMAT: u16 = 1;
-const STRIP_FORMAT: u16 = 2;
-const GRUNDY_FORMAT: u16 = 3;
 /// The most levels in an index. No real table comes near it, and it bounds the work for a crafted one.
 const MAX_LEVELS: u32 = 16;
-
-/// What solved a table, which decides its format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Engine {
-    Sweeps { cut: u32 },
-    Strip,
-}
-
-impl Engine {
-    #[cfg(feature = "solve")]
-    pub(super) fn format_version(self, kind: Kind) -> u32 {
-        u32::from(match (self, kind) {
-            (Self::Strip, _) => STRIP_FORMAT,
-            (_, Kind::Grundy) => GRUNDY_FORMAT,
-            _ => SWEPT_FORMAT,
-        })
-    }
-
-    /// The cut as users see it, which is 0 for a strip.
-    #[cfg(feature = "solve")]
-    pub fn cut(self) -> u32 {
-        if let Self::Sweeps { cut } = self { cut } else { 0 }
-    }
-}
-
-/// What a table's header says about it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Info {
-    /// The arena, as it was asked for. The table answers for its transpose too.
-    #[cfg_attr(feature = "serde", serde(flatten))]
-    pub arena: Arena,
-    /// Whether the table has plies, Grundy values or only outcomes.
-    pub kind: Kind,
-    /// The number of P-positions in the arena. A position and its transpose both count, where both fit.
-    pub p_positions: u64,
-    /// The sum of the P-positions' plies, if the table has plies.
-    pub p_plies_sum: Option<u64>,
-    /// The most plies of any P-position, if the table has plies.
-    pub p_plies_max: Option<u32>,
-    /// The sum of the Grundy values of all the arena's positions, if the table has them.
-    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
-    pub grundy_sum: Option<u64>,
-    /// The largest of those values.
-    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
-    pub grundy_max: Option<u32>,
-    /// The number of P-positions stored, which are those at least as wide as tall, or else the number of Grundy values.
-    pub entries: u64,
-    /// The number of compressed blocks.
-    pub blocks: u64,
-    /// The length of the file, in bytes.
-    pub bytes: u64,
-    /// The cut that the table was solved with: the most positions that the solver took as one chunk of work.
-    /// It is 0 for a strip that was solved line by line.
-    pub cut: u32,
-    /// The content digest, as recorded. [`Table::verify`](super::Table::verify) recomputes it.
-    pub digest: Digest,
-    /// The version of the file format.
-    pub format_version: u32,
-    /// The release of chomp that wrote the table.
-    pub written_by: Release,
-}
-
-impl Info {
-    /// The sum of the plies or of the Grundy values, or 0.
-    pub(super) fn sum(&self) -> u64 {
-        self.p_plies_sum.or(self.grundy_sum).unwrap_or(0)
-    }
-
-    pub(super) fn max(&self) -> u32 {
-        self.p_plies_max.or(self.grundy_max).unwrap_or(0)
-    }
-
-    pub(crate) fn engine(&self) -> Engine {
-        if self.format_version == u32::from(STRIP_FORMAT) { Engine::Strip } else { Engine::Sweeps { cut: self.cut } }
-    }
-}
 
 pub struct Header {
     pub info: Info,
@@ -112,19 +30,15 @@ impl Header {
     #[cfg(feature = "solve")]
     pub fn encode(&self) -> Vec<u8> {
         let info = &self.info;
-        let (rows, cols) = (info.arena.rows(), info.arena.cols());
-        let sides_and_cut = match info.engine() {
-            Engine::Sweeps { cut } => [rows | cols << 16, cut],
-            Engine::Strip => [rows, cols],
-        }
-        .map(u32::to_le_bytes);
+        let spec = format::with_version(info.format_version).expect("the writer chose a known format");
+        let extent = (spec.encode_extent)(info).map(u32::to_le_bytes);
         let fields: &[&[u8]] = &[
             MAGIC,
             &info.format_version.to_le_bytes(),
             &[0; 8], // the flags that a reader must know, and those that it may ignore
             &info.kind.code().to_le_bytes(),
-            &(info.format_version as u16).to_le_bytes(),
-            sides_and_cut.as_flattened(),
+            &(info.format_version as u16).to_le_bytes(), // the order of the keys
+            extent.as_flattened(),
             &info.bytes.to_le_bytes(),
             &info.blocks.to_le_bytes(),
             &info.entries.to_le_bytes(),
@@ -152,39 +66,32 @@ impl Header {
         let mut fields = Fields(&body[MAGIC.len()..]);
         // Before the checksum, which another version may keep elsewhere.
         let version = fields.u32().ok_or_else(short)?;
-        let Ok(format @ SWEPT_FORMAT..=GRUNDY_FORMAT) = u16::try_from(version) else {
+        let Some(spec) = format::with_version(version) else {
             // If the checksum holds with a known version in its place, only this field has changed.
             let (before, after) = (&body[..MAGIC.len()], &body[MAGIC.len() + 4..]);
-            let crc_with = |known: u16| crc32fast::hash(&[before, &u32::from(known).to_le_bytes(), after].concat());
-            if let Some(known) = (SWEPT_FORMAT..=GRUNDY_FORMAT).find(|&known| crc_with(known).to_le_bytes() == *crc) {
+            let crc_with = |known: u32| crc32fast::hash(&[before, &known.to_le_bytes(), after].concat());
+            if let Some(known) = format::versions().find(|&known| crc_with(known).to_le_bytes() == *crc) {
                 return Err(Refusal::Damaged(format!("its format is {version}, but its checksum is that of {known}")));
             }
-            return Err(too_new(&format!("is format {version}, and this build reads formats 1 to {GRUNDY_FORMAT}")));
+            let latest = format::versions().max().unwrap_or(0);
+            return Err(too_new(&format!("is format {version}, and this build reads formats 1 to {latest}")));
         };
         check_crc(body, u32::from_le_bytes(*crc)).map_err(Refusal::Damaged)?;
-        Self::decode_fields(&mut fields, format)
+        Self::decode_fields(&mut fields, spec)
             .unwrap_or_else(|| Err(Refusal::Damaged("a field is out of range".to_owned())))
     }
 
-    fn decode_fields(fields: &mut Fields, format: u16) -> Option<Result<Self, Refusal>> {
+    fn decode_fields(fields: &mut Fields, spec: &Spec) -> Option<Result<Self, Refusal>> {
         let (required_flags, _optional_flags) = (fields.u32()?, fields.u32()?);
         let (kind_code, index) = (fields.u16()?, fields.u16()?);
-        let kind = Kind::from_code(kind_code).filter(|&kind| match format {
-            SWEPT_FORMAT => kind != Kind::Grundy,
-            STRIP_FORMAT => kind == Kind::Outcomes,
-            _ => kind == Kind::Grundy,
-        });
-        let Some(kind) = kind.filter(|_| index == format && required_flags == 0) else {
+        let kind = Kind::from_code(kind_code).filter(|kind| spec.kinds.contains(kind));
+        let Some(kind) = kind.filter(|_| u32::from(index) == spec.version && required_flags == 0) else {
             let what = format!(
                 "needs a feature that this build lacks (kind {kind_code}, index {index}, flags {required_flags:#x})"
             );
             return Some(Err(too_new(&what)));
         };
-        let (rows, cols, cut) = match format {
-            STRIP_FORMAT => (fields.u32()?, fields.u32()?, 0),
-            _ => (fields.u16()?.into(), fields.u16()?.into(), fields.u32()?),
-        };
-        let arena = Arena::new(rows, cols).ok()?;
+        let (arena, cut) = (spec.decode_extent)([fields.u32()?, fields.u32()?])?;
         let (bytes, blocks, entries) = (fields.u64()?, fields.u64()?, fields.u64()?);
         let (p_positions, sum, max) = (fields.u64()?, fields.u64()?, fields.u32()?);
         let levels = fields.u32().filter(|levels| (1..=MAX_LEVELS).contains(levels))?;
@@ -194,16 +101,16 @@ impl Header {
             arena,
             kind,
             p_positions,
-            p_plies_sum: (kind == Kind::Plies).then_some(sum),
-            p_plies_max: (kind == Kind::Plies).then_some(max),
-            grundy_sum: (kind == Kind::Grundy).then_some(sum),
-            grundy_max: (kind == Kind::Grundy).then_some(max),
+            p_plies_sum: kind.has_plies().then_some(sum),
+            p_plies_max: kind.has_plies().then_some(max),
+            grundy_sum: kind.has_grundy().then_some(sum),
+            grundy_max: kind.has_grundy().then_some(max),
             entries,
             blocks,
             bytes,
             cut,
             digest: Digest(fields.array()?),
-            format_version: format.into(),
+            format_version: spec.version,
             written_by: Release::from_bytes(fields.array()?),
         };
         Some(Ok(Self { info, levels, root }))
@@ -213,4 +120,43 @@ impl Header {
 /// Refuses a table from a later release. `what` completes the sentence "this table ...".
 pub fn too_new(what: &str) -> Refusal {
     Refusal::Unsupported(format!("this table {what}; upgrade chomp"))
+}
+
+/// Says what a file that is not a table seems to be, from its first bytes, and what to do about it.
+pub fn explain_non_table(start: &[u8], is_by_url: bool) -> String {
+    const DOWNLOAD_LINK: &str = "the link behind the page's Download button";
+    let packed = |format: &str, command: &str| {
+        let first = if is_by_url { "download it, and " } else { "" };
+        format!(" but {format}; if that holds a table, {first}unpack it with `{command}`")
+    };
+    let text = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start();
+    let explanation = match start {
+        [] => " but an empty file; fetch or solve the table again".to_owned(),
+        [0x1f, 0x8b, ..] => packed("a gzip file", "gzip -dc"),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => packed("a zstd file", "zstd -dc"),
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => packed("an xz file", "xz -dc"),
+        [b'B', b'Z', b'h', ..] => packed("a bzip2 file", "bzip2 -dc"),
+        [b'P', b'K', 3, 4, ..] => packed("a zip archive", "unzip"),
+        _ if start.get(257..262) == Some(b"ustar") => packed("a tar archive", "tar -xf"),
+        _ if start.starts_with(b"CHOMPCKP") => {
+            " but a checkpoint; run the solve that left it again, to finish the table".to_owned()
+        }
+        _ if start.iter().take(8).all(|&byte| byte == 0) => {
+            " but starts with zeros, as an unfinished one does; let its download or its solve finish".to_owned()
+        }
+        _ if text.starts_with(b"version https://git-lfs") => match is_by_url {
+            true => format!(" but a Git LFS pointer; find the file's page on that site, and use {DOWNLOAD_LINK}"),
+            false => " but a Git LFS pointer; `git lfs pull` in its repository fetches the table".to_owned(),
+        },
+        _ if text.starts_with(b"/annex/objects/") => {
+            " but a git-annex pointer; `git annex get` in a clone of its repository fetches the table".to_owned()
+        }
+        _ if text.starts_with(b"<") => match is_by_url {
+            true => format!(" but a web page; open it in a browser, and use {DOWNLOAD_LINK}"),
+            false => format!(" but a saved web page; download the table again, from {DOWNLOAD_LINK}"),
+        },
+        _ if is_by_url => "; check that the URL is that of the .chomp file itself".to_owned(),
+        _ => "; name a .chomp file, which is what a solve writes".to_owned(),
+    };
+    format!("not a chomp table{explanation}")
 }

@@ -32,11 +32,21 @@ impl Kind {
         }
     }
 
+    pub(crate) fn has_plies(self) -> bool {
+        self == Self::Plies
+    }
+
+    pub(crate) fn has_grundy(self) -> bool {
+        self == Self::Grundy
+    }
+
     /// What the table knows of each P-position.
+    #[cfg(feature = "solve")]
     pub(crate) fn of_p_positions(self) -> Self {
         if self == Self::Plies { self } else { Self::Outcomes }
     }
 
+    /// The number that stands for the kind in a header and in a digest.
     pub(crate) fn code(self) -> u16 {
         match self {
             Self::Plies => 1,

@@ -1,27 +1,24 @@
 //! The table file: its format, its writer and its reader. `docs/format.md` specifies the bytes.
+//!
+//! From the bottom up: `block/` has the codings of a block, `format/` says how each format numbers positions and which
+//! coding it uses, `header` and `page` are what all formats share, and `source/` gets the bytes. `reader` finds a key
+//! with those, and `walk` goes through a box. The other files add methods to [`Table`] on top of those two.
 
-mod ahead;
 mod analysis;
-mod bars;
 mod block;
-mod blocks;
 mod cache;
 mod digest;
 mod fields;
-pub(crate) mod gaps;
+mod format;
 pub(crate) mod grundy;
 mod header;
-mod key_order;
+mod info;
 mod kind;
-pub(crate) mod line_block;
-#[cfg(feature = "solve")]
-mod line_encoder;
-mod lookalike;
 mod openings;
 mod p_positions;
 mod page;
+mod prefetch;
 mod reader;
-mod release;
 #[cfg(any(all(test, feature = "solve"), feature = "internals"))]
 pub(crate) mod reseal;
 mod source;
@@ -34,9 +31,10 @@ mod writer;
 pub(crate) use analysis::play_out;
 pub use analysis::{Analysis, Move};
 #[cfg(feature = "solve")]
-pub(crate) use block::{BlockEncoder, ENTRIES_PER_BLOCK, EncodedBlock, Entry, MAX_BLOCK_LEN};
-#[cfg(feature = "solve")]
-pub(crate) use blocks::RawBlock;
+pub(crate) use block::{
+    BlockEncoder, ENTRIES_PER_BLOCK, EncodedBlock, Entry, LineEncoder, LineEntries, MAX_BLOCK_LEN, gaps,
+    lines as line_block,
+};
 pub(crate) use cache::Cache;
 pub use digest::Digest;
 #[cfg(feature = "solve")]
@@ -44,18 +42,15 @@ pub use digest::Hashed;
 pub(crate) use digest::Totals;
 pub(crate) use fields::{Fields, check_crc};
 #[cfg(feature = "solve")]
-pub(crate) use header::Engine;
-pub use header::Info;
+pub(crate) use info::Engine;
+pub use info::{Info, Release};
 pub use kind::Kind;
-#[cfg(feature = "solve")]
-pub(crate) use line_encoder::{LineEncoder, LineEntries};
 pub use openings::Opening;
 pub(crate) use openings::ScannedBars;
 pub use p_positions::PPositions;
 #[cfg(feature = "solve")]
 pub(crate) use page::Pointer;
 pub use reader::{OpenOptions, Table};
-pub use release::Release;
 pub use source::ReadAt;
 #[cfg(feature = "solve")]
 pub(crate) use source::map_range;
@@ -67,6 +62,8 @@ pub(crate) use source::with_file_mapped_at;
 #[cfg(feature = "solve")]
 pub(crate) use strip_totals::ShortEntries;
 pub(crate) use strip_totals::StripTotals;
+#[cfg(feature = "solve")]
+pub(crate) use walk::RawBlock;
 #[cfg(feature = "solve")]
 pub(crate) use writer::{Sink, Writer};
 

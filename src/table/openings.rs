@@ -1,10 +1,12 @@
 //! The winning first bites of every rectangle that a table holds.
+//!
+//! Looking up every bite of every bar takes the square of a strip's width, with few lookups in the same block. So a
+//! wide table is read through once, for the P-positions that one bite of a full bar leaves.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use super::bars::BarBite;
-use super::{Info, Kind, Table};
+use super::{Info, Table};
 use crate::error::Result;
 use crate::game::{Arena, Bite};
 
@@ -37,10 +39,33 @@ fn is_faster_to_scan(info: &Info) -> bool {
     info.arena.turned().cols() >= LEAST_SCANNED_WIDTH && (info.entries as f64) < ENTRIES_PER_LOOKUP * lookups
 }
 
+/// A winning first bite of a bar.
+#[derive(Clone, Copy)]
+struct BarBite {
+    bite: Bite,
+    /// The plies of what it leaves, or 0 in a table without plies.
+    plies_left: u32,
+}
+
 /// By bar, turned to be at least as wide as tall.
 type BitesByBar = HashMap<Arena, Vec<BarBite>>;
 
-/// The tables whose bars have been found in one pass, by their headers.
+/// The winning first bites of every bar with two rows or more. `progress` is given the share that is done.
+fn scan(table: &Table, mut progress: impl FnMut(f64)) -> Result<BitesByBar> {
+    let (arena, mut by_bar) = (table.info().arena.turned(), BitesByBar::new());
+    let mut add = |rows: &[u32], plies_left| {
+        let bar = Arena::new(rows.len() as u32, rows[0]).expect("a stored position fits an arena");
+        let bite = Bite { row: rows.partition_point(|&length| length == rows[0]) as u32, col: rows[rows.len() - 1] };
+        by_bar.entry(bar).or_default().push(BarBite { bite, plies_left });
+    };
+    table.walk(arena, &mut progress, &mut |name, node| {
+        let bytes = table.read_checked(name, node)?;
+        table.in_block(name, node, table.format.bitten_bars(&bytes, node.keys(), arena, &mut add))
+    })?;
+    Ok(by_bar)
+}
+
+/// Remembers the scan of each table, by its header.
 #[derive(Default)]
 pub struct ScannedBars(Mutex<Vec<(Info, Arc<BitesByBar>)>>);
 
@@ -50,9 +75,7 @@ impl ScannedBars {
         if let Some((_, bites)) = scanned.iter().find(|(info, _)| info == table.info()) {
             return Ok(Arc::clone(bites));
         }
-        let mut by_bar = BitesByBar::new();
-        table.bar_bites(progress)?.into_iter().for_each(|found| by_bar.entry(found.bar).or_default().push(found));
-        let by_bar = Arc::new(by_bar);
+        let by_bar = Arc::new(scan(table, progress)?);
         scanned.push((table.info().clone(), Arc::clone(&by_bar)));
         Ok(by_bar)
     }
@@ -66,13 +89,13 @@ impl ScannedBars {
             return Ok(Opening { bar, plies: analysis.plies, bites, grundy: analysis.grundy });
         }
         let scanned = self.of(table, progress)?;
-        let leaving_poison = [BarBite { bar: wide, bite: Bite { row: 0, col: 1 }, plies_left: 1 }];
+        let leaving_poison = [BarBite { bite: Bite { row: 0, col: 1 }, plies_left: 1 }];
         let found = if wide.rows() == 1 { Some(&leaving_poison[..]) } else { scanned.get(&wide).map(Vec::as_slice) };
         let found = found.ok_or_else(|| table.wrong(format!("it has no winning bite for {bar}")))?;
         let mut bites: Vec<Bite> = found.iter().map(|found| found.bite.turned_if(bar != wide)).collect();
         bites.sort();
-        let plies = found.iter().map(|found| found.plies_left + 1).min().filter(|_| table.info().kind == Kind::Plies);
-        let grundy = (table.info().kind == Kind::Grundy).then(|| table.grundy(&wide.full_bar())).transpose()?;
+        let plies = found.iter().map(|found| found.plies_left + 1).min().filter(|_| table.info().kind.has_plies());
+        let grundy = table.info().kind.has_grundy().then(|| table.grundy(&wide.full_bar())).transpose()?;
         Ok(Opening { bar, plies, bites, grundy })
     }
 }

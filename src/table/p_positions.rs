@@ -3,13 +3,11 @@
 use std::borrow::Borrow;
 
 use super::Table;
-use super::page::Pointer;
 use super::reader::BLOCK;
-use super::walk::{MAX_READ_AHEAD, Stop};
+use super::walk::MAX_READ_AHEAD;
 use crate::cancellation::Cancellation;
 use crate::error::{Context, Result};
 use crate::game::Position;
-use crate::table::Kind;
 
 /// Each P-position that fits a table's arena without being turned, with its plies if the table has them.
 ///
@@ -58,25 +56,25 @@ impl<T: Borrow<Table>> PPositions<T> {
         }
         let (table, Some(key)) = (self.table.borrow(), self.next_key.take()) else { return Ok(false) };
         Cancellation::check()?;
-        let (info, part) = (table.info(), table.part_holding(key, table.header.levels)?);
-        let offset = part.pointer.offset;
-        if (self.fetched_to.saturating_sub(part.pointer.len.into())..info.bytes).contains(&offset) {
+        let (info, node) = (table.info(), table.node_holding(key, table.header.levels)?);
+        let offset = node.pointer.offset;
+        if (self.fetched_to.saturating_sub(node.pointer.len.into())..info.bytes).contains(&offset) {
             self.fetched_to = info.bytes.min(offset.saturating_add(MAX_READ_AHEAD));
             table.source.read_ahead(offset..self.fetched_to).trying("read", table.path())?;
         }
-        let block = table.read_raw(&Stop { name: BLOCK.to_owned(), pointer: part.pointer, end: part.end })?;
+        let block = table.read_raw(BLOCK, node)?;
         table.each_entry_of(&block, |entry, plies| {
             info.arena.each_way_round(entry, |rows| {
                 self.listed += 1;
-                visit(rows, (info.kind == Kind::Plies).then_some(plies));
+                visit(rows, info.kind.has_plies().then_some(plies));
             });
         })?;
-        let is_last = part.end == table.keys.end();
+        let is_last = node.end == table.format.end();
         if self.listed > info.p_positions || is_last && self.listed < info.p_positions {
             let problem = format!("it counts {} P-positions, but the blocks give {}", info.p_positions, self.listed);
-            return Err(table.damaged("the header", Pointer { offset: 0, ..part.pointer }, problem));
+            return Err(table.damaged("the header", 0, problem));
         }
-        self.next_key = (!is_last).then_some(part.end);
+        self.next_key = (!is_last).then_some(node.end);
         Ok(true)
     }
 }

@@ -1,18 +1,34 @@
 //! Index pages: sorted pointers to blocks or to other pages. A page is searched in its bytes, without decoding.
 
+use std::ops::Range;
+
 use super::Fields;
 
 const POINTER_LEN: usize = 24;
 #[cfg(feature = "solve")]
 pub const POINTERS_PER_PAGE: usize = 1024;
 
-/// Where a block or a page is. It holds that part's checksum, so bytes from another offset or file are refused.
+/// Where a block or a page is. It holds that one's checksum, so bytes from another offset or file are refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Pointer {
     pub first_key: u64,
     pub offset: u64,
     pub len: u32,
     pub crc: u32,
+}
+
+/// A block or a page, as the page above it describes it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Node {
+    pub pointer: Pointer,
+    /// All its keys are less than this.
+    pub end: u64,
+}
+
+impl Node {
+    pub fn keys(&self) -> Range<u64> {
+        self.pointer.first_key..self.end
+    }
 }
 
 /// The length of a page with room for this many pointers.
@@ -58,13 +74,13 @@ impl<'a> Page<'a> {
         self.0.len()
     }
 
-    /// The pointer at this index, and the key that ends its range. `end` is the key that ends the page's range.
-    pub fn get(self, index: usize, end: u64) -> (Pointer, u64) {
+    /// The child at this index. `end` is the key that ends the page's range.
+    pub fn get(self, index: usize, end: u64) -> Node {
         let mut fields = Fields(&self.0[index]);
         let mut read = || {
             Some(Pointer { first_key: fields.u64()?, offset: fields.u64()?, len: fields.u32()?, crc: fields.u32()? })
         };
-        (read().expect("a pointer has four fields"), self.0.get(index + 1).map_or(end, first_key))
+        Node { pointer: read().expect("a pointer has four fields"), end: self.0.get(index + 1).map_or(end, first_key) }
     }
 
     /// The index of the pointer whose range holds the key.

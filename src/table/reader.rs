@@ -9,15 +9,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::block::{Block, MAX_BLOCK_LEN};
-use super::cache::{Cache, Part};
-use super::header::{Engine, HEADER_LEN, Header, MAX_PAGE_LEN, Refusal, START_LEN, too_new};
-use super::key_order::KeyOrder;
-use super::line_block::Outline;
-use super::page::{Page, Pointer};
+use super::cache::Cache;
+use super::format::{self, Flaw, Format};
+use super::header::{HEADER_LEN, Header, MAX_PAGE_LEN, Refusal, START_LEN, explain_non_table, too_new};
+use super::page::{Node, Page, Pointer};
 use super::source::{self, Source};
-use super::{Fields, Info, Kind, ReadAt, check_crc, lookalike};
+use super::{Info, ReadAt, check_crc};
 use crate::error::{Context, Error, Result};
-use crate::index::{GrundyKeys, Keys, StripKeys};
+use crate::game::{Arena, Position};
 
 /// How to read a table.
 #[derive(Clone, Debug)]
@@ -59,11 +58,11 @@ pub struct Table {
     /// A panic in a caller's own reader leaves nothing in the table half changed.
     pub(super) source: AssertUnwindSafe<Box<dyn Source>>,
     pub(super) header: Header,
-    pub(super) keys: KeyOrder,
+    pub(super) format: Box<dyn Format>,
     root: Vec<u8>,
     pub(super) cache: Arc<Cache>,
     /// Tells this table's pages and blocks from those of other tables in the cache.
-    id: u64,
+    pub(super) id: u64,
     #[cfg(feature = "solve")]
     is_solved_here: bool,
 }
@@ -77,9 +76,7 @@ impl fmt::Debug for Table {
 /// A decoded block, and where it came from.
 pub(super) struct Found {
     pub block: Arc<Block>,
-    pub pointer: Pointer,
-    /// All the block's keys are less than this.
-    pub end: u64,
+    pub node: Node,
 }
 
 impl Table {
@@ -122,7 +119,7 @@ impl Table {
 
     /// Opens the bytes of a table that this process has just solved. Messages call it by its arena.
     #[cfg(feature = "solve")]
-    pub(crate) fn solved_here(arena: crate::game::Arena, bytes: Vec<u8>) -> Result<Self> {
+    pub(crate) fn solved_here(arena: Arena, bytes: Vec<u8>) -> Result<Self> {
         Ok(Self { path: arena.to_string().into(), is_solved_here: true, ..Self::from_bytes(bytes)? })
     }
 
@@ -156,18 +153,15 @@ impl Table {
         let start = source.read_at(0, start_len as u32).trying("read", path)?;
         let unsupported = |problem| Error::Unsupported { path: path.into(), problem };
         let refused = |refusal| match refusal {
-            Refusal::NotATable => unsupported(lookalike::explain(&start, is_by_url) + &source.place_of(0, 0)),
+            Refusal::NotATable => unsupported(explain_non_table(&start, is_by_url) + &source.place_of(0, 0)),
             Refusal::Unsupported(problem) => unsupported(problem),
             Refusal::Damaged(problem) => damaged("the header", 0, problem + &source.place_of(0, 0)),
         };
         let header = Header::decode(&start).map_err(refused)?;
         let Info { arena, bytes, .. } = header.info;
-        let keys = match header.info.engine() {
-            _ if header.info.kind == Kind::Grundy => GrundyKeys::new(arena).map(KeyOrder::UpToTranspose),
-            Engine::Sweeps { .. } => Keys::new(arena).map(KeyOrder::FromFirstRow),
-            Engine::Strip => StripKeys::new(arena).map(KeyOrder::FromLastRow),
-        };
-        let keys = keys.ok_or_else(|| refused(too_new(&format!("is for {arena}, which this build cannot index"))))?;
+        let format = format::with_version(header.info.format_version).and_then(|spec| (spec.open)(&header.info));
+        let format =
+            format.ok_or_else(|| refused(too_new(&format!("is for {arena}, which this build cannot index"))))?;
         if source.size() != bytes {
             return Err(damaged("the end of the file", source.size(), format!("the header says {bytes} bytes")));
         }
@@ -176,13 +170,13 @@ impl Table {
             damaged("the root of the index", offset, problem + &source.place_of(offset, len))
         };
         let root = start[HEADER_LEN..].get(..header.root.len as usize).ok_or_else(|| bad_root(PAST_END.into()))?;
-        check_crc(root, header.root.crc).and_then(|()| check_page(root, 0, keys.end())).map_err(bad_root)?;
+        check_crc(root, header.root.crc).and_then(|()| check_order(root, 0..format.end())).map_err(bad_root)?;
         let (root, id) = (root.to_vec(), OPENED.fetch_add(1, Relaxed));
         Ok(Self {
             path: path.into(),
             source: AssertUnwindSafe(source),
             header,
-            keys,
+            format,
             root,
             cache,
             id,
@@ -194,7 +188,7 @@ impl Table {
     /// The bytes in a range of the file, which are not checked.
     #[cfg(feature = "commands")]
     pub(crate) fn raw_bytes(&self, offset: u64, len: u32) -> Result<Cow<'_, [u8]>> {
-        self.read("the data", Pointer { first_key: 0, offset, len, crc: 0 }, len)
+        self.read("the data", offset, len)
     }
 
     /// What the header says about the table.
@@ -202,9 +196,20 @@ impl Table {
         &self.header.info
     }
 
+    /// How the table numbers its positions.
     #[cfg(feature = "solve")]
-    pub(crate) fn keys(&self) -> &KeyOrder {
-        &self.keys
+    pub(crate) fn keys(&self) -> &dyn Format {
+        &*self.format
+    }
+
+    pub(super) fn check_covers(&self, position: &Position) -> Result<()> {
+        if self.info().covers(position) { Ok(()) } else { Err(Error::Uncovered { position: position.clone() }) }
+    }
+
+    /// A box, which the table must cover, or else the table's own arena.
+    pub(crate) fn box_or_arena(&self, within: Option<Arena>) -> Result<Arena> {
+        let arena = within.unwrap_or(self.info().arena);
+        self.check_covers(&arena.full_bar()).map(|()| arena)
     }
 
     /// What errors call the table: its file, or its URL without any password or query.
@@ -217,128 +222,125 @@ impl Table {
         self.source.may_have_changed()
     }
 
-    pub(super) fn damaged(&self, part: &str, pointer: Pointer, problem: impl Into<String>) -> Error {
-        Error::Damaged { path: self.path.clone(), part: part.into(), offset: pointer.offset, problem: problem.into() }
+    /// The error for bytes that are not as they were written. `what` names them.
+    pub(super) fn damaged(&self, what: &str, offset: u64, problem: impl Into<String>) -> Error {
+        Error::Damaged { path: self.path.clone(), part: what.into(), offset, problem: problem.into() }
     }
 
-    fn read(&self, part: &str, pointer: Pointer, max_len: u32) -> Result<Cow<'_, [u8]>> {
-        if pointer.len > max_len {
-            let problem = format!("its length, {}, is past the format's limit", pointer.len);
-            return Err(self.damaged(part, pointer, problem));
-        }
-        match self.source.read_at(pointer.offset, pointer.len) {
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Err(self.damaged(part, pointer, PAST_END)),
+    /// Makes an error of what the format found wrong with a block.
+    pub(super) fn in_block<T>(&self, name: &str, node: Node, result: Result<T, Flaw>) -> Result<T> {
+        result.map_err(|flaw| self.damaged(name, node.pointer.offset, flaw))
+    }
+
+    fn read(&self, what: &str, offset: u64, len: u32) -> Result<Cow<'_, [u8]>> {
+        match self.source.read_at(offset, len) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Err(self.damaged(what, offset, PAST_END)),
             read => read.trying("read", &self.path),
         }
     }
 
-    fn check(&self, part: &str, pointer: Pointer, bytes: &[u8]) -> Result<()> {
-        let doubt = if self.source.is_remote() { ", unless the host has just replaced the file" } else { "" };
+    /// The bytes that a pointer leads to, which are not checked.
+    fn follow(&self, what: &str, Pointer { offset, len, .. }: Pointer, max_len: u32) -> Result<Cow<'_, [u8]>> {
+        if len > max_len {
+            return Err(self.damaged(what, offset, format!("its length, {len}, is past the format's limit")));
+        }
+        self.read(what, offset, len)
+    }
+
+    /// Fails unless the bytes have the pointer's checksum.
+    pub(super) fn check(&self, what: &str, pointer: Pointer, bytes: &[u8]) -> Result<()> {
         check_crc(bytes, pointer.crc).map_err(|problem| {
+            let doubt = if self.source.is_remote() { ", unless the host has just replaced the file" } else { "" };
             self.source.note_mismatch();
-            self.damaged(part, pointer, problem + &self.source.place_of(pointer.offset, pointer.len) + doubt)
+            self.damaged(what, pointer.offset, problem + &self.source.place_of(pointer.offset, pointer.len) + doubt)
         })
     }
 
-    pub(super) fn check_page(&self, pointer: Pointer, end: u64, bytes: &[u8]) -> Result<()> {
-        self.check(PAGE, pointer, bytes)?;
-        check_page(bytes, pointer.first_key, end).map_err(|problem| self.damaged(PAGE, pointer, problem))
+    pub(super) fn check_page(&self, node: Node, bytes: &[u8]) -> Result<()> {
+        self.check(PAGE, node.pointer, bytes)?;
+        check_order(bytes, node.keys()).map_err(|problem| self.damaged(PAGE, node.pointer.offset, problem))
     }
 
-    pub(super) fn read_page(&self, pointer: Pointer, end: u64) -> Result<Cow<'_, [u8]>> {
-        let bytes = self.read(PAGE, pointer, MAX_PAGE_LEN)?;
-        self.check_page(pointer, end, &bytes).map(|()| bytes)
+    /// Reads and checks a page.
+    pub(super) fn read_page(&self, node: Node) -> Result<Cow<'_, [u8]>> {
+        let bytes = self.follow(PAGE, node.pointer, MAX_PAGE_LEN)?;
+        self.check_page(node, &bytes).map(|()| bytes)
     }
 
-    pub(super) fn decode_block(&self, name: &str, pointer: Pointer, end: u64, bytes: &[u8]) -> Result<Block> {
-        self.check(name, pointer, bytes)?;
-        self.decode_checked(name, pointer, end, bytes)
+    /// The page in bytes that have been checked. Those of a mapped file may have changed since.
+    pub(super) fn as_page<'a>(&self, node: Node, bytes: &'a [u8]) -> Result<Page<'a>> {
+        Page::new(bytes).ok_or_else(|| self.damaged(PAGE, node.pointer.offset, "it changed after it was checked"))
+    }
+
+    /// The bytes of a block, if its checksum holds. `name` is what an error calls it.
+    pub(super) fn read_checked(&self, name: &str, node: Node) -> Result<Cow<'_, [u8]>> {
+        let bytes = self.follow(name, node.pointer, MAX_BLOCK_LEN)?;
+        self.check(name, node.pointer, &bytes).map(|()| bytes)
     }
 
     /// Decodes a block whose checksum holds.
-    pub(super) fn decode_checked(&self, name: &str, pointer: Pointer, end: u64, bytes: &[u8]) -> Result<Block> {
-        let block = match self.keys.for_line_blocks() {
-            Some(keys) => Block::decode_lines(bytes, keys, pointer.first_key, end),
-            None => Block::decode(bytes, self.info().kind, pointer.first_key, end),
-        };
-        block.ok_or_else(|| self.damaged(name, pointer, "its keys cannot be decoded"))
+    pub(super) fn decode(&self, name: &str, node: Node, bytes: &[u8]) -> Result<Block> {
+        self.in_block(name, node, self.format.decode(bytes, node.keys()))
     }
 
-    /// The bytes of a block, if its checksum holds.
-    pub(super) fn read_checked(&self, name: &str, pointer: Pointer) -> Result<Cow<'_, [u8]>> {
-        let bytes = self.read(name, pointer, MAX_BLOCK_LEN)?;
-        self.check(name, pointer, &bytes).map(|()| bytes)
-    }
-
-    /// Reads, checks and decodes a block. `name` is what an error calls it.
-    pub(super) fn read_block(&self, name: &str, pointer: Pointer, end: u64) -> Result<Block> {
-        self.decode_checked(name, pointer, end, &self.read_checked(name, pointer)?)
+    /// Reads, checks and decodes a block, and leaves the cache alone.
+    pub(super) fn read_block(&self, name: &str, node: Node) -> Result<Block> {
+        self.decode(name, node, &self.read_checked(name, node)?)
     }
 
     /// The child of a page whose range holds the key. The page must not be the root.
-    fn descend(&self, part: Part, key: u64) -> Result<Part> {
-        let Part { pointer, end, .. } = part;
-        let copy = self.cache.pages.get(&part).map_or_else(
-            || {
-                let copy = match self.read_page(pointer, end)? {
+    fn descend(&self, node: Node, key: u64) -> Result<Node> {
+        let copy = match self.cache.pages.get(&(self.id, node)) {
+            Some(copy) => copy,
+            None => {
+                let copy = match self.read_page(node)? {
                     Cow::Borrowed(_) => None,
                     Cow::Owned(bytes) => Some(Arc::from(bytes)),
                 };
-                self.cache.pages.insert(part, copy.clone());
-                Ok::<_, Error>(copy)
-            },
-            Ok,
-        )?;
+                self.cache.pages.insert((self.id, node), copy.clone());
+                copy
+            }
+        };
         let bytes = match &copy {
             Some(bytes) => Cow::Borrowed(&bytes[..]),
-            None => self.source.read_at(pointer.offset, pointer.len).trying("read", &self.path)?,
+            None => self.read(PAGE, node.pointer.offset, node.pointer.len)?,
         };
-        let page = Page::new(&bytes).ok_or_else(|| self.damaged(PAGE, pointer, "it changed after it was checked"))?;
-        let (pointer, end) = page.get(page.find(key), end);
-        Ok(Part { pointer, end, ..part })
+        let page = self.as_page(node, &bytes)?;
+        Ok(page.get(page.find(key), node.end))
     }
 
     /// The page or block, `depth` levels below the root, whose range holds the key.
-    pub(super) fn part_holding(&self, key: u64, depth: u32) -> Result<Part> {
+    pub(super) fn node_holding(&self, key: u64, depth: u32) -> Result<Node> {
         let root = Page::new(&self.root).expect("the root was checked on opening");
-        let (pointer, end) = root.get(root.find(key), self.keys.end());
-        (1..depth).try_fold(Part { table: self.id, pointer, end }, |part, _| self.descend(part, key))
+        (1..depth).try_fold(root.get(root.find(key), self.format.end()), |node, _| self.descend(node, key))
     }
 
     /// The block whose range holds the key.
     pub(super) fn find(&self, key: u64) -> Result<Found> {
-        self.decoded(self.part_holding(key, self.header.levels)?)
+        self.cached_or_read(self.node_holding(key, self.header.levels)?)
     }
 
-    /// As [`find`](Self::find), but gives `None` if the block's outline shows that it lacks the key.
+    /// As [`find`](Self::find), but gives `None` if the format can tell, with no decoding, that the block lacks the key.
     pub(super) fn find_if_it_may_hold(&self, key: u64) -> Result<Option<Found>> {
-        let part = self.part_holding(key, self.header.levels)?;
+        let node = self.node_holding(key, self.header.levels)?;
         // A block from a host is always decoded, so that it is kept.
-        if let Some(keys) = self.keys.for_line_blocks()
+        if self.format.can_rule_out_keys()
             && !self.source.is_remote()
-            && !self.cache.blocks.contains_key(&part)
-            && self.outline(BLOCK, part.pointer)?.is_some_and(|outline| !outline.may_hold(keys, key))
+            && !self.cache.blocks.contains_key(&(self.id, node))
+            && !self.format.may_hold(&self.read_checked(BLOCK, node)?, key)
         {
             return Ok(None);
         }
-        self.decoded(part).map(Some)
+        self.cached_or_read(node).map(Some)
     }
 
-    /// Reads and checks a block, and gives its outline if it has one.
-    pub(super) fn outline(&self, name: &str, pointer: Pointer) -> Result<Option<Outline>> {
-        let Some(_) = self.keys.for_line_blocks() else { return Ok(None) };
-        let bytes = self.read_checked(name, pointer)?;
-        Ok(Outline::read(&mut Fields(&bytes)).map(|(_, outline)| outline))
-    }
-
-    fn decoded(&self, part: Part) -> Result<Found> {
-        let Part { pointer, end, .. } = part;
-        if let Some(block) = self.cache.blocks.get(&part) {
-            return Ok(Found { block, pointer, end });
+    fn cached_or_read(&self, node: Node) -> Result<Found> {
+        if let Some(block) = self.cache.blocks.get(&(self.id, node)) {
+            return Ok(Found { block, node });
         }
-        let block = Arc::new(self.read_block(BLOCK, pointer, end)?);
-        self.cache.blocks.insert(part, Arc::clone(&block));
-        Ok(Found { block, pointer, end })
+        let block = Arc::new(self.read_block(BLOCK, node)?);
+        self.cache.blocks.insert((self.id, node), Arc::clone(&block));
+        Ok(Found { block, node })
     }
 }
 
@@ -347,7 +349,8 @@ pub(super) const BLOCK: &str = "the block";
 const PAGE: &str = "the index page";
 const PAST_END: &str = "it runs past the end of the file";
 
-fn check_page(bytes: &[u8], first: u64, end: u64) -> Result<(), String> {
-    let ordered = Page::new(bytes).is_some_and(|page| page.is_ordered(first, end));
+/// Fails unless the bytes are a page whose pointers divide this range of keys.
+fn check_order(bytes: &[u8], keys: std::ops::Range<u64>) -> Result<(), String> {
+    let ordered = Page::new(bytes).is_some_and(|page| page.is_ordered(keys.start, keys.end));
     if ordered { Ok(()) } else { Err("its pointers are missing or out of order".to_owned()) }
 }

@@ -19,7 +19,7 @@ impl Sink for File {
 /// The stored positions of a real table, with their plies.
 pub fn entries(arena: Arena) -> Vec<(Position, u32)> {
     let table = solve_in_memory(arena, &SolveOptions::default()).unwrap();
-    let positions = (0..table.keys.end()).map(|key| table.keys.position(key));
+    let positions = (0..table.format.end()).map(|key| table.format.position(key));
     positions.filter_map(|position| table.stored(&position).unwrap().map(|plies| (position, plies.unwrap()))).collect()
 }
 
@@ -105,9 +105,9 @@ fn plies_far_from_the_line_round_trip() {
     };
     let entries: Vec<Entry> = (0..4095).map(entry).collect();
     let encoded = BlockEncoder::new(Kind::Plies).encode_all(&entries).remove(0);
-    let block = block::Block::decode(&encoded.bytes, Kind::Plies, 0, u64::MAX).unwrap();
+    let (keys, plies) = block::entries::decode(&encoded.bytes, 0..u64::MAX, true).unwrap();
     for (index, entry) in entries.iter().enumerate() {
-        assert_eq!((block.keys[index], block.plies(index, entry.cells)), (entry.key, Some(entry.plies)));
+        assert_eq!((keys[index], plies.as_ref().unwrap().get(index, entry.cells)), (entry.key, Some(entry.plies)));
     }
 }
 
@@ -244,7 +244,7 @@ fn changed_bytes_of_a_strip_under_valid_checksums_never_panic_or_pass_for_the_or
     for arena in ["2x9", "3x14", "4x6", "5x5"] {
         let whole = strip_bytes(arena);
         let right = Table::from_bytes(whole.clone()).unwrap();
-        let positions: Vec<Position> = (0..right.keys.end()).map(|key| right.keys.position(key)).collect();
+        let positions: Vec<Position> = (0..right.format.end()).map(|key| right.format.position(key)).collect();
         for (at, value) in (0..whole.len()).flat_map(|at| [0, 0x7f, 0xff, whole[at] ^ 1].map(|value| (at, value))) {
             let mut bytes = whole.clone();
             bytes[at] = value;
@@ -282,4 +282,67 @@ fn the_test_vectors_of_format_2_hold() {
         specification.contains(&format!("`{hash:032x}`")) && specification.contains(&digest),
         "{hash:032x} {digest}"
     );
+}
+
+/// A format that implements only what it must, as a new one would.
+struct Minimal(Box<dyn format::Format>);
+
+impl format::Format for Minimal {
+    fn end(&self) -> u64 {
+        self.0.end()
+    }
+
+    fn key(&self, position: &Position) -> Option<u64> {
+        self.0.key(position)
+    }
+
+    fn position(&self, key: u64) -> Position {
+        self.0.position(key)
+    }
+
+    fn like_for(&self, within: Arena) -> Box<dyn format::Format> {
+        self.0.like_for(within)
+    }
+
+    fn end_of_box(&self, _: Arena) -> u64 {
+        self.end()
+    }
+
+    fn may_reach(&self, _: Arena, _: std::ops::Range<u64>) -> bool {
+        true
+    }
+
+    fn decode(&self, bytes: &[u8], keys: std::ops::Range<u64>) -> Result<block::Block, format::Flaw> {
+        self.0.decode(bytes, keys)
+    }
+
+    fn stated_entries(&self, bytes: &[u8]) -> Option<u64> {
+        self.0.stated_entries(bytes)
+    }
+
+    fn p_positions(
+        &self,
+        block: &block::Block,
+        within: Arena,
+        totals: Option<&mut Totals>,
+        visit: Option<&mut dyn FnMut(&[u32], u32)>,
+    ) -> Result<(), format::Flaw> {
+        self.0.p_positions(block, within, totals, visit)
+    }
+}
+
+#[test]
+fn a_format_without_shortcuts_gives_the_same_answers() {
+    let (swept, mut random) = (Arena::new(5, 9).unwrap(), fastrand::Rng::with_seed(11));
+    for bytes in [forged(swept, &entries(swept), 7), strip_bytes("3x150"), strip_bytes("5x12")] {
+        let [table, mut minimal] = [bytes.clone(), bytes].map(|bytes| Table::from_bytes(bytes).unwrap());
+        minimal.format = Box::new(Minimal(minimal.format));
+        minimal.verify(|_| {}).unwrap();
+        assert_eq!(minimal.openings().unwrap(), table.openings().unwrap());
+        let inner = Arena::new(3, 7).unwrap();
+        assert_eq!(minimal.digest_of(inner, |_| {}).unwrap(), table.digest_of(inner, |_| {}).unwrap());
+        for position in (0..20).map(|_| table.format.position(random.u64(..table.format.end()))) {
+            assert_eq!(minimal.moves(&position).unwrap(), table.moves(&position).unwrap(), "{position}");
+        }
+    }
 }

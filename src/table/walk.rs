@@ -4,12 +4,10 @@ use std::ops::Range;
 
 use super::Table;
 use super::header::HEADER_LEN;
-use super::key_order::KeyOrder;
-use super::page::{Page, Pointer};
+use super::page::{Node, Pointer};
 use crate::cancellation::Cancellation;
 use crate::error::{Context, Result};
 use crate::game::Arena;
-use crate::index::Keys;
 
 /// The most bytes that a walk asks a host for at once. The blocks under one page usually fit.
 pub const MAX_READ_AHEAD: u64 = 8 << 20;
@@ -17,18 +15,8 @@ pub const MAX_READ_AHEAD: u64 = 8 << 20;
 /// A walk fetches up to this many bytes that it has no use for, to save a request.
 const MAX_SKIPPED: u64 = 1 << 20;
 
-/// A block that a walk has reached, and has not read.
-#[derive(Clone)]
-pub struct Stop {
-    /// What an error calls it.
-    pub name: String,
-    pub pointer: Pointer,
-    /// All its keys are less than this.
-    pub end: u64,
-}
-
-/// What a walk has passed.
-pub struct Passed {
+/// How much of a table a walk has gone through. The bytes include the header and the pages.
+pub struct Walked {
     pub blocks: u64,
     pub bytes: u64,
 }
@@ -39,31 +27,30 @@ struct Walk<'a> {
     within: Arena,
     /// Every position in the box has a key less than this.
     end: u64,
-    passed: Passed,
+    walked: Walked,
     progress: &'a mut dyn FnMut(f64),
-    visit: &'a mut dyn FnMut(&Stop) -> Result<()>,
+    visit: &'a mut dyn FnMut(&str, Node) -> Result<()>,
 }
 
 impl Walk<'_> {
-    fn page(&mut self, pointer: Pointer, end: u64, levels: u32) -> Result<()> {
+    /// Walks below a page that is this many levels above the blocks.
+    fn page(&mut self, node: Node, levels: u32) -> Result<()> {
         // Reading ahead keeps the page, so lookups that follow the walk need not fetch it again.
-        self.read_ahead(self.first_run([pointer].into_iter()).1)?;
-        let bytes = self.table.read_page(pointer, end)?;
-        let page =
-            Page::new(&bytes).ok_or_else(|| self.table.damaged("the index", pointer, "it changed while in use"))?;
-        self.count(pointer)?;
-        let children = (0..page.len()).map(|index| page.get(index, end));
+        self.read_ahead(self.first_request(&[node]).1)?;
+        let bytes = self.table.read_page(node)?;
+        let page = self.table.as_page(node, &bytes)?;
+        self.count(node.pointer)?;
         let in_box =
-            |&(child, end): &(Pointer, u64)| child.first_key < self.end && self.may_reach_box(child.first_key, end);
-        let children: Vec<(Pointer, u64)> = children.filter(in_box).collect();
+            |child: &Node| child.pointer.first_key < self.end && self.table.format.may_reach(self.within, child.keys());
+        let children: Vec<Node> = (0..page.len()).map(|index| page.get(index, node.end)).filter(in_box).collect();
         if levels > 1 {
-            return children.into_iter().try_for_each(|(child, end)| self.page(child, end, levels - 1));
+            return children.into_iter().try_for_each(|child| self.page(child, levels - 1));
         }
         let mut rest = &children[..];
         while !rest.is_empty() {
-            let (count, range) = self.first_run(rest.iter().map(|&(block, _)| block));
+            let (count, range) = self.first_request(rest);
             self.read_ahead(range)?;
-            rest[..count].iter().try_for_each(|&(block, end)| self.block(block, end))?;
+            rest[..count].iter().try_for_each(|&block| self.block(block))?;
             rest = &rest[count..];
         }
         Ok(())
@@ -73,62 +60,52 @@ impl Walk<'_> {
         self.table.source.read_ahead(range).trying("read", self.table.path())
     }
 
-    /// How many of the first parts are worth fetching in one request, which is at least one, and their range.
-    fn first_run(&self, parts: impl Iterator<Item = Pointer>) -> (usize, Range<u64>) {
-        let (mut count, mut run) = (0, 0..0);
-        for part in parts.map_while(|part| self.table.source.range(part.offset, part.len)) {
-            let start = if count == 0 { part.start } else { run.start };
-            let is_near = count == 0 || part.start.checked_sub(run.end).is_some_and(|gap| gap <= MAX_SKIPPED);
-            if !is_near || part.end - start > MAX_READ_AHEAD {
+    /// How many of the first nodes are worth fetching in one request, which is at least one, and their bytes' range.
+    fn first_request(&self, nodes: &[Node]) -> (usize, Range<u64>) {
+        let (mut count, mut request) = (0, 0..0);
+        for next in nodes.iter().map_while(|node| self.table.source.range(node.pointer.offset, node.pointer.len)) {
+            let start = if count == 0 { next.start } else { request.start };
+            let is_near = count == 0 || next.start.checked_sub(request.end).is_some_and(|gap| gap <= MAX_SKIPPED);
+            if !is_near || next.end - start > MAX_READ_AHEAD {
                 break;
             }
-            (count, run) = (count + 1, start..part.end);
+            (count, request) = (count + 1, start..next.end);
         }
-        // A first part that is out of bounds is not fetched, and reading it reports the damage.
-        (count.max(1), run)
+        // A first node that is out of bounds is not fetched, and reading it reports the damage.
+        (count.max(1), request)
     }
 
-    /// Whether some key from `first` to `end` may be that of a position in the box.
-    fn may_reach_box(&self, first: u64, end: u64) -> bool {
-        match &self.table.keys {
-            KeyOrder::FromFirstRow(keys) => !self.is_too_tall(keys, first, end),
-            KeyOrder::FromLastRow(keys) => keys.next_in(self.within, first).is_some_and(|key| key < end),
-            KeyOrder::UpToTranspose(keys) if keys.arena().rows() == self.within.rows() => true,
-            KeyOrder::UpToTranspose(keys) => {
-                let (rows, [first, last]) =
-                    (self.within.rows() as usize, [first, end - 1].map(|key| keys.position(key)));
-                first.rows().len() <= rows || first.rows().get(..rows) != last.rows().get(..rows)
-            }
-        }
-    }
-
-    /// Whether the keys from `first` to `end` can be skipped, because their positions all start with the same rows
-    /// and have more rows than the box.
-    fn is_too_tall(&self, keys: &Keys, first: u64, end: u64) -> bool {
-        let (rows, mut cursor) = (self.within.rows() as usize, keys.cursor());
-        let (first, last) = (cursor.seek(first).clone(), cursor.seek(end - 1));
-        first.height.min(last.height) > rows
-            && first.width() as usize > first.height
-            && first.rows[..rows] == last.rows[..rows]
-    }
-
-    /// Adds a part's length to the bytes seen. Parts never overlap, so the file's length bounds the work that a
+    /// Adds a node's length to the bytes seen. Nodes never overlap, so the file's length bounds the work that a
     /// crafted index can cause.
     fn count(&mut self, pointer: Pointer) -> Result<()> {
-        self.passed.bytes += u64::from(pointer.len);
-        if self.passed.bytes > self.table.info().bytes {
-            return Err(self.table.damaged("the index", pointer, "its parts overlap"));
+        self.walked.bytes += u64::from(pointer.len);
+        if self.walked.bytes > self.table.info().bytes {
+            return Err(self.table.damaged("the index", pointer.offset, "its parts overlap"));
         }
         Ok(())
     }
 
-    fn block(&mut self, pointer: Pointer, end: u64) -> Result<()> {
+    fn block(&mut self, node: Node) -> Result<()> {
         Cancellation::check()?;
-        (self.visit)(&Stop { name: format!("block {}", self.passed.blocks), pointer, end })?;
-        self.count(pointer)?;
-        self.passed.blocks += 1;
-        (self.progress)(pointer.first_key as f64 / self.end as f64);
+        (self.visit)(&format!("block {}", self.walked.blocks), node)?;
+        self.count(node.pointer)?;
+        self.walked.blocks += 1;
+        (self.progress)(node.pointer.first_key as f64 / self.end as f64);
         Ok(())
+    }
+}
+
+/// A block whose checksum holds, and that has not been decoded. One thread can read these for others to decode.
+pub struct RawBlock {
+    name: String,
+    node: Node,
+    bytes: Vec<u8>,
+}
+
+#[cfg(feature = "solve")]
+impl RawBlock {
+    pub fn len(&self) -> usize {
+        self.bytes.len()
     }
 }
 
@@ -139,22 +116,44 @@ impl Table {
         if self.source.is_remote() { MAX_READ_AHEAD.min(self.info().bytes) + self.source.most_kept() } else { 0 }
     }
 
-    /// Calls `visit` for each block that may hold a position of the box, and `progress` with the share that is done.
+    /// Calls `visit` with the name and the place of each block that may hold a position of the box, and `progress` with
+    /// the share that is done. It reads only the index.
     pub(super) fn walk(
         &self,
         within: Arena,
         progress: &mut dyn FnMut(f64),
-        visit: &mut dyn FnMut(&Stop) -> Result<()>,
-    ) -> Result<Passed> {
-        let within = within.turned();
-        let end = match &self.keys {
-            KeyOrder::FromFirstRow(keys) => keys.end_of_width(within.cols()),
-            KeyOrder::UpToTranspose(keys) => keys.end_of_width(within.cols()),
-            KeyOrder::FromLastRow(keys) => keys.rank(within.full_bar().rows().iter().copied()),
-        };
-        let passed = Passed { blocks: 0, bytes: HEADER_LEN as u64 };
-        let mut walk = Walk { table: self, within, end, passed, progress, visit };
-        walk.page(self.header.root, self.keys.end(), self.header.levels)?;
-        Ok(walk.passed)
+        visit: &mut dyn FnMut(&str, Node) -> Result<()>,
+    ) -> Result<Walked> {
+        let (within, walked) = (within.turned(), Walked { blocks: 0, bytes: HEADER_LEN as u64 });
+        let mut walk = Walk { table: self, within, end: self.format.end_of_box(within), walked, progress, visit };
+        walk.page(Node { pointer: self.header.root, end: self.format.end() }, self.header.levels)?;
+        Ok(walk.walked)
+    }
+
+    pub(super) fn read_raw(&self, name: &str, node: Node) -> Result<RawBlock> {
+        Ok(RawBlock { bytes: self.read_checked(name, node)?.into_owned(), name: name.to_owned(), node })
+    }
+
+    /// The number of blocks that may hold a position of the box.
+    #[cfg(feature = "solve")]
+    pub(crate) fn blocks_in(&self, within: Arena) -> Result<u64> {
+        Ok(self.walk(within, &mut |_| {}, &mut |_, _| Ok(()))?.blocks)
+    }
+
+    /// Calls `visit` with each block that may hold a position of the box, and `progress` with the share that is done.
+    #[cfg(feature = "solve")]
+    pub(crate) fn each_block(
+        &self,
+        within: Arena,
+        mut progress: impl FnMut(f64),
+        mut visit: impl FnMut(RawBlock) -> Result<()>,
+    ) -> Result<()> {
+        self.walk(within, &mut progress, &mut |name, node| visit(self.read_raw(name, node)?)).map(drop)
+    }
+
+    /// Calls `visit` with the rows of each of a block's P-positions, and its plies, which are 0 in a table without any.
+    pub(crate) fn each_entry_of(&self, raw: &RawBlock, mut visit: impl FnMut(&[u32], u32)) -> Result<()> {
+        let (block, arena) = (self.decode(&raw.name, raw.node, &raw.bytes)?, self.info().arena.turned());
+        self.in_block(&raw.name, raw.node, self.format.p_positions(&block, arena, None, Some(&mut visit)))
     }
 }

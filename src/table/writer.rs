@@ -1,9 +1,9 @@
 //! Writing a table, block by block, in memory that does not grow with it.
 
 use super::block::{ENTRIES_PER_BLOCK, EncodedBlock};
-use super::header::{Engine, HEADER_LEN, Header};
+use super::header::{HEADER_LEN, Header};
 use super::page::{self, POINTERS_PER_PAGE, Pointer, page_len};
-use super::{Fields, Info, Kind, Release, Table, Totals};
+use super::{Engine, Info, Release, Totals, format};
 use crate::error::Result;
 use crate::game::Arena;
 
@@ -97,7 +97,7 @@ impl<'a> Writer<'a> {
             top += 1;
         }
         self.flush()?;
-        let (has_plies, has_grundy) = (totals.kind == Kind::Plies, totals.kind == Kind::Grundy);
+        let (has_plies, has_grundy) = (totals.kind.has_plies(), totals.kind.has_grundy());
         let info = Info {
             arena,
             kind: totals.kind,
@@ -111,7 +111,7 @@ impl<'a> Writer<'a> {
             bytes: self.offset,
             cut: engine.cut(),
             digest: totals.digest(),
-            format_version: engine.format_version(totals.kind),
+            format_version: format::written_by(engine, totals.kind).version,
             written_by: Release::CURRENT,
         };
         let page = page::encode(&self.levels[top], self.root_capacity);
@@ -120,33 +120,5 @@ impl<'a> Writer<'a> {
         let header = Header { info, levels: top as u32 + 1, root };
         self.sink.write_at(0, &[header.encode(), page].concat())?;
         Ok(header.info)
-    }
-}
-
-impl Table {
-    /// Checks every checksum, and that the blocks hold as many entries as the header counts. It decodes no block, so
-    /// it takes about a fiftieth of the time of [`verify`](Self::verify).
-    pub(crate) fn check_blocks(&self, mut progress: impl FnMut(f64) -> Result<()>) -> Result<()> {
-        let (info, mut entries) = (self.info(), 0);
-        let passed = self.walk(info.arena, &mut |_| {}, &mut |stop| {
-            progress(entries as f64 / info.entries as f64)?;
-            let bytes = self.read_checked(&stop.name, stop.pointer)?;
-            let stated = match info.kind {
-                Kind::Grundy => bytes.get(4..).and_then(|low| zstd::zstd_safe::get_frame_content_size(low).ok()?),
-                _ => Fields(&bytes).u16().map(u64::from),
-            };
-            entries = stated.unwrap_or(0).saturating_add(entries);
-            Ok(())
-        })?;
-        let counts = [
-            ("entry count", info.entries, entries),
-            ("block count", info.blocks, passed.blocks),
-            ("length", info.bytes, passed.bytes),
-        ];
-        let Some((what, stated, found)) = counts.into_iter().find(|(_, stated, found)| stated != found) else {
-            return Ok(());
-        };
-        let problem = format!("its {what} is {stated}, but the blocks give {found}");
-        Err(self.damaged("the header", Pointer { offset: 0, ..self.header.root }, problem))
     }
 }

@@ -102,7 +102,7 @@ impl TableName {
 pub fn box_within(table: &Table, arena: Option<Arena>) -> Result<Arena, Failure> {
     let (own, path) = (table.info().arena, table.path().display());
     match arena.unwrap_or(own) {
-        arena if own.holds(arena.rows(), arena.cols()) => Ok(arena),
+        arena if table.info().covers_box(arena) => Ok(arena),
         arena => Err(Failure::Usage(format!("{arena} does not fit in {path}, which is {own}"))),
     }
 }

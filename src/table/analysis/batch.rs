@@ -4,7 +4,7 @@ use super::lookup::Series;
 use crate::cancellation::Cancellation;
 use crate::error::Result;
 use crate::game::{Outcome, Position};
-use crate::table::{Kind, Table};
+use crate::table::Table;
 
 /// The most lookups that are sorted together, which take 40 bytes each.
 const LOOKUPS_PER_PASS: usize = 1 << 20;
@@ -48,7 +48,7 @@ impl Table {
 
     /// Each position's plies. It takes a lookup for each of their cells, and a table with plies.
     pub fn game_lengths(&self, positions: impl IntoIterator<Item = impl AsRef<[u32]>>) -> Result<Vec<u32>> {
-        if self.info().kind != Kind::Plies {
+        if !self.info().kind.has_plies() {
             return Err(self.needs_plies("a game's length"));
         }
         self.tally(positions, true, |tally| tally.plies)

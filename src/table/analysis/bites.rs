@@ -4,8 +4,8 @@ use super::Move;
 use super::lookup::{Offset, Series};
 use crate::error::Result;
 use crate::game::{Bite, Position};
-use crate::table::key_order::KeyOrder;
-use crate::table::{Kind, Table};
+use crate::table::Table;
+use crate::table::format::KeySums;
 
 /// The bites of one position, with what is known of each so far.
 pub struct Bites<'a> {
@@ -59,7 +59,7 @@ impl<'a> Bites<'a> {
     /// Every bite, row by row. A losing bite has its plies and its best reply, if the table has a reply to it.
     pub fn with_replies(mut self) -> Result<Vec<Move>> {
         // The keys of one series should lie close together, so it varies the bite that matters less to them.
-        let varies_upper = self.table.keys.is_from_last_row();
+        let varies_upper = matches!(self.table.format.key_sums(), KeySums::LastRowLeads(_));
         let offsets = if varies_upper { self.upper_offsets() } else { self.lower_offsets() };
         let pairs = if varies_upper { self.pairs_by_lower_bite(&offsets) } else { self.pairs_by_upper_bite(&offsets) };
         let moves = &mut self.moves;
@@ -82,24 +82,23 @@ impl<'a> Bites<'a> {
                 losing.offer_reply(won.bite, won.plies.map(|plies| plies + 1));
             }
         }
-        if let Some(poison) = moves.first_mut().filter(|_| self.table.info().kind == Kind::Plies) {
+        if let Some(poison) = moves.first_mut().filter(|_| self.table.info().kind.has_plies()) {
             poison.plies = Some(1);
         }
         Ok(self.judged())
     }
 
-    /// Whether the position is wider than the arena's short side.
+    /// Whether the position's key is a sum with a term for each row, which depends only on that row's index and length.
     ///
-    /// The key of such a position is a sum with a term for each row, which depends only on that row's index
-    /// and length. So the keys that the bites in one row leave are the same distances apart, whatever the
-    /// rows above it are.
+    /// If so, the keys that the bites in one row leave are the same distances apart, whatever the rows above it are.
     fn has_additive_key(&self, position: &Position) -> bool {
-        position.width() > self.table.info().arena.turned().rows()
+        !matches!(self.table.format.key_sums(), KeySums::No)
+            && position.width() > self.table.info().arena.turned().rows()
     }
 
     /// The key and the cells of a position that is wider than tall.
     fn key_and_cells(&self, position: &Position) -> (u64, u32) {
-        (self.table.keys.of(position).expect("a wide position has a key"), position.cells() as u32)
+        (self.table.format.key(position).expect("a wide position has a key"), position.cells() as u32)
     }
 
     /// By row and column, what a bite leaves beyond the rows above it. The poison's row has no offsets.
@@ -153,7 +152,9 @@ impl<'a> Bites<'a> {
     /// For each two rows, and by the column of a bite in the upper one, what the rows from that one to just above the
     /// lower one then add to a strip's key. The list for two rows is at `upper * height + lower`.
     fn upper_offsets(&self) -> Vec<Vec<Offset>> {
-        let (KeyOrder::FromLastRow(keys), rows) = (&self.table.keys, self.wide.rows()) else { return Vec::new() };
+        let (KeySums::LastRowLeads(keys), rows) = (self.table.format.key_sums(), self.wide.rows()) else {
+            return Vec::new();
+        };
         let between = |upper: usize, lower: usize| {
             let terms = |col: u32| (upper..lower).map(|row| keys.term(row, rows[row].min(col))).sum::<u64>();
             // A key is one less than a rank, and only the first row is sure to have that one to give.

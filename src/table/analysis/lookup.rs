@@ -3,8 +3,8 @@
 use crate::cancellation::Cancellation;
 use crate::error::Result;
 use crate::game::Position;
+use crate::table::Table;
 use crate::table::reader::{BLOCK, Found};
-use crate::table::{Kind, Table};
 
 /// Two lists are merged if neither is more than this many times as long as the other.
 const MERGE_RATIO: usize = 4;
@@ -45,8 +45,8 @@ fn first_from(stored: &[u64], key: u64, guess: usize) -> usize {
 /// Calls `visit` for each key `base + offset.key` that is in `stored`, with its index in `offsets` and in `stored`.
 /// `stored[..start]` are less than all of them.
 ///
-/// This goes through the shorter list and searches the longer, or merges two of a like length. A long row has hundreds of bites, and their
-/// keys often span only one or two stored ones.
+/// This goes through the shorter list and searches the longer, or merges two of a like length. A long row has hundreds
+/// of bites, and their keys often span only one or two stored ones.
 fn common_keys(
     base: u64,
     offsets: &[Offset],
@@ -84,7 +84,7 @@ fn common_keys(
 impl Table {
     /// A series of one position, or `None` if its shape alone makes it N.
     pub(super) fn single<T>(&self, position: &Position, tag: T) -> Option<Series<'static, T>> {
-        let (key, cells) = (self.keys.of(position)?, position.cells() as u32);
+        let (key, cells) = (self.format.key(position)?, position.cells() as u32);
         Some(Series { key, cells, offsets: &[Offset { key: 0, cells: 0 }], tag })
     }
 
@@ -110,22 +110,19 @@ impl Table {
                     let later = wanted[number + 1..].iter().flat_map(|series| series.keys_from(0));
                     fetched_to = self.fetch_ahead(series.keys_from(done).chain(later))?;
                 }
-                let Found { block, pointer, end } = match &current {
-                    Some(found) if (found.pointer.first_key..found.end).contains(&key) => found,
+                let Found { block, node } = match &current {
+                    Some(found) if found.node.keys().contains(&key) => found,
                     _ => match self.next_block(key, done + 1 == series.offsets.len())? {
                         Some(found) => current.insert(found),
                         None => break,
                     },
                 };
                 let rest = &series.offsets[done..];
-                let in_block = &rest[..rest.partition_point(|offset| series.key + offset.key < *end).max(1)];
+                let in_block = &rest[..rest.partition_point(|offset| series.key + offset.key < node.end).max(1)];
                 start = first_from(&block.keys, key, start);
                 common_keys(series.key, in_block, &block.keys, start, |index, entry| {
-                    let bad = || self.damaged(BLOCK, *pointer, "its plies cannot be decoded");
-                    let plies = match self.info().kind {
-                        Kind::Plies => Some(block.plies(entry, series.cells + in_block[index].cells).ok_or_else(bad)?),
-                        _ => None,
-                    };
+                    let plies =
+                        self.in_block(BLOCK, *node, block.plies(entry, series.cells + in_block[index].cells))?;
                     visit(series.tag, done + index, plies);
                     Ok(())
                 })?;

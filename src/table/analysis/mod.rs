@@ -87,7 +87,7 @@ impl Analysis {
             true => (Outcome::P, best_by(moves, |plies| -i64::from(plies))),
             false => (Outcome::N, best_by(&winning_moves, i64::from)),
         };
-        let plies = (kind == Kind::Plies).then(|| best.and_then(|best| best.plies).unwrap_or(0));
+        let plies = kind.has_plies().then(|| best.and_then(|best| best.plies).unwrap_or(0));
         Self { outcome, plies, winning_moves, best: best.map(|best| best.bite), grundy: None }
     }
 }
@@ -105,10 +105,6 @@ pub fn play_out(start: &Position, choose: impl Fn(&Position) -> Result<Bite>) ->
 }
 
 impl Table {
-    pub(super) fn check_covers(&self, position: &Position) -> Result<()> {
-        if self.info().arena.covers(position) { Ok(()) } else { Err(Error::Uncovered { position: position.clone() }) }
-    }
-
     /// The table's entry for a position: `None` if it is N, and otherwise its plies, if the table has them.
     pub(crate) fn stored(&self, position: &Position) -> Result<Option<Option<u32>>> {
         self.check_covers(position)?;
@@ -120,7 +116,7 @@ impl Table {
     /// Who wins the position. This takes one lookup.
     pub fn outcome(&self, position: &Position) -> Result<Outcome> {
         self.check_covers(position)?;
-        let Some(key) = self.keys.of(position) else { return Ok(Outcome::N) };
+        let Some(key) = self.format.key(position) else { return Ok(Outcome::N) };
         let is_stored =
             self.find_if_it_may_hold(key)?.is_some_and(|found| found.block.keys.binary_search(&key).is_ok());
         Ok(if is_stored { Outcome::P } else { Outcome::N })
@@ -128,9 +124,9 @@ impl Table {
 
     /// A P-position's plies, or `None` for an N-position. This takes one lookup, and a table with plies.
     pub fn p_plies(&self, position: &Position) -> Result<Option<u32>> {
-        match self.info().kind {
-            Kind::Plies => Ok(self.stored(position)?.flatten()),
-            _ => Err(self.needs_plies("a game's length")),
+        match self.info().kind.has_plies() {
+            true => Ok(self.stored(position)?.flatten()),
+            false => Err(self.needs_plies("a game's length")),
         }
     }
 

@@ -1,11 +1,11 @@
-//! Making the blocks that [`line_block`](super::line_block) reads.
+//! Making the blocks that [`lines`](super::lines) reads.
 //!
 //! A strip spends about as long here as on finding its entries. So the work is done in passes that have no branches,
 //! and is inlined into a caller that has the processor's vector instructions.
 
-use super::block::ENTRIES_PER_BLOCK;
+use super::entries::ENTRIES_PER_BLOCK;
 use super::gaps;
-use super::line_block::{CLASSES, Outline, REACH, SKIPS_LINES};
+use super::lines::{CLASSES, Outline, REACH, SKIPS_LINES};
 
 /// Low bits are packed this many entries at a time, unless none of those has any, as in a periodic tail.
 const GROUP: usize = 16;

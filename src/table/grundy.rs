@@ -1,20 +1,11 @@
 //! Reading Grundy values. To the rest of the reader, such a table is a list of P-positions like any other.
 
-mod block;
-mod totals;
-
+use super::Table;
 #[cfg(feature = "solve")]
-pub use block::VALUES_PER_BLOCK;
-pub use block::Values;
-
-use super::key_order::KeyOrder;
-use super::reader::Found;
-use super::walk::Passed;
-use super::{Digest, Kind, Table, Totals};
+pub use super::block::{VALUES_PER_BLOCK, Values};
 use crate::cancellation::Cancellation;
 use crate::error::{Error, Result};
 use crate::game::{Arena, Position};
-use crate::index::{GrundyKeys, Odometer, is_stored};
 
 /// The most keys that are sorted together.
 const KEYS_PER_PASS: usize = 1 << 20;
@@ -40,21 +31,19 @@ pub fn no_value_for_empty() -> Error {
 }
 
 impl Table {
-    fn grundy_keys(&self, wanted: Arena) -> Result<&GrundyKeys> {
-        match &self.keys {
-            KeyOrder::UpToTranspose(keys) => Ok(keys),
-            _ => Err(Error::NeedsGrundy { arena: wanted }),
-        }
+    /// Fails unless the table has Grundy values. The error advises solving the `wanted` arena.
+    fn check_has_grundy(&self, wanted: Arena) -> Result<()> {
+        if self.info().kind.has_grundy() { Ok(()) } else { Err(Error::NeedsGrundy { arena: wanted }) }
     }
 
     fn grundy_key(&self, position: &Position) -> Result<u64> {
-        let keys = self.grundy_keys(position.bounding_box())?;
+        self.check_has_grundy(position.bounding_box())?;
         self.check_covers(position)?;
-        keys.of(position).ok_or_else(no_value_for_empty)
+        self.format.key(position).ok_or_else(no_value_for_empty)
     }
 
     /// A position's Grundy value: the least number that no bite leaves as a value. It takes one lookup, in a table of
-    /// [`Kind::Grundy`].
+    /// [`Kind::Grundy`](super::Kind::Grundy).
     ///
     /// The poison cannot be eaten, so P-positions have the value 0, and the empty position has none.
     ///
@@ -69,7 +58,7 @@ impl Table {
     /// ```
     pub fn grundy(&self, position: &Position) -> Result<u32> {
         let key = self.grundy_key(position)?;
-        self.find(key).map(|found| found.value(key))
+        self.find(key).map(|found| found.block.value(key))
     }
 
     /// Each position's Grundy value. For many, this is far faster than [`grundy`](Self::grundy).
@@ -99,8 +88,8 @@ impl Table {
                 fetched_to = self.fetch_ahead(left.iter().map(|&(key, _)| key))?;
             }
             let found = self.find(first)?;
-            let in_block = left.split_off(..left.partition_point(|&(key, _)| key < found.end)).unwrap_or_default();
-            in_block.iter().for_each(|&(key, index)| values[index] = found.value(key));
+            let in_block = left.split_off(..left.partition_point(|&(key, _)| key < found.node.end)).unwrap_or_default();
+            in_block.iter().for_each(|&(key, index)| values[index] = found.block.value(key));
         }
         Ok(values)
     }
@@ -113,7 +102,7 @@ impl Table {
         // The poison comes first and leaves no key, so each value has its bite's index.
         wide.each_child_from(0, |bite, child| {
             bites.push(bite.turned_if(is_tall));
-            keys.extend(self.keys.of(child));
+            keys.extend(self.format.key(child));
         });
         let values = self.values_of(&keys)?;
         if values[0] != least_missing(values[1..].iter().copied()) {
@@ -127,60 +116,27 @@ impl Table {
 
     /// As [`nimbers`](Self::nimbers), if the table has values and the position has one.
     pub(super) fn nimbers_if_any(&self, position: &Position) -> Result<Option<Nimbers>> {
-        (self.info().kind == Kind::Grundy && position.width() > 0).then(|| self.nimbers(position)).transpose()
+        (self.info().kind.has_grundy() && position.width() > 0).then(|| self.nimbers(position)).transpose()
     }
 
     /// Calls `visit` with each stored position of a box, in order, with its cells and its value.
+    #[cfg(feature = "solve")]
     pub(crate) fn each_value(
         &self,
         within: Arena,
         mut progress: impl FnMut(f64),
         mut visit: impl FnMut(&[u32], u32, u32) -> Result<()>,
     ) -> Result<()> {
-        let (keys, within) = (self.grundy_keys(within)?, within.turned());
-        let walked = self.walk(within, &mut progress, &mut |stop| {
-            let block = self.read_block(&stop.name, stop.pointer, stop.end)?;
-            let mut first = keys.position(stop.pointer.first_key).rows().to_vec();
-            first.resize(keys.arena().rows() as usize, 0);
-            let mut shape = Odometer::new(first);
-            for index in 0..block.values.len() {
-                while !is_stored(shape.rows()) {
-                    shape.step();
+        self.check_has_grundy(within)?;
+        let walked = self.walk(within, &mut progress, &mut |name, node| {
+            let mut visited = Ok(());
+            self.format.each_value(&self.read_block(name, node)?, within.turned(), &mut |rows, cells, value| {
+                if visited.is_ok() {
+                    visited = visit(rows, cells, value);
                 }
-                if shape.rows().len() <= within.rows() as usize && shape.rows()[0] <= within.cols() {
-                    visit(shape.rows(), shape.cells(), block.values.get(index))?;
-                }
-                shape.step();
-            }
-            Ok(())
+            });
+            visited
         });
         walked.map(drop)
-    }
-
-    /// The digest of the values in a box.
-    pub(super) fn digest_of_values(&self, within: Arena, progress: impl FnMut(f64)) -> Result<Digest> {
-        let mut totals = Totals::new(Kind::Grundy, within);
-        let add = |_: &[u32], _, value| {
-            totals.add_to_digest(value);
-            Ok(())
-        };
-        self.each_value(within, progress, add).map(|()| totals.digest())
-    }
-
-    pub(super) fn add_up_values(&self, progress: &mut dyn FnMut(f64)) -> Result<(Totals, Passed)> {
-        let arena = self.info().arena;
-        let (keys, mut totals) = (self.grundy_keys(arena)?, Totals::new(Kind::Grundy, arena));
-        let passed = self.walk(arena, progress, &mut |stop| {
-            let block = self.read_block(&stop.name, stop.pointer, stop.end)?;
-            totals.add_values(keys, (stop.pointer.first_key, &block.values), |_, _| None);
-            Ok(())
-        })?;
-        Ok((totals, passed))
-    }
-}
-
-impl Found {
-    fn value(&self, key: u64) -> u32 {
-        self.block.values.get((key - self.pointer.first_key) as usize)
     }
 }

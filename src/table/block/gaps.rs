@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 
-use super::Fields;
+use crate::table::Fields;
 
 thread_local! {
     // Making a context costs more than decoding a block.

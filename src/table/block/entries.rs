@@ -1,13 +1,15 @@
-//! Blocks: a few thousand consecutive entries, compressed on their own.
+//! The general coding of a block of P-positions: the gaps between their keys, and then their plies, if it has any.
 //!
 //! A position's plies grow steadily with its cells. So a block stores a straight line that predicts the plies
 //! from the cells, and each entry's distance from that line, which nearly always fits in four bits.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::grundy::Values;
-use super::{Fields, Kind, gaps, line_block};
-use crate::index::StripKeys;
+use super::gaps;
+use crate::table::Fields;
+#[cfg(feature = "solve")]
+use crate::table::Kind;
 
 /// The most entries in a block. Larger blocks are hardly smaller, and slower to look up.
 pub const ENTRIES_PER_BLOCK: usize = 4096;
@@ -19,7 +21,7 @@ pub const MAX_BLOCK_LEN: u32 = 1 << 16;
 const ESCAPE: u8 = 15;
 
 /// A straight line that predicts half a position's plies from its cells.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Line {
     /// The rise for every 64 cells.
     slope: u8,
@@ -32,55 +34,40 @@ impl Line {
     }
 }
 
-/// A block, decoded. Its plies are decoded when first asked for, since an outcome needs none.
-#[derive(Default)]
-pub struct Block {
-    /// Those of the P-positions.
-    pub keys: Vec<u64>,
-    /// Empty unless the table has Grundy values.
-    pub values: Values,
+/// The number of entries that a block of P-positions says it has.
+pub fn stated_count(fields: &mut Fields) -> Option<usize> {
+    fields.u16().map(usize::from).filter(|count| (1..=ENTRIES_PER_BLOCK).contains(count))
+}
+
+/// A block's keys and plies, or `None` unless the bytes are a block whose keys start this range and stay within it.
+pub fn decode(bytes: &[u8], range: Range<u64>, has_plies: bool) -> Option<(Vec<u64>, Option<Plies>)> {
+    let mut fields = Fields(bytes);
+    let mut keys = vec![range.start; stated_count(&mut fields)?];
+    gaps::decode(&mut fields, range.start, &mut keys[1..], |key| key).filter(|last| range.contains(last))?;
+    if !has_plies {
+        return fields.0.is_empty().then_some((keys, None));
+    }
+    let line = Line { slope: fields.u8()?, base: fields.u32()? as i32 };
+    let plies = Plies { count: keys.len(), line, frame: fields.0.to_vec(), distances: OnceLock::new() };
+    Some((keys, Some(plies)))
+}
+
+/// The plies of a block's entries. They are decoded when first asked for, since an outcome needs none.
+pub struct Plies {
+    count: usize,
     line: Line,
     /// The distances from the line, still compressed.
     frame: Vec<u8>,
     distances: OnceLock<Option<Vec<i32>>>,
 }
 
-impl Block {
-    /// Gives `None` unless the bytes are a block whose keys start at `first` and are less than `end`.
-    pub fn decode(bytes: &[u8], kind: Kind, first: u64, end: u64) -> Option<Self> {
-        if kind == Kind::Grundy {
-            let values = Values::decode(bytes, end - first)?;
-            let keys = values.zeros().map(|index| first + index as u64).collect();
-            return Some(Self { keys, values, ..Self::default() });
-        }
-        let mut fields = Fields(bytes);
-        let count = fields.u16().map(usize::from).filter(|count| (1..=ENTRIES_PER_BLOCK).contains(count))?;
-        let mut keys = vec![first; count];
-        gaps::decode(&mut fields, first, &mut keys[1..], |key| key).filter(|&last| first <= last && last < end)?;
-        let line = match kind {
-            Kind::Plies => Line { slope: fields.u8()?, base: fields.u32()? as i32 },
-            _ => fields.0.is_empty().then(Line::default)?,
-        };
-        Some(Self { keys, line, frame: fields.0.to_vec(), ..Self::default() })
-    }
-
-    /// As [`decode`](Self::decode), for a block that is coded by lines.
-    pub fn decode_lines(bytes: &[u8], order: &StripKeys, first: u64, end: u64) -> Option<Self> {
-        let keys =
-            line_block::decode(bytes, order, first, ENTRIES_PER_BLOCK).filter(|keys| keys.last() < Some(&end))?;
-        Some(Self { keys, ..Self::default() })
-    }
-
-    /// The most memory that the block takes, which is once its plies are decoded.
-    pub fn weight(&self) -> usize {
-        size_of::<Self>()
-            + self.frame.len()
-            + self.values.weight()
-            + self.keys.len() * (size_of::<u64>() + size_of::<i32>())
+impl Plies {
+    pub fn compressed_bytes(&self) -> usize {
+        self.frame.len()
     }
 
     fn decode_distances(&self) -> Option<Vec<i32>> {
-        let count = self.keys.len();
+        let count = self.count;
         let bytes = gaps::decompress(&self.frame, count.div_ceil(2) + 4 * count)?;
         let (pairs, escaped) = bytes.split_at_checked(count.div_ceil(2))?;
         let mut distances: Vec<i32> = pairs.iter().flat_map(|pair| [pair % 16, pair / 16].map(i32::from)).collect();
@@ -93,7 +80,7 @@ impl Block {
     }
 
     /// The plies of the entry at this index, which has this many cells, or `None` if the block is bad.
-    pub fn plies(&self, index: usize, cells: u32) -> Option<u32> {
+    pub fn get(&self, index: usize, cells: u32) -> Option<u32> {
         let distances = self.distances.get_or_init(|| self.decode_distances()).as_ref()?;
         let plies = 2 * (self.line.at(cells) + i64::from(distances[index])) + 1;
         u32::try_from(plies).ok().filter(|&plies| plies <= cells)

@@ -1,12 +1,14 @@
 //! The blocks of a strip with two to four rows.
 //!
-//! Most lines of such a strip have an entry, and its first row is near that of one of the last few entries. So a
-//! block stores which lines are skipped, and each first row as a step from an earlier one.
+//! A line is the positions that differ only in their first row. Most lines of such a strip have an entry,
+//! and its first row is near that of one of the last few entries. So a block stores which lines are skipped, and each
+//! first row as a step from an earlier one.
 
 use std::hint::select_unpredictable;
 
-use super::{Fields, gaps};
+use super::gaps;
 use crate::index::StripKeys;
+use crate::table::Fields;
 
 /// How many entries back a step can start. The P-positions of a three-row family alternate between two tracks.
 pub(super) const REACH: usize = 3;
@@ -17,6 +19,7 @@ pub(super) const CLASSES: u8 = 42;
 /// Added to the symbol of an entry whose line is not the next after the entry before.
 pub(super) const SKIPS_LINES: u8 = CLASSES * REACH as u8;
 
+/// Whether a strip with these keys uses this coding.
 pub fn suits(keys: &StripKeys) -> bool {
     (2..=4).contains(&keys.arena().rows())
 }

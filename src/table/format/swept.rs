@@ -1,0 +1,99 @@
+//! Format 1: the P-positions of a box, with or without their plies, in the order of their rows from the first.
+
+use std::ops::Range;
+
+use super::interface::{self, Flaw, Format, KeySums, Spec, Visit};
+use crate::game::{Arena, Position};
+use crate::index::{Keys, ROOM};
+use crate::table::block::{BAD_KEYS, Block, entries};
+use crate::table::{Kind, Totals};
+
+pub const SPEC: Spec = Spec {
+    version: 1,
+    kinds: &[Kind::Plies, Kind::Outcomes],
+    #[cfg(feature = "solve")]
+    engine: |cut| crate::table::Engine::Sweeps { cut },
+    #[cfg(feature = "solve")]
+    encode_extent: interface::encode_sides_and_cut,
+    decode_extent: interface::decode_sides_and_cut,
+    covers: interface::covers_arena,
+    open: |info| Some(Box::new(Swept { keys: Keys::new(info.arena)?, has_plies: info.kind.has_plies() })),
+};
+
+struct Swept {
+    keys: Keys,
+    has_plies: bool,
+}
+
+impl Format for Swept {
+    fn end(&self) -> u64 {
+        self.keys.end()
+    }
+
+    fn key(&self, position: &Position) -> Option<u64> {
+        self.keys.of(position)
+    }
+
+    #[cfg(feature = "solve")]
+    fn position(&self, key: u64) -> Position {
+        self.keys.position(key)
+    }
+
+    #[cfg(feature = "solve")]
+    fn like_for(&self, within: Arena) -> Box<dyn Format> {
+        Box::new(Self { keys: Keys::new(within).expect("a smaller box can be indexed too"), ..*self })
+    }
+
+    fn end_of_box(&self, within: Arena) -> u64 {
+        self.keys.end_of_width(within.cols())
+    }
+
+    /// A range misses the box if its positions all start with the same rows, and all have more rows than the box.
+    fn may_reach(&self, within: Arena, keys: Range<u64>) -> bool {
+        let (rows, mut cursor) = (within.rows() as usize, self.keys.cursor());
+        let (first, last) = (cursor.seek(keys.start).clone(), cursor.seek(keys.end - 1));
+        let is_too_tall = first.height.min(last.height) > rows
+            && first.width() as usize > first.height
+            && first.rows[..rows] == last.rows[..rows];
+        !is_too_tall
+    }
+
+    fn decode(&self, bytes: &[u8], keys: Range<u64>) -> Result<Block, Flaw> {
+        let (keys, plies) = entries::decode(bytes, keys, self.has_plies).ok_or(BAD_KEYS)?;
+        Ok(Block { keys, plies, ..Block::default() })
+    }
+
+    #[cfg(feature = "solve")]
+    fn stated_entries(&self, bytes: &[u8]) -> Option<u64> {
+        entries::stated_count(&mut crate::table::Fields(bytes)).map(|count| count as u64)
+    }
+
+    fn p_positions(
+        &self,
+        block: &Block,
+        within: Arena,
+        mut totals: Option<&mut Totals>,
+        mut visit: Option<Visit>,
+    ) -> Result<(), Flaw> {
+        let mut cursor = self.keys.cursor();
+        for (index, &key) in block.keys.iter().enumerate() {
+            let shape = cursor.seek(key);
+            let plies = block.plies(index, shape.cells)?.unwrap_or(0);
+            if shape.height as u32 > within.rows() || shape.width() > within.cols() {
+                continue;
+            }
+            if let Some(totals) = &mut totals {
+                totals.add(shape, plies);
+            }
+            if let Some(visit) = &mut visit {
+                let rows: [u32; ROOM] = shape.rows.map(u32::from);
+                visit(&rows[..shape.height], plies);
+            }
+        }
+        Ok(())
+    }
+
+    fn key_sums(&self) -> KeySums<'_> {
+        KeySums::FirstRowLeads
+    }
+}
