@@ -6,6 +6,10 @@ use chompbase::internals::ranking;
 use chompbase::{Arena, Kind, OpenOptions, Outcome, Position, SolveOptions, Table};
 use criterion::{Criterion, criterion_group, criterion_main};
 
+fn uncached() -> OpenOptions {
+    OpenOptions::default().with_cache_bytes(0)
+}
+
 fn table(criterion: &mut Criterion) {
     let arena: Arena = "16x16".parse().unwrap();
     let (rank, unrank, keys) = ranking(arena);
@@ -21,9 +25,7 @@ fn table(criterion: &mut Criterion) {
     chompbase::solve(arena, &path, &SolveOptions::default()).unwrap();
     criterion.bench_function("open", |bencher| bencher.iter(|| Table::open(&path).unwrap()));
 
-    let mut uncached = OpenOptions::default();
-    uncached.cache_bytes = 0;
-    for (name, options) in [("cached", OpenOptions::default()), ("decoding every block", uncached)] {
+    for (name, options) in [("cached", OpenOptions::default()), ("decoding every block", uncached())] {
         let table = Table::open_with(&path, &options).unwrap();
         let mut group = criterion.benchmark_group(name);
         group.bench_function("outcome", |bencher| bencher.iter(|| table.outcome(next.next().unwrap()).unwrap()));
@@ -40,8 +42,7 @@ fn table(criterion: &mut Criterion) {
 /// Looks up P-positions, which no outline rules out, so that every lookup decodes its block.
 fn strips(criterion: &mut Criterion) {
     let (dir, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
-    let (mut options, mut uncached) = (SolveOptions::default(), OpenOptions::default());
-    (options.kind, uncached.cache_bytes) = (Kind::Outcomes, 0);
+    let options = SolveOptions::default().with_kind(Kind::Outcomes);
     for arena in ["3x30000", "4x1000", "6x110"].map(|arena| arena.parse::<Arena>().unwrap()) {
         let path = dir.path().join(arena.to_string());
         chompbase::solve(arena, &path, &options).unwrap();
@@ -53,7 +54,7 @@ fn strips(criterion: &mut Criterion) {
             position.after(table.analyse(&position).unwrap().winning_moves.first()?.bite)
         };
         let positions: Vec<Position> = (0..200).filter_map(|_| lost()).collect();
-        let (table, mut next) = (Table::open_with(&path, &uncached).unwrap(), positions.iter().cycle());
+        let (table, mut next) = (Table::open_with(&path, &uncached()).unwrap(), positions.iter().cycle());
         let name = format!("decoding every block/outcome in {arena}");
         criterion.bench_function(&name, |bencher| bencher.iter(|| table.outcome(next.next().unwrap()).unwrap()));
     }
@@ -65,9 +66,7 @@ fn grundy(criterion: &mut Criterion) {
     chompbase::solve(arena, &path, &SolveOptions::default().with_kind(Kind::Grundy)).unwrap();
     let (_, unrank, keys) = ranking(arena);
     let positions: Vec<Position> = (0..100_000).map(|i| unrank(i * 2_654_435_761 % keys)).collect();
-    let mut uncached = OpenOptions::default();
-    uncached.cache_bytes = 0;
-    let (table, mut next) = (Table::open_with(&path, &uncached).unwrap(), positions.iter().cycle());
+    let (table, mut next) = (Table::open_with(&path, &uncached()).unwrap(), positions.iter().cycle());
     let name = "decoding every block/Grundy value";
     criterion.bench_function(name, |bencher| bencher.iter(|| table.grundy(next.next().unwrap()).unwrap()));
 }

@@ -65,7 +65,7 @@ pub(crate) fn recompute_job(
 /// No table is written. A large arena works in a directory with the table's name and `.recompute.work`, beside the
 /// table or inside `options.work_dir`.
 /// `options.kind` is ignored. If `options.cut` is set, the sweeps use it. `options.memory` leaves no
-/// room for what has been read of a mapped table: see [`OpenOptions::mmap`](crate::OpenOptions::mmap).
+/// room for what has been read of a mapped table: see [`OpenOptions::with_mmap`](crate::OpenOptions::with_mmap).
 pub fn recompute(table: &Table, options: &SolveOptions) -> Result<u32> {
     recompute_somehow(table, table.info(), options).map(Method::cut)
 }

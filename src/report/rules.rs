@@ -53,7 +53,7 @@ pub struct RulesOptions {
     /// The number of threads. The default is one for each core.
     pub threads: Option<usize>,
     /// When every position is checked, the most resident memory for the whole process, in bytes. The default is three
-    /// quarters of what is available. It leaves no room for a mapped table: see [`OpenOptions::mmap`](crate::OpenOptions::mmap).
+    /// quarters of what is available. It leaves no room for a mapped table: see [`OpenOptions::with_mmap`](crate::OpenOptions::with_mmap).
     pub memory: Option<u64>,
 }
 

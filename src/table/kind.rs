@@ -17,8 +17,8 @@ pub enum Kind {
 named!(Kind, "kind", Plies = "plies", Outcomes = "outcomes", Grundy = "grundy");
 
 impl Kind {
-    /// `"plies"`, `"outcomes"` or `"grundy"`.
-    pub fn name(self) -> &'static str {
+    #[cfg(feature = "commands")]
+    pub(crate) fn name(self) -> &'static str {
         self.as_str()
     }
 

@@ -20,14 +20,9 @@ use crate::game::{Arena, Position};
 
 /// How to read a table.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct OpenOptions {
-    /// Whether to map the file into memory, which is a little faster. It is off by default: if another program
-    /// truncates a mapped file, or its network drive goes away, the system kills the reader with `SIGBUS`. Without the
-    /// mapping, that is an error.
-    pub mmap: bool,
-    /// The most memory for decoded blocks. The default is 64 MiB.
-    pub cache_bytes: usize,
+    pub(crate) mmap: bool,
+    pub(crate) cache_bytes: usize,
 }
 
 impl Default for OpenOptions {
@@ -37,13 +32,15 @@ impl Default for OpenOptions {
 }
 
 impl OpenOptions {
-    /// Sets [`mmap`](Self::mmap).
+    /// Sets whether to map files into memory, which is a little faster. It is off by default: if another program
+    /// truncates a mapped file, or its network drive goes away, the system kills the reader with `SIGBUS`. Without the
+    /// mapping, that is an error.
     #[must_use]
     pub fn with_mmap(self, mmap: bool) -> Self {
         Self { mmap, ..self }
     }
 
-    /// Sets [`cache_bytes`](Self::cache_bytes).
+    /// Sets the most memory for decoded blocks. The default is 64 MiB.
     #[must_use]
     pub fn with_cache_bytes(self, cache_bytes: usize) -> Self {
         Self { cache_bytes, ..self }
@@ -97,7 +94,7 @@ impl Table {
         Self::new(path, source::open_path(path, mmap).trying("open", path)?, cache, false)
     }
 
-    /// Opens a table that is read through `reader`. Errors call it by `name`, and `options.mmap` is ignored.
+    /// Opens a table that is read through `reader`. Errors call it by `name`, and it is never mapped.
     pub fn from_reader(name: impl AsRef<Path>, reader: impl ReadAt + 'static, options: &OpenOptions) -> Result<Self> {
         let is_remote = reader.is_remote();
         let source = source::from_reader(Box::new(reader)).trying("open", name.as_ref())?;
@@ -130,7 +127,7 @@ impl Table {
 
     /// Opens a table on a web server, of which it reads only the byte ranges that it needs.
     ///
-    /// `options.mmap` is ignored. If the host limits the rate of requests, a read may wait for up to three minutes.
+    /// If the host limits the rate of requests, a read may wait for up to three minutes.
     #[cfg(feature = "http")]
     pub fn open_url(url: &str, options: &OpenOptions) -> Result<Self> {
         Self::open_url_sharing(url, Cache::new(options.cache_bytes), |_| {})
