@@ -1,13 +1,14 @@
-//! The keys of a table of Grundy values, which has one of every position and its transpose.
+//! The keys of a table of Grundy values.
 //!
-//! It has the one that is later in dictionary order. A position's key is the number of such positions before it.
+//! A position and its transpose have the same value, so the table stores only the one whose rows come later in
+//! dictionary order, which is never the narrower. A key is the number of stored positions that come earlier.
 
 use std::cmp::Ordering;
 
 use super::{Keys, Shapes};
 use crate::game::{Arena, Position};
 
-/// An outline of this many rows and columns fits a `u64`.
+/// With this many rows, the sums of `outline_part`, at two bits for each row, still fit a `u64`.
 const MAX_ROWS: u32 = 31;
 
 #[derive(Clone, Debug)]
@@ -38,7 +39,7 @@ pub fn is_stored(rows: &[u32]) -> bool {
     !rows.is_empty() && against_transpose(rows).is_ge()
 }
 
-/// How many positions of a box a stored one stands for.
+/// How many positions of a box a stored one stands for: 2 if its transpose is another that fits, and otherwise 1.
 #[cfg(feature = "solve")]
 #[inline]
 pub fn ways_round(rows: &[u32], within: Arena) -> u64 {
@@ -87,8 +88,8 @@ impl GrundyKeys {
         }
     }
 
-    /// As `count_before`, with the empty shape. One that is as wide as tall is stored if what lies inside its first
-    /// row and column is, so the count goes inwards.
+    /// As `count_before`, but it counts the empty shape too. A hook is a shape's first row and column. A shape that is
+    /// as wide as tall is stored if what its hook encloses is, so the count peels off one hook at a time.
     fn count_by_hooks(&self, mut rows: &[u32]) -> u64 {
         // Whether rows have been cut off, so that a shape which equals what is left comes before it too.
         let (mut count, mut is_cut) = (0, false);
@@ -121,7 +122,7 @@ impl GrundyKeys {
         }
     }
 
-    /// The position with this key, which must be less than [`end`](Self::end). It is the last with so few before it.
+    /// The position with this key, which must be less than [`end`](Self::end). Each row is found by bisection.
     pub fn position(&self, key: u64) -> Position {
         let mut rows = Vec::with_capacity(self.arena.rows() as usize);
         for row in 0..self.arena.rows() as usize {

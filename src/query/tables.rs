@@ -17,7 +17,7 @@ const MAX_OPEN: usize = 16;
 #[cfg(feature = "solve")]
 const MAX_POSITIONS_ON_THE_SPOT: f64 = 6.5e8;
 
-/// A longer side makes each position slower.
+/// The longest side of a box that is solved on the spot. Past this, each position takes longer to solve.
 #[cfg(feature = "solve")]
 const MAX_SIDE_ON_THE_SPOT: u32 = 1000;
 
@@ -91,7 +91,8 @@ impl OpenTables {
 /// # Ok::<(), chompbase::Error>(())
 /// ```
 pub struct Tables {
-    /// Tables with plies come first and those of Grundy values last. Of each kind the largest is first, so that one table answers most positions.
+    /// Tables with plies come first, and those of Grundy values last. Of each kind the largest is first, so that one
+    /// table answers most positions.
     listed: Vec<Listed>,
     /// The files in a directory that could not be opened.
     unreadable: Vec<PathBuf>,
@@ -227,7 +228,7 @@ impl Tables {
     /// Solves an arena in memory, if that takes about a second or less.
     #[cfg(feature = "solve")]
     pub(crate) fn solve_if_small(arena: Arena, options: &crate::SolveOptions) -> Option<Result<Table>> {
-        // Grundy values are worth a few seconds.
+        // A solve for Grundy values may take three times as long as the others.
         let cost = if options.kind == Kind::Grundy { crate::solve::plan::sizes::grundy_cost(arena) / 3.0 } else { 1.0 };
         let is_small = cost * arena.positions().approximate() <= MAX_POSITIONS_ON_THE_SPOT
             && arena.turned().cols() <= MAX_SIDE_ON_THE_SPOT;
@@ -291,6 +292,7 @@ impl Tables {
     /// position, is passed over.
     pub fn covering(&self, position: &Position) -> Result<Arc<Table>> {
         let (mut first_error, mut without_plies) = (None, None);
+        // A file may have been replaced since it was listed, so what opens is checked again.
         for (index, listed) in self.listed.iter().enumerate().filter(|(_, listed)| listed.info.covers(position)) {
             match self.opened(index, position) {
                 Ok(table) if !table.info().covers(position) => {}

@@ -31,12 +31,14 @@ pub struct LineEncoder {
     skipped: Vec<u64>,
 }
 
+/// Numbers the steps 1, 0, 2, -1, 3 and so on as 1, 2, 3, 4, 5 and so on.
 #[inline(always)]
 fn folded(step: i32) -> i32 {
     (2 * step - 1).max(2 - 2 * step)
 }
 
-/// The class of a gap under 2^24. As a float, its exponent and its next bit are that, and vectors can convert it.
+/// The class of a gap under 2^24. That is its exponent as a float with the next bit, and vector instructions can
+/// convert to floats.
 #[inline(always)]
 fn class_of(gap: i32) -> u32 {
     (((gap as f32).to_bits() >> 22) - 254).max(1)

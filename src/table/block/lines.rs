@@ -88,7 +88,7 @@ pub fn decode(bytes: &[u8], keys: &StripKeys, first_key: u64, most: usize) -> Op
     (outline == stated).then_some(decoded)
 }
 
-/// The family that a decoder has reached.
+/// The family that a decoder has reached. A family is the lines that share all their rows below the second.
 #[derive(Clone, Copy)]
 struct Family {
     /// The line whose second row is as long as the arena.
@@ -107,7 +107,9 @@ impl Family {
     }
 }
 
-/// What each symbol says of its step: the class, and how many entries back it starts. Class 0 is no symbol.
+/// Each entry after the first has a symbol of one byte.
+///
+/// This is what each symbol says of its step: the class, and how many entries back it starts. Class 0 is no symbol.
 static STEPS: [(u8, u8); 256] = {
     let (mut steps, mut symbol) = ([(0, 0); 256], 0);
     while symbol < 2 * SKIPS_LINES {
