@@ -199,3 +199,13 @@ fn earlier_tables_stay_and_are_listed_and_each_has_its_own_openings() {
         shell(site, &format!("{undo} && sha256sum -c SHA256SUMS && ! test -e 2x2.chomp"));
     }
 }
+
+#[test]
+fn status_lists_a_table_in_parts_and_fails_for_one_that_lacks_a_part() {
+    let dir = with_tables(&["13x13"]);
+    chomp(dir.path(), "publish 13x13.chomp --to site --part-size 20K --json").json();
+    let status = chomp(dir.path(), "status site --json").json();
+    assert!(status["path"] == "site/13x13.chomp" && status["state"] == "done", "{status}");
+    fs::remove_file(dir.path().join("site/13x13.chomp.001")).unwrap();
+    chomp(dir.path(), "status site").fails(1, "13x13.chomp.001 is missing");
+}

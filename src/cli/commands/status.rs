@@ -12,6 +12,7 @@ use crate::cli::output::progress::{activity, duration, percent};
 use crate::cli::watch::{Files, Record, Snapshot, work_dir_in};
 use crate::error::{Context, Error};
 use crate::game::Arena;
+use crate::query::Tables;
 use crate::query::json::write_line;
 use crate::solve::store::{Goal, Identity, WorkDir};
 use crate::solve::strip::solved_box;
@@ -160,12 +161,11 @@ fn outputs_at(path: &Path) -> Result<Vec<PathBuf>, Failure> {
         let arena = path.to_str().and_then(|text| text.parse::<Arena>().ok()).filter(|_| !is_used);
         return Ok(vec![arena.map_or(path.into(), |arena| format!("{arena}.chomp").into())]);
     }
-    let mut outputs = BTreeSet::new();
+    let mut outputs = BTreeSet::from_iter(Tables::files_at(path)?);
     for entry in path.read_dir().trying("read", path)? {
         let entry = entry.trying("read", path)?;
         let recorded = entry.file_name().to_str().and_then(Record::output_name).map(|name| path.join(name));
-        let table = Some(entry.path()).filter(|path| path.extension().is_some_and(|extension| extension == "chomp"));
-        outputs.extend(recorded.or(table).or_else(|| output_of_work_dir(&entry.path())));
+        outputs.extend(recorded.or_else(|| output_of_work_dir(&entry.path())));
     }
     if outputs.is_empty() {
         return Err(Failure::Usage(format!("{} holds no table and no run; name a solve's output", path.display())));
