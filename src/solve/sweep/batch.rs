@@ -20,13 +20,22 @@ const BATCHES_PER_SWEEP: u64 = 16;
 pub struct Boundary {
     /// The chunks before this ordinal are done.
     pub ordinal: usize,
-    /// How many parents of the chunk with that ordinal have had its offers.
+    /// `None` unless the chunk with that ordinal has made some of its offers.
+    pub split: Option<Split>,
+}
+
+/// How far the offers of a chunk that is split between batches have come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Split {
+    /// The reach under which its parents are listed. With another, the count below would mean other parents.
+    pub reach: Reach,
+    /// How many of those parents have had its offers.
     pub offers_made: usize,
 }
 
 impl Boundary {
     pub fn before(ordinal: usize) -> Self {
-        Self { ordinal, offers_made: 0 }
+        Self { ordinal, split: None }
     }
 }
 
@@ -53,8 +62,6 @@ pub struct Planner<'a> {
     most_work: u64,
     /// Whether a batch must end with each layer.
     stops_at_layers: bool,
-    /// The reach of the last batch.
-    reach: Reach,
     /// By chunk, the number of the last batch that needed it.
     needed_by: Vec<u32>,
     batch_number: u32,
@@ -71,7 +78,6 @@ impl<'a> Planner<'a> {
             threads: threads as u64,
             most_work: (threads as f64 * POSITIONS_PER_THREAD as f64 / job.spec.cost_per_position()) as u64,
             stops_at_layers,
-            reach: Reach::ALL,
             needed_by: vec![0; staircase.chunks() as usize],
             batch_number: 0,
             bytes: 0,
@@ -80,12 +86,11 @@ impl<'a> Planner<'a> {
     }
 
     /// The batch that starts here, before the scope's end. It has a task, unless this process has no chunk left there.
+    ///
+    /// It does not depend on earlier calls, so a batch that was planned ahead can be discarded.
     pub fn plan(&mut self, cache: &ChunkCache, start: Boundary, scope: Scope) -> Batch {
         let (schedule, completed) = (&cache.schedule, cache.completed());
-        // The parents of a chunk that is split between batches are counted under one reach.
-        if start.offers_made == 0 {
-            self.reach = scope.reach;
-        }
+        let reach = start.split.map_or(scope.reach, |split| split.reach);
         let new_bytes = |ordinals| if completed.sweep == Sweep::Outcomes { cache.expected_bytes(ordinals) } else { 0 };
         // Processes wait for each other between batches, so each must pass over the others' chunks.
         let end = if cache.homes.is_some() { scope.end } else { self.latest_end(schedule, start.ordinal..scope.end) };
@@ -95,7 +100,7 @@ impl<'a> Planner<'a> {
         let most_offers = (most_work * OFFERS_PER_SOLVE / u64::from(self.staircase.chunk_limit())) as usize;
         (self.batch_number, self.bytes) = (self.batch_number + 1, 0);
         let needs = Needs::default();
-        let (mut batch, mut work) = (Batch { tasks: Tasks::default(), needs, reach: self.reach, start, end: start }, 0);
+        let (mut batch, mut work) = (Batch { tasks: Tasks::default(), needs, reach, start, end: start }, 0);
         while batch.end.ordinal < end && work < most_work {
             let (ordinal, chunk) = (batch.end.ordinal, schedule.order[batch.end.ordinal]);
             if cache.is_own(chunk) {
@@ -103,10 +108,10 @@ impl<'a> Planner<'a> {
                 let head = self.staircase.head(chunk);
                 // Listing the parents takes time, and a share that fits one task may as well be too long.
                 if share.len() > OFFERS_PER_SOLVE as usize || !holds_all && !share.is_empty() {
-                    self.staircase.parents(&head, self.reach, &mut self.parents);
+                    self.staircase.parents(&head, reach, &mut self.parents);
                     share.end = share.end.min(self.parents.chunks.len());
                 }
-                let from = batch.end.offers_made;
+                let from = batch.end.split.map_or(0, |split| split.offers_made);
                 let mut to = share.end.min(from + most_offers);
                 batch.needs.new_bytes += new_bytes(ordinal..ordinal + 1);
                 self.bytes += new_bytes(ordinal..ordinal + 1);
@@ -121,7 +126,7 @@ impl<'a> Planner<'a> {
                 work += schedule.work(chunk, to - from);
                 self.add_tasks(schedule, chunk, &head, from..to, &mut batch.tasks);
                 if to < share.end {
-                    batch.end.offers_made = to;
+                    batch.end.split = Some(Split { reach, offers_made: to });
                     break;
                 }
             }
@@ -193,5 +198,32 @@ impl<'a> Planner<'a> {
             self.bytes += cache.future_bytes(chunk);
             needs.chunks.push(chunk);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::solve::kernel::ValueType;
+    use crate::solve::options::SolveOptions;
+    use crate::solve::plan::order::Order;
+    use crate::solve::store::{CacheSize, Store};
+
+    #[test]
+    fn a_split_chunk_keeps_its_reach_under_a_new_planner() {
+        let job = Job::table("6x7".parse().unwrap(), &SolveOptions::default().with_cut(10)).unwrap();
+        let size = CacheSize { slab_bytes: 1 << 20, chunks: 1, capacity: 300 };
+        let cache =
+            ChunkCache::new(Schedule::new(&job.staircase, Order::LAYERS, true), size, job.spec.findings(), None);
+        let mut store = Store { cache, spill: None, peers: None };
+        store.start_plies(ValueType::Narrow);
+        let plan = |start, reach| {
+            let scope = Scope { end: store.cache.schedule.order.len(), reach };
+            Planner::new(&job, 1, false).plan(&store.cache, start, scope)
+        };
+        let first = plan(Boundary::before(0), Reach(9));
+        assert_eq!(first.end.split.map(|split| split.reach), Some(Reach(9)));
+        let (kept, shortened) = (plan(first.end, Reach(9)), plan(first.end, Reach(1)));
+        assert_eq!((shortened.reach, shortened.end, shortened.needs.chunks), (Reach(9), kept.end, kept.needs.chunks));
     }
 }

@@ -1,12 +1,14 @@
 //! Offers that are skipped, in any order of work, against a solver that tries every bite.
 
 use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{scratch, stop_at};
+use super::scratch;
 use crate::game::{Arena, Position};
 use crate::index::{Reach, Shapes};
 use crate::solve::plan::order::Order;
-use crate::solve::{Point, SolveOptions, solve};
+use crate::solve::{Event, SolveOptions, solve};
 use crate::table::Table;
 
 /// Every position's plies.
@@ -37,6 +39,9 @@ fn any_reach_order_cache_and_resume_give_the_plies_of_brute_force() {
         for _ in 0..12 {
             let (dir, cut) =
                 (scratch(), random.u32(1..expected.len() as u32 / 10 + 3).max(expected.len() as u32 / 400));
+            // Two stops, each after a random number of batches, and so often in the middle of a layer or of a chunk.
+            let stops =
+                [(); 2].map(|()| random.u8(1..7)).map(|bits| random.usize(..1 << bits)).into_iter().chain([usize::MAX]);
             let mut any_options = || {
                 let mut options =
                     SolveOptions { cut: Some(cut), threads: Some(random.usize(1..4)), ..Default::default() };
@@ -47,14 +52,22 @@ fn any_reach_order_cache_and_resume_give_the_plies_of_brute_force() {
                 options.hooks.narrow_limit = (random.u8(..4) == 0).then_some(7);
                 options
             };
-            let mut first = SolveOptions { checkpoint_every: Some(Default::default()), ..any_options() };
-            stop_at(Point { sweep: 2, layer: 3 }, &mut first);
-            if let Err(error) = solve(arena, dir.path().join("t"), &first) {
-                assert_eq!(error.code(), "stopped");
-                resumed +=
-                    usize::from(solve(arena, dir.path().join("t"), &any_options()).unwrap().resumed_from.is_some());
+            let path = dir.path().join("t");
+            for (mut options, events) in [(); 3].map(|()| any_options()).into_iter().zip(stops) {
+                let (stop, seen) = (Arc::clone(&options.stop), AtomicUsize::new(0));
+                options.on_event = Arc::new(move |event| {
+                    let is_plies = matches!(event, Event::Progress(progress) if progress.at.sweep == 2);
+                    stop.fetch_or(is_plies && seen.fetch_add(1, Relaxed) == events, Relaxed);
+                });
+                match solve(arena, &path, &options) {
+                    Ok(summary) => {
+                        resumed += usize::from(summary.resumed_from.is_some());
+                        break;
+                    }
+                    Err(error) => assert_eq!(error.code(), "stopped"),
+                }
             }
-            let table = Table::open(dir.path().join("t")).unwrap();
+            let table = Table::open(path).unwrap();
             let losses = expected.iter().filter(|&(_, plies)| plies % 2 == 1);
             assert_eq!(table.info().p_positions, losses.clone().count() as u64);
             for (rows, &plies) in losses {
