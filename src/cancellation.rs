@@ -6,15 +6,13 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::error::Error;
-
 thread_local! {
     static CURRENT: RefCell<Cancellation> = RefCell::default();
 }
 
 /// A way to end any long call early. Clones share one flag.
 ///
-/// Every call inside [`run`](Self::run) that solves, checks, lists or analyses fails with [`Error::Stopped`] soon
+/// Every call inside [`run`](Self::run) that solves, checks, lists or analyses fails with [`Error::Stopped`](crate::Error::Stopped) soon
 /// after [`cancel`](Self::cancel). A solve to a file first saves a checkpoint. A request to a host that is under way is
 /// not cut short, but a wait before the next one is.
 ///
@@ -37,12 +35,6 @@ pub struct Cancellation(Arc<AtomicBool>);
 #[derive(Debug, thiserror::Error)]
 #[error("the work was cancelled")]
 pub struct Cancelled;
-
-impl From<Cancelled> for Error {
-    fn from(cancelled: Cancelled) -> Self {
-        Self::Stopped { saved: cancelled.to_string() }
-    }
-}
 
 impl From<Cancelled> for std::io::Error {
     fn from(cancelled: Cancelled) -> Self {

@@ -1,7 +1,7 @@
 //! The library's one error type.
 
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 use crate::cancellation::Cancelled;
 use crate::game::{Arena, ParseError, Position, excerpt};
@@ -15,140 +15,129 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What went wrong. Each message says what, where, and how to mend it.
 ///
 /// A program can match on the variant, or on [`code`](Self::code), and act on the [`remedy`](Self::remedy).
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are named for what they hold")]
 pub enum Error {
     /// Text that is not a position or an arena.
-    #[error(transparent)]
-    Parse(#[from] ParseError),
+    Parse(ParseError),
 
     /// An option that cannot be used as given.
-    #[error("{0}")]
     BadOption(String),
 
     /// No table covers the position. This says nothing about who wins it.
-    #[error("no table covers {}{}", excerpt(&.position.compact()), ending(self.remedy()))]
     #[non_exhaustive]
     Uncovered { position: Position },
 
     /// The table has outcomes only, and `what` needs game lengths.
-    #[error("{what} needs plies, which {} lacks{}", .path.display(), ending(self.remedy()))]
     #[non_exhaustive]
     NeedsPlies { what: &'static str, path: PathBuf, arena: Arena },
 
     /// The Grundy values of this arena are needed, and no table has them.
-    #[error("no table here has the Grundy values of {arena}{}", ending(self.remedy()))]
     #[non_exhaustive]
     NeedsGrundy { arena: Arena },
 
     /// A file could not be read or written.
-    #[error("cannot {action} {}: {source}{}", .path.display(), io_advice(.source))]
     #[non_exhaustive]
     Io { action: &'static str, path: PathBuf, source: io::Error },
 
     /// A file is not a table, or is one from a later release.
-    #[error("{}: {problem}", .path.display())]
     #[non_exhaustive]
     Unsupported { path: PathBuf, problem: String },
 
     /// Part of a table is not as it was written.
-    #[error("{}: {part} at byte {offset}: {problem}; fetch that file again, or solve the table again", .path.display())]
     #[non_exhaustive]
     Damaged { path: PathBuf, part: String, offset: u64, problem: String },
 
     /// A table's bytes are intact, but what it says is wrong.
-    #[error("{}: {problem}; do not trust this table", .path.display())]
     #[non_exhaustive]
     Wrong { path: PathBuf, problem: String },
 
     /// The arena has too many positions, or too long a side, for any table.
-    #[error("{arena} has {} positions and cannot be indexed: {problem}{}", .arena.positions(), ending(self.remedy()))]
     #[non_exhaustive]
     TooLarge { arena: Arena, problem: String },
 
+    /// A box has too many rows to be gone through in order. Its transpose does not.
+    #[non_exhaustive]
+    TooTall { arena: Arena, most_rows: u32 },
+
     /// The arena needs more memory or disk than it may have.
-    #[error("{arena} has {} positions and {problem}{}", .arena.positions(), ending(*.remedy))]
     #[non_exhaustive]
     DoesNotFit { arena: Arena, problem: String, remedy: Option<Remedy> },
 
     /// The system refused memory or a thread.
-    #[error("cannot get {resource}: {source}; close other programs, or raise the limits that `ulimit -a` shows")]
     #[non_exhaustive]
     Exhausted { resource: &'static str, source: io::Error },
 
     /// The output exists, and was not to be replaced.
-    #[error("{} exists{}", .path.display(), ending(self.remedy()))]
     #[non_exhaustive]
     Exists { path: PathBuf },
 
-    /// The output exists, and is the table that `problem` describes.
-    #[error("{} exists {problem}", .path.display())]
-    #[non_exhaustive]
-    InTheWay { path: PathBuf, problem: String },
-
     /// Another run is using the same work directory or output.
-    #[error("{} is in use by another run; wait for that one, or choose another place", .path.display())]
     #[non_exhaustive]
     Busy { path: PathBuf },
 
     /// The work directory holds a checkpoint that this run cannot use, or was damaged during the run.
-    #[error("{}: {problem}{}", .path.display(), ending(*.remedy))]
     #[non_exhaustive]
     Checkpoint { path: PathBuf, problem: String, remedy: Option<Remedy> },
 
     /// The solver's two sweeps disagree, so it wrote no table.
-    #[error("the two sweeps disagree, so no table was written; test this machine's memory, and report it if it recurs")]
     Contradiction,
 
     /// Another process of a cluster run has failed. `rank` is its number in MPI.
-    #[error("rank {rank} on {host}: {problem}")]
     #[non_exhaustive]
     Rank { rank: usize, host: String, problem: String },
 
-    /// The run was asked to stop, or the call was [cancelled](crate::Cancellation).
-    #[error("stopped; {saved}")]
+    /// The call was [cancelled](crate::Cancellation), or has reached its deadline. Of a strip, the box `solved` is
+    /// finished and saved.
     #[non_exhaustive]
-    Stopped { saved: String },
+    Stopped { solved: Option<Arena>, remedy: Remedy },
 }
 
-fn io_advice(error: &io::Error) -> &'static str {
-    match error.kind() {
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
-            "; make room, then run the same command again"
-        }
-        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory if error.raw_os_error().is_some() => "; check the path",
-        _ => "",
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.problem(), ending(self.remedy()))
     }
 }
 
-/// What running a stopped command again will do.
-#[cfg(feature = "solve")]
-pub(crate) enum AfterStop {
-    /// This kind of run keeps no checkpoint.
-    StartsAgain,
-    /// It continues from whatever checkpoint there may be.
-    Continues,
-    ContinuesFrom {
-        sweep: u32,
-        layer: u32,
-        /// The box within a strip that is all solved.
-        solved: Option<Arena>,
-    },
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self {
+            Self::Io { source, .. } | Self::Exhausted { source, .. } => Some(source),
+            _ => None,
+        }
+    }
+}
+
+impl From<ParseError> for Error {
+    fn from(error: ParseError) -> Self {
+        Self::Parse(error)
+    }
+}
+
+impl From<Cancelled> for Error {
+    fn from(_: Cancelled) -> Self {
+        Self::Stopped { solved: None, remedy: Remedy::StartAgain }
+    }
+}
+
+fn io_remedy(error: &io::Error) -> Option<Remedy> {
+    match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
+            Some(Remedy::MakeRoom)
+        }
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => error.raw_os_error().map(|_| Remedy::CheckPath),
+        _ => None,
+    }
 }
 
 impl Error {
-    #[cfg(feature = "solve")]
-    pub(crate) fn stopped(after: AfterStop) -> Self {
-        let saved = match after {
-            AfterStop::StartsAgain => "run the same command to start again".to_owned(),
-            AfterStop::Continues => "run the same command again to continue".to_owned(),
-            AfterStop::ContinuesFrom { sweep, layer, solved } => {
-                let solved = solved.map(|solved| format!("it has come as far as {solved}; ")).unwrap_or_default();
-                format!("{solved}run the same command again to continue from sweep {sweep}, layer {layer}")
-            }
-        };
-        Self::Stopped { saved }
+    /// An [`Error::Io`], for a callback to fail with. `action` is a verb, as in "cannot write PATH".
+    pub fn io(action: &'static str, path: &Path, source: io::Error) -> Self {
+        match source.get_ref().is_some_and(|inner| inner.is::<Cancelled>()) {
+            true => Cancelled.into(),
+            false => Self::Io { action, path: path.to_owned(), source },
+        }
     }
 
     /// A change that may let the call succeed, where the error has one that a program could make.
@@ -168,30 +157,68 @@ impl Error {
             &Self::TooLarge { arena, .. } => StripKeys::can_index(arena).then_some(Remedy::OutcomesOnly),
             Self::DoesNotFit { remedy, .. } | Self::Checkpoint { remedy, .. } => *remedy,
             Self::Exists { .. } => Some(Remedy::Overwrite),
+            Self::TooTall { arena, .. } => Some(Remedy::Transpose { arena: arena.transposed() }),
+            Self::Io { source, .. } => io_remedy(source),
+            &Self::Stopped { remedy, .. } => Some(remedy),
             _ => None,
         }
     }
 
     /// The message without its [`remedy`](Self::remedy), for a program that words that in terms of its own options.
     pub fn problem(&self) -> String {
-        let mut message = self.to_string();
-        message.truncate(message.len() - ending(self.remedy()).len());
-        message
+        match self {
+            Self::Parse(error) => error.problem(),
+            Self::BadOption(problem) => problem.clone(),
+            Self::Uncovered { position } => format!("no table covers {}", excerpt(&position.compact())),
+            Self::NeedsPlies { what, path, .. } => format!("{what} needs plies, which {} lacks", path.display()),
+            Self::NeedsGrundy { arena } => format!("no table here has the Grundy values of {arena}"),
+            Self::Io { action, path, source } => format!("cannot {action} {}: {source}", path.display()),
+            Self::Unsupported { path, problem } | Self::Checkpoint { path, problem, .. } => {
+                format!("{}: {problem}", path.display())
+            }
+            Self::Damaged { path, part, offset, problem } => format!(
+                "{}: {part} at byte {offset}: {problem}; fetch that file again, or solve the table again",
+                path.display()
+            ),
+            Self::Wrong { path, problem } => format!("{}: {problem}; do not trust this table", path.display()),
+            Self::TooLarge { arena, problem } => {
+                format!("{arena} has {} positions and cannot be indexed: {problem}", arena.positions())
+            }
+            Self::TooTall { arena, most_rows } => format!("going through {arena} in order needs at most {most_rows} rows"),
+            Self::DoesNotFit { arena, problem, .. } => format!("{arena} has {} positions and {problem}", arena.positions()),
+            Self::Exhausted { resource, source } => {
+                format!("cannot get {resource}: {source}; close other programs, or raise the limits that `ulimit -a` shows")
+            }
+            Self::Exists { path } => format!("{} exists", path.display()),
+            Self::Busy { path } => {
+                format!("{} is in use by another run; wait for that one, or choose another place", path.display())
+            }
+            Self::Contradiction => {
+                "the two sweeps disagree, so no table was written; test this machine's memory, and report it if it recurs".to_owned()
+            }
+            Self::Rank { rank, host, problem } => format!("rank {rank} on {host}: {problem}"),
+            Self::Stopped { solved: Some(solved), .. } => format!("stopped; it has come as far as {solved}"),
+            Self::Stopped { solved: None, .. } => "stopped".to_owned(),
+        }
     }
 
-    /// A name for the kind of error, which stays the same in later releases.
+    /// A name for the variant, for programs to match on.
     pub fn code(&self) -> &'static str {
         match self {
             Self::Parse(_) => "bad_position",
-            Self::BadOption(_) | Self::NeedsPlies { .. } => "bad_option",
-            Self::Uncovered { .. } | Self::NeedsGrundy { .. } => "uncovered",
+            Self::BadOption(_) => "bad_option",
+            Self::Uncovered { .. } => "uncovered",
+            Self::NeedsPlies { .. } => "needs_plies",
+            Self::NeedsGrundy { .. } => "needs_grundy",
             Self::Io { .. } => "io",
             Self::Unsupported { .. } => "unsupported_table",
             Self::Damaged { .. } => "damaged_table",
             Self::Wrong { .. } => "wrong_table",
             Self::TooLarge { .. } => "too_large",
-            Self::DoesNotFit { .. } | Self::Exhausted { .. } => "does_not_fit",
-            Self::Exists { .. } | Self::InTheWay { .. } => "exists",
+            Self::TooTall { .. } => "too_tall",
+            Self::DoesNotFit { .. } => "does_not_fit",
+            Self::Exhausted { .. } => "exhausted",
+            Self::Exists { .. } => "exists",
             Self::Busy { .. } => "busy",
             Self::Checkpoint { .. } => "checkpoint",
             Self::Contradiction => "contradiction",
@@ -208,9 +235,6 @@ pub(crate) trait Context<T> {
 
 impl<T> Context<T> for io::Result<T> {
     fn trying(self, action: &'static str, path: &Path) -> Result<T> {
-        self.map_err(|source| match source.get_ref().is_some_and(|inner| inner.is::<Cancelled>()) {
-            true => Cancelled.into(),
-            false => Error::Io { action, path: path.to_owned(), source },
-        })
+        self.map_err(|source| Error::io(action, path, source))
     }
 }

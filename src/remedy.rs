@@ -49,6 +49,25 @@ pub enum Remedy {
     OutcomesOnly,
     /// Read the text in this notation, if that is what it is in.
     Notation(Notation),
+    /// Ask for this box, which is the transpose of the one that was refused.
+    #[non_exhaustive]
+    Transpose {
+        /// The box that would do.
+        arena: Arena,
+    },
+    /// Free some space on the disk that has filled up, and try again.
+    MakeRoom,
+    /// Correct a path that leads nowhere.
+    CheckPath,
+    /// Make the same call again. Nothing was saved, so it starts from the beginning.
+    StartAgain,
+    /// Make the same call again, which takes up any checkpoint.
+    #[cfg(feature = "solve")]
+    #[non_exhaustive]
+    Continue {
+        /// How far the checkpoint goes, if that is known.
+        from: Option<crate::Point>,
+    },
 }
 
 impl fmt::Display for Remedy {
@@ -65,6 +84,14 @@ impl fmt::Display for Remedy {
             Self::Solve { arena, .. } => write!(f, "a table of the outcomes of {arena} would answer"),
             Self::OutcomesOnly => f.write_str("a solve for outcomes only, with no cut or cluster, takes longer strips"),
             Self::Notation(notation) => write!(f, "or read it in the notation {notation}"),
+            Self::Transpose { arena } => write!(f, "use its transpose, {arena}"),
+            Self::MakeRoom => f.write_str("make room, then try again"),
+            Self::CheckPath => f.write_str("check the path"),
+            Self::StartAgain => f.write_str("make the same call to start again"),
+            #[cfg(feature = "solve")]
+            Self::Continue { from: None } => f.write_str("make the same call again to continue"),
+            #[cfg(feature = "solve")]
+            Self::Continue { from: Some(point) } => write!(f, "make the same call again to continue from {point}"),
         }
     }
 }

@@ -123,6 +123,12 @@ pub fn advice(error: &Error) -> Option<String> {
         }
         Remedy::Notation(Notation::FlippedPicture) => "or add --poison bottom-left".to_owned(),
         Remedy::Notation(notation) => format!("or, for a {notation}, add --notation {notation}"),
+        Remedy::Transpose { arena } => format!("use its transpose, with --arena {arena}"),
+        Remedy::MakeRoom => "make room, then run the same command again".to_owned(),
+        Remedy::StartAgain => "run the same command to start again".to_owned(),
+        Remedy::Continue { from: None } => "run the same command again to continue".to_owned(),
+        Remedy::Continue { from: Some(point) } => format!("run the same command again to continue from {point}"),
+        other => other.to_string(),
     })
 }
 

@@ -17,6 +17,9 @@ pub enum Failure {
     Advised { error: Box<Error>, advice: String },
     #[error("{0}")]
     Usage(String),
+    /// A table or a file that a solve would replace.
+    #[error("{0}")]
+    InTheWay(String),
     /// A line of input that cannot even be parsed.
     #[error("{0}")]
     BadLine(String),
@@ -56,11 +59,16 @@ impl Failure {
         }
     }
 
+    pub fn is_stop(&self) -> bool {
+        matches!(self, Self::Library(Error::Stopped { .. }))
+    }
+
     pub fn code(&self) -> &'static str {
         match self {
             Self::Library(error) => error.code(),
             Self::Advised { error, .. } => error.code(),
             Self::Usage(_) => "bad_option",
+            Self::InTheWay(_) => "exists",
             Self::BadLine(_) => "bad_position",
             Self::Input(_) | Self::Output(_) | Self::Listen(..) => "io",
             Self::Differs(_) => "book_differs",
@@ -80,7 +88,11 @@ impl Failure {
 
 fn status_of(error: &Error) -> u8 {
     match error {
-        Error::Parse(_) | Error::BadOption(_) | Error::NeedsPlies { .. } | Error::TooLarge { .. } => 2,
+        Error::Parse(_)
+        | Error::BadOption(_)
+        | Error::NeedsPlies { .. }
+        | Error::TooLarge { .. }
+        | Error::TooTall { .. } => 2,
         Error::Uncovered { .. } | Error::NeedsGrundy { .. } => 3,
         _ => 1,
     }

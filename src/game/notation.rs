@@ -12,7 +12,7 @@ const FORMS: &str = "write row lengths such as 4,2,2, or a full bar such as 4x6"
 
 /// Text or numbers that are not a position or an arena. The message says how to mend them.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{what} {excerpt:?}: {problem}{}", ending(.likely_notation.map(Remedy::Notation)))]
+#[error("{}{}", self.problem(), ending(.likely_notation.map(Remedy::Notation)))]
 pub struct ParseError {
     what: &'static str,
     excerpt: String,
@@ -23,6 +23,11 @@ pub struct ParseError {
 impl ParseError {
     pub(crate) fn new(what: &'static str, input: &str, problem: impl Into<String>) -> Self {
         Self { what, excerpt: excerpt(input), problem: problem.into(), likely_notation: None }
+    }
+
+    /// The message without the advice to try another notation.
+    pub(crate) fn problem(&self) -> String {
+        format!("{} {:?}: {}", self.what, self.excerpt, self.problem)
     }
 
     /// Another notation in which the text would be a position, if it looks like one.

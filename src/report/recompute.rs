@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::error::{AfterStop, Error, Result};
+use crate::error::{Error, Result};
 use crate::families::{self, ThreeRowFamilies};
 use crate::game::Arena;
 use crate::index::{Keys, Staircase, StripKeys, StripRows};
@@ -146,7 +146,7 @@ fn digest_of_families(arena: Arena, options: &SolveOptions) -> Result<Digest> {
     let stop = options.stop_signal();
     for family in ThreeRowFamilies::default().take(layers as usize) {
         if stop.is_requested() {
-            return Err(Error::stopped(AfterStop::StartsAgain));
+            return Err(Error::from(crate::cancellation::Cancelled));
         }
         rows[2] = family.third();
         let is_entry = |&(first, second): &(u32, u32)| {

@@ -97,7 +97,7 @@ fn routes_give_what_the_commands_print() {
         ("probe", 400, "bad_position"),
         ("probe?position=2&position=3", 400, "bad_option"),
         ("probe?position=2&moves=perhaps", 400, "bad_option"),
-        ("line?position=3x20", 400, "bad_option"),
+        ("line?position=3x20", 400, "needs_plies"),
         ("probe?position=7x7", 404, "uncovered"),
         ("../Cargo.toml", 404, "no_route"),
     ];

@@ -12,7 +12,7 @@ use crate::cli::input::resources::ResourceArgs;
 use crate::cli::input::tables::{TableArgs, TableName, box_within};
 use crate::cli::output::progress::{Meter, with_time_left};
 use crate::cli::signals;
-use crate::error::{AfterStop, Error};
+use crate::error::Error;
 use crate::game::{Arena, Count};
 use crate::query::Tables;
 use crate::query::json::write_line;
@@ -190,7 +190,7 @@ impl Args {
         }
         for subject in subjects {
             if signals::is_stop_requested() {
-                return Err(Error::stopped(AfterStop::StartsAgain).into());
+                return Err(Error::from(crate::cancellation::Cancelled).into());
             }
             let path = match &subject {
                 Subject::Table(name, _) => name.name(),

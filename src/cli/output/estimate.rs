@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::info::fact;
 use super::progress::{duration, percent};
-use crate::cli::advice::explained;
+use crate::cli::exit::Failure;
 use crate::game::{Arena, Count};
 use crate::query::json::write_line;
 use crate::solve::{Estimate, Point, Progress};
@@ -16,6 +16,7 @@ pub struct Plan {
     pub arena: Arena,
     /// On a cluster, this is the leader's.
     pub estimate: Estimate,
+    pub refusal: Option<Failure>,
     pub cluster_processes: Option<usize>,
 }
 
@@ -63,7 +64,7 @@ impl Plan {
     }
 
     pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
-        let Self { arena, estimate, cluster_processes } = self;
+        let Self { arena, estimate, refusal, cluster_processes } = self;
         let json = PlanJson {
             rows: arena.rows(),
             cols: arena.cols(),
@@ -78,8 +79,8 @@ impl Plan {
             seconds: estimate.seconds,
             progress: estimate.checkpoint.map_or(0.0, |saved| saved.done),
             resumed_from: estimate.checkpoint.map(|saved| saved.at),
-            fits: estimate.refusal.is_none(),
-            refusal: estimate.refusal.as_ref().map(explained),
+            fits: refusal.is_none(),
+            refusal: refusal.as_ref().map(Failure::to_string),
             ranks: *cluster_processes,
             rank_disk_bytes: cluster_processes.map(|_| size(self.store_bytes())),
             bytes_exchanged: cluster_processes.map(|_| size(estimate.bytes_exchanged)),
@@ -88,7 +89,7 @@ impl Plan {
     }
 
     pub fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
-        let Self { arena, estimate, cluster_processes } = self;
+        let Self { arena, estimate, refusal, cluster_processes } = self;
         let (store, disk) = (Bytes(self.store_bytes()), Bytes(estimate.disk_bytes));
         let (disk, each, processes) = match cluster_processes {
             Some(processes) => (
@@ -114,6 +115,6 @@ impl Plan {
         }
         let (time, threads) = (duration(estimate.seconds), counted(estimate.threads, "thread"));
         fact(out, "time", format_args!("about {time} on {processes}{threads}"))?;
-        estimate.refusal.as_ref().map_or(Ok(()), |refusal| fact(out, "refused", explained(refusal)))
+        refusal.as_ref().map_or(Ok(()), |refusal| fact(out, "refused", refusal))
     }
 }

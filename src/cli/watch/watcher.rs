@@ -6,9 +6,8 @@ use std::time::{Duration, Instant};
 use super::log::Log;
 use super::record::{Record, RecordFile};
 use super::snapshot::{Files, Snapshot};
-use crate::cli::advice::explained;
+use crate::cli::exit::Failure;
 use crate::cli::output::progress::{Cadence, Meter, percent, solve_message};
-use crate::error::Error;
 use crate::game::Arena;
 use crate::solve::sys::memory;
 use crate::solve::{Event, Point, Progress, SolveOptions, Summary};
@@ -128,7 +127,7 @@ impl Watcher {
     }
 
     /// Reports how the solve ended.
-    pub fn finish(&self, ended: Result<&Summary, &Error>) {
+    pub fn finish(&self, ended: Result<&Summary, &Failure>) {
         self.meter.clear();
         match (ended, &self.log) {
             (Ok(Summary { info, elapsed, .. }), Some(log)) => {
@@ -137,8 +136,7 @@ impl Watcher {
                 log.add("done", &self.files.output, &snapshot, Some(&info.digest.to_string()));
             }
             (Ok(_), None) => {}
-            (Err(stop @ Error::Stopped { .. }), _) => self.log("stop", Some(&stop.to_string())),
-            (Err(error), _) => self.log("error", Some(&explained(error))),
+            (Err(failure), _) => self.log(if failure.is_stop() { "stop" } else { "error" }, Some(&failure.to_string())),
         }
         let has_record = self.latest().record.is_some();
         if ended.is_err() && !self.has_usual_work_dir && self.files.checkpoint_age().is_some() {

@@ -14,7 +14,7 @@ pub use lines::Field;
 use lines::LineWriter;
 pub use selection::Selection;
 
-use crate::error::{AfterStop, Error, Result};
+use crate::error::{Error, Result};
 use crate::game::{Outcome, Position, Style};
 use crate::index::Keys;
 use crate::solve::plan::allotment::Allotment;
@@ -170,7 +170,7 @@ impl Export {
         let (mut text, mut listed) = (Vec::new(), 0);
         table.each_entry(arena, progress, |rows, plies| {
             if options.stop.load(std::sync::atomic::Ordering::Relaxed) {
-                return Err(Error::stopped(AfterStop::StartsAgain));
+                return Err(Error::from(crate::cancellation::Cancelled));
             }
             arena.each_way_round(rows, |rows| {
                 let (cells, plies) = (rows.iter().sum(), has_plies.then_some(plies));

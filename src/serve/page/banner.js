@@ -12,7 +12,7 @@ const RETRY_MS = 5000;
  * @type {Record<string, [title: string, detail?: () => string] | undefined>}
  */
 const REFUSALS = {
-  bad_option: ["These tables cannot answer that", () => "It needs game lengths, and they hold only who wins."],
+  needs_plies: ["These tables cannot answer that", () => "It needs game lengths, and they hold only who wins."],
   bad_position: ["That is not a position"],
   bad_table: ["That is not a table's address"],
   too_costly: ["That is too much work for the server", () => "The server gives one answer ten seconds."],

@@ -22,7 +22,7 @@ use crate::solve::sweep::batch::Boundary;
 use crate::solve::sweep::runner::{BatchRunner, SweepError};
 use crate::solve::sys::disk::Disk;
 use crate::solve::sys::threads;
-use crate::table::{Kind, Totals};
+use crate::table::Totals;
 
 pub struct Cluster {
     exchange: Exchange,
@@ -124,20 +124,14 @@ impl Coordinator for Cluster {
     }
 
     fn check_same(&self, job: &Job) -> Result<()> {
-        let flag = match job.kind() {
-            Kind::Plies => "",
-            Kind::Outcomes => " --no-plies",
-            Kind::Grundy => " --grundy",
-        };
         let byte_order = if cfg!(target_endian = "big") { ", big-endian" } else { "" };
         let (arena, cut, version) = (job.arena(), job.staircase.chunk_limit(), env!("CARGO_PKG_VERSION"));
-        let all = self
-            .collective()
-            .all_text(&format!("`solve {arena}{flag} --cut {cut}` with chomp {version}{byte_order}"))?;
+        let own = format!("{arena} for {} with the cut {cut}, in release {version}{byte_order}", job.kind());
+        let all = self.collective().all_text(&own)?;
         let Some(odd) = all.iter().position(|job| *job != all[0]) else { return Ok(()) };
         Err(self
             .collective()
-            .blame(odd, format!("it runs {}, but rank 0 runs {}; give all the same", all[odd], all[0])))
+            .blame(odd, format!("it solves {}, but rank 0 solves {}; give all the same", all[odd], all[0])))
     }
 
     fn own_dir(&self, work_dir: &Path) -> PathBuf {

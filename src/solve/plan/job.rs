@@ -144,10 +144,7 @@ impl Job {
         let has_keys = spec.kind != Kind::Grundy || GrundyKeys::can_index(arena);
         let keys = Keys::new(arena).filter(|_| has_keys).ok_or_else(|| too_large(arena, spec.kind))?;
         if spec.domain.swept.rows() > MAX_SWEPT_ROWS {
-            let (tall, wide) = (spec.domain.swept, arena.turned());
-            return Err(Error::BadOption(format!(
-                "going through {tall} in order needs at most {MAX_SWEPT_ROWS} rows; use its transpose, with --arena {wide}"
-            )));
+            return Err(Error::TooTall { arena: spec.domain.swept, most_rows: MAX_SWEPT_ROWS });
         }
         let staircase = choose_staircase(&spec, options.cut)?;
         let (kernel, cpu) = choose_kernel(options.kernel)?;

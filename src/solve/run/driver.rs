@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use crate::error::{AfterStop, Error, Result};
+use crate::error::{Error, Result};
+use crate::remedy::Remedy;
 use crate::solve::coordinator::Coordinator;
 use crate::solve::events::{Event, History, Point, Progress};
 use crate::solve::kernel::Geometry;
@@ -79,7 +80,7 @@ impl Setup<'_> {
             run.resume()?;
             match self.coordinator.together(|| body(&mut run)) {
                 Ok(result) => Ok((result, run.finish())),
-                Err(Error::Stopped { .. }) => Err(Error::stopped(run.save_after_stop()?)),
+                Err(Error::Stopped { .. }) => Err(Error::Stopped { solved: None, remedy: run.save_after_stop()? }),
                 Err(error) => Err(error),
             }
         })
@@ -149,9 +150,9 @@ impl<'a> Run<'a> {
     }
 
     /// Saves as much as there is time for, and says what the same command will do next time.
-    fn save_after_stop(&mut self) -> Result<AfterStop> {
+    fn save_after_stop(&mut self) -> Result<Remedy> {
         let (Setup { coordinator, options, .. }, elapsed, before) = (self.setup, self.elapsed(), self.checkpointed());
-        let Some(checkpoints) = &mut self.checkpoints else { return Ok(AfterStop::StartsAgain) };
+        let Some(checkpoints) = &mut self.checkpoints else { return Ok(Remedy::StartAgain) };
         self.stop.allow_saving(options.hooks.time_to_save.unwrap_or(TIME_TO_SAVE));
         if self.store.cache.completed() != Completed::NOTHING {
             match coordinator.together(|| coordinator.checkpoint(&mut self.store, checkpoints, elapsed)) {
@@ -159,12 +160,12 @@ impl<'a> Run<'a> {
                 saved => saved?,
             }
         }
-        let Some(saved) = self.checkpointed() else { return Ok(AfterStop::Continues) };
+        let Some(saved) = self.checkpointed() else { return Ok(Remedy::Continue { from: None }) };
         let at = self.point(saved);
         if before != Some(saved) {
             (options.on_event)(Event::Checkpointed(at));
         }
-        Ok(AfterStop::ContinuesFrom { sweep: at.sweep, layer: at.layer, solved: None })
+        Ok(Remedy::Continue { from: Some(at) })
     }
 
     fn point(&self, Completed { sweep, chunks }: Completed) -> Point {

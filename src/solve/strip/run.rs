@@ -11,7 +11,8 @@ use super::more_rows::MoreRows;
 use super::pack::Solved;
 use super::relay::{Leg, Turns, legs};
 use super::three_rows::ThreeRows;
-use crate::error::{AfterStop, Error, Result};
+use crate::error::{Error, Result};
+use crate::remedy::Remedy;
 use crate::solve::events::{Event, History, Point};
 use crate::solve::kernel::Scratch;
 use crate::solve::options::SolveOptions;
@@ -75,7 +76,7 @@ pub fn solve(
         history: History::default(),
     };
     match threads::pool(Turns::threads_for(threads))?.install(|| run.solve_layers()) {
-        Err(Error::Stopped { .. }) => Err(Error::stopped(run.after_stop())),
+        Err(Error::Stopped { .. }) => Err(run.after_stop()),
         ended => ended,
     }?;
     let info = run.writer.finish(job.arena, Engine::Strip, &run.reached.totals)?;
@@ -124,7 +125,7 @@ impl Run<'_> {
                 self.checkpoint(state)?;
             }
             if is_stopping {
-                return Err(Error::stopped(AfterStop::Continues));
+                return Err(self.after_stop());
             }
         }
     }
@@ -180,12 +181,13 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn after_stop(&self) -> AfterStop {
+    fn after_stop(&self) -> Error {
         match self.checkpoints.as_ref().map(|checkpoints| checkpoints.confirmed) {
-            Some(Some(layer)) => {
-                AfterStop::ContinuesFrom { sweep: 1, layer, solved: solved_box(self.job.arena, layer) }
-            }
-            _ => AfterStop::StartsAgain,
+            Some(Some(layer)) => Error::Stopped {
+                solved: solved_box(self.job.arena, layer),
+                remedy: Remedy::Continue { from: Some(point(layer)) },
+            },
+            _ => Error::Stopped { solved: None, remedy: Remedy::StartAgain },
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::digesting::Digesting;
 use super::plies_by_cells::PliesByCells;
-use crate::error::{AfterStop, Error, Result};
+use crate::error::{Error, Result};
 use crate::game::{Arena, Position};
 use crate::index::{ChunkId, ways_round};
 use crate::solve::kernel::{self, Geometry, TailBox, TallyValues, Value};
@@ -248,7 +248,7 @@ fn grundy_by_cells(table: &Table, arena: Arena, options: &SolveOptions) -> Resul
             counts.resize(counts.len().max(value as usize + 1), 0);
             counts[value as usize] += ways_round(rows, arena);
             match value == 0 && stop.is_requested() {
-                true => Err(Error::stopped(AfterStop::StartsAgain)),
+                true => Err(Error::from(crate::cancellation::Cancelled)),
                 false => Ok(()),
             }
         },

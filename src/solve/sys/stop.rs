@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use super::deadline::Deadline;
 use crate::cancellation::Cancellation;
-use crate::error::{AfterStop, Error};
+use crate::error::Error;
+use crate::remedy::Remedy;
 
 /// The run has been asked to stop, and must drop what it is doing.
 #[derive(Debug)]
@@ -14,7 +15,7 @@ pub struct StopRequested;
 
 impl From<StopRequested> for Error {
     fn from(_: StopRequested) -> Self {
-        Self::stopped(AfterStop::Continues)
+        Self::Stopped { solved: None, remedy: Remedy::Continue { from: None } }
     }
 }
 

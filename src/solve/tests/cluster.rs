@@ -304,7 +304,10 @@ fn checkpoints_of_one_machine_and_of_a_cluster_are_not_mistaken_for_each_other()
 fn processes_with_different_jobs_or_too_little_memory_are_named() {
     let dir = scratch();
     for (options, message) in [
-        (SolveOptions { kind: Kind::Outcomes, ..plain() }, "rank 1 on node1: it runs `solve 5x7 --no-plies --cut 40`"),
+        (
+            SolveOptions { kind: Kind::Outcomes, ..plain() },
+            "rank 1 on node1: it solves 5x7 for outcomes with the cut 40",
+        ),
         (SolveOptions { memory: Some(1), ..plain() }, "rank 1 on node1: 5x7 has 791 positions and needs at least"),
     ] {
         let error = run(arena(), dir.path(), &[plain(), options, plain()]).unwrap_err();

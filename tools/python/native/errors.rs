@@ -30,12 +30,8 @@ pub fn exception(error: Error) -> PyErr {
         Some(remedy) => format!("{}; {}", error.problem(), advice(remedy)),
         None => error.to_string(),
     };
-    let (code, errno) = match &error {
-        Error::Io { source, .. } => ("io", source.raw_os_error()),
-        Error::NeedsPlies { .. } => ("needs_plies", None),
-        _ => (error.code(), None),
-    };
-    exception_for(code, message, errno)
+    let errno = if let Error::Io { source, .. } = &error { source.raw_os_error() } else { None };
+    exception_for(error.code(), message, errno)
 }
 
 /// The package's exception for one of the library's error codes.

@@ -87,7 +87,7 @@ const routes = {
     const line = [];
     for (let position = await parse(text); position.length > 0;) {
       const { best } = await probe(position, "wins", signal);
-      if (!best) throw new Failure("bad_option", "Best play needs a table with plies.");
+      if (!best) throw new Failure("needs_plies", "Best play needs a table with plies.");
       line.push(best);
       position = after(position, best);
     }

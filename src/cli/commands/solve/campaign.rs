@@ -1,7 +1,8 @@
 //! Where each arena of one command goes, and whether its table is there already.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use crate::cli::exit::Failure;
 use crate::cli::watch::{Files, work_dir_in};
 use crate::error::{Error, Result};
 use crate::game::Arena;
@@ -31,7 +32,7 @@ impl Target {
     /// The header of the table that is there, if it answers all that was asked and every checksum holds.
     ///
     /// Any other file is an error, unless it is to be replaced.
-    pub fn solved_already(&self, progress: impl FnMut(f64)) -> Result<Option<Info>> {
+    pub fn solved_already(&self, progress: impl FnMut(f64)) -> Result<Option<Info>, Failure> {
         if !self.output.is_file() {
             return Ok(None);
         }
@@ -39,27 +40,28 @@ impl Target {
             // The solve has still to delete its work directory.
             Ok(info) if WorkDir::has_noted(&self.files().store_dir(), &info) => Ok(None),
             Ok(info) => Ok(Some(info)),
-            Err(stop @ Error::Stopped { .. }) => Err(stop),
+            Err(stop) if stop.is_stop() => Err(stop),
             Err(_) if self.options.overwrite => Ok(None),
-            Err(Error::Damaged { path, part, problem, .. }) => {
-                Err(unusable(&path, &format!("it is damaged ({part}: {problem})")))
-            }
+            Err(Failure::Library(Error::Damaged { path, part, problem, .. })) => Err(Failure::InTheWay(format!(
+                "{}: it is damaged ({part}: {problem}); add --force to solve it again and replace it",
+                path.display()
+            ))),
             Err(error) => Err(error),
         }
     }
 
     /// Words a refusal to replace the output by what is there.
-    pub fn explain(&self, error: Error) -> Error {
+    pub fn explain(&self, error: Error) -> Failure {
         let found = matches!(error, Error::Exists { .. }).then(|| self.open_output().ok()).flatten();
-        found.map_or(error, |table| self.in_the_way(table.info()))
+        found.map_or(error.into(), |table| self.in_the_way(table.info()))
     }
 
     /// The refusal to start on several arenas while this one's output exists.
-    pub fn refusal_in_campaign(&self) -> Error {
+    pub fn refusal_in_campaign(&self) -> Failure {
         let found = self.open_output().ok();
         match found.filter(|table| !self.is_answered_by(table.info())) {
             Some(table) => self.in_the_way(table.info()),
-            None => Error::BadOption(format!(
+            None => Failure::Usage(format!(
                 "{} exists; add --skip-solved to pass over it, or choose another --output-dir",
                 self.output.display()
             )),
@@ -75,7 +77,7 @@ impl Target {
     }
 
     /// The refusal to replace this table. It suggests `--force` only if the new table would answer all that this one does.
-    fn in_the_way(&self, Info { arena, kind, .. }: &Info) -> Error {
+    fn in_the_way(&self, Info { arena, kind, .. }: &Info) -> Failure {
         let is_outdone =
             self.arena.holds(arena.rows(), arena.cols()) && [self.options.kind, Kind::Outcomes].contains(kind);
         let elsewhere = match self.is_one_of_several {
@@ -87,13 +89,11 @@ impl Target {
         } else {
             format!("to keep it, {elsewhere}")
         };
-        Error::InTheWay {
-            path: self.output.clone(),
-            problem: format!("and is a table of {arena}, {}; {advice}", kind.in_words()),
-        }
+        let path = self.output.display();
+        Failure::InTheWay(format!("{path} exists and is a table of {arena}, {}; {advice}", kind.in_words()))
     }
 
-    fn check_table(&self, mut progress: impl FnMut(f64)) -> Result<Info> {
+    fn check_table(&self, mut progress: impl FnMut(f64)) -> Result<Info, Failure> {
         let table = self.open_output()?;
         let info = table.info();
         if !self.is_answered_by(info) {
@@ -104,10 +104,6 @@ impl Target {
             progress(done);
             Ok(stop.check()?)
         };
-        table.check_blocks(progress).map(|()| info.clone())
+        Ok(table.check_blocks(progress).map(|()| info.clone())?)
     }
-}
-
-fn unusable(path: &Path, reason: &str) -> Error {
-    Error::Unsupported { path: path.into(), problem: format!("{reason}; add --force to solve it again and replace it") }
 }

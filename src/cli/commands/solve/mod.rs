@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use self::campaign::Target;
-use crate::cli::advice::explained;
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::quantities::{interval, nodes, time};
 use crate::cli::input::resources::ResourceArgs;
@@ -136,6 +135,18 @@ fn is_same_name(one: &Path, other: &Path) -> bool {
     one.file_name() == other.file_name() && parent(one).canonicalize().ok() == parent(other).canonicalize().ok()
 }
 
+/// Runs `work`, and fails on every process if it fails on any.
+fn together<T>(coordinator: &dyn Coordinator, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    let mut own = None;
+    let shared = coordinator.together(|| {
+        work().map_err(|failure| match failure {
+            Failure::Library(error) => error,
+            other => Error::BadOption(own.insert(other).to_string()),
+        })
+    });
+    shared.map_err(|error| own.unwrap_or(error.into()))
+}
+
 #[derive(Serialize)]
 struct SkippedJson {
     #[serde(flatten)]
@@ -168,7 +179,7 @@ impl Args {
     }
 
     /// The arenas and their files. A slip in the last arena should show now, and not in the middle of the night.
-    fn targets(&self, is_leader: bool) -> crate::Result<Vec<Target>> {
+    fn targets(&self, is_leader: bool) -> Result<Vec<Target>, Failure> {
         let mut arenas: Vec<Arena> = Vec::new();
         for text in &self.arenas {
             let arena = text.parse()?;
@@ -176,7 +187,7 @@ impl Args {
         }
         let are_several = arenas.len() > 1;
         if are_several && self.output.is_some() {
-            return Err(Error::BadOption("-o names one table; for several arenas, use --output-dir".to_owned()));
+            return Err(Failure::Usage("-o names one table; for several arenas, use --output-dir".to_owned()));
         }
         let target = |arena| {
             let usual = self.output_dir.clone().unwrap_or_default().join(format!("{arena}.chomp"));
@@ -212,7 +223,7 @@ impl Args {
         status: &mut Status,
     ) -> Result<(), Failure> {
         let is_leader = coordinator.is_leader();
-        let targets = coordinator.together(|| self.targets(is_leader))?;
+        let targets = together(coordinator, || self.targets(is_leader))?;
         let log = coordinator.together(|| if is_leader && !self.dry_run { self.prepare() } else { Ok(None) })?;
         let are_several = targets.len() > 1;
         let mut ended = Ok(());
@@ -221,7 +232,7 @@ impl Args {
             let mut text = Vec::from(if index > 0 && is_leader && !self.json { "\n" } else { "" });
             match self.run_one(coordinator, target, &log, &mut text, style) {
                 Ok(()) => ended = ended.and(out.write_all(&text).and_then(|()| out.flush()).map_err(Failure::from)),
-                Err(failure) if self.cluster || matches!(failure, Failure::Library(Error::Stopped { .. })) => {
+                Err(failure) if self.cluster || failure.is_stop() => {
                     ended = Err(failure);
                     break;
                 }
@@ -247,8 +258,8 @@ impl Args {
         if !self.dry_run {
             signals::stop_run_on_signals(&mut target.options);
         }
-        let looked = coordinator.together(|| {
-            target.options.stop_signal().check()?;
+        let looked = together(coordinator, || {
+            target.options.stop_signal().check().map_err(Error::from)?;
             let found = if self.skip_solved && is_leader { self.solved_already(&target)? } else { None };
             Ok((coordinator.any(found.is_some())?, found))
         });
@@ -257,16 +268,16 @@ impl Args {
             Ok((true, None)) => Ok(()),
             Ok(_) if self.dry_run => self.dry_run(coordinator, &target, out),
             Ok(_) => self.solve(coordinator, target, log, out, style),
-            Err(error) => {
-                let event = if matches!(error, Error::Stopped { .. }) { "stop" } else { "error" };
-                let (snapshot, message) = (Snapshot::new(target.arena, target.options.kind), explained(&error));
+            Err(failure) => {
+                let event = if failure.is_stop() { "stop" } else { "error" };
+                let (snapshot, message) = (Snapshot::new(target.arena, target.options.kind), failure.to_string());
                 log.iter().for_each(|log| log.add(event, &target.output, &snapshot, Some(&message)));
-                Err(error.into())
+                Err(failure)
             }
         }
     }
 
-    fn solved_already(&self, target: &Target) -> crate::Result<Option<Info>> {
+    fn solved_already(&self, target: &Target) -> Result<Option<Info>, Failure> {
         let meter = Meter::new(self.quiet);
         let found = target.solved_already(|done| meter.show(done, || format!("checking {}", target.output.display())));
         meter.clear();
@@ -295,10 +306,14 @@ impl Args {
         }?;
         // A run would make the directory for its tables.
         let would_be_made = |refusal: &Error| self.output_dir.is_some() && matches!(refusal, Error::Io { .. });
-        estimate.refusal =
-            estimate.refusal.filter(|refusal| !would_be_made(refusal)).map(|refusal| target.explain(refusal));
-        let plan =
-            Plan { arena, estimate, cluster_processes: self.cluster.then(|| coordinator.processes()).or(self.nodes) };
+        let refusal =
+            estimate.refusal.take().filter(|refusal| !would_be_made(refusal)).map(|refusal| target.explain(refusal));
+        let plan = Plan {
+            arena,
+            estimate,
+            refusal,
+            cluster_processes: self.cluster.then(|| coordinator.processes()).or(self.nodes),
+        };
         match (coordinator.is_leader(), self.json) {
             (false, _) => Ok(()),
             (true, true) => Ok(plan.write_json(out)?),

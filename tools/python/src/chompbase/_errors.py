@@ -50,11 +50,13 @@ _BY_CODE: dict[str, type[ChompError]] = {
     "bad_option": BadOptionError,
     "needs_plies": NoPliesError,
     "uncovered": UncoveredError,
+    "needs_grundy": UncoveredError,
     "damaged_table": DamagedTableError,
     "wrong_table": DamagedTableError,
     "unsupported_table": UnsupportedTableError,
     "too_large": DoesNotFitError,
     "does_not_fit": DoesNotFitError,
+    "exhausted": DoesNotFitError,
     "busy": CheckpointError,
     "checkpoint": CheckpointError,
     "stopped": StoppedError,
@@ -67,4 +69,4 @@ def for_code(code: str, message: str, number: int | None) -> Exception:
         return FileExistsError(errno.EEXIST, message)
     if code == "io":
         return OSError(message) if number is None else OSError(number, message)
-    return _BY_CODE.get(code, ChompError)(message.replace("run the same command", "make the same call"))
+    return _BY_CODE.get(code, ChompError)(message)
