@@ -21,10 +21,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // First, because the peak is the process's.
     let mut unbounded = SolveOptions::default();
     if args.next().is_some_and(|kind| kind == "outcomes") {
-        unbounded.kind = Kind::Outcomes;
+        unbounded = unbounded.with_kind(Kind::Outcomes);
     }
     let mut options = unbounded.clone();
-    (options.memory, options.drop_page_cache) = (Some(budget), true);
+    options = options.with_memory(budget).with_drop_page_cache(true);
     let tight = chompbase::solve(arena, dir.path().join("tight"), &options)?;
     let (read, written) = (from_storage("read_bytes:"), from_storage("write_bytes:"));
     let roomy = chompbase::solve(arena, dir.path().join("roomy"), &unbounded)?;

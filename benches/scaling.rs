@@ -24,7 +24,7 @@ struct Measured {
 fn measure(arena: Arena, memory: Option<u64>, threads: usize, plan_for: Option<usize>) -> chompbase::Result<Measured> {
     let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).expect("a temporary directory can be made");
     let mut options = SolveOptions::default();
-    (options.threads, options.memory) = (Some(threads), memory);
+    options = options.with_threads(threads).with_memory(memory);
     let (trace, started) = (trace(&mut options, plan_for), Instant::now());
     chompbase::solve(arena, dir.path().join("table.chomp"), &options)?;
     let (wall, waited) = (started.elapsed().as_secs_f64(), trace.waited.lock().unwrap().as_secs_f64());

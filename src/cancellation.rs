@@ -1,35 +1,32 @@
-//! Cancelling the library's work from another thread.
-//!
-//! The flag belongs to the thread that does the work, so that no function has to pass it on.
+//! The one way to end the library's work early.
 
-use std::cell::RefCell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-thread_local! {
-    static CURRENT: RefCell<Cancellation> = RefCell::default();
-}
+/// Each state is more urgent than the one before, and a flag never goes back.
+const RUNNING: u8 = 0;
+const SAVING_ALL: u8 = 1;
+const HURRIED: u8 = 2;
 
-/// A way to end any long call early. Clones share one flag.
+/// A flag that ends long calls early. Clones share the flag, and any thread or signal handler may set it.
 ///
-/// Every call inside [`run`](Self::run) that solves, checks, lists or analyses fails with [`Error::Stopped`](crate::Error::Stopped) soon
-/// after [`cancel`](Self::cancel). A solve to a file first saves a checkpoint. A request to a host that is under way is
-/// not cut short, but a wait before the next one is.
+/// Give it to the `with_cancellation` of a [`Table`](crate::Table), a [`Resolver`](crate::Resolver) or a call's
+/// options. Soon after it is set, their calls fail with [`Error::Stopped`](crate::Error::Stopped). A solve to a file
+/// first saves a checkpoint. A request to a host that is under way is not cut short, but a wait before the next one is.
 ///
 /// ```
 /// # #[cfg(feature = "solve")] {
-/// use chompbase::{Cancellation, solve_in_memory};
+/// use chompbase::{Cancellation, SolveOptions, solve_in_memory};
 ///
-/// let (arena, cancellation) = ("16x16".parse()?, Cancellation::new());
-/// let handle = cancellation.clone();
-/// std::thread::spawn(move || handle.cancel()).join().unwrap();
-/// let solved = cancellation.run(|| solve_in_memory(arena, &Default::default()));
-/// assert_eq!(solved.unwrap_err().code(), "stopped");
+/// let cancellation = Cancellation::new();
+/// let options = SolveOptions::default().with_cancellation(&cancellation);
+/// std::thread::spawn(move || cancellation.cancel()).join().unwrap();
+/// assert_eq!(solve_in_memory("16x16".parse()?, &options).unwrap_err().code(), "stopped");
 /// # }
 /// # Ok::<(), chompbase::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct Cancellation(Arc<AtomicBool>);
+pub struct Cancellation(Arc<AtomicU8>);
 
 /// The work has been cancelled.
 #[derive(Debug, thiserror::Error)]
@@ -42,45 +39,39 @@ impl From<Cancelled> for std::io::Error {
     }
 }
 
-/// Gives the thread its earlier flag back, even after a panic.
-struct Restore(Cancellation);
-
-impl Drop for Restore {
-    fn drop(&mut self) {
-        CURRENT.set(self.0.clone());
-    }
-}
-
 impl Cancellation {
     /// A flag that is not set.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Sets the flag, for good.
+    /// Sets the flag, for good. A solve saves for two seconds at most, and if that is too short, keeps its previous
+    /// checkpoint.
     pub fn cancel(&self) {
-        self.0.store(true, Relaxed);
+        self.0.store(HURRIED, Relaxed);
+    }
+
+    /// Sets the flag, but lets a solve save all its work, however long that takes. [`cancel`](Self::cancel) hurries it.
+    pub fn cancel_after_saving(&self) {
+        self.0.fetch_max(SAVING_ALL, Relaxed);
     }
 
     /// Whether the flag is set.
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Relaxed)
+        self.0.load(Relaxed) != RUNNING
     }
 
-    /// Runs `work` on this thread, under this flag and no outer one. Threads that `work` itself starts are not covered.
-    pub fn run<T>(&self, work: impl FnOnce() -> T) -> T {
-        let _outer = Restore(CURRENT.replace(self.clone()));
-        work()
+    /// Whether [`cancel`](Self::cancel) has set it, and not only [`cancel_after_saving`](Self::cancel_after_saving).
+    pub fn is_hurried(&self) -> bool {
+        self.0.load(Relaxed) == HURRIED
     }
 
-    /// The flag of the work that this thread is doing, to pass on to the threads that help with it.
-    #[cfg(any(feature = "solve", feature = "http"))]
-    pub(crate) fn current() -> Self {
-        CURRENT.with_borrow(Self::clone)
+    pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
-    /// Fails if the work that this thread is doing has been cancelled.
-    pub(crate) fn check() -> Result<(), Cancelled> {
-        if CURRENT.with_borrow(Self::is_cancelled) { Err(Cancelled) } else { Ok(()) }
+    /// Fails if the flag is set. `?` turns that into [`Error::Stopped`](crate::Error::Stopped).
+    pub fn check(&self) -> Result<(), Cancelled> {
+        if self.is_cancelled() { Err(Cancelled) } else { Ok(()) }
     }
 }

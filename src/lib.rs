@@ -83,7 +83,7 @@ mod table;
 #[cfg(feature = "solve")]
 mod units;
 
-pub use cancellation::Cancellation;
+pub use cancellation::{Cancellation, Cancelled};
 /// The binary's way in. Not a stable interface.
 #[cfg(feature = "commands")]
 #[doc(hidden)]

@@ -12,7 +12,8 @@ use std::time::{Duration, Instant};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::low_level;
 
-use crate::solve::SolveOptions;
+use crate::cancellation::Cancellation;
+use crate::error::Error;
 use crate::table::with_file_mapped_at;
 
 /// Signals this close together count as one. A closing terminal, `timeout` and systemd each send two.
@@ -21,8 +22,7 @@ const ECHO: Duration = Duration::from_millis(200);
 /// What the signals so far ask for.
 #[derive(Default)]
 struct Requests {
-    stop: Arc<AtomicBool>,
-    is_unhurried: Arc<AtomicBool>,
+    stop: Cancellation,
     has_had_ctrl_c: AtomicBool,
     /// When the first signal came, in milliseconds since the handlers were installed.
     first_at: AtomicU64,
@@ -32,14 +32,13 @@ impl Requests {
     /// Takes note of a signal that came at time `now`. Returns false if it should end the process at once.
     fn absorb(&self, signal: c_int, now: Duration) -> bool {
         if signal == SIGINT {
-            self.is_unhurried.store(false, SeqCst);
-        } else if !self.stop.load(SeqCst) {
+            self.stop.cancel();
+        } else if !self.stop.is_cancelled() {
             self.first_at.store(now.as_millis() as u64, SeqCst);
-            self.is_unhurried.store(true, SeqCst);
+            self.stop.cancel_after_saving();
         } else if now > Duration::from_millis(self.first_at.load(SeqCst)) + ECHO {
-            self.is_unhurried.store(false, SeqCst);
+            self.stop.cancel();
         }
-        self.stop.store(true, SeqCst);
         signal != SIGINT || !self.has_had_ctrl_c.swap(true, SeqCst)
     }
 }
@@ -75,17 +74,11 @@ fn install_handlers() {
 }
 
 /// A flag that Ctrl-C, SIGTERM or SIGHUP sets. A second Ctrl-C ends the process at once, which is safe too.
-pub fn stop_on_signals() -> Arc<AtomicBool> {
+pub fn stop_on_signals() -> &'static Cancellation {
     static INSTALL: Once = Once::new();
     IS_WATCHED.store(true, SeqCst);
     INSTALL.call_once(install_handlers);
-    Arc::clone(&REQUESTS.stop)
-}
-
-/// Has signals stop a run with these options.
-pub fn stop_run_on_signals(options: &mut SolveOptions) {
-    options.stop = stop_on_signals();
-    options.is_unhurried = Arc::clone(&REQUESTS.is_unhurried);
+    &REQUESTS.stop
 }
 
 /// Has signals end the process again, because the work that follows would not see a request to stop.
@@ -93,9 +86,9 @@ pub fn restore_default() {
     IS_WATCHED.store(false, SeqCst);
 }
 
-/// Whether a signal has asked for a stop. It may have come too late to stop the run that was watching.
-pub fn is_stop_requested() -> bool {
-    REQUESTS.stop.load(SeqCst)
+/// Fails if a signal has asked for a stop. It may have come too late to stop the run that was watching.
+pub fn check() -> Result<(), Error> {
+    Ok(REQUESTS.stop.check()?)
 }
 
 /// What handled `SIGBUS` before. On some systems, that is how Rust reports a stack overflow.
@@ -160,7 +153,7 @@ mod tests {
             let requests = Requests::default();
             assert!(signals.iter().all(|&(signal, at)| requests.absorb(signal, Duration::from_millis(at))));
             assert_eq!(
-                (requests.stop.load(SeqCst), requests.is_unhurried.load(SeqCst)),
+                (requests.stop.is_cancelled(), !requests.stop.is_hurried()),
                 (true, is_unhurried),
                 "{signals:?}"
             );

@@ -1,11 +1,11 @@
 //! Choosing where a position's answer comes from, and getting it.
 
-use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
 #[cfg(feature = "solve")]
 use super::three_rows::ThreeRows;
 use super::{Answer, Detail, PlainGrundy, Rule, Source, Subpositions, Tables};
+use crate::cancellation::Cancellation;
 use crate::error::{Error, Result};
 use crate::game::{Arena, Bite, Match, Position};
 use crate::table::grundy::{Nimbers, no_value_for_empty};
@@ -79,7 +79,14 @@ enum Oracle {
 /// assert_eq!((answer.outcome, answer.source), (Outcome::P, Source::Rule));
 /// # Ok::<(), chompbase::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct Resolver {
+    shared: Arc<Shared>,
+    cancellation: Cancellation,
+}
+
+/// The tables and the recent work, which a resolver's clones share.
+struct Shared {
     tables: Tables,
     last_solved: Mutex<Option<Arc<Subpositions>>>,
     last_grundy: Mutex<Option<PlainGrundy>>,
@@ -90,38 +97,64 @@ pub struct Resolver {
 
 impl std::fmt::Debug for Resolver {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Resolver").field("tables", &self.tables).finish_non_exhaustive()
+        f.debug_struct("Resolver").field("tables", &self.shared.tables).finish_non_exhaustive()
     }
 }
 
 impl Resolver {
     /// A resolver over a set of tables.
     pub fn new(tables: Tables) -> Self {
-        Self {
+        let cancellation = tables.cancellation().clone();
+        let shared = Shared {
             tables,
             last_solved: Mutex::default(),
             last_grundy: Mutex::default(),
             #[cfg(feature = "solve")]
             three_rows: Mutex::default(),
             scanned_bars: ScannedBars::default(),
-        }
+        };
+        Self { shared: Arc::new(shared), cancellation }
+    }
+
+    /// The same resolver, whose calls end when this flag is set. It costs next to nothing, and shares all that is known.
+    #[must_use]
+    pub fn with_cancellation(&self, cancellation: &Cancellation) -> Self {
+        Self { shared: Arc::clone(&self.shared), cancellation: cancellation.clone() }
     }
 
     /// The set that it was made with.
     pub fn tables(&self) -> &Tables {
-        &self.tables
+        &self.shared.tables
+    }
+
+    /// A table that covers the position, under this resolver's cancellation.
+    fn covering(&self, position: &Position) -> Result<Arc<Table>> {
+        self.tables().find(position, &self.cancellation).map(|table| self.cancellable(table))
+    }
+
+    /// A table with the position's Grundy value, under this resolver's cancellation.
+    fn with_grundy(&self, position: &Position) -> Result<Option<Arc<Table>>> {
+        Ok(self.tables().find_grundy(position, &self.cancellation)?.map(|table| self.cancellable(table)))
+    }
+
+    fn cancellable(&self, table: Arc<Table>) -> Arc<Table> {
+        if table.cancellation.is_clone_of(&self.cancellation) {
+            table
+        } else {
+            table.with_cancellation(&self.cancellation).into()
+        }
     }
 
     fn oracle(&self, position: &Position, detail: Detail) -> Result<Oracle> {
-        if !self.tables.solves() {
-            return self.tables.covering(position).map(Oracle::Table);
+        if !self.shared.tables.solves() {
+            return self.covering(position).map(Oracle::Table);
         }
         let rule = Rule::of(position);
         if let Some(rule) = rule.filter(|rule| detail < Detail::Moves || rule.knows_every_bite()) {
             return Ok(Oracle::Rule(rule));
         }
         // The lock is never held during a solve, which would make quick answers on other threads wait.
-        let last_solved = || self.last_solved.lock().expect("no thread panicked");
+        let last_solved = || self.shared.last_solved.lock().expect("no thread panicked");
         if let Some(solved) = last_solved().clone().filter(|solved| solved.covers(position)) {
             return Ok(Oracle::Subpositions(solved));
         }
@@ -131,7 +164,7 @@ impl Resolver {
         }
         let cost = Subpositions::cost(position);
         if cost > CHEAP_BITES {
-            match self.tables.covering(position) {
+            match self.covering(position) {
                 Err(Error::Uncovered { .. }) if cost <= MAX_TRIED_BITES => {}
                 #[cfg(feature = "solve")]
                 Err(Error::Uncovered { .. }) if ThreeRows::covers(position) => return Ok(Oracle::Family),
@@ -139,7 +172,7 @@ impl Resolver {
                 table => return table.map(Oracle::Table),
             }
         }
-        let Ok(solved) = Subpositions::solve(position, |_, _| Ok::<_, Infallible>(()));
+        let solved = Subpositions::solve(position, |_, _| self.cancellation.check())?;
         Ok(Oracle::Subpositions(Arc::clone(last_solved().insert(Arc::new(solved)))))
     }
 
@@ -159,7 +192,7 @@ impl Resolver {
                         .analyse_with_moves(&position)
                         .map(|(found, moves)| (found.outcome, Some(found), Some(moves))),
                 };
-                let (outcome, analysis, moves) = read.inspect_err(|_| self.tables.reopen(&table))?;
+                let (outcome, analysis, moves) = read.inspect_err(|_| self.shared.tables.reopen(&table))?;
                 (source_of(&table), outcome, analysis, moves)
             }
             Oracle::Subpositions(solved) => {
@@ -171,7 +204,9 @@ impl Resolver {
                 (Source::Rule, rule.outcome(), wants_analysis.then(|| rule.analyse(&position)), moves)
             }
             #[cfg(feature = "solve")]
-            Oracle::Family => return Ok(self.three_rows.lock().expect("no thread panicked").answer(position, detail)),
+            Oracle::Family => {
+                return Ok(self.shared.three_rows.lock().expect("no thread panicked").answer(position, detail));
+            }
         };
         Ok(Answer { position, source, outcome, analysis, moves, line: None })
     }
@@ -180,9 +215,9 @@ impl Resolver {
     pub fn answer(&self, position: Position, detail: Detail) -> Result<Answer> {
         let mut answer = self.ask_oracle(position, detail)?;
         if answer.lacks_grundy()
-            && let Some(table) = self.tables.with_grundy(&answer.position)?
+            && let Some(table) = self.with_grundy(&answer.position)?
         {
-            let nimbers = table.nimbers(&answer.position).inspect_err(|_| self.tables.reopen(&table))?;
+            let nimbers = table.nimbers(&answer.position).inspect_err(|_| self.shared.tables.reopen(&table))?;
             if !answer.add_grundy(&nimbers) {
                 return Err(
                     table.wrong(format!("it and another table differ on which bites of {} win", answer.position))
@@ -208,18 +243,17 @@ impl Resolver {
         if position.width() == 0 {
             return Err(no_value_for_empty());
         }
-        let mut last = self.last_grundy.lock().expect("no thread panicked");
+        let mut last = self.shared.last_grundy.lock().expect("no thread panicked");
         if !last.as_ref().is_some_and(|solved| solved.covers(position)) {
-            let cost = if self.tables.solves() { Subpositions::cost(position) } else { f64::INFINITY };
+            let cost = if self.shared.tables.solves() { Subpositions::cost(position) } else { f64::INFINITY };
             if cost > CHEAP_GRUNDY_BITES
-                && let Some(table) = self.tables.solving_for_grundy(position)?
+                && let Some(table) = self.shared.tables.solving_for_grundy(position, &self.cancellation)?
             {
-                return table.nimbers(position);
+                return self.cancellable(table).nimbers(position);
             } else if cost > MAX_TRIED_BITES {
                 return Err(Error::NeedsGrundy { arena: position.bounding_box() });
             }
-            let Ok(solved) = PlainGrundy::solve(position, |_| Ok::<_, Infallible>(()));
-            *last = Some(solved);
+            *last = Some(PlainGrundy::solve(position, |_| self.cancellation.check())?);
         }
         Ok(last.as_ref().expect("it covers the position").nimbers(position))
     }
@@ -239,9 +273,9 @@ impl Resolver {
 
     /// The [best](Analysis::best) bite of each player in turn, until the poison is eaten. It needs plies.
     pub fn best_play(&self, position: &Position) -> Result<Vec<Bite>> {
-        play_out(position, |position| match self.analyse(position)?.best {
+        play_out(position, &self.cancellation, |position| match self.analyse(position)?.best {
             Some(best) => Ok(best),
-            None => Err(self.tables.covering(position)?.needs_plies("best play")),
+            None => Err(self.covering(position)?.needs_plies("best play")),
         })
     }
 
@@ -255,7 +289,7 @@ impl Resolver {
 
     /// Every rectangle that fits in some table's arena without being transposed, by rows and then columns.
     pub fn rectangles(&self) -> Vec<Arena> {
-        let arenas: Vec<Arena> = self.tables.listed().map(|(_, info)| info.arena).collect();
+        let arenas: Vec<Arena> = self.shared.tables.listed().map(|(_, info)| info.arena).collect();
         let widest = |rows| arenas.iter().filter(|arena| arena.rows() >= rows).map(|arena| arena.cols()).max();
         let by_rows = (1..).map_while(|rows| Some((1..=widest(rows)?).flat_map(move |cols| Arena::new(rows, cols))));
         by_rows.flatten().collect()
@@ -266,11 +300,14 @@ impl Resolver {
     /// The first call for a long strip reads its whole table, and gives `progress` the share that is done.
     pub fn opening(&self, bar: Arena, progress: impl FnMut(f64)) -> Result<Opening> {
         let full_bar = bar.turned().full_bar();
-        let table = self.tables.covering(&full_bar)?;
-        let mut opening =
-            self.scanned_bars.opening(&table, bar, progress).inspect_err(|_| self.tables.reopen(&table))?;
-        if let Some(table) = self.tables.with_grundy(&full_bar)? {
-            opening.grundy = Some(table.grundy(&full_bar).inspect_err(|_| self.tables.reopen(&table))?);
+        let table = self.covering(&full_bar)?;
+        let mut opening = self
+            .shared
+            .scanned_bars
+            .opening(&table, bar, progress)
+            .inspect_err(|_| self.shared.tables.reopen(&table))?;
+        if let Some(table) = self.with_grundy(&full_bar)? {
+            opening.grundy = Some(table.grundy(&full_bar).inspect_err(|_| self.shared.tables.reopen(&table))?);
         }
         Ok(opening)
     }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use crate::cancellation::Cancellation;
 use crate::error::{Context, Error, Result};
 #[cfg(feature = "solve")]
 use crate::game::Arena;
@@ -26,11 +27,9 @@ enum Origin {
     File,
     /// A table that the caller opened, which stays open.
     Given(Arc<Table>),
-    /// `notify` shows the user a notice.
     #[cfg(feature = "http")]
     Url {
         url: String,
-        notify: fn(&str),
         current: Mutex<Arc<Table>>,
     },
 }
@@ -98,7 +97,7 @@ pub struct Tables {
     unreadable: Vec<PathBuf>,
     open: Mutex<OpenTables>,
     cache: Arc<Cache>,
-    mmap: bool,
+    options: OpenOptions,
     solves: bool,
 }
 
@@ -123,7 +122,7 @@ impl Tables {
             unreadable: Vec::new(),
             open: Mutex::default(),
             cache: Cache::new(options.cache_bytes),
-            mmap: options.mmap,
+            options: options.clone(),
             solves: false,
         }
     }
@@ -179,15 +178,15 @@ impl Tables {
         self.list(Listed { path: table.path().into(), info: table.info().clone(), origin: Origin::Given(table) });
     }
 
-    /// Adds the table at a URL. `notify` is given notices for the user, such as of a wait that the host asks for.
+    /// Adds the table at a URL.
     #[cfg(feature = "http")]
-    pub fn add_url(&mut self, url: &str, notify: fn(&str)) -> Result<()> {
-        let table = Table::open_url_sharing(url, Arc::clone(&self.cache), notify)?;
+    pub fn add_url(&mut self, url: &str) -> Result<()> {
+        let table = Table::open_url_sharing(url, &self.options, Arc::clone(&self.cache))?;
         let (path, info) = (table.path().into(), table.info().clone());
         self.list(Listed {
             path,
             info,
-            origin: Origin::Url { url: url.to_owned(), notify, current: Mutex::new(table.into()) },
+            origin: Origin::Url { url: url.to_owned(), current: Mutex::new(table.into()) },
         });
         Ok(())
     }
@@ -210,14 +209,18 @@ impl Tables {
     }
 
     /// Closes a table in which a lookup has failed, if it may have been replaced. It is opened again when needed.
-    pub(crate) fn reopen(&self, table: &Arc<Table>) {
+    pub(crate) fn reopen(&self, table: &Table) {
         if table.may_have_changed() {
-            self.open_tables().0.retain(|open| !Arc::ptr_eq(&open.table, table));
+            self.open_tables().0.retain(|open| !open.table.is_same_as(table));
         }
     }
 
     fn open_tables(&self) -> MutexGuard<'_, OpenTables> {
         self.open.lock().expect("no thread panicked")
+    }
+
+    pub(super) fn cancellation(&self) -> &Cancellation {
+        &self.options.cancellation
     }
 
     /// Whether the set solves positions on the spot.
@@ -242,46 +245,62 @@ impl Tables {
     }
 
     fn open_file(&self, path: &Path) -> Result<Table> {
-        Table::open_sharing(path, self.mmap, Arc::clone(&self.cache))
+        Table::open_sharing(path, &self.options, Arc::clone(&self.cache))
     }
 
     /// Opens a listed table as it is now, which may differ from how it was listed.
-    fn open_listed(&self, listed: &Listed) -> Result<Arc<Table>> {
+    #[cfg_attr(not(feature = "http"), expect(unused_variables, reason = "only a host can keep a caller waiting"))]
+    fn open_listed(&self, listed: &Listed, cancellation: &Cancellation) -> Result<Arc<Table>> {
         match &listed.origin {
             Origin::File => self.open_file(&listed.path).map(Arc::new),
             Origin::Given(table) => Ok(Arc::clone(table)),
             #[cfg(feature = "http")]
-            Origin::Url { url, notify, current } => {
+            Origin::Url { url, current } => {
                 let current = || current.lock().expect("no thread panicked");
                 if current().may_have_changed() {
-                    let table = Table::open_url_sharing(url, Arc::clone(&self.cache), *notify)?;
-                    *current() = table.into();
+                    let options = self.options.clone().with_cancellation(cancellation);
+                    let table = Table::open_url_sharing(url, &options, Arc::clone(&self.cache))?;
+                    *current() = table.with_cancellation(&self.options.cancellation).into();
                 }
                 Ok(Arc::clone(&current()))
             }
         }
     }
 
-    fn opened(&self, index: usize, position: &Position) -> Result<Arc<Table>> {
+    fn opened(&self, index: usize, position: &Position, cancellation: &Cancellation) -> Result<Arc<Table>> {
         // The lock is not held while a table opens, so that a slow disk or host delays no other table.
         let already_open = self.open_tables().get(Some(index), position);
-        let open =
-            || self.open_listed(&self.listed[index]).inspect(|table| self.open_tables().insert(Some(index), table));
+        let open = || {
+            self.open_listed(&self.listed[index], cancellation)
+                .inspect(|table| self.open_tables().insert(Some(index), table))
+        };
         already_open.map_or_else(open, Ok)
     }
 
     /// A table of the set that has the position's Grundy value, if there is one.
     pub fn with_grundy(&self, position: &Position) -> Result<Option<Arc<Table>>> {
+        self.find_grundy(position, &self.options.cancellation)
+    }
+
+    /// As [`with_grundy`](Self::with_grundy), where this flag ends any wait.
+    pub(super) fn find_grundy(&self, position: &Position, cancellation: &Cancellation) -> Result<Option<Arc<Table>>> {
         let has_it = |info: &Info| info.kind == Kind::Grundy && info.covers(position);
         let index = self.listed.iter().position(|listed| has_it(&listed.info));
-        Ok(index.map(|index| self.opened(index, position)).transpose()?.filter(|table| has_it(table.info())))
+        Ok(index
+            .map(|index| self.opened(index, position, cancellation))
+            .transpose()?
+            .filter(|table| has_it(table.info())))
     }
 
     /// As [`with_grundy`](Self::with_grundy), but a set without files solves a small box.
-    pub(crate) fn solving_for_grundy(&self, position: &Position) -> Result<Option<Arc<Table>>> {
-        match self.with_grundy(position)? {
+    pub(crate) fn solving_for_grundy(
+        &self,
+        position: &Position,
+        cancellation: &Cancellation,
+    ) -> Result<Option<Arc<Table>>> {
+        match self.find_grundy(position, cancellation)? {
             #[cfg(feature = "solve")]
-            None if self.solves => self.solved_covering(position, Kind::Grundy),
+            None if self.solves => self.solved_covering(position, Kind::Grundy, cancellation),
             listed => Ok(listed),
         }
     }
@@ -291,10 +310,15 @@ impl Tables {
     /// A table that has been deleted since the set was opened, or replaced by one that does not cover the
     /// position, is passed over.
     pub fn covering(&self, position: &Position) -> Result<Arc<Table>> {
+        self.find(position, &self.options.cancellation)
+    }
+
+    /// As [`covering`](Self::covering), where this flag ends any wait or solve.
+    pub(super) fn find(&self, position: &Position, cancellation: &Cancellation) -> Result<Arc<Table>> {
         let (mut first_error, mut without_plies) = (None, None);
         // A file may have been replaced since it was listed, so what opens is checked again.
         for (index, listed) in self.listed.iter().enumerate().filter(|(_, listed)| listed.info.covers(position)) {
-            match self.opened(index, position) {
+            match self.opened(index, position, cancellation) {
                 Ok(table) if !table.info().covers(position) => {}
                 Ok(table) if table.info().kind == listed.info.kind || table.info().kind == Kind::Plies => {
                     return Ok(table);
@@ -308,7 +332,7 @@ impl Tables {
         }
         #[cfg(feature = "solve")]
         if self.solves
-            && let Some(table) = self.solved_covering(position, Kind::Plies)?
+            && let Some(table) = self.solved_covering(position, Kind::Plies, cancellation)?
         {
             return Ok(table);
         }
@@ -319,15 +343,20 @@ impl Tables {
 
     /// A table that was solved on the spot and covers the position, or `None` if its box is too large for that.
     #[cfg(feature = "solve")]
-    fn solved_covering(&self, position: &Position, kind: Kind) -> Result<Option<Arc<Table>>> {
+    fn solved_covering(
+        &self,
+        position: &Position,
+        kind: Kind,
+        cancellation: &Cancellation,
+    ) -> Result<Option<Arc<Table>>> {
         // The lock is held during the solve, so that two threads never solve the same box.
         let mut open = self.open_tables();
         let is_wanted = |info: &Info| info.kind == kind && info.covers(position);
         if let Some(table) = open.find(|open| open.index.is_none() && is_wanted(open.table.info())) {
             return Ok(Some(table));
         }
-        let solved = Self::solve_if_small(position.bounding_box(), &crate::SolveOptions::default().with_kind(kind))
-            .transpose()?;
+        let options = crate::SolveOptions::default().with_kind(kind).with_cancellation(cancellation);
+        let solved = Self::solve_if_small(position.bounding_box(), &options).transpose()?;
         Ok(solved.map(Arc::new).inspect(|table| open.insert(None, table)))
     }
 }

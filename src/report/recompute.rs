@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::families::{self, ThreeRowFamilies};
 use crate::game::Arena;
 use crate::index::{Keys, Staircase, StripKeys, StripRows};
@@ -63,9 +63,8 @@ pub(crate) fn recompute_job(
 /// bites between their code for heads and their code for tails.
 ///
 /// No table is written. A large arena works in a directory with the table's name and `.recompute.work`, beside the
-/// table or inside `options.work_dir`.
-/// `options.kind` is ignored. If `options.cut` is set, the sweeps use it. `options.memory` leaves no
-/// room for what has been read of a mapped table: see [`OpenOptions::with_mmap`](crate::OpenOptions::with_mmap).
+/// table or inside the options' work directory. Their kind is ignored, and if they have a cut, the sweeps use it. Their
+/// memory leaves no room for a [mapped](crate::OpenOptions::with_mmap) table.
 pub fn recompute(table: &Table, options: &SolveOptions) -> Result<u32> {
     recompute_somehow(table, table.info(), options).map(Method::cut)
 }
@@ -145,9 +144,7 @@ fn digest_of_families(arena: Arena, options: &SolveOptions) -> Result<Digest> {
     let (mut totals, mut rows) = (StripTotals::new(arena), StripRows::default());
     let stop = options.stop_signal();
     for family in ThreeRowFamilies::default().take(layers as usize) {
-        if stop.is_requested() {
-            return Err(Error::from(crate::cancellation::Cancelled));
-        }
+        stop.check_unsaved()?;
         rows[2] = family.third();
         let is_entry = |&(first, second): &(u32, u32)| {
             let height = 1 + usize::from(second > 0) + usize::from(rows[2] > 0);

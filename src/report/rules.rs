@@ -37,61 +37,60 @@ fn default_sample(arena: Arena) -> u64 {
     (2000 * USUAL_WIDTH / u64::from(arena.turned().cols())).clamp(100, 2000)
 }
 
-/// Which positions to check.
+/// Which positions to check, and what the check may use.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct RulesOptions {
-    /// How many positions to check. The default is all of a table of up to 11 million positions, and 2,000 of a larger one.
-    /// Past 1,000 columns that falls in proportion, to no fewer than 100. Grundy values of long rows are sampled sooner.
-    pub sample: Option<u64>,
-    /// The seed of the random sample.
-    pub seed: u64,
-    /// Whether to prove every position, however many there are. `sample` is then ignored.
-    pub all: bool,
-    /// A smaller box to check, in place of the table's arena.
-    pub arena: Option<Arena>,
-    /// The number of threads. The default is one for each core.
-    pub threads: Option<usize>,
-    /// When every position is checked, the most resident memory for the whole process, in bytes. The default is three
-    /// quarters of what is available. It leaves no room for a mapped table: see [`OpenOptions::with_mmap`](crate::OpenOptions::with_mmap).
-    pub memory: Option<u64>,
+    sample: Option<u64>,
+    seed: u64,
+    all: bool,
+    arena: Option<Arena>,
+    resources: SolveOptions,
 }
 
 impl RulesOptions {
-    /// Sets [`sample`](Self::sample).
+    /// Sets how many positions to check. The default is all of a table of up to 11 million positions, and 2,000 of a
+    /// larger one. Past 1,000 columns that falls in proportion, to no fewer than 100. Grundy values of long rows are
+    /// sampled sooner.
     #[must_use]
-    pub fn with_sample(self, positions: u64) -> Self {
-        Self { sample: Some(positions), ..self }
+    pub fn with_sample(self, positions: impl Into<Option<u64>>) -> Self {
+        Self { sample: positions.into(), ..self }
     }
 
-    /// Sets [`seed`](Self::seed).
+    /// Sets the seed of the random sample.
     #[must_use]
     pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
 
-    /// Sets [`all`](Self::all).
+    /// Sets whether to prove every position, however many there are. The size of the sample is then ignored.
     #[must_use]
     pub fn with_all(self, all: bool) -> Self {
         Self { all, ..self }
     }
 
-    /// Sets [`arena`](Self::arena).
+    /// Sets a smaller box to check, in place of the table's arena.
     #[must_use]
-    pub fn with_arena(self, arena: Arena) -> Self {
-        Self { arena: Some(arena), ..self }
+    pub fn with_arena(self, arena: impl Into<Option<Arena>>) -> Self {
+        Self { arena: arena.into(), ..self }
     }
 
-    /// Sets [`threads`](Self::threads).
+    /// Sets the number of threads. The default is one for each core.
     #[must_use]
-    pub fn with_threads(self, threads: usize) -> Self {
-        Self { threads: Some(threads), ..self }
+    pub fn with_threads(self, threads: impl Into<Option<usize>>) -> Self {
+        Self { resources: self.resources.with_threads(threads), ..self }
     }
 
-    /// Sets [`memory`](Self::memory).
+    /// Sets the most resident memory for the whole process while every position is checked, in bytes. The default is
+    /// three quarters of what is available. It leaves no room for a [mapped](crate::OpenOptions::with_mmap) table.
     #[must_use]
-    pub fn with_memory(self, bytes: u64) -> Self {
-        Self { memory: Some(bytes), ..self }
+    pub fn with_memory(self, bytes: impl Into<Option<u64>>) -> Self {
+        Self { resources: self.resources.with_memory(bytes), ..self }
+    }
+
+    /// Sets the flag that ends the check. It takes the place of the table's own.
+    #[must_use]
+    pub fn with_cancellation(self, cancellation: &Cancellation) -> Self {
+        Self { resources: self.resources.with_cancellation(cancellation), ..self }
     }
 }
 
@@ -115,17 +114,18 @@ pub struct RulesChecked {
 /// `progress` is called often, from any thread, with the fraction of the work that is done.
 pub fn check_rules(table: &Table, options: &RulesOptions, progress: impl Fn(f64) + Sync) -> Result<RulesChecked> {
     let arena = table.box_or_arena(options.arena)?;
-    let resources = SolveOptions { threads: options.threads, memory: options.memory, ..SolveOptions::default() };
+    let resources = &options.resources;
+    let table = &table.with_cancellation(&resources.cancellation);
     let kind = table.info().kind;
     if !options.all && (options.sample.is_some() || !is_small(arena, kind)) {
-        let (size, cancellation) = (options.sample.unwrap_or(default_sample(arena)), Cancellation::current());
+        let size = options.sample.unwrap_or(default_sample(arena));
         // Rayon's global pool would hang in a child that the caller forks later.
-        let pool = threads::pool(threads_asked(&resources)?.unwrap_or_else(threads::cores))?;
-        pool.install(|| check_sample(table, arena, size, options.seed, &cancellation, &progress))
+        let pool = threads::pool(threads_asked(resources)?.unwrap_or_else(threads::cores))?;
+        pool.install(|| check_sample(table, arena, size, options.seed, &progress))
     } else if kind == Kind::Grundy {
-        check_values(table, arena, &resources, progress)
+        check_values(table, arena, resources, progress)
     } else {
-        let p_positions = prove(table, Plan::new(table, arena, &resources)?, progress)?;
+        let p_positions = prove(table, Plan::new(table, arena, resources)?, progress)?;
         let positions = arena.positions().exact().expect("a table's positions can be numbered") as u64;
         Ok(RulesChecked { all: true, p_positions, n_positions: positions - p_positions })
     }
@@ -137,7 +137,6 @@ fn check_sample(
     arena: Arena,
     size: u64,
     seed: u64,
-    cancellation: &Cancellation,
     progress: impl Fn(f64) + Sync,
 ) -> Result<RulesChecked> {
     let (done, p_positions) = (AtomicU64::new(0), AtomicU64::new(0));
@@ -156,11 +155,7 @@ fn check_sample(
         progress((done.fetch_add(1, Relaxed) + 1) as f64 / size as f64);
         Ok(())
     };
-    (0..size)
-        .into_par_iter()
-        .map(|number| cancellation.run(|| check(number)))
-        .find_first(Result::is_err)
-        .unwrap_or(Ok(()))?;
+    (0..size).into_par_iter().map(check).find_first(Result::is_err).unwrap_or(Ok(()))?;
     let p_positions = p_positions.into_inner();
     Ok(RulesChecked { all: false, p_positions, n_positions: size - p_positions })
 }
@@ -174,7 +169,7 @@ fn check_values(table: &Table, arena: Arena, resources: &SolveOptions, progress:
     Means::of(resources, &Allotment::WHOLE_MACHINE).check((needed / MEBIBYTE).ceil() * MEBIBYTE, 1, arena, remark)?;
     let plain = PlainGrundy::solve(&arena.full_bar(), |done| {
         progress(done * SOLVING_SHARE);
-        Cancellation::check()
+        table.cancellation.check()
     })?;
     let mut p_positions = 0;
     let compare = |rows: &[u32], _, stored| match plain.value(rows) {

@@ -68,7 +68,7 @@ impl Api {
             cost.lookups = position.cells();
         }
         let keeps_progress = cost.is_by_url || matches!(question, Question::Openings { .. });
-        match self.lanes.choose(cost).run(move || api.work_out(question)).await {
+        match self.lanes.choose(cost).run(move |cancellation| api.work_out(question, cancellation)).await {
             Ok(json) => Ok(json?),
             Err(unfinished) => Err(refusal(&unfinished, keeps_progress)),
         }
@@ -77,7 +77,9 @@ impl Api {
     async fn outcome(self: &Arc<Self>, position: &Position, is_by_url: bool) -> Result<Outcome, Refusal> {
         let (api, position, lane) =
             (Arc::clone(self), position.clone(), self.lanes.choose(Cost { lookups: 1, is_by_url }));
-        let answer = lane.run(move || api.resolver.answer(position, Detail::Outcome)).await;
+        let answer = lane
+            .run(move |cancellation| api.resolver.with_cancellation(cancellation).answer(position, Detail::Outcome))
+            .await;
         Ok(answer.map_err(|unfinished| refusal(&unfinished, is_by_url))??.outcome)
     }
 
@@ -96,37 +98,39 @@ impl Api {
         }
     }
 
-    fn work_out(&self, question: Question) -> Result<String> {
+    fn work_out(&self, question: Question, cancellation: &Cancellation) -> Result<String> {
+        let resolver = self.resolver.with_cancellation(cancellation);
         Ok(match question {
-            Question::Probe { position, detail } => answer_json(&self.resolver.answer(position, detail)?),
+            Question::Probe { position, detail } => answer_json(&resolver.answer(position, detail)?),
             Question::Wins { position } => {
-                let mut answer = self.resolver.answer(position, Detail::Analysis)?;
+                let mut answer = resolver.answer(position, Detail::Analysis)?;
                 answer.moves = answer.analysis.as_ref().map(|analysis| analysis.winning_moves.clone());
                 answer_json(&answer)
             }
             Question::Line { position } => {
-                let mut answer = self.resolver.answer(position, Detail::Analysis)?;
-                answer.line = Some(self.resolver.line(&answer.position)?);
+                let mut answer = resolver.answer(position, Detail::Analysis)?;
+                answer.line = Some(resolver.line(&answer.position)?);
                 answer_json(&answer)
             }
             Question::Tables => {
-                let tables = self.resolver.tables().listed().map(|(path, info)| InfoJson::new(public_name(path), info));
+                let tables = resolver.tables().listed().map(|(path, info)| InfoJson::new(public_name(path), info));
                 json_line(&tables.collect::<Vec<_>>())
             }
             Question::Openings { only_multiple } => {
-                let wanted = self.openings()?.iter().filter(|one| !only_multiple || one.bites.len() > 1);
+                let wanted = self.openings(cancellation)?.iter().filter(|one| !only_multiple || one.bites.len() > 1);
                 json_line(&wanted.collect::<Vec<_>>())
             }
             Question::Description => include_str!("openapi.json").to_owned(),
         })
     }
 
-    fn openings(&self) -> Result<&[Opening]> {
+    fn openings(&self, cancellation: &Cancellation) -> Result<&[Opening]> {
+        let resolver = self.resolver.with_cancellation(cancellation);
         let mut found = self.first_openings.lock().expect("no thread panicked");
         if self.all_openings.get().is_none() {
             for &bar in &self.bars[found.len()..] {
-                Cancellation::check()?;
-                found.push(self.resolver.opening(bar, |_| {})?);
+                cancellation.check()?;
+                found.push(resolver.opening(bar, |_| {})?);
             }
         }
         Ok(self.all_openings.get_or_init(|| std::mem::take(&mut found)))

@@ -81,7 +81,10 @@ impl Lane {
 
     /// Runs `work` on one of the lane's threads. A thread cannot be stopped from outside, so long work must check
     /// its cancellation between steps. That is set when this future ends or is dropped.
-    pub async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Unfinished> {
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Cancellation) -> T + Send + 'static,
+    ) -> Result<T, Unfinished> {
         let _admission = self.admissions.try_acquire().map_err(|_| Unfinished::Crowded)?;
         let cancellation = Cancellation::default();
         let _cancel = CancelOnDrop(cancellation.clone());
@@ -89,7 +92,7 @@ impl Lane {
         let job = move || {
             // Sending fails if the request was given up while it was in the queue.
             if start.send(()).is_ok() {
-                let _ = finish.send(cancellation.run(work));
+                let _ = finish.send(work(&cancellation));
             }
         };
         self.jobs.send(Box::new(job)).expect("a lane's threads live as long as the lane");
@@ -144,12 +147,12 @@ mod tests {
         let (release, released) = std::sync::mpsc::channel::<()>();
         let (report, reported) = std::sync::mpsc::channel();
         block_on(async {
-            let stuck = lane.run(move || {
+            let stuck = lane.run(move |cancellation| {
                 let _ = released.recv();
-                report.send(Cancellation::check().is_err())
+                report.send(cancellation.is_cancelled())
             });
             assert_eq!(stuck.await, Err(Unfinished::TooSlow));
-            assert_eq!(lane.run(|| ()).await, Err(Unfinished::Crowded));
+            assert_eq!(lane.run(|_| ()).await, Err(Unfinished::Crowded));
         });
         drop(release);
         assert_eq!(reported.recv(), Ok(true));
@@ -158,7 +161,7 @@ mod tests {
     #[test]
     fn a_lane_outlives_a_panic() {
         let lane = Lane::new(1, 1, TIME_LIMIT).unwrap();
-        assert_eq!(block_on(lane.run::<()>(|| panic!("on purpose"))), Err(Unfinished::Panicked));
-        assert_eq!(block_on(lane.run(|| 7)), Ok(7));
+        assert_eq!(block_on(lane.run::<()>(|_| panic!("on purpose"))), Err(Unfinished::Panicked));
+        assert_eq!(block_on(lane.run(|_| 7)), Ok(7));
     }
 }

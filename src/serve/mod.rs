@@ -11,7 +11,6 @@ mod socket;
 use std::convert::Infallible;
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use hyper::header::{self, HeaderValue};
@@ -31,6 +30,7 @@ pub use self::origins::Origin;
 use self::question::Question;
 use self::reply::{JSON, Refusal, Reply, reply};
 use self::socket::Socket;
+use crate::cancellation::Cancellation;
 use crate::game::Style;
 use crate::query::Resolver;
 
@@ -114,14 +114,14 @@ pub fn run(
     resolver: Resolver,
     origins: Vec<Origin>,
     style: Style,
-    stop: &AtomicBool,
+    stop: &Cancellation,
 ) -> io::Result<()> {
     listener.set_nonblocking(true)?;
     let site = Arc::new(Site { api: Api::new(resolver)?, origins: AllowedOrigins(origins), style });
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let listener = TcpListener::from_std(listener)?;
         let (connections, shutdown) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new());
-        while !stop.load(Relaxed) {
+        while !stop.is_cancelled() {
             let accept = async { (Arc::clone(&connections).acquire_owned().await, listener.accept().await) };
             match timeout(POLL_INTERVAL, accept).await {
                 Ok((permit, Ok((stream, _)))) => {

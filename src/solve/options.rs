@@ -3,7 +3,6 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use super::events::Event;
@@ -13,13 +12,16 @@ use super::sys::disk::{Disk, Watch};
 use super::sys::stop::Stop;
 use super::sys::threads;
 use super::sys::trace::Trace;
+use crate::cancellation::Cancellation;
 use crate::index::Reach;
 use crate::table::Kind;
 
-/// How to solve. Only `kind` and `cut` change the table's bytes, and only `kind` its digest.
+/// How to solve. Only the kind and the cut change the table's bytes, and only the kind its digest.
 ///
-/// There is one exception: a long strip is swept like any other arena if `memory` is too little for the engine that
+/// There is one exception: a long strip is swept like any other arena if the memory is too little for the engine that
 /// solves it line by line. Its table then has other bytes, and the same digest.
+///
+/// Where a setter takes an `Option`, `None` means the default.
 ///
 /// ```
 /// use chompbase::{Kind, SolveOptions};
@@ -27,42 +29,21 @@ use crate::table::Kind;
 /// let options = SolveOptions::default().with_kind(Kind::Outcomes).with_threads(4).with_memory(2 << 30);
 /// ```
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct SolveOptions {
-    /// Whether to find plies, the default, or only outcomes, or Grundy values.
-    pub kind: Kind,
-    /// The number of threads. The default is one for each core, or as many as `memory` allows. No more are
-    /// started than four for each core, or 32.
-    pub threads: Option<usize>,
-    /// The most resident memory for the whole process, in bytes. The default is three quarters of
-    /// what is available. Either is lowered to fit under `ulimit -v`. With that limit and glibc, start the
-    /// program with `MALLOC_ARENA_MAX=1`, or its heaps will reserve much of the address space.
-    pub memory: Option<u64>,
-    /// Where the working store and the checkpoint go. The default is the output's name and `.work`.
-    pub work_dir: Option<PathBuf>,
-    /// The time between checkpoints; zero adds one after every layer. The default is from one to eight
-    /// minutes, depending on what they cost.
-    pub checkpoint_every: Option<Duration>,
-    /// Whether to replace an existing output. It stays until the new table is whole.
-    pub overwrite: bool,
-    /// Whether to drop the working store's pages from the system's file cache after each use.
-    pub drop_page_cache: bool,
-    /// The instruction set. The default is the fastest that the processor has.
-    pub kernel: Option<Kernel>,
-    /// The most positions in a chunk, up to 2^30. The default depends on the arena alone.
-    /// If this is set, even a long strip is solved in chunks.
-    pub cut: Option<u32>,
-    /// Set this from any thread to make the run end soon with [`Error::Stopped`](crate::Error::Stopped).
-    pub stop: Arc<AtomicBool>,
-    /// Called as the run goes on, from any thread.
-    pub on_event: Arc<dyn Fn(Event) + Send + Sync>,
-    /// While this is set, a run that is asked to stop saves all of its work, however long that takes. Otherwise it
-    /// saves for two seconds at most, and if that is too short, keeps its previous checkpoint.
-    pub is_unhurried: Arc<AtomicBool>,
-    /// When the run must have ended. It stops early enough to save its work by then.
-    pub deadline: Option<Instant>,
-    /// The cores of the machine that an estimate is for, if that is not this one.
-    pub(crate) planned_cores: Option<usize>,
+    pub(crate) kind: Kind,
+    pub(crate) threads: Option<usize>,
+    pub(crate) memory: Option<u64>,
+    pub(crate) work_dir: Option<PathBuf>,
+    pub(crate) checkpoint_every: Option<Duration>,
+    pub(crate) overwrite: bool,
+    pub(crate) drop_page_cache: bool,
+    pub(crate) kernel: Option<Kernel>,
+    pub(crate) cut: Option<u32>,
+    pub(crate) cancellation: Cancellation,
+    pub(crate) deadline: Option<Instant>,
+    pub(crate) on_event: Arc<dyn Fn(Event) + Send + Sync>,
+    /// Whether an estimate is for a machine with a core for each thread, and not for this one.
+    pub(crate) plans_core_per_thread: bool,
     /// The nodes of the cluster that an estimate is for, if it is for one that is not running.
     pub(crate) planned_nodes: Option<usize>,
     pub(crate) hooks: Hooks,
@@ -102,11 +83,10 @@ impl Default for SolveOptions {
             drop_page_cache: false,
             kernel: None,
             cut: None,
-            stop: Arc::default(),
+            cancellation: Cancellation::new(),
             on_event: Arc::new(|_| {}),
-            is_unhurried: Arc::default(),
             deadline: None,
-            planned_cores: None,
+            plans_core_per_thread: false,
             planned_nodes: None,
             hooks: Hooks::default(),
         }
@@ -125,83 +105,104 @@ impl fmt::Debug for SolveOptions {
             .field("drop_page_cache", &self.drop_page_cache)
             .field("kernel", &self.kernel)
             .field("cut", &self.cut)
-            .field("stop", &self.stop)
-            .field("is_unhurried", &self.is_unhurried)
+            .field("cancellation", &self.cancellation)
             .field("deadline", &self.deadline)
             .finish_non_exhaustive()
     }
 }
 
 impl SolveOptions {
-    /// Sets [`kind`](Self::kind).
+    /// Sets whether to find plies, which is the default, or only outcomes, or Grundy values.
     #[must_use]
     pub fn with_kind(self, kind: Kind) -> Self {
         Self { kind, ..self }
     }
 
-    /// Sets [`threads`](Self::threads).
+    /// Sets the number of threads. The default is one for each core, or as many as the memory allows. No more are
+    /// started than four for each core, or 32.
     #[must_use]
-    pub fn with_threads(self, threads: usize) -> Self {
-        Self { threads: Some(threads), ..self }
+    pub fn with_threads(self, threads: impl Into<Option<usize>>) -> Self {
+        Self { threads: threads.into(), ..self }
     }
 
-    /// Sets [`memory`](Self::memory).
+    /// Sets the most resident memory for the whole process, in bytes. The default is three quarters of what is
+    /// available. Either is lowered to fit under `ulimit -v`. With that limit and glibc, start the program with
+    /// `MALLOC_ARENA_MAX=1`, or its heaps will reserve much of the address space.
     #[must_use]
-    pub fn with_memory(self, bytes: u64) -> Self {
-        Self { memory: Some(bytes), ..self }
+    pub fn with_memory(self, bytes: impl Into<Option<u64>>) -> Self {
+        Self { memory: bytes.into(), ..self }
     }
 
-    /// Sets [`work_dir`](Self::work_dir).
+    /// Sets where the working store and the checkpoint go. The default is the output's name and `.work`.
     #[must_use]
     pub fn with_work_dir(self, dir: impl Into<PathBuf>) -> Self {
         Self { work_dir: Some(dir.into()), ..self }
     }
 
-    /// Sets [`checkpoint_every`](Self::checkpoint_every).
+    /// Sets the time between checkpoints. Zero adds one after every layer. The default is from one to eight minutes,
+    /// depending on what they cost.
     #[must_use]
-    pub fn with_checkpoint_every(self, time: Duration) -> Self {
-        Self { checkpoint_every: Some(time), ..self }
+    pub fn with_checkpoint_every(self, time: impl Into<Option<Duration>>) -> Self {
+        Self { checkpoint_every: time.into(), ..self }
     }
 
-    /// Sets [`overwrite`](Self::overwrite).
+    /// Sets whether to replace an existing output. It stays until the new table is whole.
     #[must_use]
     pub fn with_overwrite(self, overwrite: bool) -> Self {
         Self { overwrite, ..self }
     }
 
-    /// Sets [`drop_page_cache`](Self::drop_page_cache).
+    /// Sets whether to drop the working store's pages from the system's file cache after each use.
     #[must_use]
     pub fn with_drop_page_cache(self, drop_page_cache: bool) -> Self {
         Self { drop_page_cache, ..self }
     }
 
-    /// Sets [`kernel`](Self::kernel).
+    /// Sets the instruction set. The default is the fastest that the processor has.
     #[must_use]
-    pub fn with_kernel(self, kernel: Kernel) -> Self {
-        Self { kernel: Some(kernel), ..self }
+    pub fn with_kernel(self, kernel: impl Into<Option<Kernel>>) -> Self {
+        Self { kernel: kernel.into(), ..self }
     }
 
-    /// Sets [`cut`](Self::cut).
+    /// Sets the most positions in a chunk, up to 2^30. The default depends on the arena alone. With a cut, even a long
+    /// strip is solved in chunks.
     #[must_use]
-    pub fn with_cut(self, positions: u32) -> Self {
-        Self { cut: Some(positions), ..self }
+    pub fn with_cut(self, positions: impl Into<Option<u32>>) -> Self {
+        Self { cut: positions.into(), ..self }
     }
 
-    /// Sets [`deadline`](Self::deadline).
+    /// Sets the flag that stops the run. In a call that also takes a table, it takes the place of the table's own.
     #[must_use]
-    pub fn with_deadline(self, deadline: Instant) -> Self {
-        Self { deadline: Some(deadline), ..self }
+    pub fn with_cancellation(self, cancellation: &Cancellation) -> Self {
+        Self { cancellation: cancellation.clone(), ..self }
     }
 
-    /// Sets [`on_event`](Self::on_event).
+    /// Sets when the run must have ended. It stops early enough to save its work by then.
+    #[must_use]
+    pub fn with_deadline(self, deadline: impl Into<Option<Instant>>) -> Self {
+        Self { deadline: deadline.into(), ..self }
+    }
+
+    /// Sets a function that is called as the run goes on, from any thread.
     #[must_use]
     pub fn with_on_event(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
         Self { on_event: Arc::new(listener), ..self }
     }
 
-    /// All that can ask a run with these options to stop, if it starts now and on this thread.
+    /// Has estimates be for a cluster of this many nodes like this machine. The threads and the memory are then for each.
+    #[must_use]
+    pub fn with_planned_nodes(self, nodes: impl Into<Option<usize>>) -> Self {
+        Self { planned_nodes: nodes.into(), ..self }
+    }
+
+    /// The cores of the machine that an estimate is for, if that is not this one. A planned node has one for each thread.
+    pub(crate) fn planned_cores(&self) -> Option<usize> {
+        self.threads.filter(|_| self.plans_core_per_thread || self.planned_nodes.is_some())
+    }
+
+    /// All that can ask a run with these options to stop, if it starts now.
     pub(crate) fn stop_signal(&self) -> Stop {
-        Stop::new(&self.stop, &self.is_unhurried, self.deadline)
+        Stop::new(&self.cancellation, self.deadline)
     }
 
     /// Tells the user something, as an [`Event::Notice`].

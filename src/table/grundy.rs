@@ -3,7 +3,6 @@
 use super::Table;
 #[cfg(feature = "solve")]
 pub use super::block::{VALUES_PER_BLOCK, Values};
-use crate::cancellation::Cancellation;
 use crate::error::{Error, Result};
 use crate::game::{Arena, Position};
 
@@ -83,7 +82,7 @@ impl Table {
         sorted.sort_unstable();
         let (mut values, mut left, mut fetched_to) = (vec![0; keys.len()], &sorted[..], 0);
         while let Some(&(first, _)) = left.first() {
-            Cancellation::check()?;
+            self.cancellation.check()?;
             if first >= fetched_to {
                 fetched_to = self.fetch_ahead(left.iter().map(|&(key, _)| key))?;
             }

@@ -12,6 +12,7 @@ const MAGIC: &[u8; 8] = b"CHOMPTBL";
 /// The most levels in an index. No real table comes near it, and it bounds the work for a crafted one.
 const MAX_LEVELS: u32 = 16;
 
+#[derive(Clone)]
 pub struct Header {
     pub info: Info,
     /// The number of pages on the way from the root to a block, the root included.

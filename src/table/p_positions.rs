@@ -5,7 +5,6 @@ use std::borrow::Borrow;
 use super::Table;
 use super::reader::BLOCK;
 use super::walk::MAX_READ_AHEAD;
-use crate::cancellation::Cancellation;
 use crate::error::{Context, Result};
 use crate::game::Position;
 
@@ -55,12 +54,12 @@ impl<T: Borrow<Table>> PPositions<T> {
             return Ok(true);
         }
         let (table, Some(key)) = (self.table.borrow(), self.next_key.take()) else { return Ok(false) };
-        Cancellation::check()?;
+        table.cancellation.check()?;
         let (info, node) = (table.info(), table.node_holding(key, table.header.levels)?);
         let offset = node.pointer.offset;
         if (self.fetched_to.saturating_sub(node.pointer.len.into())..info.bytes).contains(&offset) {
             self.fetched_to = info.bytes.min(offset.saturating_add(MAX_READ_AHEAD));
-            table.source.read_ahead(offset..self.fetched_to).trying("read", table.path())?;
+            table.source.read_ahead(offset..self.fetched_to, &table.cancellation).trying("read", table.path())?;
         }
         let block = table.read_raw(BLOCK, node)?;
         table.each_entry_of(&block, |entry, plies| {
@@ -76,6 +75,13 @@ impl<T: Borrow<Table>> PPositions<T> {
         }
         self.next_key = (!is_last).then_some(node.end);
         Ok(true)
+    }
+}
+
+impl PPositions<Table> {
+    /// Has this flag end the rest of the listing, in place of the table's own.
+    pub fn set_cancellation(&mut self, cancellation: &crate::Cancellation) {
+        self.table.cancellation = cancellation.clone();
     }
 }
 

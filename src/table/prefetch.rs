@@ -36,7 +36,9 @@ impl Table {
         for depth in 1..=self.header.levels {
             let nodes = self.nodes_holding(keys.clone(), depth, MAX_FETCHED_BLOCKS, &mut end)?;
             let (nodes, ranges) = self.uncached(nodes, depth);
-            for (node, bytes) in nodes.into_iter().zip(self.source.read_all(&ranges).trying("read", self.path())?) {
+            for (node, bytes) in
+                nodes.into_iter().zip(self.source.read_all(&ranges, &self.cancellation).trying("read", self.path())?)
+            {
                 if depth == self.header.levels {
                     self.check(BLOCK, node.pointer, &bytes)?;
                     let block = self.decode(BLOCK, node, &bytes)?;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::io::ErrorKind;
 use std::panic::AssertUnwindSafe;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -15,6 +15,7 @@ use super::header::{HEADER_LEN, Header, MAX_PAGE_LEN, Refusal, START_LEN, explai
 use super::page::{Node, Page, Pointer};
 use super::source::{self, Source};
 use super::{Info, ReadAt, check_crc};
+use crate::cancellation::Cancellation;
 use crate::error::{Context, Error, Result};
 use crate::game::{Arena, Position};
 
@@ -23,11 +24,20 @@ use crate::game::{Arena, Position};
 pub struct OpenOptions {
     pub(crate) mmap: bool,
     pub(crate) cache_bytes: usize,
+    pub(crate) cancellation: Cancellation,
+    #[cfg(feature = "http")]
+    on_notice: fn(&str),
 }
 
 impl Default for OpenOptions {
     fn default() -> Self {
-        Self { mmap: false, cache_bytes: 64 << 20 }
+        Self {
+            mmap: false,
+            cache_bytes: 64 << 20,
+            cancellation: Cancellation::new(),
+            #[cfg(feature = "http")]
+            on_notice: |_| {},
+        }
     }
 }
 
@@ -45,18 +55,32 @@ impl OpenOptions {
     pub fn with_cache_bytes(self, cache_bytes: usize) -> Self {
         Self { cache_bytes, ..self }
     }
+
+    /// Sets the flag that ends the opening of a table, and its later calls.
+    #[must_use]
+    pub fn with_cancellation(self, cancellation: &Cancellation) -> Self {
+        Self { cancellation: cancellation.clone(), ..self }
+    }
+
+    /// Sets a function that tells the user of such things as a wait that a host asks for.
+    #[cfg(feature = "http")]
+    #[must_use]
+    pub fn with_on_notice(self, on_notice: fn(&str)) -> Self {
+        Self { on_notice, ..self }
+    }
 }
 
 /// A solved arena. It is `Send + Sync`: share one between threads.
 ///
 /// Opening reads only the header and the root of the index. Each lookup checks what it touches.
 pub struct Table {
-    path: PathBuf,
+    path: Arc<Path>,
     /// A panic in a caller's own reader leaves nothing in the table half changed.
-    pub(super) source: AssertUnwindSafe<Box<dyn Source>>,
+    pub(super) source: AssertUnwindSafe<Arc<dyn Source>>,
     pub(super) header: Header,
-    pub(super) format: Box<dyn Format>,
-    root: Vec<u8>,
+    pub(super) format: Arc<dyn Format>,
+    root: Arc<[u8]>,
+    pub(crate) cancellation: Cancellation,
     pub(super) cache: Arc<Cache>,
     /// Tells this table's pages and blocks from those of other tables in the cache.
     pub(super) id: u64,
@@ -86,19 +110,20 @@ impl Table {
 
     /// Opens the table in this file, with other options than the default.
     pub fn open_with(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Self> {
-        Self::open_sharing(path.as_ref(), options.mmap, Cache::new(options.cache_bytes))
+        Self::open_sharing(path.as_ref(), options, Cache::new(options.cache_bytes))
     }
 
     /// Opens a file with a cache that other tables may share.
-    pub(crate) fn open_sharing(path: &Path, mmap: bool, cache: Arc<Cache>) -> Result<Self> {
-        Self::new(path, source::open_path(path, mmap).trying("open", path)?, cache, false)
+    pub(crate) fn open_sharing(path: &Path, options: &OpenOptions, cache: Arc<Cache>) -> Result<Self> {
+        let source = source::open_path(path, options.mmap, &options.cancellation).trying("open", path)?;
+        Self::new(path, source, cache, &options.cancellation, false)
     }
 
     /// Opens a table that is read through `reader`. Errors call it by `name`, and it is never mapped.
     pub fn from_reader(name: impl AsRef<Path>, reader: impl ReadAt + 'static, options: &OpenOptions) -> Result<Self> {
         let is_remote = reader.is_remote();
         let source = source::from_reader(Box::new(reader)).trying("open", name.as_ref())?;
-        Self::new(name.as_ref(), source, Cache::new(options.cache_bytes), is_remote)
+        Self::new(name.as_ref(), source, Cache::new(options.cache_bytes), &options.cancellation, is_remote)
     }
 
     /// The length of the table that starts with these bytes, or `None` if they are not a whole header.
@@ -111,13 +136,13 @@ impl Table {
     /// Opens a table whose bytes are already in memory.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
         let cache = Cache::new(OpenOptions::default().cache_bytes);
-        Self::new(Path::new("(in memory)"), Box::new(bytes), cache, false)
+        Self::new(Path::new("(in memory)"), Box::new(bytes), cache, &Cancellation::new(), false)
     }
 
     /// Opens the bytes of a table that this process has just solved. Messages call it by its arena.
     #[cfg(feature = "solve")]
     pub(crate) fn solved_here(arena: Arena, bytes: Vec<u8>) -> Result<Self> {
-        Ok(Self { path: arena.to_string().into(), is_solved_here: true, ..Self::from_bytes(bytes)? })
+        Ok(Self { path: Path::new(&arena.to_string()).into(), is_solved_here: true, ..Self::from_bytes(bytes)? })
     }
 
     #[cfg(feature = "solve")]
@@ -130,24 +155,31 @@ impl Table {
     /// If the host limits the rate of requests, a read may wait for up to three minutes.
     #[cfg(feature = "http")]
     pub fn open_url(url: &str, options: &OpenOptions) -> Result<Self> {
-        Self::open_url_sharing(url, Cache::new(options.cache_bytes), |_| {})
+        Self::open_url_sharing(url, options, Cache::new(options.cache_bytes))
     }
 
-    /// Opens a URL with a cache that other tables may share. `notify` tells the user of waits and proxies.
+    /// Opens a URL with a cache that other tables may share.
     #[cfg(feature = "http")]
-    pub(crate) fn open_url_sharing(url: &str, cache: Arc<Cache>, notify: fn(&str)) -> Result<Self> {
+    pub(crate) fn open_url_sharing(url: &str, options: &OpenOptions, cache: Arc<Cache>) -> Result<Self> {
         let name = source::url::url_name(url);
-        let path = PathBuf::from(&name);
-        let source = source::open_url(url, Arc::new(move |notice| notify(&format!("{name}: {notice}"))));
-        Self::new(&path, source.trying("fetch", &path)?, cache, true)
+        let (path, notify) = (Path::new(&name).to_owned(), options.on_notice);
+        let notify = Arc::new(move |notice: &str| notify(&format!("{name}: {notice}")));
+        let source = source::open_url(url, notify, &options.cancellation);
+        Self::new(&path, source.trying("fetch", &path)?, cache, &options.cancellation, true)
     }
 
-    fn new(path: &Path, source: Box<dyn Source>, cache: Arc<Cache>, is_by_url: bool) -> Result<Self> {
+    fn new(
+        path: &Path,
+        source: Box<dyn Source>,
+        cache: Arc<Cache>,
+        cancellation: &Cancellation,
+        is_by_url: bool,
+    ) -> Result<Self> {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         let damaged =
             |part: &str, offset, problem| Error::Damaged { path: path.into(), part: part.into(), offset, problem };
         let start_len = source.size().min(START_LEN.into());
-        let start = source.read_at(0, start_len as u32).trying("read", path)?;
+        let start = source.read_at(0, start_len as u32, cancellation).trying("read", path)?;
         let unsupported = |problem| Error::Unsupported { path: path.into(), problem };
         let refused = |refusal| match refusal {
             Refusal::NotATable => unsupported(explain_non_table(&start, is_by_url) + &source.place_of(0, 0)),
@@ -168,18 +200,39 @@ impl Table {
         };
         let root = start[HEADER_LEN..].get(..header.root.len as usize).ok_or_else(|| bad_root(PAST_END.into()))?;
         check_crc(root, header.root.crc).and_then(|()| check_order(root, 0..format.end())).map_err(bad_root)?;
-        let (root, id) = (root.to_vec(), OPENED.fetch_add(1, Relaxed));
+        let (root, id) = (root.into(), OPENED.fetch_add(1, Relaxed));
         Ok(Self {
             path: path.into(),
-            source: AssertUnwindSafe(source),
+            source: AssertUnwindSafe(source.into()),
             header,
-            format,
+            format: format.into(),
+            cancellation: cancellation.clone(),
             root,
             cache,
             id,
             #[cfg(feature = "solve")]
             is_solved_here: false,
         })
+    }
+
+    /// The same open table, whose calls end when this flag is set. It costs next to nothing, and shares the cache.
+    #[must_use]
+    pub fn with_cancellation(&self, cancellation: &Cancellation) -> Self {
+        Self {
+            path: Arc::clone(&self.path),
+            source: AssertUnwindSafe(Arc::clone(&self.source)),
+            header: self.header.clone(),
+            format: Arc::clone(&self.format),
+            root: Arc::clone(&self.root),
+            cancellation: cancellation.clone(),
+            cache: Arc::clone(&self.cache),
+            ..*self
+        }
+    }
+
+    /// Whether both are the same opening of a table, whatever their cancellations.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.id == other.id
     }
 
     /// The bytes in a range of the file, which are not checked.
@@ -221,7 +274,7 @@ impl Table {
 
     /// The error for bytes that are not as they were written. `what` names them.
     pub(super) fn damaged(&self, what: &str, offset: u64, problem: impl Into<String>) -> Error {
-        Error::Damaged { path: self.path.clone(), part: what.into(), offset, problem: problem.into() }
+        Error::Damaged { path: self.path().into(), part: what.into(), offset, problem: problem.into() }
     }
 
     /// Makes an error of what the format found wrong with a block.
@@ -230,7 +283,7 @@ impl Table {
     }
 
     fn read(&self, what: &str, offset: u64, len: u32) -> Result<Cow<'_, [u8]>> {
-        match self.source.read_at(offset, len) {
+        match self.source.read_at(offset, len, &self.cancellation) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => Err(self.damaged(what, offset, PAST_END)),
             read => read.trying("read", &self.path),
         }

@@ -67,7 +67,7 @@ fn a_million_blocks_and_offsets_past_4_gib() {
     }
     writer.finish(arena, Engine::Sweeps { cut: 1 }, &Totals::new(Kind::Outcomes, arena)).unwrap();
     for mmap in [true, false] {
-        let table = Table::open_with(&path, &OpenOptions { mmap, cache_bytes: 1 << 20 }).unwrap();
+        let table = Table::open_with(&path, &OpenOptions::default().with_mmap(mmap).with_cache_bytes(1 << 20)).unwrap();
         assert_eq!((table.header.levels, table.info().blocks), (3, BLOCKS));
         assert!(table.info().bytes > 5 << 30);
         let edges = [1, 1023, 1024, 1025, (1 << 20) - 1, 1 << 20, BLOCKS - 1];
@@ -139,7 +139,7 @@ fn the_rules_catch_any_entry_added_removed_or_changed_under_valid_checksums() {
         table.verify(|_| {}).unwrap();
         for sample in [None, Some(4000)] {
             assert_eq!(
-                check_rules(&table, &RulesOptions { sample, ..RulesOptions::default() }, |_| {}).unwrap_err().code(),
+                check_rules(&table, &RulesOptions::default().with_sample(sample), |_| {}).unwrap_err().code(),
                 "wrong_table"
             );
         }
@@ -285,7 +285,7 @@ fn the_test_vectors_of_format_2_hold() {
 }
 
 /// A format that implements only what it must, as a new one would.
-struct Minimal(Box<dyn format::Format>);
+struct Minimal(std::sync::Arc<dyn format::Format>);
 
 impl format::Format for Minimal {
     fn end(&self) -> u64 {
@@ -336,7 +336,7 @@ fn a_format_without_shortcuts_gives_the_same_answers() {
     let (swept, mut random) = (Arena::new(5, 9).unwrap(), fastrand::Rng::with_seed(11));
     for bytes in [forged(swept, &entries(swept), 7), strip_bytes("3x150"), strip_bytes("5x12")] {
         let [table, mut minimal] = [bytes.clone(), bytes].map(|bytes| Table::from_bytes(bytes).unwrap());
-        minimal.format = Box::new(Minimal(minimal.format));
+        minimal.format = std::sync::Arc::new(Minimal(minimal.format));
         minimal.verify(|_| {}).unwrap();
         assert_eq!(minimal.openings().unwrap(), table.openings().unwrap());
         let inner = Arena::new(3, 7).unwrap();

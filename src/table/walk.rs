@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::Table;
 use super::header::HEADER_LEN;
 use super::page::{Node, Pointer};
-use crate::cancellation::Cancellation;
 use crate::error::{Context, Result};
 use crate::game::Arena;
 
@@ -57,7 +56,7 @@ impl Walk<'_> {
     }
 
     fn read_ahead(&self, range: Range<u64>) -> Result<()> {
-        self.table.source.read_ahead(range).trying("read", self.table.path())
+        self.table.source.read_ahead(range, &self.table.cancellation).trying("read", self.table.path())
     }
 
     /// How many of the first nodes are worth fetching in one request, which is at least one, and their bytes' range.
@@ -86,7 +85,7 @@ impl Walk<'_> {
     }
 
     fn block(&mut self, node: Node) -> Result<()> {
-        Cancellation::check()?;
+        self.table.cancellation.check()?;
         (self.visit)(&format!("block {}", self.walked.blocks), node)?;
         self.count(node.pointer)?;
         self.walked.blocks += 1;

@@ -3,10 +3,8 @@
 use crate::common::{bitten, brute_force};
 use chompbase::{Arena, Bite, Kernel, Kind, Outcome, Position, RulesOptions, SolveOptions, Table};
 
-fn solved(arena: &str, change: impl FnOnce(&mut SolveOptions)) -> Table {
-    let mut options = SolveOptions::default();
-    change(&mut options);
-    chompbase::solve_in_memory(arena.parse().unwrap(), &options).unwrap()
+fn solved(arena: &str, change: impl FnOnce(SolveOptions) -> SolveOptions) -> Table {
+    chompbase::solve_in_memory(arena.parse().unwrap(), &change(SolveOptions::default())).unwrap()
 }
 
 fn openings(table: &Table) -> Vec<(u32, u32)> {
@@ -28,7 +26,8 @@ const SMALL: [&str; 14] =
 #[test]
 fn every_fact_about_every_position_matches_brute_force() {
     for arena in SMALL {
-        let (table, outcomes) = (solved(arena, |_| {}), solved(arena, |options| options.kind = Kind::Outcomes));
+        let (table, outcomes) =
+            (solved(arena, |options| options), solved(arena, |options| options.with_kind(Kind::Outcomes)));
         let known = brute_force(table.info().arena.rows(), table.info().arena.cols());
         // A bite leads to an earlier position, whose winning bites are here by then.
         let mut winning = std::collections::BTreeMap::<_, Vec<(chompbase::Bite, u32)>>::new();
@@ -75,10 +74,10 @@ fn every_fact_about_every_position_matches_brute_force() {
 #[test]
 fn every_cut_and_kernel_gives_the_same_entries() {
     for arena in SMALL {
-        let expected = solved(arena, |_| {}).info().clone();
+        let expected = solved(arena, |options| options).info().clone();
         for cut in cuts(expected.arena) {
             for kernel in Kernel::available() {
-                let table = solved(arena, |options| (options.cut, options.kernel) = (Some(cut), Some(kernel)));
+                let table = solved(arena, |options| options.with_cut(cut).with_kernel(kernel));
                 assert_eq!(table.info().digest, expected.digest, "{arena}, cut {cut}, {kernel:?}");
                 assert_eq!(table.digest_of(expected.arena, |_| {}).unwrap(), expected.digest);
             }
@@ -90,10 +89,10 @@ fn every_cut_and_kernel_gives_the_same_entries() {
 fn chunks_many_rows_deep_follow_the_rules_with_every_kernel() {
     for (arena, cut) in [("11x11", 400_000), ("10x12", 9_000), ("5x36", 70_000), ("3x150", 20_000), ("2x600", 200_000)]
     {
-        let expected = solved(arena, |_| {});
+        let expected = solved(arena, |options| options);
         assert!(chompbase::check_rules(&expected, &RulesOptions::default(), |_| {}).unwrap().all);
         for kernel in Kernel::available() {
-            let table = solved(arena, |options| (options.cut, options.kernel) = (Some(cut), Some(kernel)));
+            let table = solved(arena, |options| options.with_cut(cut).with_kernel(kernel));
             assert_eq!(table.info().digest, expected.info().digest, "{arena}, {kernel:?}");
         }
     }
@@ -111,7 +110,7 @@ fn totals_match_known_figures() {
         ("10x30", 8_085_081, 893_549_451, 217, 11_000_000),
     ];
     for (arena, count, sum, max, most_bytes) in known {
-        let info = solved(arena, |_| {}).info().clone();
+        let info = solved(arena, |options| options).info().clone();
         assert_eq!((info.p_positions, info.p_plies_sum, info.p_plies_max), (count, Some(sum), Some(max)), "{arena}");
         assert!(info.bytes <= most_bytes, "{arena} takes {} bytes", info.bytes);
     }
@@ -120,7 +119,8 @@ fn totals_match_known_figures() {
 /// From the README of Chocoholic.
 #[test]
 fn the_position_with_seven_winning_bites_and_its_transpose() {
-    let (table, position) = (solved("12x12", |_| {}), "12,12,11,11,10,7,6,4,1,1".parse::<Position>().unwrap());
+    let (table, position) =
+        (solved("12x12", |options| options), "12,12,11,11,10,7,6,4,1,1".parse::<Position>().unwrap());
     for (position, row, col) in [(position.transposed(), 9, 3), (position, 7, 2)] {
         let analysis = table.analyse(&position).unwrap();
         assert_eq!(
@@ -132,16 +132,18 @@ fn the_position_with_seven_winning_bites_and_its_transpose() {
 
 #[test]
 fn long_thin_arenas_solve_in_either_orientation() {
-    assert_eq!(openings(&solved("2x124", |_| {})), [(1, 123)]);
-    assert_eq!(openings(&solved("125x1", |_| {})), [(1, 0)]);
-    assert_eq!(solved("63x3", |_| {}).info().digest, solved("3x63", |_| {}).info().digest);
+    assert_eq!(openings(&solved("2x124", |options| options)), [(1, 123)]);
+    assert_eq!(openings(&solved("125x1", |options| options)), [(1, 0)]);
+    assert_eq!(solved("63x3", |options| options).info().digest, solved("3x63", |options| options).info().digest);
     // Published in jaideepsaipadhi/zeilberger-challenges on GitHub.
-    assert_eq!(openings(&solved("6x93", |_| {})), [(1, 51), (2, 38)]);
-    let mut sample = RulesOptions::default();
-    sample.sample = Some(40);
-    let table = solved("5x121", |_| {});
+    assert_eq!(openings(&solved("6x93", |options| options)), [(1, 51), (2, 38)]);
+    let sample = RulesOptions::default().with_sample(40);
+    let table = solved("5x121", |options| options);
     assert!(chompbase::check_rules(&table, &sample, |_| {}).unwrap().p_positions >= 20);
-    assert_eq!(table.digest_of("121x3".parse().unwrap(), |_| {}).unwrap(), solved("3x121", |_| {}).info().digest);
+    assert_eq!(
+        table.digest_of("121x3".parse().unwrap(), |_| {}).unwrap(),
+        solved("3x121", |options| options).info().digest
+    );
 }
 
 /// These tables have many blocks, and the bites in one row leave keys in several of them.
@@ -149,7 +151,7 @@ fn long_thin_arenas_solve_in_either_orientation() {
 fn replies_in_long_thin_positions_match_the_analysis_of_what_each_bite_leaves() {
     let mut random = fastrand::Rng::with_seed(5);
     for arena in ["3x300", "5x50", "7x24"] {
-        let table = solved(arena, |_| {});
+        let table = solved(arena, |options| options);
         let (rows, cols) = (table.info().arena.rows(), table.info().arena.cols());
         assert!(table.info().blocks > 2, "{arena}");
         for _ in 0..4 {
@@ -170,7 +172,7 @@ fn replies_in_long_thin_positions_match_the_analysis_of_what_each_bite_leaves() 
 #[test]
 fn games_too_long_for_a_byte_keep_their_length() {
     // From `n,n-1` the loser takes one cell at a time, and each has only one answer.
-    let table = solved("2x1000", |_| {});
+    let table = solved("2x1000", |options| options);
     assert_eq!(table.analyse(&"300,299".parse().unwrap()).unwrap().plies, Some(599));
     assert_eq!((table.info().p_plies_max, table.info().p_plies_sum), (Some(1999), Some(1000 * 1000)));
 }
@@ -178,9 +180,9 @@ fn games_too_long_for_a_byte_keep_their_length() {
 #[test]
 fn a_smaller_box_has_the_digest_of_its_own_table() {
     for kind in [Kind::Plies, Kind::Outcomes] {
-        let large = solved("9x12", |options| options.kind = kind);
+        let large = solved("9x12", |options| options.with_kind(kind));
         for arena in ["1x1", "9x9", "5x5", "12x4", "8x9", "1x12", "12x9"] {
-            let small = solved(arena, |options| options.kind = kind);
+            let small = solved(arena, |options| options.with_kind(kind));
             assert_eq!(large.digest_of(arena.parse().unwrap(), |_| {}).unwrap(), small.info().digest, "{arena}");
         }
         assert_eq!(large.digest_of("10x10".parse().unwrap(), |_| {}).unwrap_err().code(), "uncovered");

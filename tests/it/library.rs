@@ -126,38 +126,49 @@ fn errors_carry_remedies_and_name_no_flag() {
 fn every_long_call_can_be_cancelled_and_a_solve_then_has_a_checkpoint() {
     let (dir, table, usual) = (with_tables(&[]), solved("9x9", Kind::Plies), SolveOptions::default());
     let (arena, bar) = (table.info().arena, table.info().arena.full_bar());
-    let rules = |options: RulesOptions| check_rules(&table, &options, |_| {}).map(drop);
-    let calls: [&dyn Fn() -> chompbase::Result<()>; 14] = [
-        &|| table.verify(|_| {}),
-        &|| table.digest_of(arena, |_| {}).map(drop),
-        &|| table.moves(&bar).map(drop),
-        &|| table.best_play(&bar).map(drop),
-        &|| table.outcomes([&bar]).map(drop),
-        &|| table.openings().map(drop),
-        &|| table.p_positions().try_for_each(|found| found.map(drop)),
-        &|| rules(RulesOptions::default()),
-        &|| rules(RulesOptions::default().with_sample(10)),
-        &|| rules(RulesOptions::default().with_all(true)),
-        &|| recompute(&table, &usual).map(drop),
-        &|| statistics(&table, arena, &usual).map(drop),
-        &|| solve_in_memory(arena, &usual).map(drop),
-        &|| solve_in_memory("3x900".parse()?, &usual.clone().with_kind(Kind::Outcomes)).map(drop),
+    let rules = |options: RulesOptions, flag: &Cancellation| {
+        check_rules(&table, &options.with_cancellation(flag), |_| {}).map(drop)
+    };
+    let under = |flag: &Cancellation| usual.clone().with_cancellation(flag);
+    let mut set = chompbase::Tables::default();
+    set.add(table.with_cancellation(&Cancellation::new()));
+    let resolvers = [set, chompbase::Tables::on_the_spot()].map(chompbase::Resolver::new);
+    type Call<'a> = &'a dyn Fn(&Cancellation) -> chompbase::Result<()>;
+    let calls: [Call; 18] = [
+        &|flag| table.with_cancellation(flag).verify(|_| {}),
+        &|flag| table.with_cancellation(flag).digest_of(arena, |_| {}).map(drop),
+        &|flag| table.with_cancellation(flag).moves(&bar).map(drop),
+        &|flag| table.with_cancellation(flag).best_play(&bar).map(drop),
+        &|flag| table.with_cancellation(flag).outcomes([&bar]).map(drop),
+        &|flag| table.with_cancellation(flag).openings().map(drop),
+        &|flag| table.with_cancellation(flag).p_positions().try_for_each(|found| found.map(drop)),
+        &|flag| rules(RulesOptions::default(), flag),
+        &|flag| rules(RulesOptions::default().with_sample(10), flag),
+        &|flag| rules(RulesOptions::default().with_all(true), flag),
+        &|flag| recompute(&table, &under(flag)).map(drop),
+        &|flag| statistics(&table, arena, &under(flag)).map(drop),
+        &|flag| solve_in_memory(arena, &under(flag)).map(drop),
+        &|flag| solve_in_memory("3x900".parse()?, &under(flag).with_kind(Kind::Outcomes)).map(drop),
+        &|flag| resolvers[0].with_cancellation(flag).analyse(&bar).map(drop),
+        &|flag| resolvers[1].with_cancellation(flag).analyse(&"9x10".parse()?).map(drop),
+        &|flag| resolvers[1].with_cancellation(flag).analyse(&"3x4".parse()?).map(drop),
+        &|flag| resolvers[1].with_cancellation(flag).grundy(&"10x11".parse()?).map(drop),
     ];
     let cancelled = Cancellation::new();
     cancelled.cancel();
     for (index, call) in calls.into_iter().enumerate() {
-        assert_eq!(cancelled.run(call).unwrap_err().code(), "stopped", "{index}");
-        call().unwrap();
+        assert_eq!(call(&cancelled).unwrap_err().code(), "stopped", "{index}");
+        call(&Cancellation::new()).unwrap();
     }
 
     let (path, cancellation) = (dir.path().join("t"), Cancellation::new());
     let (options, handle) = (usual.with_cut(100).with_checkpoint_every(Duration::ZERO), cancellation.clone());
-    let cancelling = options.clone().with_on_event(move |event| {
+    let cancelling = options.clone().with_cancellation(&cancellation).with_on_event(move |event| {
         if matches!(event, Event::Progress(progress) if progress.at.sweep == 2) {
             handle.cancel();
         }
     });
-    assert_eq!(cancellation.run(|| solve(arena, &path, &cancelling)).unwrap_err().code(), "stopped");
+    assert_eq!(solve(arena, &path, &cancelling).unwrap_err().code(), "stopped");
     assert_eq!(solve(arena, &path, &options.clone().with_deadline(Instant::now())).unwrap_err().code(), "stopped");
     let summary = solve(arena, &path, &options).unwrap();
     assert_eq!((summary.resumed_from.unwrap().sweep, summary.info.digest), (2, table.info().digest));

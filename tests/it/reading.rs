@@ -2,8 +2,6 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use crate::common::{brute_force, chomp, command, finish, with_tables};
@@ -39,18 +37,19 @@ fn checkpoints_of_the_sweeps_resume_and_can_be_stopped_again() {
         ("format-2-5x7.work", "5x7", 40, (2, 5)),
     ] {
         let (dir, arena) = (tempfile::tempdir().unwrap(), arena.parse().unwrap());
-        let mut options = SolveOptions::default();
-        (options.cut, options.work_dir) = (Some(cut), Some(dir.path().into()));
+        let options = SolveOptions::default().with_cut(cut).with_work_dir(dir.path());
         for entry in fixture(name).read_dir().unwrap().map(Result::unwrap) {
             std::fs::write(dir.path().join(entry.file_name()), std::fs::read(entry.path()).unwrap()).unwrap();
         }
-        let mut stopping = options.clone();
-        let stop = Arc::<AtomicBool>::default();
-        (stopping.checkpoint_every, stopping.stop) = (Some(Duration::ZERO), Arc::clone(&stop));
-        stopping.on_event = Arc::new(move |event| {
-            assert!(!matches!(event, Event::Notice(_)), "{event:?}");
-            stop.fetch_or(matches!(event, Event::Checkpointed(_)), Relaxed);
-        });
+        let stop = chompbase::Cancellation::new();
+        let stopping = options.clone().with_checkpoint_every(Duration::ZERO).with_cancellation(&stop).with_on_event(
+            move |event| {
+                assert!(!matches!(event, Event::Notice(_)), "{event:?}");
+                if matches!(event, Event::Checkpointed(_)) {
+                    stop.cancel();
+                }
+            },
+        );
         assert_eq!(chompbase::solve(arena, dir.path().join("t.chomp"), &stopping).unwrap_err().code(), "stopped");
         let summary = chompbase::solve(arena, dir.path().join("t.chomp"), &options).unwrap();
         assert_eq!(summary.resumed_from.map(|at| (at.sweep, at.layer - 1)), Some(point), "{name}");

@@ -14,7 +14,7 @@ use crate::cli::input::resources::ResourceArgs;
 use crate::cli::input::tables::TableArgs;
 use crate::cli::output::destination::{Destination, extension};
 use crate::cli::output::progress::Meter;
-use crate::cli::signals::stop_run_on_signals;
+use crate::cli::signals::stop_on_signals;
 use crate::error::{Context, Error};
 use crate::game::{Arena, Count, Family, Outcome, Style};
 use crate::query::json::write_line;
@@ -231,7 +231,7 @@ impl Args {
             ));
         }
         let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
-        stop_run_on_signals(&mut options);
+        options = options.with_cancellation(stop_on_signals());
         meter.follow_survey("exporting", &mut options);
         let listed = export.run(
             &table,

@@ -65,7 +65,7 @@ impl Args {
             writeln!(out, "  {} ({}, {}, {})", path.display(), info.arena, info.kind.name(), Bytes(info.bytes as f64))?;
         }
         out.flush()?;
-        let served = crate::serve::run(listener, resolver, self.allow_origin, style, &stop);
+        let served = crate::serve::run(listener, resolver, self.allow_origin, style, stop);
         Ok(served.trying("serve on", Path::new(&address.to_string()))?)
     }
 }

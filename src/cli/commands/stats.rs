@@ -10,7 +10,7 @@ use crate::cli::output::b_file;
 use crate::cli::output::census::write_text;
 use crate::cli::output::destination::FigureFile;
 use crate::cli::output::progress::Meter;
-use crate::cli::signals::stop_run_on_signals;
+use crate::cli::signals::stop_on_signals;
 use crate::game::Arena;
 use crate::query::json::write_line;
 use crate::report::figure;
@@ -87,7 +87,7 @@ impl Args {
         })?;
         let figure_file = FigureFile::claim(self.svg.as_deref(), self.force)?;
         let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
-        stop_run_on_signals(&mut options);
+        options = options.with_cancellation(stop_on_signals());
         meter.follow_survey("counting", &mut options);
         // A sequence needs only the square that holds all its shapes.
         let side = arena.turned().rows();

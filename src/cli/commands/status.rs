@@ -101,7 +101,7 @@ impl Args {
             return Ok(Report { pid: Some(found.record.pid), ..unfinished(State::Running, snapshot) });
         }
 
-        let table = Table::open_with(output, &OpenOptions { mmap: false, cache_bytes: 0 });
+        let table = Table::open_with(output, &OpenOptions::default().with_cache_bytes(0));
         let is_published = table.as_ref().is_ok_and(|table| WorkDir::has_noted(&files.store_dir(), table.info()));
         let last_run = found.map(|found| found.record.snapshot);
         let saved = Saved::in_dir(&files.store_dir());

@@ -17,8 +17,7 @@ use crate::game::{Arena, Count};
 use crate::query::Tables;
 use crate::query::json::write_line;
 use crate::report::publish::index::{self, Entry, Fault, INDEX};
-use crate::report::{Method, RulesChecked, RulesOptions, check_rules, recompute_job, recompute_somehow};
-use crate::solve::SolveOptions;
+use crate::report::{Method, RulesChecked, check_rules, recompute_job, recompute_somehow};
 use crate::solve::sys::threads;
 use crate::table::{Info, Table};
 
@@ -189,9 +188,7 @@ impl Args {
             threads::start_global_pool()?;
         }
         for subject in subjects {
-            if signals::is_stop_requested() {
-                return Err(Error::from(crate::cancellation::Cancelled).into());
-            }
+            signals::check()?;
             let path = match &subject {
                 Subject::Table(name, _) => name.name(),
                 Subject::BadIndex(fault) => fault.file.clone(),
@@ -270,9 +267,13 @@ impl Args {
         }
         let of_box = self.arena.map(|arena| format!(" of its {arena} box")).unwrap_or_default();
         if self.rules {
-            let Self { sample, seed, all, arena, .. } = *self;
-            let SolveOptions { threads, memory, .. } = self.resources.solve_options();
-            let options = RulesOptions { sample, seed, all, arena, threads, memory };
+            let options = self
+                .resources
+                .rules_options()
+                .with_sample(self.sample)
+                .with_seed(self.seed)
+                .with_all(self.all)
+                .with_arena(self.arena);
             let RulesChecked { all, p_positions, n_positions, .. } =
                 self.metered("the rules", |progress| check_rules(&table, &options, progress))?;
             let found = RulesFinding { all, p_positions, n_positions, seed: (!all).then_some(self.seed) };
@@ -306,7 +307,7 @@ impl Args {
         let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
         options.kind = info.kind;
         meter.follow_solve(info.arena, &mut options);
-        signals::stop_run_on_signals(&mut options);
+        options = options.with_cancellation(signals::stop_on_signals());
         let method = recompute_somehow(table, info, &options);
         signals::restore_default();
         meter.clear();

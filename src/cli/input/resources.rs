@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::quantities::size;
 use crate::cli::exit::Failure;
 use crate::game::Arena;
+use crate::report::RulesOptions;
 use crate::solve::plan::job::Job;
 use crate::solve::{SolveOptions, refusal_of_both};
 
@@ -26,12 +27,12 @@ pub struct ResourceArgs {
 
 impl ResourceArgs {
     pub fn solve_options(&self) -> SolveOptions {
-        SolveOptions {
-            threads: self.threads,
-            memory: self.memory,
-            work_dir: self.work_dir.clone(),
-            ..SolveOptions::default()
-        }
+        let options = SolveOptions::default().with_threads(self.threads).with_memory(self.memory);
+        self.work_dir.iter().fold(options, SolveOptions::with_work_dir)
+    }
+
+    pub fn rules_options(&self) -> RulesOptions {
+        RulesOptions::default().with_threads(self.threads).with_memory(self.memory)
     }
 
     /// If a table could not be solved on the spot within the budget, makes the advice cover the job that follows too.

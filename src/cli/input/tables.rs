@@ -166,23 +166,13 @@ impl TableArgs {
         if !self.no_mmap {
             signals::report_bus_errors();
         }
-        OpenOptions::default().with_mmap(!self.no_mmap)
+        OpenOptions::default().with_mmap(!self.no_mmap).with_on_notice(notify)
     }
 
     pub fn open(&self, named: &TableName) -> Result<Table, Failure> {
         Ok(match named {
             TableName::Path(path) => Table::open_with(path, &self.open_options())?,
-            #[cfg(feature = "http")]
-            TableName::Url(url) => {
-                Table::open_url_sharing(url, crate::table::Cache::new(self.open_options().cache_bytes), notify)?
-            }
-            #[cfg(not(feature = "http"))]
-            TableName::Url(url) => {
-                return Err(Failure::Usage(format!(
-                    "{} is a URL, which this build cannot read; download the table, or build with `--features http`",
-                    url_name(url)
-                )));
-            }
+            TableName::Url(url) => Table::open_url(url, &self.open_options())?,
             TableName::Arena(arena) => Tables::solve_if_small(*arena, &self.solve_options).ok_or_else(|| {
                 let advice = if self.solve_options.kind == Kind::Grundy { how_to_find_grundy } else { how_to_solve };
                 Failure::Usage(format!("{arena} is too large to solve on the spot; {}", advice(*arena)))
@@ -206,8 +196,7 @@ impl TableArgs {
         for name in &named {
             match name {
                 TableName::Path(_) => {}
-                #[cfg(feature = "http")]
-                TableName::Url(url) => tables.add_url(url, notify)?,
+                TableName::Url(url) => tables.add_url(url)?,
                 _ => tables.add(self.open(name)?),
             }
         }

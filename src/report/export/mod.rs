@@ -99,6 +99,7 @@ impl Export {
         progress: impl FnMut(f64),
         mut write: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> Result<u64> {
+        let table = &table.with_cancellation(&options.cancellation);
         let writer = LineWriter {
             format: self.format,
             fields: &self.fields,
@@ -169,9 +170,6 @@ impl Export {
         let has_zero = self.selection.grundy.as_ref().is_none_or(|wanted| wanted.contains(&0));
         let (mut text, mut listed) = (Vec::new(), 0);
         table.each_entry(arena, progress, |rows, plies| {
-            if options.stop.load(std::sync::atomic::Ordering::Relaxed) {
-                return Err(Error::from(crate::cancellation::Cancelled));
-            }
             arena.each_way_round(rows, |rows| {
                 let (cells, plies) = (rows.iter().sum(), has_plies.then_some(plies));
                 let facts = Facts { rows, cells, winning_moves: 0, plies, best: None, grundy: Some(0) };

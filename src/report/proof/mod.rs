@@ -17,7 +17,6 @@ use self::marks::{Marker, Marks, Pages};
 pub use self::plan::Plan;
 use self::plan::{BYTES_PER_BATCH, BlockBits};
 use self::ranks::{Parents, Ranks};
-use crate::cancellation::Cancellation;
 use crate::error::Result;
 use crate::solve::sys::threads;
 use crate::table::{Kind, RawBlock, Table};
@@ -72,7 +71,6 @@ pub fn prove(table: &Table, plan: Plan, progress: impl Fn(f64) + Sync) -> Result
     let proof = Proof { table, plan, ranks: Ranks::new(plan.arena), first_fault: Mutex::new(None) };
     let (all, mut has_defence, mut p_positions) = (proof.ranks.all(), Vec::new(), 0);
     let stretches = (all.end - all.start).div_ceil(plan.ranks_per_stretch);
-    let (pool, cancellation) = (threads::pool(plan.threads)?, Cancellation::current());
     let prove_each_stretch = || {
         for stretch in 0..stretches {
             let start = all.start + stretch * plan.ranks_per_stretch;
@@ -86,7 +84,7 @@ pub fn prove(table: &Table, plan: Plan, progress: impl Fn(f64) + Sync) -> Result
         }
         Ok(p_positions)
     };
-    pool.install(|| cancellation.run(prove_each_stretch))
+    threads::pool(plan.threads)?.install(prove_each_stretch)
 }
 
 impl Proof<'_> {

@@ -35,7 +35,7 @@ pub fn threads_asked(options: &SolveOptions) -> Result<Option<usize>> {
         Some(asked) if !(1..=MAX_THREADS).contains(&asked) => {
             Err(Error::BadOption(format!("the number of threads must be from 1 to {MAX_THREADS}")))
         }
-        asked => Ok(asked.map(|asked| asked.min((4 * options.planned_cores.unwrap_or_else(threads::cores)).max(32)))),
+        asked => Ok(asked.map(|asked| asked.min((4 * options.planned_cores().unwrap_or_else(threads::cores)).max(32)))),
     }
 }
 

@@ -155,7 +155,7 @@ fn estimate_strip(
     options: &SolveOptions,
     timer: &mut Timer,
 ) -> Result<Estimate> {
-    let (asked, cores) = (threads_asked(options)?, options.planned_cores.unwrap_or(Local.allotment().cores()));
+    let (asked, cores) = (threads_asked(options)?, options.planned_cores().unwrap_or(Local.allotment().cores()));
     let threads = allowed.as_ref().ok().copied().or(asked).unwrap_or(cores);
     let checkpoint = allowed.and_then(|_| {
         let Some((path, dir)) = output.map(|path| (path, options.work_dir_for(path))) else { return Ok(None) };
@@ -259,7 +259,7 @@ fn estimate_sweeps(
         other => other?,
     };
 
-    let speedup = (estimate.threads.min(options.planned_cores.unwrap_or(allotment.cores())) as f64).powf(0.95);
+    let speedup = (estimate.threads.min(options.planned_cores().unwrap_or(allotment.cores())) as f64).powf(0.95);
     let working = timer.seconds_per_position(arena)? * work / speedup;
     estimate.seconds = working.max((estimate.bytes_read + estimate.bytes_written) / DISK_BYTES_PER_SECOND);
     if allotment.processes > 1 {

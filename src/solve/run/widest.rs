@@ -62,7 +62,7 @@ pub fn widest_arenas(
     allowance: Allowance,
     options: &SolveOptions,
 ) -> Result<Vec<Fitting>> {
-    let options = SolveOptions { planned_cores: options.threads, ..options.clone() };
+    let options = SolveOptions { plans_core_per_thread: true, ..options.clone() };
     let mut planner = Planner { allowance, timer: Timer::for_many(&options), options };
     let mut list: Vec<Fitting> = Vec::new();
     for rows in first_rows..=last_rows.unwrap_or(MAX_SIDE) {

@@ -284,7 +284,7 @@ impl WorkDir {
             (info.arena, info.kind, info.engine()) == (job.arena, job.kind, job.engine) && Self::has_noted(dir, info)
         };
         // An older table, which the run was to replace, can have the same header and be damaged.
-        let table = Table::open_with(output, &OpenOptions { mmap: false, cache_bytes: 0 });
+        let table = Table::open_with(output, &OpenOptions::default().with_cache_bytes(0));
         let Some(table) = table.ok().filter(|table| is_it(table) && table.verify(|_| {}).is_ok()) else {
             return Ok(None);
         };

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::digesting::Digesting;
 use super::plies_by_cells::PliesByCells;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::game::{Arena, Position};
 use crate::index::{ChunkId, ways_round};
 use crate::solve::kernel::{self, Geometry, TailBox, TallyValues, Value};
@@ -195,7 +195,7 @@ pub fn census_job(arena: Arena, kind: Kind, held_bytes: f64, options: &SolveOpti
 /// Counts the positions of a box that the table covers, by their winning bites, cells and plies.
 ///
 /// This solves the box again, which takes about three times as long as the first time, and fails unless that agrees with
-/// the table. It keeps no checkpoint, and uses the work directory only when memory is short. `options.kind` is ignored.
+/// the table. It keeps no checkpoint, and uses the work directory only when memory is short. The options' kind is ignored.
 ///
 /// ```
 /// let table = chompbase::solve_in_memory("3x4".parse()?, &Default::default())?;
@@ -204,6 +204,7 @@ pub fn census_job(arena: Arena, kind: Kind, held_bytes: f64, options: &SolveOpti
 /// # Ok::<(), chompbase::Error>(())
 /// ```
 pub fn statistics(table: &Table, arena: Arena, options: &SolveOptions) -> Result<Statistics> {
+    let table = &table.with_cancellation(&options.cancellation);
     table.box_or_arena(Some(arena))?;
     let job = census_job(arena, table.info().kind, held_bytes(table), options)?;
     let budget = Budget::new(&job, options, &Allotment::WHOLE_MACHINE)?;
@@ -247,10 +248,7 @@ fn grundy_by_cells(table: &Table, arena: Arena, options: &SolveOptions) -> Resul
             let counts = &mut by_cells[cells as usize];
             counts.resize(counts.len().max(value as usize + 1), 0);
             counts[value as usize] += ways_round(rows, arena);
-            match value == 0 && stop.is_requested() {
-                true => Err(Error::from(crate::cancellation::Cancelled)),
-                false => Ok(()),
-            }
+            Ok(if value == 0 { stop.check_unsaved() } else { Ok(()) }?)
         },
     )?;
     Ok(by_cells)

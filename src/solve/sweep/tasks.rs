@@ -174,11 +174,12 @@ impl Tasks {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Barrier;
     use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-    use std::sync::{Arc, Barrier};
     use std::time::Duration;
 
     use super::*;
+    use crate::cancellation::Cancellation;
     use crate::solve::sys::threads;
 
     fn tasks(count: ChunkId, children: impl Fn(ChunkId) -> Vec<ChunkId>) -> Tasks {
@@ -204,7 +205,7 @@ mod tests {
             done.push(task.chunk);
             Ok(Ending::Done)
         };
-        let (stop, pool) = (Stop::new(&Arc::default(), &Arc::default(), None), threads::pool(3).unwrap());
+        let (stop, pool) = (Stop::new(&Cancellation::new(), None), threads::pool(3).unwrap());
         assert_eq!(pool.install(|| tasks.run(&stop, work)), Ok(vec![(5, Reach(9))]));
         assert!(done.lock().unwrap().contains(&7));
         assert_eq!(pool.install(|| tasks.run(&stop, work)), Ok(Vec::new()));
@@ -214,10 +215,10 @@ mod tests {
     #[test]
     fn a_stop_on_one_thread_does_not_hide_a_contradiction_on_another() {
         for failing_thread in [0, 1] {
-            let (is_requested, both_working) = (Arc::<AtomicBool>::default(), Barrier::new(2));
+            let (is_requested, both_working) = (Cancellation::new(), Barrier::new(2));
             let work = |thread, _: &Task| {
                 both_working.wait();
-                is_requested.store(true, Relaxed);
+                is_requested.cancel();
                 if thread != failing_thread {
                     return Ok(Ending::Done);
                 }
@@ -225,7 +226,7 @@ mod tests {
                 std::thread::sleep(Duration::from_millis(50));
                 Err(PliesError::Contradiction)
             };
-            let stop = Stop::new(&is_requested, &Arc::default(), None);
+            let stop = Stop::new(&is_requested, None);
             let halt = threads::pool(2).unwrap().install(|| tasks(9, |_| Vec::new()).run(&stop, work));
             assert_eq!(halt, Err(Halt::Contradiction));
         }

@@ -1,6 +1,5 @@
 //! What the solver asks of the operating system: files, memory, threads and clocks.
 
-mod deadline;
 pub mod disk;
 pub mod memory;
 pub mod output;

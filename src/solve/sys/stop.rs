@@ -1,11 +1,11 @@
 //! A request to stop a run, and the time that the run then has for saving its work.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use super::deadline::Deadline;
-use crate::cancellation::Cancellation;
+use super::memory;
+use crate::cancellation::{Cancellation, Cancelled};
 use crate::error::Error;
 use crate::remedy::Remedy;
 
@@ -19,41 +19,36 @@ impl From<StopRequested> for Error {
     }
 }
 
-/// One run's view of all that can ask it to stop.
+/// One run's view of its cancellation and its deadline.
 pub struct Stop {
-    flag: Arc<AtomicBool>,
     cancellation: Cancellation,
     deadline: Option<Deadline>,
-    /// While this is set, saving has no time limit.
-    is_unhurried: Arc<AtomicBool>,
     /// Set when the run starts to save.
     saving_deadline: OnceLock<Instant>,
 }
 
 impl Stop {
-    /// This must be called on the caller's thread, whose cancellation it takes.
-    pub fn new(flag: &Arc<AtomicBool>, is_unhurried: &Arc<AtomicBool>, deadline: Option<Instant>) -> Self {
+    pub fn new(cancellation: &Cancellation, deadline: Option<Instant>) -> Self {
         Self {
-            flag: Arc::clone(flag),
-            cancellation: Cancellation::current(),
+            cancellation: cancellation.clone(),
             deadline: deadline.map(Deadline::new),
-            is_unhurried: Arc::clone(is_unhurried),
             saving_deadline: OnceLock::new(),
         }
     }
 
-    fn is_asked_by_caller(&self) -> bool {
-        self.flag.load(Relaxed) || self.cancellation.is_cancelled()
-    }
-
     /// Once this is true, it stays so.
     pub fn is_requested(&self) -> bool {
-        self.is_asked_by_caller() || self.deadline.as_ref().is_some_and(Deadline::is_near)
+        self.cancellation.is_cancelled() || self.deadline.as_ref().is_some_and(Deadline::is_near)
     }
 
     fn may_go_on_saving(&self, hurried_until: Instant) -> bool {
-        let is_unhurried = !self.is_asked_by_caller() || self.is_unhurried.load(Relaxed);
-        Instant::now() < hurried_until || is_unhurried && !self.deadline.as_ref().is_some_and(Deadline::is_up)
+        Instant::now() < hurried_until
+            || !self.cancellation.is_hurried() && !self.deadline.as_ref().is_some_and(Deadline::is_up)
+    }
+
+    /// As [`check`](Self::check), for work that keeps no checkpoint.
+    pub fn check_unsaved(&self) -> Result<(), Cancelled> {
+        if self.is_requested() { Err(Cancelled) } else { Ok(()) }
     }
 
     /// Fails if the run has been asked to stop, unless it is saving and still has time.
@@ -67,5 +62,66 @@ impl Stop {
     /// Lets `check` pass for this long, and after that for as long as the caller is unhurried and the deadline allows.
     pub fn allow_saving(&self, time: Duration) {
         self.saving_deadline.get_or_init(|| Instant::now() + time);
+    }
+}
+
+/// Stopping is taken to need this long, and the time to write all resident memory at the speed that follows.
+const TIME_TO_STOP: Duration = Duration::from_secs(1);
+const SAVED_BYTES_PER_SECOND: f64 = 1e8;
+
+/// Taken as resident where the system does not tell.
+const ASSUMED_MEMORY: u64 = 16 << 30;
+
+/// The resident memory is looked up no more often than this.
+const MILLIS_BETWEEN_LOOKS: u64 = 50;
+
+/// How long before the limit a run with this much memory starts to stop. It is left at least half its time.
+fn margin(limit: Duration, resident_bytes: u64) -> Duration {
+    (TIME_TO_STOP + Duration::from_secs_f64(resident_bytes as f64 / SAVED_BYTES_PER_SECOND)).min(limit / 2)
+}
+
+/// Stops a run early enough that it has saved its work when its time is up.
+struct Deadline {
+    started: Instant,
+    limit: Duration,
+    /// When to look at the memory next, in milliseconds from the start.
+    next_look: AtomicU64,
+    /// The margin, once the run has come within it.
+    margin: OnceLock<Duration>,
+}
+
+impl Deadline {
+    fn new(end: Instant) -> Self {
+        let started = Instant::now();
+        Self { started, limit: end.saturating_duration_since(started), next_look: 0.into(), margin: OnceLock::new() }
+    }
+
+    /// Whether it is time to start saving.
+    fn is_near(&self) -> bool {
+        let elapsed = self.started.elapsed();
+        if self.margin.get().is_none() && elapsed.as_millis() as u64 >= self.next_look.load(Relaxed) {
+            self.next_look.store(elapsed.as_millis() as u64 + MILLIS_BETWEEN_LOOKS, Relaxed);
+            let margin = margin(self.limit, memory::resident_memory().unwrap_or(ASSUMED_MEMORY));
+            if elapsed + margin >= self.limit {
+                self.margin.get_or_init(|| margin);
+            }
+        }
+        self.margin.get().is_some()
+    }
+
+    /// Whether saving must be given up, so as to leave time to exit.
+    fn is_up(&self) -> bool {
+        self.is_near() && self.margin.get().is_some_and(|&margin| self.started.elapsed() + margin / 8 >= self.limit)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_margin_allows_for_saving_all_memory_but_leaves_time_to_work() {
+        let margin = |seconds, bytes| margin(Duration::from_secs(seconds), bytes).as_secs();
+        assert_eq!([margin(28_800, 0), margin(28_800, 24_000_000_000), margin(60, 24_000_000_000)], [1, 241, 30]);
     }
 }

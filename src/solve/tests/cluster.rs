@@ -142,10 +142,11 @@ fn a_stop_at_any_moment_loses_no_offer() {
         // With no checkpoint before the stop, offers are in caches, on their way and on the disk.
         let (dir, steps) = (scratch(), AtomicUsize::new(0));
         let mut options = each(3, || SolveOptions { checkpoint_every: None, ..strained() });
-        options.iter().for_each(|options| options.is_unhurried.store(true, Relaxed));
-        let stop = Arc::clone(&options[stopping % 3].stop);
+        let stop = options[stopping % 3].cancellation.clone();
         options[1].hooks.watch = Some(Arc::new(move |_, _| {
-            stop.fetch_or(steps.fetch_add(1, Relaxed) == stopping, Relaxed);
+            if steps.fetch_add(1, Relaxed) == stopping {
+                stop.cancel_after_saving();
+            }
             Ok(())
         }));
         let Err(error) = run(arena(), dir.path(), &options) else {

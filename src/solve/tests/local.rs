@@ -211,10 +211,12 @@ fn a_stop_with_no_time_to_save_keeps_what_is_on_the_disk() {
         [(None, Point { sweep: 1, layer: 3 }), (Some(Duration::ZERO), Point { sweep: 2, layer: 5 })]
     {
         let (dir, mut options) = (scratch(), SolveOptions { checkpoint_every, ..strained() });
-        let stop = Arc::clone(&options.stop);
+        let stop = options.cancellation.clone();
         options.hooks.time_to_save = Some(Duration::ZERO);
         options.on_event = Arc::new(move |event| {
-            stop.fetch_or(matches!(event, Event::Progress(Progress { at: Point { sweep: 2, layer: 6 }, .. })), Relaxed);
+            if matches!(event, Event::Progress(Progress { at: Point { sweep: 2, layer: 6 }, .. })) {
+                stop.cancel();
+            }
         });
         assert_eq!(solve(arena(), dir.path().join("t"), &options).unwrap_err().code(), "stopped");
         resume(dir.path(), Some(at_least), &expected);
@@ -225,11 +227,12 @@ fn a_stop_with_no_time_to_save_keeps_what_is_on_the_disk() {
 fn an_unhurried_stop_saves_everything_however_long_it_takes() {
     let (dir, mut options, at) =
         (scratch(), SolveOptions { checkpoint_every: None, ..strained() }, Point { sweep: 2, layer: 6 });
-    let stop = Arc::clone(&options.stop);
+    let stop = options.cancellation.clone();
     options.hooks.time_to_save = Some(Duration::ZERO);
-    options.is_unhurried.store(true, Relaxed);
     options.on_event = Arc::new(move |event| {
-        stop.fetch_or(matches!(event, Event::Progress(progress) if progress.at == at), Relaxed);
+        if matches!(event, Event::Progress(progress) if progress.at == at) {
+            stop.cancel_after_saving();
+        }
     });
     let error = solve(arena(), dir.path().join("t"), &options).unwrap_err();
     assert!(error.to_string().ends_with("continue from sweep 2, layer 6"), "{error}");

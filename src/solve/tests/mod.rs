@@ -60,8 +60,10 @@ fn last_checkpoint(options: &mut SolveOptions) -> Arc<Mutex<Option<Point>>> {
 
 /// Has the run stop once it has made a checkpoint at this point.
 fn stop_at(point: Point, options: &mut SolveOptions) {
-    let stop = Arc::clone(&options.stop);
+    let stop = options.cancellation.clone();
     options.on_event = Arc::new(move |event| {
-        stop.fetch_or(matches!(event, Event::Checkpointed(at) if at == point), Relaxed);
+        if matches!(event, Event::Checkpointed(at) if at == point) {
+            stop.cancel();
+        }
     });
 }

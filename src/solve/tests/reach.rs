@@ -54,10 +54,12 @@ fn any_reach_order_cache_and_resume_give_the_plies_of_brute_force() {
             };
             let path = dir.path().join("t");
             for (mut options, events) in [(); 3].map(|()| any_options()).into_iter().zip(stops) {
-                let (stop, seen) = (Arc::clone(&options.stop), AtomicUsize::new(0));
+                let (stop, seen) = (options.cancellation.clone(), AtomicUsize::new(0));
                 options.on_event = Arc::new(move |event| {
                     let is_plies = matches!(event, Event::Progress(progress) if progress.at.sweep == 2);
-                    stop.fetch_or(is_plies && seen.fetch_add(1, Relaxed) == events, Relaxed);
+                    if is_plies && seen.fetch_add(1, Relaxed) == events {
+                        stop.cancel();
+                    }
                 });
                 match solve(arena, &path, &options) {
                     Ok(summary) => {

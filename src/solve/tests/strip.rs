@@ -133,9 +133,12 @@ fn a_stop_between_checkpoints_saves_what_the_threads_have_begun() {
     let expected = solved(arena, &by_engine(true)).1;
     for time_to_save in [Duration::from_secs(60), Duration::ZERO] {
         let (dir, mut options) = (scratch(), SolveOptions { threads: Some(4), ..by_engine(true) });
-        let stop = Arc::clone(&options.stop);
-        options.on_event =
-            Arc::new(move |event| stop.store(matches!(event, Event::Progress(_)) || stop.load(Relaxed), Relaxed));
+        let stop = options.cancellation.clone();
+        options.on_event = Arc::new(move |event| {
+            if let Event::Progress(_) = event {
+                stop.cancel();
+            }
+        });
         options.hooks.time_to_save = Some(time_to_save);
         assert_eq!(solve(arena, dir.path().join("t"), &options).unwrap_err().code(), "stopped");
         let summary = solve(arena, dir.path().join("t"), &by_engine(true)).unwrap();

@@ -1,7 +1,6 @@
 //! Answering for many positions at once. Their keys are sorted, so that a block is decoded once for all of them.
 
 use super::lookup::Series;
-use crate::cancellation::Cancellation;
 use crate::error::Result;
 use crate::game::{Outcome, Position};
 use crate::table::Table;
@@ -72,7 +71,7 @@ impl Table {
             while wanted.len().max(count) < LOOKUPS_PER_PASS
                 && let Some(rows) = positions.next()
             {
-                Cancellation::check()?;
+                self.cancellation.check()?;
                 position.set_rows(rows.as_ref())?;
                 self.check_covers(&position)?;
                 wanted.extend(self.single(&position, Of::Position(count as u32)));

@@ -1,6 +1,5 @@
 //! Looking many positions up at once, in key order, so that no block is decoded twice.
 
-use crate::cancellation::Cancellation;
 use crate::error::Result;
 use crate::game::Position;
 use crate::table::Table;
@@ -90,7 +89,7 @@ impl Table {
 
     /// The block for a key. For the last of a series, it is `None` if the block surely lacks it.
     fn next_block(&self, key: u64, is_last: bool) -> Result<Option<Found>> {
-        Cancellation::check()?;
+        self.cancellation.check()?;
         if is_last { self.find_if_it_may_hold(key) } else { self.find(key).map(Some) }
     }
 

@@ -93,10 +93,14 @@ impl Analysis {
 }
 
 /// The bites that `choose` makes from a position until nothing is left.
-pub fn play_out(start: &Position, choose: impl Fn(&Position) -> Result<Bite>) -> Result<Vec<Bite>> {
+pub fn play_out(
+    start: &Position,
+    cancellation: &Cancellation,
+    choose: impl Fn(&Position) -> Result<Bite>,
+) -> Result<Vec<Bite>> {
     let (mut position, mut bites) = (start.clone(), Vec::new());
     while position.width() > 0 {
-        Cancellation::check()?;
+        cancellation.check()?;
         let bite = choose(&position)?;
         position = position.after(bite).expect("a chosen bite is a cell of the position");
         bites.push(bite);
@@ -132,7 +136,9 @@ impl Table {
 
     /// The [best](Analysis::best) bite of each player in turn, until the poison is eaten. It takes a table with plies.
     pub fn best_play(&self, position: &Position) -> Result<Vec<Bite>> {
-        play_out(position, |position| self.analyse(position)?.best.ok_or_else(|| self.needs_plies("best play")))
+        play_out(position, &self.cancellation, |position| {
+            self.analyse(position)?.best.ok_or_else(|| self.needs_plies("best play"))
+        })
     }
 
     /// Every bite, row by row, with whether it wins, how long the game then lasts, and the reply.

@@ -11,6 +11,7 @@ use std::sync::{PoisonError, RwLock};
 use memmap2::{Mmap, MmapOptions};
 
 use super::read_at::Source;
+use crate::cancellation::Cancellation;
 
 /// Maps a range of a file. The range must lie within the file.
 pub fn map_range(file: &File, range: Range<u64>) -> io::Result<Mmap> {
@@ -42,7 +43,7 @@ impl Source for MappedFile {
         self.0.len() as u64
     }
 
-    fn read(&self, range: Range<u64>) -> io::Result<Cow<'_, [u8]>> {
+    fn read(&self, range: Range<u64>, _: &Cancellation) -> io::Result<Cow<'_, [u8]>> {
         Ok(self.0[range.start as usize..range.end as usize].into())
     }
 }

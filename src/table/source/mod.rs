@@ -18,9 +18,10 @@ pub use self::mapping::map_range;
 #[cfg(feature = "commands")]
 pub use self::mapping::with_file_mapped_at;
 pub use self::read_at::{ReadAt, Source, from_reader};
+use crate::cancellation::Cancellation;
 
 /// Opens a file, or a table in parts if the path is its first part's or is that without the number.
-pub fn open_path(path: &Path, mmap: bool) -> io::Result<Box<dyn Source>> {
+pub fn open_path(path: &Path, mmap: bool, cancellation: &Cancellation) -> io::Result<Box<dyn Source>> {
     let is_split = || !path.exists() && parts::has_parts(path);
     let Some(whole) = parts::whole_of(path).or_else(|| is_split().then(|| path.into())) else {
         return open_file(path, mmap);
@@ -31,7 +32,7 @@ pub fn open_path(path: &Path, mmap: bool) -> io::Result<Box<dyn Source>> {
     }
     // Parts are opened again later, when the current directory may be another.
     let whole = std::path::absolute(whole)?;
-    parts::open(name, Box::new(move |index| open_file(&parts::part_path(&whole, index), mmap)))
+    parts::open(name, Box::new(move |index, _| open_file(&parts::part_path(&whole, index), mmap)), cancellation)
 }
 
 fn open_file(path: &Path, mmap: bool) -> io::Result<Box<dyn Source>> {
@@ -47,19 +48,20 @@ fn open_file(path: &Path, mmap: bool) -> io::Result<Box<dyn Source>> {
 
 /// As [`open_path`], for a URL. A part's number goes before any query.
 #[cfg(feature = "http")]
-pub fn open_url(url: &str, notify: remote::Notify) -> io::Result<Box<dyn Source>> {
+pub fn open_url(url: &str, notify: remote::Notify, cancellation: &Cancellation) -> io::Result<Box<dyn Source>> {
     let url = url.trim();
     let (address, query) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
     let in_parts = |whole: &str| {
         let name = url::url_name(whole).rsplit('/').next().unwrap_or_default().to_owned();
         let (whole, query, notify) = (whole.to_owned(), query.to_owned(), notify.clone());
         let part_url = move |index| format!("{whole}{}{query}", parts::suffix(index));
-        parts::open(name, Box::new(move |index| remote::open(&part_url(index), notify.clone())))
+        let open = move |index, cancellation: &_| remote::open(&part_url(index), notify.clone(), cancellation);
+        parts::open(name, Box::new(open), cancellation)
     };
     let is_missing = |error: &io::Error| error.kind() == io::ErrorKind::NotFound;
     match address.strip_suffix(&parts::suffix(0)) {
         Some(whole) => in_parts(whole),
-        None => remote::open(url, notify.clone()).or_else(|error| match is_missing(&error) {
+        None => remote::open(url, notify.clone(), cancellation).or_else(|error| match is_missing(&error) {
             true => in_parts(address).map_err(|of_parts| if is_missing(&of_parts) { error } else { of_parts }),
             false => Err(error),
         }),

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::read_at::Source;
-use crate::cancellation::Cancellation;
+use crate::cancellation::{Cancellation, Cancelled};
 use crate::table::header::{HEADER_LEN, Header};
 
 /// A part's number has three digits, from 1.
@@ -52,7 +52,7 @@ pub fn first_is_missing(name: &str) -> io::Error {
 }
 
 /// Opens the part with an index.
-type Opener = Box<dyn Fn(u64) -> io::Result<Box<dyn Source>> + Send + Sync>;
+type Opener = Box<dyn Fn(u64, &Cancellation) -> io::Result<Box<dyn Source>> + Send + Sync>;
 
 struct Parts {
     /// The table's file name, with no directory. Errors add a part's suffix to it.
@@ -69,10 +69,10 @@ struct Parts {
 }
 
 /// Opens the first part, and gives the source that it starts. The parts of a table on a disk must all be there.
-pub fn open(name: String, opener: Opener) -> io::Result<Box<dyn Source>> {
-    let first = opener(0)?;
+pub fn open(name: String, opener: Opener, cancellation: &Cancellation) -> io::Result<Box<dyn Source>> {
+    let first = opener(0, cancellation)?;
     let len = first
-        .read_at(0, HEADER_LEN as u32)
+        .read_at(0, HEADER_LEN as u32, cancellation)
         .ok()
         .and_then(|start| Header::decode(&start).ok())
         .map(|header| header.info.bytes);
@@ -94,7 +94,7 @@ pub fn open(name: String, opener: Opener) -> io::Result<Box<dyn Source>> {
     if parts.count() > MAX_PARTS {
         return Err(parts.named_error(0, io::Error::other("it is cut short; fetch it again")));
     } else if !is_remote {
-        (1..parts.count()).try_for_each(|index| parts.part(index).map(drop))?;
+        (1..parts.count()).try_for_each(|index| parts.part(index, cancellation).map(drop))?;
     }
     Ok(Box::new(parts))
 }
@@ -111,19 +111,17 @@ impl Parts {
     /// The error with the part's name in it.
     fn named_error(&self, index: u64, error: io::Error) -> io::Error {
         let part = format!("{}{}", self.name, suffix(index));
-        match (Cancellation::check(), error.kind()) {
-            (Err(cancelled), _) => cancelled.into(),
-            (_, io::ErrorKind::NotFound) => {
+        match error.kind() {
+            _ if error.get_ref().is_some_and(|inner| inner.is::<Cancelled>()) => error,
+            io::ErrorKind::NotFound => {
                 io::Error::other(format!("its part {part} is missing; put all {} parts in one place", self.count()))
             }
-            (_, io::ErrorKind::UnexpectedEof) => {
-                io::Error::other(format!("its part {part} was cut short while in use"))
-            }
+            io::ErrorKind::UnexpectedEof => io::Error::other(format!("its part {part} was cut short while in use")),
             _ => io::Error::other(format!("its part {part}: {error}")),
         }
     }
 
-    fn part(&self, index: u64) -> io::Result<Arc<dyn Source>> {
+    fn part(&self, index: u64, cancellation: &Cancellation) -> io::Result<Arc<dyn Source>> {
         let mut open = self.open_parts();
         if let Some(found) = open.iter().position(|&(other, _)| other == index) {
             open[found..].rotate_left(1);
@@ -131,7 +129,8 @@ impl Parts {
         }
         // A slow host must not hold up the parts that are open.
         drop(open);
-        let part: Arc<dyn Source> = Arc::from((self.opener)(index).map_err(|error| self.named_error(index, error))?);
+        let part: Arc<dyn Source> =
+            Arc::from((self.opener)(index, cancellation).map_err(|error| self.named_error(index, error))?);
         let expected = self.part_len.min(self.len - index * self.part_len);
         if part.size() != expected {
             let problem = format!(
@@ -180,15 +179,17 @@ impl Source for Parts {
         Some(if first == last { format!("the part {first}") } else { format!("one of the parts {first} to {last}") })
     }
 
-    fn read_ahead(&self, range: Range<u64>) -> io::Result<()> {
+    fn read_ahead(&self, range: Range<u64>, cancellation: &Cancellation) -> io::Result<()> {
         let mut pieces = self.pieces(range).take(if self.is_remote { MAX_OPEN } else { 0 });
         pieces.try_for_each(|(index, piece)| {
-            self.part(index)?.read_ahead(piece).map_err(|error| self.named_error(index, error))
+            self.part(index, cancellation)?
+                .read_ahead(piece, cancellation)
+                .map_err(|error| self.named_error(index, error))
         })
     }
 
     /// A part is asked once for all that lies in it.
-    fn read_all(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
+    fn read_all(&self, ranges: &[Range<u64>], cancellation: &Cancellation) -> io::Result<Vec<Vec<u8>>> {
         let of_range =
             |(number, range): (usize, &Range<u64>)| self.pieces(range.clone()).map(move |piece| (piece, number));
         let mut pieces: Vec<_> = ranges.iter().enumerate().flat_map(of_range).collect();
@@ -196,16 +197,24 @@ impl Source for Parts {
         let mut all = vec![Vec::new(); ranges.len()];
         for in_part in pieces.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
             let (index, wanted) = (in_part[0].0.0, Vec::from_iter(in_part.iter().map(|((_, piece), _)| piece.clone())));
-            let read = self.part(index)?.read_all(&wanted).map_err(|error| self.named_error(index, error))?;
+            let read = self
+                .part(index, cancellation)?
+                .read_all(&wanted, cancellation)
+                .map_err(|error| self.named_error(index, error))?;
             in_part.iter().zip(read).for_each(|(&(_, number), bytes)| all[number].extend(bytes));
         }
         Ok(all)
     }
 
-    fn read(&self, range: Range<u64>) -> io::Result<Cow<'_, [u8]>> {
+    fn read(&self, range: Range<u64>, cancellation: &Cancellation) -> io::Result<Cow<'_, [u8]>> {
         let mut bytes = Vec::new();
         for (index, piece) in self.pieces(range) {
-            bytes.extend_from_slice(&self.part(index)?.read(piece).map_err(|error| self.named_error(index, error))?);
+            bytes.extend_from_slice(
+                &self
+                    .part(index, cancellation)?
+                    .read(piece, cancellation)
+                    .map_err(|error| self.named_error(index, error))?,
+            );
         }
         Ok(bytes.into())
     }

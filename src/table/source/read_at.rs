@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::io;
 use std::ops::Range;
 
+use crate::cancellation::Cancellation;
+
 /// Bytes that can be read at any offset, from any thread: a file, an object in a store, or a member of an archive.
 ///
 /// A table checks all that it reads, so wrong bytes give an error and never a wrong answer.
@@ -85,16 +87,18 @@ impl<R: ReadAt + ?Sized> ReadAt for std::sync::Arc<R> {
 }
 
 /// The bytes of one table. Every range that is passed in must lie within them.
+///
+/// A source that may wait, as for a busy host, stops waiting once the cancellation is set.
 pub trait Source: Send + Sync {
     fn size(&self) -> u64;
 
     /// The bytes in a range, without a copy if they are in memory.
-    fn read(&self, range: Range<u64>) -> io::Result<Cow<'_, [u8]>>;
+    fn read(&self, range: Range<u64>, cancellation: &Cancellation) -> io::Result<Cow<'_, [u8]>>;
 
     /// The bytes in each range.
-    fn read_all(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
+    fn read_all(&self, ranges: &[Range<u64>], cancellation: &Cancellation) -> io::Result<Vec<Vec<u8>>> {
         self.prefetch(ranges)?;
-        ranges.iter().map(|range| Ok(self.read(range.clone())?.into_owned())).collect()
+        ranges.iter().map(|range| Ok(self.read(range.clone(), cancellation)?.into_owned())).collect()
     }
 
     /// Whether each read is a request, which makes it worth asking for many at once.
@@ -103,7 +107,7 @@ pub trait Source: Send + Sync {
     }
 
     /// Fetches a long range and keeps it, if that makes the reads within it faster.
-    fn read_ahead(&self, _range: Range<u64>) -> io::Result<()> {
+    fn read_ahead(&self, _range: Range<u64>, _: &Cancellation) -> io::Result<()> {
         Ok(())
     }
 
@@ -139,8 +143,8 @@ impl dyn Source {
     }
 
     /// The bytes at any offset. Bytes past the end are `UnexpectedEof`.
-    pub fn read_at(&self, offset: u64, len: u32) -> io::Result<Cow<'_, [u8]>> {
-        self.read(self.range(offset, len).ok_or(io::ErrorKind::UnexpectedEof)?)
+    pub fn read_at(&self, offset: u64, len: u32, cancellation: &Cancellation) -> io::Result<Cow<'_, [u8]>> {
+        self.read(self.range(offset, len).ok_or(io::ErrorKind::UnexpectedEof)?, cancellation)
     }
 
     /// Ends a message about the bytes at this offset with the file that holds them, if the table has several.
@@ -155,7 +159,7 @@ impl Source for Vec<u8> {
         self.len() as u64
     }
 
-    fn read(&self, range: Range<u64>) -> io::Result<Cow<'_, [u8]>> {
+    fn read(&self, range: Range<u64>, _: &Cancellation) -> io::Result<Cow<'_, [u8]>> {
         Ok(self[range.start as usize..range.end as usize].into())
     }
 
@@ -179,7 +183,7 @@ impl Source for Reader {
         self.len
     }
 
-    fn read(&self, range: Range<u64>) -> io::Result<Cow<'_, [u8]>> {
+    fn read(&self, range: Range<u64>, _: &Cancellation) -> io::Result<Cow<'_, [u8]>> {
         let mut bytes = vec![0; (range.end - range.start) as usize];
         self.inner.read_exact_at(&mut bytes, range.start)?;
         Ok(bytes.into())

@@ -12,6 +12,12 @@ use crate::table::Table;
 #[pyclass(frozen, module = "chompbase._native")]
 pub struct Resolver(chompbase::Resolver);
 
+impl Resolver {
+    fn ask<T: Send>(&self, py: Python, question: impl FnOnce(&chompbase::Resolver) -> chompbase::Result<T> + Send) -> PyResult<T> {
+        interruptibly(py, |cancellation| question(&self.0.with_cancellation(cancellation)))
+    }
+}
+
 #[pymethods]
 impl Resolver {
     #[new]
@@ -22,23 +28,23 @@ impl Resolver {
     }
 
     fn is_p(&self, py: Python, rows: Vec<u32>) -> PyResult<bool> {
-        interruptibly(py, || Ok(self.0.answer(Position::new(rows)?, Detail::Outcome)?.outcome == Outcome::P))
+        self.ask(py, |resolver| Ok(resolver.answer(Position::new(rows)?, Detail::Outcome)?.outcome == Outcome::P))
     }
 
     fn analyse(&self, py: Python, rows: Vec<u32>) -> PyResult<AnalysisTuple> {
-        interruptibly(py, || self.0.analyse(&Position::new(rows)?)).map(answers::analysis)
+        self.ask(py, |resolver| resolver.analyse(&Position::new(rows)?)).map(answers::analysis)
     }
 
     fn moves(&self, py: Python, rows: Vec<u32>) -> PyResult<Vec<MoveTuple>> {
-        let answer = interruptibly(py, || self.0.answer(Position::new(rows)?, Detail::Moves))?;
+        let answer = self.ask(py, |resolver| resolver.answer(Position::new(rows)?, Detail::Moves))?;
         Ok(answers::moves(answer.moves.expect("they were asked for")))
     }
 
     fn grundy(&self, py: Python, rows: Vec<u32>) -> PyResult<u32> {
-        interruptibly(py, || self.0.grundy(&Position::new(rows)?))
+        self.ask(py, |resolver| resolver.grundy(&Position::new(rows)?))
     }
 
     fn best_play(&self, py: Python, rows: Vec<u32>) -> PyResult<Vec<Pair>> {
-        interruptibly(py, || self.0.best_play(&Position::new(rows)?)).map(answers::bites)
+        self.ask(py, |resolver| resolver.best_play(&Position::new(rows)?)).map(answers::bites)
     }
 }

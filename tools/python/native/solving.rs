@@ -1,11 +1,10 @@
 //! Solving, and the options and the progress of any call that solves.
 
 use std::path::PathBuf;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use chompbase::{Arena, Error, Event, SolveOptions};
+use chompbase::{Arena, Error, Event, Kernel, RulesOptions, SolveOptions};
 use pyo3::prelude::*;
 
 use crate::errors::OrRaise;
@@ -43,18 +42,27 @@ fn time(text: &str) -> chompbase::Result<Duration> {
 
 impl Options {
     pub fn for_library(self) -> chompbase::Result<SolveOptions> {
-        let mut options = SolveOptions::default()
+        let limit = self.time_limit.as_deref().map(time).transpose()?;
+        let kernel = self.kernel.as_deref().map(str::parse::<Kernel>).transpose();
+        let options = SolveOptions::default()
             .with_kind(self.kind.parse()?)
             .with_overwrite(self.force)
-            .with_drop_page_cache(self.drop_page_cache);
-        (options.threads, options.work_dir, options.cut) = (self.threads, self.work_dir, self.cut);
-        options.memory = self.memory.as_deref().map(size).transpose()?;
-        options.checkpoint_every = self.checkpoint_every.as_deref().map(time).transpose()?;
-        options.deadline =
-            self.time_limit.as_deref().map(time).transpose()?.and_then(|limit| Instant::now().checked_add(limit));
-        let kernel = self.kernel.as_deref().map(str::parse).transpose();
-        options.kernel = kernel.map_err(|error: chompbase::ParseError| Error::BadOption(error.to_string()))?;
-        Ok(options)
+            .with_drop_page_cache(self.drop_page_cache)
+            .with_threads(self.threads)
+            .with_cut(self.cut)
+            .with_memory(self.memory()?)
+            .with_checkpoint_every(self.checkpoint_every.as_deref().map(time).transpose()?)
+            .with_deadline(limit.and_then(|limit| Instant::now().checked_add(limit)))
+            .with_kernel(kernel.map_err(|error| Error::BadOption(error.to_string()))?);
+        Ok(self.work_dir.into_iter().fold(options, SolveOptions::with_work_dir))
+    }
+
+    pub fn for_rules(&self) -> chompbase::Result<RulesOptions> {
+        Ok(RulesOptions::default().with_threads(self.threads).with_memory(self.memory()?))
+    }
+
+    fn memory(&self) -> chompbase::Result<Option<u64>> {
+        self.memory.as_deref().map(size).transpose()
     }
 }
 
@@ -67,7 +75,6 @@ pub fn reporting<T: Send>(
 ) -> PyResult<T> {
     let (sender, events) = mpsc::channel();
     let options = options.for_library().or_raise()?.with_on_event(move |event| drop(sender.send(event)));
-    options.is_unhurried.store(true, Relaxed);
     let look = || {
         let mut done = None;
         for event in events.try_iter() {
@@ -79,7 +86,7 @@ pub fn reporting<T: Send>(
         }
         done.map_or(Ok(()), |done| listener.call_method1("advance", (done,)).map(drop))
     };
-    watching(listener.py(), || work(&options), look, &options.is_unhurried)
+    watching(listener.py(), |cancellation| work(&options.with_cancellation(cancellation)), look)
 }
 
 #[pyfunction]
@@ -97,7 +104,7 @@ pub fn estimate(
     options: Options,
 ) -> PyResult<(String, Option<PyErr>)> {
     let mut estimate =
-        interruptibly(py, || chompbase::estimate(Arena::new(rows, cols)?, path, &options.for_library()?))?;
+        interruptibly(py, |cancellation| chompbase::estimate(Arena::new(rows, cols)?, path, &options.for_library()?.with_cancellation(cancellation)))?;
     let refusal = estimate.refusal.take().map(crate::errors::exception);
     Ok((json(&estimate), refusal))
 }

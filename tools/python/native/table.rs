@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use chompbase::{Arena, OpenOptions, Outcome, PPositions, Position, RulesOptions};
+use chompbase::{Arena, OpenOptions, Outcome, PPositions, Position, Cancellation};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -42,9 +42,12 @@ impl Table {
         &self,
         py: Python,
         is_quick: bool,
-        work: impl FnOnce() -> chompbase::Result<T> + Send,
+        work: impl FnOnce(&chompbase::Table) -> chompbase::Result<T> + Send,
     ) -> PyResult<T> {
-        if is_quick && !self.is_by_url { py.detach(work).or_raise() } else { interruptibly(py, work) }
+        match is_quick && !self.is_by_url {
+true => py.detach(|| work(&self.table)).or_raise(),
+false => interruptibly(py, |cancellation| work(&self.table.with_cancellation(cancellation))),
+}
     }
 
     /// Asks a question that looks up a position's bites.
@@ -55,7 +58,7 @@ impl Table {
         question: fn(&chompbase::Table, &Position) -> chompbase::Result<T>,
     ) -> PyResult<T> {
         let position = self.covered(rows)?;
-        self.work(py, position.cells() <= QUICK_CELLS, || question(&self.table, &position))
+        self.work(py, position.cells() <= QUICK_CELLS, |table| question(table, &position))
     }
 }
 
@@ -70,7 +73,7 @@ impl Table {
 
     #[staticmethod]
     fn open_url(py: Python, url: &str) -> PyResult<Self> {
-        let table = interruptibly(py, || chompbase::Table::open_url(url, &OpenOptions::default()))?;
+        let table = interruptibly(py, |cancellation| chompbase::Table::open_url(url, &OpenOptions::default().with_cancellation(cancellation)))?;
         Ok(Self { table: table.into(), is_by_url: true })
     }
 
@@ -84,7 +87,7 @@ impl Table {
 
     fn is_p(&self, py: Python, rows: Vec<u32>) -> PyResult<bool> {
         let position = self.covered(rows)?;
-        self.work(py, true, || Ok(self.table.outcome(&position)? == Outcome::P))
+        self.work(py, true, |table| Ok(table.outcome(&position)? == Outcome::P))
     }
 
     fn analyse(&self, py: Python, rows: Vec<u32>) -> PyResult<AnalysisTuple> {
@@ -97,12 +100,12 @@ impl Table {
 
     fn grundy(&self, py: Python, rows: Vec<u32>) -> PyResult<u32> {
         let position = self.covered(rows)?;
-        self.work(py, true, || self.table.grundy(&position))
+        self.work(py, true, |table| table.grundy(&position))
     }
 
     fn best_play(&self, py: Python, rows: Vec<u32>) -> PyResult<Vec<Pair>> {
         let position = self.covered(rows)?;
-        interruptibly(py, || self.table.best_play(&position)).map(answers::bites)
+        self.work(py, false, |table| table.best_play(&position)).map(answers::bites)
     }
 
     /// One answer for each position. `lengths` has all their rows in turn, and `heights` how many each has.
@@ -114,17 +117,15 @@ impl Table {
         lengths: &[u8],
         heights: &[u8],
     ) -> PyResult<Bound<'py, PyBytes>> {
-        let answers: Vec<u8> = interruptibly(py, || {
+        let answers: Vec<u8> = self.work(py, false, |table| {
             let lengths = numbers(lengths);
             let mut left = &lengths[..];
             let positions = numbers(heights).into_iter().map_while(|height| left.split_off(..height as usize));
             let answers = match question {
-                "plies" => self.table.game_lengths(positions)?,
-                "grundy" => self.table.grundy_values(positions)?,
-                "winning_bites" => self.table.winning_move_counts(positions)?,
-                _ => self
-                    .table
-                    .outcomes(positions)?
+                "plies" => table.game_lengths(positions)?,
+                "grundy" => table.grundy_values(positions)?,
+                "winning_bites" => table.winning_move_counts(positions)?,
+                _ => table.outcomes(positions)?
                     .into_iter()
                     .map(|outcome| u32::from(outcome == Outcome::P))
                     .collect(),
@@ -135,11 +136,12 @@ impl Table {
     }
 
     fn cursor(&self) -> Cursor {
-        Cursor { height: self.table.info().arena.rows() as usize, rest: PPositions::new(Arc::clone(&self.table)) }
+        let rest = PPositions::new(self.table.with_cancellation(&Cancellation::new()));
+Cursor { height: self.table.info().arena.rows() as usize, rest }
     }
 
     fn openings(&self, py: Python) -> PyResult<String> {
-        interruptibly(py, || Ok(json(&self.table.openings()?)))
+        self.work(py, false, |table| Ok(json(&table.openings()?)))
     }
 
     fn statistics(&self, rows: u32, cols: u32, options: Options, listener: &Bound<PyAny>) -> PyResult<String> {
@@ -150,26 +152,26 @@ impl Table {
 
     /// Checks the bytes and, with `prove`, every answer too.
     fn verify(&self, prove: bool, options: Options, listener: &Bound<PyAny>) -> PyResult<()> {
-        let (means, mut rules) = (options.for_library().or_raise()?, RulesOptions::default().with_all(true));
-        (rules.threads, rules.memory) = (means.threads, means.memory);
+let rules = options.for_rules().or_raise()?.with_all(true);
         let latest = Mutex::new(0.0);
         let done = || latest.lock().expect("no thread panicked");
-        let check = || {
-            self.table.verify(|share| *done() = if prove { 0.0 } else { share })?;
+        let check = |cancellation: &Cancellation| {
+let rules = rules.with_cancellation(cancellation);
+            self.table.with_cancellation(cancellation).verify(|share| *done() = if prove { 0.0 } else { share })?;
             prove.then(|| chompbase::check_rules(&self.table, &rules, |share| *done() = share)).transpose().map(drop)
         };
         let look = || {
             let share = *done();
             listener.call_method1("advance", (share,)).map(drop)
         };
-        watching(listener.py(), check, look, &means.is_unhurried)
+        watching(listener.py(), check, look)
     }
 }
 
 #[pyclass(module = "chompbase._native")]
 pub struct Cursor {
     height: usize,
-    rest: PPositions<Arc<chompbase::Table>>,
+    rest: PPositions<chompbase::Table>,
 }
 
 #[pymethods]
@@ -186,7 +188,8 @@ impl Cursor {
             return Err(PyValueError::new_err("a length takes 1, 2 or 4 bytes"));
         }
         let (Self { height, rest }, mut lengths, mut all_plies) = (self, Vec::new(), Vec::new());
-        interruptibly(py, || {
+        interruptibly(py, |cancellation| {
+rest.set_cancellation(cancellation);
             while all_plies.len() / 4 < count
                 && rest.visit_some(|rows, plies| {
                     let end = lengths.len() + *height * size;
@@ -206,7 +209,8 @@ impl Cursor {
 
     /// The next few thousand, unpadded. The list is empty at the end.
     fn take_listed(&mut self, py: Python) -> PyResult<Vec<(Vec<u32>, Option<u32>)>> {
-        interruptibly(py, || {
+        interruptibly(py, |cancellation| {
+self.rest.set_cancellation(cancellation);
             let mut listed = Vec::new();
             while listed.is_empty() && self.rest.visit_some(|rows, plies| listed.push((rows.to_vec(), plies)))? {}
             Ok(listed)

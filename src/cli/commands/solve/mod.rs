@@ -173,7 +173,6 @@ impl Args {
             cut: self.cut,
             drop_page_cache: self.drop_page_cache,
             planned_nodes: self.nodes,
-            planned_cores: self.nodes.and(self.resources.solve_options().threads),
             ..self.resources.solve_options()
         }
     }
@@ -256,7 +255,7 @@ impl Args {
     ) -> Result<(), Failure> {
         let is_leader = coordinator.is_leader();
         if !self.dry_run {
-            signals::stop_run_on_signals(&mut target.options);
+            target.options = target.options.with_cancellation(signals::stop_on_signals());
         }
         let looked = together(coordinator, || {
             target.options.stop_signal().check().map_err(Error::from)?;
@@ -344,7 +343,7 @@ impl Args {
             Some(bites) => bites,
             None => {
                 // The memory budget still holds.
-                let table = Table::open_with(&path, &OpenOptions { mmap: false, cache_bytes: 0 })?;
+                let table = Table::open_with(&path, &OpenOptions::default().with_cache_bytes(0))?;
                 table.analyse(&arena.full_bar())?.winning_moves.iter().map(|winning| winning.bite).collect()
             }
         };

@@ -140,6 +140,7 @@ impl Client {
         &self,
         range: &Range<u64>,
         notify: &Notify,
+        cancellation: &Cancellation,
         read: impl Fn(Response<Body>) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         let target = self.shortcut().target();
@@ -149,7 +150,7 @@ impl Client {
                 is_part = reply.status() == StatusCode::PARTIAL_CONTENT;
                 read(reply)
             });
-            if matches!(result, Err(Fault::Refused { .. })) || Cancellation::check().is_err() {
+            if matches!(result, Err(Fault::Refused { .. })) || cancellation.is_cancelled() {
                 return result;
             }
             // Anything but the range may only mean that the target is stale, so the original URL has the last word.

@@ -58,7 +58,7 @@ struct Remote {
 }
 
 /// Fetches the start of the file, and finds its length.
-pub fn open(url: &str, notify: Notify) -> io::Result<Box<dyn Source>> {
+pub fn open(url: &str, notify: Notify, cancellation: &Cancellation) -> io::Result<Box<dyn Source>> {
     let mut remote = Remote {
         client: Client::new(url)?,
         throttle: Throttle::default(),
@@ -70,12 +70,13 @@ pub fn open(url: &str, notify: Notify) -> io::Result<Box<dyn Source>> {
         requests: AtomicU64::new(0),
         has_changed: AtomicBool::new(false),
     };
-    let (start, file_len) = match remote.retry(|| remote.request(&(0..START_LEN.into()), Some(MAX_KEPT_BYTES)))? {
+    let first_request = || remote.request(&(0..START_LEN.into()), Some(MAX_KEPT_BYTES), cancellation);
+    let (start, file_len) = match remote.retry(cancellation, first_request)? {
         Reply::Part { bytes, file_len } => (bytes, file_len),
         // All of a small file, from a host that ignores ranges.
         Reply::Whole(bytes) => return Ok(Box::new(bytes)),
     };
-    remote.len = file_len.map_or_else(|| remote.find_len(&start), Ok)?;
+    remote.len = file_len.map_or_else(|| remote.find_len(&start, cancellation), Ok)?;
     remote.start.bytes = start;
     Ok(Box::new(remote))
 }
@@ -112,24 +113,29 @@ impl Remote {
         self.recent.lock().expect("no thread panicked")
     }
 
-    fn retry<T>(&self, attempt: impl FnMut() -> Result<T, Fault>) -> io::Result<T> {
-        self.throttle.retry(&self.notify, attempt)
+    fn retry<T>(&self, cancellation: &Cancellation, attempt: impl FnMut() -> Result<T, Fault>) -> io::Result<T> {
+        self.throttle.retry(&self.notify, cancellation, attempt)
     }
 
-    fn request(&self, range: &Range<u64>, max_whole_len: Option<u64>) -> Result<Reply, Fault> {
-        self.throttle.pass().map_err(|cancelled| Fault::Lasting(cancelled.to_string()))?;
+    fn request(
+        &self,
+        range: &Range<u64>,
+        max_whole_len: Option<u64>,
+        cancellation: &Cancellation,
+    ) -> Result<Reply, Fault> {
+        self.throttle.pass(cancellation).map_err(|cancelled| Fault::Lasting(cancelled.to_string()))?;
         self.requests.fetch_add(1, Relaxed);
-        self.client.get(range, &self.notify, |reply| reply::read(reply, range, max_whole_len))
+        self.client.get(range, &self.notify, cancellation, |reply| reply::read(reply, range, max_whole_len))
     }
 
     /// The file's length, from a host that does not state it. The header's figure is checked by asking for the
     /// last byte and one more.
-    fn find_len(&self, start: &[u8]) -> io::Result<u64> {
+    fn find_len(&self, start: &[u8], cancellation: &Cancellation) -> io::Result<u64> {
         let stated = Header::decode(start).map_or(0, |header| header.info.bytes);
         if start.len() < START_LEN as usize || stated < START_LEN.into() {
             return Ok(start.len() as u64);
         }
-        match self.retry(|| self.request(&(stated - 1..stated.saturating_add(1)), None))? {
+        match self.retry(cancellation, || self.request(&(stated - 1..stated.saturating_add(1)), None, cancellation))? {
             Reply::Part { bytes, .. } if bytes.len() == 1 => Ok(stated),
             _ => Err(io::Error::other(format!(
                 "it does not have the {stated} bytes that its header says; upload it again"
@@ -138,8 +144,8 @@ impl Remote {
     }
 
     /// Makes one request for a range that lies in the file.
-    fn request_span(&self, range: Range<u64>) -> Result<Span, Fault> {
-        match self.request(&range, None)? {
+    fn request_span(&self, range: Range<u64>, cancellation: &Cancellation) -> Result<Span, Fault> {
+        match self.request(&range, None, cancellation)? {
             Reply::Part { bytes, file_len }
                 if bytes.len() as u64 == range.end - range.start && file_len.is_none_or(|len| len == self.len) =>
             {
@@ -170,19 +176,19 @@ impl Remote {
     }
 
     /// The bytes in a range, which must lie in the file.
-    fn fetch(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+    fn fetch(&self, range: Range<u64>, cancellation: &Cancellation) -> io::Result<Vec<u8>> {
         if range.is_empty() {
             return Ok(Vec::new());
         }
         let wide_request = self.wide_request.get();
-        self.retry(|| {
+        self.retry(cancellation, || {
             let wide = self.widened(&range);
             let _turn = wide.as_ref().map(|_| wide_request.lock().expect("no thread panicked"));
             match (self.kept(&range), wide) {
                 (Some(bytes), _) => Ok(bytes),
-                (None, None) => Ok(self.request_span(range.clone())?.bytes),
+                (None, None) => Ok(self.request_span(range.clone(), cancellation)?.bytes),
                 (None, Some(wide)) => {
-                    let span = self.request_span(wide)?;
+                    let span = self.request_span(wide, cancellation)?;
                     let bytes = span.get(&range).expect("a widened range holds the original").to_vec();
                     self.recent().insert(span);
                     Ok(bytes)
@@ -197,8 +203,8 @@ impl Source for Remote {
         self.len
     }
 
-    fn read(&self, range: Range<u64>) -> io::Result<Cow<'_, [u8]>> {
-        self.fetch(range).map(Cow::Owned)
+    fn read(&self, range: Range<u64>, cancellation: &Cancellation) -> io::Result<Cow<'_, [u8]>> {
+        self.fetch(range, cancellation).map(Cow::Owned)
     }
 
     fn is_remote(&self) -> bool {
@@ -218,29 +224,28 @@ impl Source for Remote {
         self.has_changed.load(Relaxed)
     }
 
-    fn read_ahead(&self, range: Range<u64>) -> io::Result<()> {
+    fn read_ahead(&self, range: Range<u64>, cancellation: &Cancellation) -> io::Result<()> {
         if !range.is_empty() && self.start.get(&range).is_none() && self.recent().get(&range).is_none() {
-            let span = self.retry(|| self.request_span(range.clone()))?;
+            let span = self.retry(cancellation, || self.request_span(range.clone(), cancellation))?;
             self.recent().insert(span);
         }
         Ok(())
     }
 
     /// Near ranges share a request, and several requests run at once.
-    fn read_all(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
-        let (merged, cancellation) = (merge(ranges), &Cancellation::current());
+    fn read_all(&self, ranges: &[Range<u64>], cancellation: &Cancellation) -> io::Result<Vec<Vec<u8>>> {
+        let merged = merge(ranges);
         let read_share = |share: &[Merged]| {
             let mut parts = Vec::new();
             for Merged { range, members } in share {
-                let span = Span { offset: range.start, bytes: self.fetch(range.clone())? };
+                let span = Span { offset: range.start, bytes: self.fetch(range.clone(), cancellation)? };
                 let part = |index: usize| span.get(&ranges[index]).expect("a merged range holds its members").to_vec();
                 parts.extend(members.iter().map(|&index| (index, part(index))));
             }
             io::Result::Ok(parts)
         };
         std::thread::scope(|scope| {
-            let spawn =
-                |share| std::thread::Builder::new().spawn_scoped(scope, move || cancellation.run(|| read_share(share)));
+            let spawn = |share| std::thread::Builder::new().spawn_scoped(scope, move || read_share(share));
             let shares = merged.chunks(merged.len().div_ceil(CONNECTIONS).max(1));
             let mut parts = vec![Vec::new(); ranges.len()];
             for thread in shares.map(spawn).collect::<io::Result<Vec<_>>>()? {

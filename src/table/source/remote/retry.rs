@@ -19,9 +19,9 @@ const MAX_REFUSALS: u32 = 6;
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Sleeps until `end`, or fails as soon as the work is cancelled.
-fn sleep_until(end: Instant) -> io::Result<()> {
+fn sleep_until(end: Instant, cancellation: &Cancellation) -> io::Result<()> {
     loop {
-        Cancellation::check()?;
+        cancellation.check()?;
         match end.checked_duration_since(Instant::now()) {
             Some(left) => std::thread::sleep(left.min(POLL_INTERVAL)),
             None => return Ok(()),
@@ -75,17 +75,22 @@ impl Throttle {
     }
 
     /// Waits until the host takes requests.
-    pub fn pass(&self) -> io::Result<()> {
-        sleep_until(self.waits().latest_end.unwrap_or_else(Instant::now))
+    pub fn pass(&self, cancellation: &Cancellation) -> io::Result<()> {
+        sleep_until(self.waits().latest_end.unwrap_or_else(Instant::now), cancellation)
     }
 
     /// Calls `request` until it succeeds, or until more tries are of no use.
-    pub fn retry<T>(&self, notify: &Notify, mut request: impl FnMut() -> Result<T, Fault>) -> io::Result<T> {
+    pub fn retry<T>(
+        &self,
+        notify: &Notify,
+        cancellation: &Cancellation,
+        mut request: impl FnMut() -> Result<T, Fault>,
+    ) -> io::Result<T> {
         let (mut pauses, mut refusals, mut total_wait) = (PAUSES.into_iter(), 0, Duration::ZERO);
         loop {
             let problem = match request() {
                 Ok(result) => return Ok(result),
-                Err(_) if Cancellation::check().is_err() => return Err(Cancelled.into()),
+                Err(_) if cancellation.is_cancelled() => return Err(Cancelled.into()),
                 Err(Fault::Lasting(problem)) => return Err(io::Error::other(problem)),
                 Err(Fault::Missing(problem)) => return Err(io::Error::new(io::ErrorKind::NotFound, problem)),
                 Err(Fault::Passing(problem)) => format!("{problem}, in {} tries; try again later", PAUSES.len() + 1),
@@ -106,7 +111,7 @@ impl Throttle {
                 }
             };
             let pause = pauses.next().ok_or_else(|| io::Error::other(problem))?;
-            sleep_until(Instant::now() + pause)?;
+            sleep_until(Instant::now() + pause, cancellation)?;
         }
     }
 }
