@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use crate::index::{Keys, Staircase};
+use crate::solve::chunks::plan::homes::Homes;
+use crate::solve::chunks::plan::job::Job;
+use crate::solve::chunks::plan::order::Order;
+use crate::solve::chunks::store::checkpoint_format::Checkpoint;
+use crate::solve::chunks::store::coding::{Coding, decode_losses, decode_values};
+use crate::solve::kernel;
 use crate::solve::kernel::{
-    self, BitGrid, Bits, Cpu, FindPlies, Geometry, Grid, Losses, LossesMut, Scratch, ScratchSizes, TailBox, TailKernel,
+    BitGrid, Bits, Cpu, FindPlies, Geometry, Grid, Losses, LossesMut, Scratch, ScratchSizes, TailBox, TailKernel,
     Targets,
 };
-use crate::solve::plan::homes::Homes;
-use crate::solve::plan::job::Job;
-use crate::solve::plan::order::Order;
-use crate::solve::store::checkpoint_format::Checkpoint;
-use crate::solve::store::coding::{Coding, decode_losses, decode_values};
-use crate::solve::store::identity::Heading;
+use crate::solve::run::Heading;
 pub use crate::solve::sys::trace::{BatchTimes, Phase, TaskTime, Trace};
 pub use crate::table::reseal::reseal;
 use crate::{Arena, Bite, Kernel, Position, SolveOptions};

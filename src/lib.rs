@@ -95,10 +95,11 @@ pub use game::{Arena, Bite, Count, Match, Notation, Outcome, ParseError, Player,
 pub use query::{Answer, Detail, Mistake, Resolver, Review, Rule, Source, Tables, sum};
 pub use remedy::Remedy;
 #[cfg(feature = "solve")]
-pub use report::{Families, RulesChecked, RulesOptions, check_rules, families, recompute};
+pub use report::{Families, Method, RulesChecked, RulesOptions, check_rules, families, recompute, recompute_box};
 #[cfg(feature = "solve")]
 pub use solve::{
-    Estimate, Event, Kernel, PliesByCells, Point, Progress, SolveOptions, Statistics, Summary, estimate, solve,
-    solve_in_memory, statistics,
+    Allowance, Estimate, Event, Fitting, Kernel, Limit, PliesByCells, Point, Processes, Progress, SavedRun, SolveFiles,
+    SolveOptions, Spread, Statistics, Summary, Traffic, Usage, estimate, solve, solve_in_memory, statistics,
+    widest_arenas,
 };
 pub use table::{Analysis, Digest, Info, Kind, Move, OpenOptions, Opening, PPositions, ReadAt, Release, Table};

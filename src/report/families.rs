@@ -5,8 +5,7 @@ use std::fmt;
 use crate::error::{Error, Result};
 use crate::families::{FourRowFamilies, ProvedFamily, ThreeRowFamilies, memory_bytes};
 use crate::solve::SolveOptions;
-use crate::solve::plan::allotment::Allotment;
-use crate::solve::plan::budget::Means;
+use crate::solve::run::{Allotment, Means};
 use crate::units::Bytes;
 
 /// The iterator that [`families`] gives.

@@ -16,7 +16,7 @@ mod recompute;
 mod rules;
 
 pub use families::{Families, families};
-pub use recompute::recompute;
 #[cfg(feature = "commands")]
-pub(crate) use recompute::{Method, recompute_job, recompute_somehow};
+pub(crate) use recompute::recompute_job;
+pub use recompute::{Method, recompute, recompute_box};
 pub use rules::{RulesChecked, RulesOptions, check_rules};

@@ -7,33 +7,34 @@ use crate::error::Result;
 use crate::families::{self, ThreeRowFamilies};
 use crate::game::Arena;
 use crate::index::{Keys, Staircase, StripKeys, StripRows};
-use crate::solve::plan::allotment::Allotment;
-use crate::solve::plan::budget::Means;
-use crate::solve::plan::job::{Job, JobSpec};
-use crate::solve::strip::StripJob;
+use crate::solve::chunks::Sweeps;
+use crate::solve::chunks::plan::job::{Job, JobSpec};
+use crate::solve::engines::has_memory_for;
+use crate::solve::run::{Allotment, Engine, Means, Purpose, Request, WorkDir, outputs};
+use crate::solve::strip::{StripJob, Strips};
 use crate::solve::sys::memory;
-use crate::solve::{Event, Kernel, Point, Progress, SolveOptions, StripPlan, held_bytes, solve_for_digest};
-use crate::table::{Digest, Engine, Info, Kind, StripTotals, Table};
+use crate::solve::{Event, Kernel, Point, Progress, SolveOptions, held_bytes};
+use crate::table::{Digest, Info, Kind, SolvedBy, StripTotals, Table};
 
 /// The sweeps take a minute or two for this many positions of a strip, on one thread.
 const AFFORDABLE_POSITIONS: f64 = 2e11;
 
-/// How a table was solved again.
+/// How [`recompute`] solved a table's arena again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Method {
+#[non_exhaustive]
+pub enum Method {
+    /// By the sweeps.
+    #[non_exhaustive]
     Sweeps {
+        /// The most positions in one of their chunks.
         cut: u32,
     },
+    /// Line by line, where the table was swept.
     Strip,
-    /// The strip engine again, with its portable kernel.
+    /// Line by line as the table was, but with the portable kernel.
     PortableStrip,
+    /// By classifying the families of three rows.
     Families,
-}
-
-impl Method {
-    pub fn cut(self) -> u32 {
-        if let Self::Sweeps { cut } = self { cut } else { 0 }
-    }
 }
 
 /// The job of solving an arena with other chunks than `old_cut` gives, or than the usual ones if that is `None`.
@@ -55,8 +56,7 @@ pub(crate) fn recompute_job(
     Job::new(spec, &SolveOptions { cut: options.cut.or(Some(other)), ..options.clone() })
 }
 
-/// Solves the table's arena again in another way, and fails unless the digests agree. Gives the cut of that solve, or
-/// 0 if it had none.
+/// Solves the table's arena again in another way, and fails unless the digests agree. It says which way that was.
 ///
 /// The outcomes of an arena with up to eight rows can be found by the sweeps or line by line. Where that is
 /// affordable, this uses the way that the table was not solved in. Otherwise the sweeps use another cut, which moves
@@ -65,13 +65,14 @@ pub(crate) fn recompute_job(
 /// No table is written. A large arena works in a directory with the table's name and `.recompute.work`, beside the
 /// table or inside the options' work directory. Their kind is ignored, and if they have a cut, the sweeps use it. Their
 /// memory leaves no room for a [mapped](crate::OpenOptions::with_mmap) table.
-pub fn recompute(table: &Table, options: &SolveOptions) -> Result<u32> {
-    recompute_somehow(table, table.info(), options).map(Method::cut)
+pub fn recompute(table: &Table, options: &SolveOptions) -> Result<Method> {
+    recompute_box(table, table.info().arena, table.info().digest, options)
 }
 
-/// As [`recompute`], for the arena and the digest in `info`. They may be those of a smaller box of the table.
-pub(crate) fn recompute_somehow(table: &Table, info: &Info, options: &SolveOptions) -> Result<Method> {
-    let dir = work_dir_for(table, info.arena, options);
+/// As [`recompute`], for a smaller box of the table, whose digest [`Table::digest_of`] has given.
+pub fn recompute_box(table: &Table, arena: Arena, digest: Digest, options: &SolveOptions) -> Result<Method> {
+    let info = &Info { arena: table.box_or_arena(Some(arena))?, digest, ..table.info().clone() };
+    let (dir, options) = (work_dir_for(table, arena, options), &options.clone().with_kind(info.kind));
     let recomputed = recompute_in(&dir, table, info, options);
     if let Some(shared) = &options.work_dir {
         // This fails, as it should, if anything is left there.
@@ -94,18 +95,19 @@ fn work_dir_for(table: &Table, arena: Arena, options: &SolveOptions) -> PathBuf 
 }
 
 fn recompute_in(dir: &Path, table: &Table, info: &Info, options: &SolveOptions) -> Result<Method> {
-    let held_bytes = held_bytes(table);
-    let by_lines =
-        |options: &SolveOptions| StripPlan::new(info.arena, options, held_bytes)?.solve_for_digest(dir, options);
-    let (method, digest) = match choose(info, options, held_bytes, dir)? {
+    let request = Request { held_bytes: held_bytes(table), ..Request::new(info.arena, options, Purpose::Digest) };
+    let solve_with =
+        |engine: &dyn Engine, options| outputs::for_digest(engine, Request { options: &options, ..request }, dir);
+    let (method, digest) = match choose(info, request, dir)? {
         None => {
-            let old_cut = Some(info.cut).filter(|_| info.engine() != Engine::Strip);
-            let job = recompute_job(info.arena, info.kind, old_cut, held_bytes, options)?;
-            (Method::Sweeps { cut: job.staircase.chunk_limit() }, solve_for_digest(&job, dir, options)?)
+            let old_cut = Some(info.cut).filter(|_| info.engine() != SolvedBy::Strip);
+            let cut =
+                recompute_job(info.arena, info.kind, old_cut, request.held_bytes, options)?.staircase.chunk_limit();
+            (Method::Sweeps { cut }, solve_with(&Sweeps::ALONE, options.clone().with_cut(cut))?)
         }
         Some(Method::Families) => (Method::Families, digest_of_families(info.arena, options)?),
-        Some(Method::Strip) => (Method::Strip, by_lines(options)?),
-        Some(method) => (method, by_lines(&SolveOptions { kernel: Some(Kernel::Portable), ..options.clone() })?),
+        Some(Method::Strip) => (Method::Strip, solve_with(&Strips, options.clone())?),
+        Some(method) => (method, solve_with(&Strips, options.clone().with_kernel(Kernel::Portable))?),
     };
     if digest != info.digest {
         let (arena, stated) = (info.arena, info.digest);
@@ -115,13 +117,14 @@ fn recompute_in(dir: &Path, table: &Table, info: &Info, options: &SolveOptions) 
 }
 
 /// The method that has least in common with the table's and is affordable, or `None` for the sweeps.
-fn choose(info: &Info, options: &SolveOptions, held_bytes: f64, dir: &Path) -> Result<Option<Method>> {
-    let (arena, can_sweep) = (info.arena, Keys::can_index(info.arena));
-    if can_sweep && (options.cut.is_some() || !StripJob::can_solve(arena, info.kind) || StripPlan::is_swept_in(dir)) {
+fn choose(info: &Info, request: Request, dir: &Path) -> Result<Option<Method>> {
+    let (Request { arena, options, held_bytes, .. }, can_sweep) = (request, Keys::can_index(info.arena));
+    let has_started_sweeps = WorkDir::identity_in(dir).is_some_and(|saved| saved.engine != SolvedBy::Strip);
+    if can_sweep && (options.cut.is_some() || !StripJob::can_solve(arena, info.kind) || has_started_sweeps) {
         return Ok(None);
     }
-    let has_room_for_lines = StripPlan::new(arena, options, held_bytes)?.threads.is_ok();
-    if info.engine() != Engine::Strip {
+    let has_room_for_lines = has_memory_for(&Strips, request)?;
+    if info.engine() != SolvedBy::Strip {
         return Ok(has_room_for_lines.then_some(Method::Strip));
     }
     let for_families = families::memory_bytes(3, longest_third(arena)) + held_bytes + memory::code_bytes() as f64 + 8e6;

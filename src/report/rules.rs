@@ -11,9 +11,7 @@ use crate::game::{Arena, Outcome, Position};
 use crate::index::ways_round;
 use crate::query::PlainGrundy;
 use crate::solve::SolveOptions;
-use crate::solve::plan::allotment::Allotment;
-use crate::solve::plan::budget::{Means, threads_asked};
-use crate::solve::plan::footprint::MEBIBYTE;
+use crate::solve::run::{Allotment, MEBIBYTE, Means, threads_asked};
 use crate::solve::sys::{memory, threads};
 use crate::table::{Kind, Table};
 

@@ -56,16 +56,6 @@ pub enum Event {
     Notice(String),
 }
 
-/// What a run has done, for its summary.
-#[derive(Default)]
-pub(crate) struct History {
-    /// The time spent, with that of earlier runs up to their last checkpoints.
-    pub elapsed: Duration,
-    pub resumed_from: Option<Point>,
-    pub chunks_solved: u64,
-    pub openings: Option<Vec<Bite>>,
-}
-
 /// What a finished run made, and what it took.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -91,8 +81,42 @@ pub struct Summary {
     pub bytes_read: u64,
     /// The bytes that this run wrote, the table included.
     pub bytes_written: u64,
-    /// The full bar's winning bites, if the run has noted them.
-    #[cfg_attr(not(feature = "commands"), expect(dead_code, reason = "only the command prints them"))]
+    /// The full bar's winning bites, if the run has noted them, as a strip's does. Otherwise the table gives them at once.
     #[cfg_attr(feature = "serde", serde(skip))]
-    pub(crate) openings: Option<Vec<Bite>>,
+    pub openings: Option<Vec<Bite>>,
+    /// What each process took. The figures above are the first one's.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub usage: Vec<Usage>,
+}
+
+/// What a process has spent on the others.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// The length of what it has given and been given. MPI may pass some of it on, too.
+    pub bytes: u64,
+    /// The time spent waiting for the slowest process to reach each exchange.
+    pub waiting: Duration,
+    /// The time spent on messages.
+    pub exchanging: Duration,
+}
+
+/// What one process of a finished run took.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Usage {
+    /// The name of its machine, on a cluster.
+    pub host: String,
+    /// The threads that it used.
+    pub threads: usize,
+    /// Its peak resident memory, where the system tells it.
+    pub peak_memory: Option<u64>,
+    /// The disk space of its working store.
+    pub peak_disk: u64,
+    /// The bytes that it read from the working store.
+    pub bytes_read: u64,
+    /// The bytes that it wrote.
+    pub bytes_written: u64,
+    /// What it spent on the other processes.
+    pub traffic: Traffic,
 }

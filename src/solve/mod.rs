@@ -1,31 +1,31 @@
-//! The solver: two sweeps over an arena's layers, and then the table. `docs/solver.md` explains it. The outcomes of
-//! a long strip have an engine of their own.
+//! The solver. `run/` has what every run needs, and each engine has a folder: `chunks/` sweeps any arena, and `strip/`
+//! solves the outcomes of a long strip line by line. `engines.rs` chooses between them.
 
-#[cfg(feature = "commands")]
-pub(crate) mod cluster;
-pub(crate) mod coordinator;
+#[cfg_attr(not(feature = "cluster"), allow(dead_code, reason = "parts of it serve only the cluster"))]
+pub(crate) mod chunks;
+mod domain;
+pub(crate) mod engines;
+mod entry;
 mod events;
 pub(crate) mod kernel;
 mod options;
-mod pack;
-pub(crate) mod plan;
-mod run;
-pub(crate) mod store;
+#[cfg_attr(not(feature = "cluster"), allow(dead_code, reason = "parts of it serve only the cluster"))]
+pub(crate) mod run;
+pub(crate) mod sizes;
+mod status;
 pub(crate) mod strip;
-pub(crate) mod survey;
-mod sweep;
 pub(crate) mod sys;
+mod widest;
 
-pub use events::{Event, Point, Progress, Summary};
+pub use chunks::survey::{PliesByCells, Spread, Statistics, statistics};
+pub(crate) use chunks::{held_bytes, refusal_of_both, solve_on_the_spot};
+pub use entry::{Processes, estimate, solve, solve_in_memory};
+pub use events::{Event, Point, Progress, Summary, Traffic, Usage};
 pub use kernel::Kernel;
 pub use options::SolveOptions;
-#[cfg(feature = "commands")]
-pub(crate) use run::{
-    Allowance, Fitting, Limit, Saved, Solved, estimate_with, refusal_of_both, solve_with, widest_arenas,
-};
-pub use run::{Estimate, estimate, solve, solve_in_memory};
-pub(crate) use run::{StripPlan, held_bytes, solve_for_digest, solve_on_the_spot};
-pub use survey::{PliesByCells, Statistics, statistics};
+pub use run::Estimate;
+pub use status::{SavedRun, SolveFiles};
+pub use widest::{Allowance, Fitting, Limit, widest_arenas};
 
 #[cfg(test)]
 mod tests;

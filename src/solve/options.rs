@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::chunks::plan::order::Order;
 use super::events::Event;
 use super::kernel::Kernel;
-use super::plan::order::Order;
 use super::sys::disk::{Disk, Watch};
 use super::sys::stop::Stop;
 use super::sys::threads;

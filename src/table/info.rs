@@ -57,16 +57,16 @@ impl Info {
     }
 }
 
-/// What solved a table.
+/// Which engine solved a table.
 #[cfg(feature = "solve")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Engine {
+pub enum SolvedBy {
     Sweeps { cut: u32 },
     Strip,
 }
 
 #[cfg(feature = "solve")]
-impl Engine {
+impl SolvedBy {
     /// The cut as users see it, which is 0 for a strip.
     pub fn cut(self) -> u32 {
         if let Self::Sweeps { cut } = self { cut } else { 0 }

@@ -42,7 +42,7 @@ pub use digest::Hashed;
 pub(crate) use digest::Totals;
 pub(crate) use fields::{Fields, check_crc};
 #[cfg(feature = "solve")]
-pub(crate) use info::Engine;
+pub(crate) use info::SolvedBy;
 pub use info::{Info, Release};
 pub use kind::Kind;
 pub use openings::Opening;

@@ -141,7 +141,8 @@ impl Table {
 
     /// Opens the bytes of a table that this process has just solved. Messages call it by its arena.
     #[cfg(feature = "solve")]
-    pub(crate) fn solved_here(arena: Arena, bytes: Vec<u8>) -> Result<Self> {
+    pub(crate) fn solved_here(arena: Arena, mut bytes: Vec<u8>) -> Result<Self> {
+        bytes.shrink_to_fit();
         Ok(Self { path: Path::new(&arena.to_string()).into(), is_solved_here: true, ..Self::from_bytes(bytes)? })
     }
 

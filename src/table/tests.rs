@@ -43,7 +43,7 @@ pub fn forged_as(kind: Kind, arena: Arena, entries: &[(Position, u32)], each: us
         .flat_map(|some| encoder.encode_all(some))
         .try_for_each(|block| writer.push(&block).map(drop))
         .unwrap();
-    writer.finish(arena, Engine::Sweeps { cut: 1 }, &totals).unwrap();
+    writer.finish(arena, SolvedBy::Sweeps { cut: 1 }, &totals).unwrap();
     bytes
 }
 
@@ -65,7 +65,7 @@ fn a_million_blocks_and_offsets_past_4_gib() {
         block.first_key = number * step;
         writer.push(&block).unwrap();
     }
-    writer.finish(arena, Engine::Sweeps { cut: 1 }, &Totals::new(Kind::Outcomes, arena)).unwrap();
+    writer.finish(arena, SolvedBy::Sweeps { cut: 1 }, &Totals::new(Kind::Outcomes, arena)).unwrap();
     for mmap in [true, false] {
         let table = Table::open_with(&path, &OpenOptions::default().with_mmap(mmap).with_cache_bytes(1 << 20)).unwrap();
         assert_eq!((table.header.levels, table.info().blocks), (3, BLOCKS));

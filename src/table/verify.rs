@@ -31,11 +31,12 @@ impl Table {
 
     /// Checks every checksum, and that the blocks hold as many entries as the header counts. It decodes no block, so
     /// it takes about a fiftieth of the time of [`verify`](Self::verify).
-    #[cfg(feature = "solve")]
-    pub(crate) fn check_blocks(&self, mut progress: impl FnMut(f64) -> Result<()>) -> Result<()> {
+    ///
+    /// `progress` is called often, with the share that is done.
+    pub fn check_blocks(&self, mut progress: impl FnMut(f64)) -> Result<()> {
         let (info, mut entries) = (self.info(), 0);
         let walked = self.walk(info.arena, &mut |_| {}, &mut |name, node| {
-            progress(entries as f64 / info.entries as f64)?;
+            progress(entries as f64 / info.entries as f64);
             entries = self.format.stated_entries(&self.read_checked(name, node)?).unwrap_or(0).saturating_add(entries);
             Ok(())
         })?;

@@ -3,7 +3,7 @@
 use super::block::{ENTRIES_PER_BLOCK, EncodedBlock};
 use super::header::{HEADER_LEN, Header};
 use super::page::{self, POINTERS_PER_PAGE, Pointer, page_len};
-use super::{Engine, Info, Release, Totals, format};
+use super::{Info, Release, SolvedBy, Totals, format};
 use crate::error::Result;
 use crate::game::Arena;
 
@@ -90,7 +90,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes the rest of the index, and then the header. At least one block must have been added.
-    pub fn finish(mut self, arena: Arena, engine: Engine, totals: &Totals) -> Result<Info> {
+    pub fn finish(mut self, arena: Arena, engine: SolvedBy, totals: &Totals) -> Result<Info> {
         let mut top = 0;
         while top + 1 < self.levels.len() || self.levels[top].len() > self.root_capacity {
             self.close_page(top)?;

@@ -19,8 +19,8 @@ use crate::error::{Context, Error};
 use crate::game::{Arena, Count, Family, Outcome, Style};
 use crate::query::json::write_line;
 use crate::report::export::{Export, Field, Format, Selection};
-use crate::solve::survey::listing_job;
-use crate::table::{Engine, Kind};
+use crate::solve::chunks::survey::listing_job;
+use crate::table::{Kind, SolvedBy};
 use crate::units::counted;
 
 /// Write out positions with their game length, their best bite and their number of winning bites
@@ -243,7 +243,7 @@ impl Args {
             },
         );
         meter.clear();
-        let listed = listed.map_err(|error| match export.listing(table.info().engine() == Engine::Strip) {
+        let listed = listed.map_err(|error| match export.listing(table.info().engine() == SolvedBy::Strip) {
             Some(_) => Failure::of_survey(error, export.selection.bounding_box()),
             None => error.into(),
         })?;

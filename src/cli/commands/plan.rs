@@ -12,7 +12,7 @@ use crate::cli::input::quantities::{nodes, range, size, time};
 use crate::cli::output::progress::duration;
 use crate::game::Count;
 use crate::query::json::write_line;
-use crate::solve::plan::budget::default_budget;
+use crate::solve::run::default_budget;
 use crate::solve::sys::disk::FileSystem;
 use crate::solve::sys::threads;
 use crate::solve::{Allowance, Fitting, Limit, SolveOptions, widest_arenas};

@@ -14,7 +14,7 @@ use crate::cli::signals::stop_on_signals;
 use crate::game::Arena;
 use crate::query::json::write_line;
 use crate::report::figure;
-use crate::solve::survey::{census_job, statistics};
+use crate::solve::chunks::survey::{census_job, statistics};
 
 /// Count an arena's positions by winning bites, cells and game length, and find its record holders
 ///

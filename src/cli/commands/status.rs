@@ -9,15 +9,13 @@ use serde::Serialize;
 use crate::cli::exit::{Failure, Status};
 use crate::cli::output::info::fact;
 use crate::cli::output::progress::{activity, duration, percent};
-use crate::cli::watch::{Files, Record, Snapshot, work_dir_in};
+use crate::cli::watch::{Record, Snapshot, work_dir_in};
 use crate::error::{Context, Error};
 use crate::game::Arena;
 use crate::query::Tables;
 use crate::query::json::write_line;
-use crate::solve::store::{Goal, Identity, WorkDir};
-use crate::solve::strip::solved_box;
-use crate::solve::{Saved, SolveOptions};
-use crate::table::{Engine, OpenOptions, Table};
+use crate::solve::SolveFiles;
+use crate::table::{OpenOptions, Table};
 use crate::units::Bytes;
 
 /// Say whether a solve is running, stopped or done, and how far it has come
@@ -85,13 +83,13 @@ impl Args {
         let named: Option<Arena> = named.or_else(|| output.file_stem()?.to_str()?.parse().ok());
         let given_dir =
             self.work_dir.clone().map(|dir| named.iter().fold(dir, |dir, &arena| work_dir_in(dir, arena, false)));
-        let options = SolveOptions { work_dir: given_dir.or(recorded_dir), ..SolveOptions::default() };
-        let files = Files { output: output.into(), work_dir: options.work_dir_for(output) };
+        let work_dir = given_dir.or(recorded_dir);
+        let files = SolveFiles::new(output, work_dir.as_deref());
         let unfinished = |state, snapshot| Report {
             path: output.to_string_lossy().into_owned(),
             state,
             snapshot: Snapshot { disk_bytes: files.disk_bytes(), ..snapshot },
-            checkpoint_age_seconds: files.checkpoint_age(),
+            checkpoint_age_seconds: files.checkpoint_age().map(|age| age.as_secs_f64()),
             solved_up_to: None,
             pid: None,
         };
@@ -102,23 +100,21 @@ impl Args {
         }
 
         let table = Table::open_with(output, &OpenOptions::default().with_cache_bytes(0));
-        let is_published = table.as_ref().is_ok_and(|table| WorkDir::has_noted(&files.store_dir(), table.info()));
+        let is_published = table.as_ref().is_ok_and(|table| files.has_named(table.info()));
         let last_run = found.map(|found| found.record.snapshot);
-        let saved = Saved::in_dir(&files.store_dir());
+        let saved = files.saved();
         // Only the usual work directory is sure to belong to this output.
-        let is_of_other_run = options.work_dir.is_some()
-            && saved.as_ref().is_some_and(|Saved { identity, .. }| {
-                named.is_some_and(|named| named.turned() != identity.arena.turned())
-                    || last_run.as_ref().is_some_and(|run| run.kind() != identity.kind)
-                    || identity.goal != Goal::Table
+        let is_of_other_run = work_dir.is_some()
+            && saved.is_some_and(|saved| {
+                named.is_some_and(|named| named.turned() != saved.arena.turned())
+                    || last_run.as_ref().is_some_and(|run| run.kind() != saved.kind)
+                    || !saved.writes_table
             });
-        if let Some(Saved { identity: Identity { arena, kind, engine, .. }, progress }) =
-            saved.filter(|_| !is_published && !is_of_other_run)
-        {
+        if let Some(mut saved) = saved.filter(|_| !is_published && !is_of_other_run) {
             // Checkpoints of earlier releases do not say which way round their arena was asked for.
-            let arena = named.filter(|named| named.turned() == arena.turned()).unwrap_or(arena);
-            let solved = solved_box(arena, progress.at.layer).filter(|_| engine == Engine::Strip);
-            let report = unfinished(State::Stopped, Snapshot::new(arena, kind).at(progress));
+            saved.arena = named.filter(|named| named.turned() == saved.arena.turned()).unwrap_or(saved.arena);
+            let solved = saved.solved_box();
+            let report = unfinished(State::Stopped, Snapshot::new(saved.arena, saved.kind).at(saved.progress));
             return Ok(Report { solved_up_to: solved.map(|solved| solved.to_string()), ..report });
         }
         match (table, last_run) {
@@ -148,7 +144,7 @@ impl Args {
 
 /// The output whose usual work directory this is, if it is one.
 fn output_of_work_dir(dir: &Path) -> Option<PathBuf> {
-    let is_in_use = Files { output: dir.into(), work_dir: dir.into() }.disk_bytes() > 0;
+    let is_in_use = SolveFiles::new(dir, Some(dir)).disk_bytes() > 0;
     (dir.extension()? == "work" && is_in_use).then(|| dir.with_extension(""))
 }
 

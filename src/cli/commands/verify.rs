@@ -17,7 +17,7 @@ use crate::game::{Arena, Count};
 use crate::query::Tables;
 use crate::query::json::write_line;
 use crate::report::publish::index::{self, Entry, Fault, INDEX};
-use crate::report::{Method, RulesChecked, check_rules, recompute_job, recompute_somehow};
+use crate::report::{Method, RulesChecked, check_rules, recompute_box, recompute_job};
 use crate::solve::sys::threads;
 use crate::table::{Info, Table};
 
@@ -297,7 +297,8 @@ impl Args {
                 Method::PortableStrip => ("strip", "another solve line by line, with the portable kernel,".to_owned()),
                 Method::Families => ("families", "classifying its families".to_owned()),
             };
-            findings.recomputed = Some(Recomputed { cut: method.cut(), method: name });
+            let cut = if let Method::Sweeps { cut, .. } = method { cut } else { 0 };
+            findings.recomputed = Some(Recomputed { cut, method: name });
             say(format!("ok: {words} gives the same digest{of_box}"))?;
         }
         Ok(())
@@ -308,7 +309,7 @@ impl Args {
         options.kind = info.kind;
         meter.follow_solve(info.arena, &mut options);
         options = options.with_cancellation(signals::stop_on_signals());
-        let method = recompute_somehow(table, info, &options);
+        let method = recompute_box(table, info.arena, info.digest, &options);
         signals::restore_default();
         meter.clear();
         method

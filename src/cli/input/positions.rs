@@ -2,10 +2,11 @@
 
 use std::io::{self, BufRead, Read};
 
-use super::columns::{self, Columns, Header};
+use super::columns::{Columns, Header};
 use super::lines::{Line, Lines, MAX_LINE};
-use super::lists::{self, Item, Splitter};
-use super::preamble::{self, Layout, Preamble, content, without_comment};
+use super::lists::{Item, Splitter};
+use super::preamble::{Layout, Preamble, content, without_comment};
+use super::{columns, lists, preamble};
 use crate::cli::exit::Failure;
 use crate::game::{Notation, Position, excerpt, picture};
 use crate::units::counted;

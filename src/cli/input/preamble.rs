@@ -1,8 +1,8 @@
 //! The parts of a file that hold no position: comments, and the titles and CSV header before the first position.
 
-use super::columns::{self, Columns, Header};
+use super::columns::{Columns, Header};
 use super::lines::Lines;
-use super::lists;
+use super::{columns, lists};
 use crate::cli::exit::{Failure, say};
 use crate::game::{Notation, book, picture};
 

@@ -6,7 +6,7 @@ use super::quantities::size;
 use crate::cli::exit::Failure;
 use crate::game::Arena;
 use crate::report::RulesOptions;
-use crate::solve::plan::job::Job;
+use crate::solve::chunks::plan::job::Job;
 use crate::solve::{SolveOptions, refusal_of_both};
 
 /// What a solve may use.

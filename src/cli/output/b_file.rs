@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use crate::solve::survey::Statistics;
+use crate::solve::chunks::survey::Statistics;
 
 /// Writes a comment, and then each term after its index, which starts at `offset`.
 fn write(

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use crate::cli::advice::how_to_get;
 use crate::game::{Count, Position};
-use crate::solve::survey::{Spread, Statistics};
+use crate::solve::chunks::survey::{Spread, Statistics};
 use crate::table::Kind;
 use crate::units::counted;
 

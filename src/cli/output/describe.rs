@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::draw::{self, Numbering};
+use super::draw;
+use super::draw::Numbering;
 use crate::game::{Bite, Match, Outcome, Player, Position, Style};
 use crate::query::sum::{Part, Sum, Valued, WinningMove};
 use crate::query::{Answer, Review, Rule, json};

@@ -7,12 +7,12 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::describe::either;
-use super::info::{self, fact};
+use super::info;
+use super::info::fact;
 use super::progress::duration;
 use crate::game::{Bite, Style};
 use crate::query::json::{InfoJson, write_line};
-use crate::solve::coordinator::Usage;
-use crate::solve::{Point, Summary};
+use crate::solve::{Point, Summary, Usage};
 use crate::units::{Bytes, counted};
 
 pub struct Report<'a> {

@@ -7,5 +7,5 @@ mod watcher;
 
 pub use log::Log;
 pub use record::Record;
-pub use snapshot::{Files, Snapshot, work_dir_in};
+pub use snapshot::{Snapshot, work_dir_in};
 pub use watcher::Watcher;

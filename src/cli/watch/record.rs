@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::snapshot::{Files, Snapshot};
+use super::snapshot::Snapshot;
+use crate::solve::SolveFiles;
 use crate::solve::sys::output::hidden_beside;
 
 const SUFFIX: &str = ".chomp-status";
@@ -72,7 +73,8 @@ pub struct RecordFile {
 
 impl RecordFile {
     /// Replaces any earlier run's record. The caller must hold the output's lock.
-    pub fn create(Files { output, work_dir }: &Files) -> Option<Self> {
+    pub fn create(files: &SolveFiles) -> Option<Self> {
+        let (output, work_dir) = (files.output(), files.work_dir());
         Record::remove(output);
         let lock = File::create_new(hidden_beside(output, LOCK_SUFFIX)).ok()?;
         // A reader tries the lock only once there is a record, so it is free.

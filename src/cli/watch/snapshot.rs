@@ -1,56 +1,24 @@
 //! How far a solve has come, and what it uses, at one moment.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::cli::output::progress::seconds_left;
 use crate::game::Arena;
-use crate::solve::Progress;
-use crate::solve::store::WorkDir;
-use crate::solve::sys::output::partial_path;
+use crate::solve::{Progress, SolveFiles};
 use crate::table::Kind;
 use crate::units::Bytes;
-
-/// Where a solve writes.
-#[derive(Clone)]
-pub struct Files {
-    pub output: PathBuf,
-    pub work_dir: PathBuf,
-}
-
-fn store_dir(work_dir: &Path) -> PathBuf {
-    Some(WorkDir::part_path(work_dir, 0)).filter(|part| part.is_dir()).unwrap_or(work_dir.into())
-}
 
 /// Where an arena works, given `--work-dir`. Several arenas each have a directory inside it, so that one's checkpoint is
 /// never in another's way. But an arena stays where it has started, whichever others are solved with it.
 pub fn work_dir_in(named: PathBuf, arena: Arena, is_one_of_several: bool) -> PathBuf {
     let own = named.join(format!("{arena}.chomp.work"));
-    let has_started =
-        |dir: &Path| WorkDir::identity_in(&store_dir(dir)).is_some_and(|saved| saved.arena.turned() == arena.turned());
+    let has_started = |dir: &Path| {
+        SolveFiles::new(dir, Some(dir)).saved_arena().is_some_and(|saved| saved.turned() == arena.turned())
+    };
     let is_inside = has_started(&own) || !has_started(&named) && (is_one_of_several || own.is_dir());
     if is_inside { own } else { named }
-}
-
-impl Files {
-    /// The directory with the checkpoint: the work directory, or after a cluster run, the leader's part of it.
-    pub fn store_dir(&self) -> PathBuf {
-        store_dir(&self.work_dir)
-    }
-
-    /// The space that the unfinished work and the unfinished table take.
-    pub fn disk_bytes(&self) -> u64 {
-        let partial = partial_path(&self.output).metadata().map_or(0, |metadata| metadata.blocks() * 512);
-        WorkDir::space(&self.store_dir()) + partial
-    }
-
-    /// The seconds since the last checkpoint was made, if there is one.
-    pub fn checkpoint_age(&self) -> Option<f64> {
-        let made = WorkDir::checkpoint_path(&self.store_dir()).metadata().ok()?.modified().ok()?;
-        Some(made.elapsed().unwrap_or_default().as_secs_f64())
-    }
 }
 
 /// The fields that `status` and the log share. What is not known is `None`.

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use super::log::Log;
 use super::record::{Record, RecordFile};
-use super::snapshot::{Files, Snapshot};
+use super::snapshot::Snapshot;
 use crate::cli::exit::Failure;
 use crate::cli::output::progress::{Cadence, Meter, percent, solve_message};
 use crate::game::Arena;
 use crate::solve::sys::memory;
-use crate::solve::{Event, Point, Progress, SolveOptions, Summary};
+use crate::solve::{Event, Point, Progress, SolveFiles, SolveOptions, Summary};
 use crate::table::Kind;
 
 /// Progress is recorded no more often than this.
@@ -19,7 +19,7 @@ const TIME_BETWEEN_RECORDS: Duration = Duration::from_millis(200);
 pub struct Watcher {
     arena: Arena,
     kind: Kind,
-    files: Files,
+    files: SolveFiles,
     /// Whether `status` can find the work directory from the output's name alone.
     has_usual_work_dir: bool,
     meter: Arc<Meter>,
@@ -39,7 +39,7 @@ impl Watcher {
     /// Has a solve with these options report here.
     pub fn follow(
         arena: Arena,
-        files: Files,
+        files: SolveFiles,
         options: &mut SolveOptions,
         meter: Arc<Meter>,
         log: Option<Arc<Log>>,
@@ -63,7 +63,7 @@ impl Watcher {
     }
 
     fn log(&self, event: &str, message: Option<&str>) {
-        self.log.iter().for_each(|log| log.add(event, &self.files.output, &self.snapshot(), message));
+        self.log.iter().for_each(|log| log.add(event, self.files.output(), &self.snapshot(), message));
     }
 
     fn record(&self, has_ended: bool) {
@@ -133,7 +133,7 @@ impl Watcher {
             (Ok(Summary { info, elapsed, .. }), Some(log)) => {
                 let finished = Snapshot::finished(info.arena, info.kind, info.bytes);
                 let snapshot = Snapshot { seconds: Some(elapsed.as_secs_f64()), ..finished };
-                log.add("done", &self.files.output, &snapshot, Some(&info.digest.to_string()));
+                log.add("done", self.files.output(), &snapshot, Some(&info.digest.to_string()));
             }
             (Ok(_), None) => {}
             (Err(failure), _) => self.log(if failure.is_stop() { "stop" } else { "error" }, Some(&failure.to_string())),
@@ -143,7 +143,7 @@ impl Watcher {
             // The record stays, to say where the checkpoint is.
             self.record(true);
         } else if has_record || ended.is_ok() {
-            Record::remove(&self.files.output);
+            Record::remove(self.files.output());
         }
         self.latest().record = None;
     }

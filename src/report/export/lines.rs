@@ -3,7 +3,7 @@
 use super::Format;
 use crate::game::{Bite, Outcome, book};
 use crate::query::json::write_numbers;
-use crate::solve::survey::Facts;
+use crate::solve::chunks::survey::Facts;
 
 /// A fact that an export can have. In CSV and Parquet, a position and a best bite take several columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

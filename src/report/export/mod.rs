@@ -17,13 +17,12 @@ pub use selection::Selection;
 use crate::error::{Error, Result};
 use crate::game::{Outcome, Position, Style};
 use crate::index::Keys;
-use crate::solve::plan::allotment::Allotment;
-use crate::solve::plan::budget::Means;
-use crate::solve::plan::footprint::MEBIBYTE;
-use crate::solve::survey::{self, Facts, Listing};
+use crate::solve::chunks::survey;
+use crate::solve::chunks::survey::{Facts, Listing};
+use crate::solve::run::{Allotment, MEBIBYTE, Means};
 use crate::solve::sys::memory;
 use crate::solve::{SolveOptions, held_bytes};
-use crate::table::{Engine, Kind, Table};
+use crate::table::{Kind, SolvedBy, Table};
 
 pub struct Export {
     pub selection: Selection,
@@ -130,7 +129,7 @@ impl Export {
         writer: &LineWriter,
         mut write: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> Result<u64> {
-        let Some(listing) = self.listing(table.info().engine() == Engine::Strip) else {
+        let Some(listing) = self.listing(table.info().engine() == SolvedBy::Strip) else {
             return self.list_stored(table, options, progress, writer, write);
         };
         // A lookup that fails ends the export before its line is written.

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::game::{Arena, Family, MAX_SIDE, Outcome, Position};
-use crate::solve::survey::Facts;
+use crate::solve::chunks::survey::Facts;
 use crate::units::counted;
 
 pub struct Selection {

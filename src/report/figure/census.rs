@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::plot::{PANEL_HEIGHT, PANEL_WIDTH, PLOT_WIDTH, Plot, step};
 use super::svg::{ACCENT, FAINT, Svg, TINT};
-use crate::solve::survey::{Spread, Statistics};
+use crate::solve::chunks::survey::{Spread, Statistics};
 
 fn power_of_ten(power: u32) -> String {
     let raised = |digit: char| ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'][digit as usize - '0' as usize];

@@ -3,9 +3,7 @@
 use super::marks::{MARKER_BYTES, Width};
 use crate::error::Result;
 use crate::game::Arena;
-use crate::solve::plan::allotment::Allotment;
-use crate::solve::plan::budget::{Means, threads_asked};
-use crate::solve::plan::footprint::MEBIBYTE;
+use crate::solve::run::{Allotment, MEBIBYTE, Means, threads_asked};
 use crate::solve::sys::{memory, threads};
 use crate::solve::{SolveOptions, held_bytes};
 use crate::table::{ENTRIES_PER_BLOCK, Table};

@@ -2,7 +2,6 @@
 //!
 //! A kernel is written once, over the few steps of `Vector`, and compiled for each instruction set.
 
-#[cfg_attr(not(feature = "commands"), expect(dead_code, reason = "only exports find best bites"))]
 mod best;
 mod bit_grid;
 mod bits;

@@ -1,219 +1,234 @@
-//! Starting a run, reporting its progress, making its checkpoints, and saving it when it is asked to stop.
+//! A run under way: resuming it, reporting its progress, pacing its checkpoints, and saving it when it is stopped.
 
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use super::team::Team;
+use super::work_dir::WorkDir;
 use crate::error::{Error, Result};
+use crate::game::{Arena, Bite};
 use crate::remedy::Remedy;
-use crate::solve::coordinator::Coordinator;
-use crate::solve::events::{Event, History, Point, Progress};
-use crate::solve::kernel::Geometry;
+use crate::solve::events::{Event, Point, Progress};
 use crate::solve::options::SolveOptions;
-use crate::solve::plan::budget::Budget;
-use crate::solve::plan::homes::Homes;
-use crate::solve::plan::job::Job;
-use crate::solve::plan::order::Order;
-use crate::solve::plan::pace::{CheckpointPace, TIME_TO_SAVE};
-use crate::solve::plan::schedule::Schedule;
-use crate::solve::plan::sweep::Completed;
-use crate::solve::store::{CacheSize, Checkpoints, ChunkCache, SpillFiles, Store, StoreFiles, WorkDir};
+use crate::solve::sys::disk::DiskFile;
 use crate::solve::sys::stop::Stop;
 use crate::solve::sys::threads;
-use crate::solve::sys::trace::{Phase, Trace};
 
-/// What is behind a run's cache.
-#[derive(Clone, Copy)]
-pub enum Backing<'a> {
-    /// Nothing, so the cache must hold the whole store.
-    Memory,
-    /// Files that take what the cache cannot hold, and go with the run.
-    Scratch(&'a StoreFiles),
-    /// Files with checkpoints, from which a later run can continue.
-    Durable(&'a WorkDir),
-}
+/// An engine's state, as a run saves and restores it. A run with no work directory calls none of these.
+pub trait Resumable {
+    /// Goes to the work directory's checkpoint, if it has a usable one, and gives the time that its runs took.
+    fn take_up(&mut self) -> Result<Option<Duration>>;
 
-/// All that a run is given.
-#[derive(Clone, Copy)]
-pub struct Setup<'a> {
-    pub job: &'a Job,
-    pub budget: &'a Budget,
-    pub options: &'a SolveOptions,
-    pub coordinator: &'a dyn Coordinator,
-    pub backing: Backing<'a>,
-}
+    /// Whether there is work to save, in a state that can be saved.
+    fn can_save(&self) -> bool;
 
-pub struct Run<'a> {
-    pub(super) setup: Setup<'a>,
-    pub geometry: &'a Geometry<'a>,
-    pub stop: &'a Stop,
-    pub store: Store<'a>,
-    checkpoints: Option<Checkpoints<'a>>,
-    pace: CheckpointPace,
-    started: Instant,
-    /// Until the run ends, its `elapsed` is that of the earlier runs alone.
-    pub(super) history: History,
-}
+    /// Makes all that is done so far survive a crash. It fails with [`Error::Stopped`] if its time runs out.
+    fn save(&mut self, elapsed: Duration) -> Result<()>;
 
-impl Setup<'_> {
-    /// Starts the run's threads, takes up any checkpoint, and gives `body` the run. If that is stopped, its work is saved.
-    pub fn run<T: Send>(self, body: impl FnOnce(&mut Run) -> Result<T> + Send) -> Result<(T, History)> {
-        let Self { job, budget, options, .. } = self;
-        options.note_fewer_threads(budget.threads);
-        let stop = options.stop_signal();
-        threads::pool(budget.threads)?.install(|| {
-            let (started, trace) = (Instant::now(), options.hooks.trace.as_deref());
-            let order = self.order()?;
-            let schedule = Trace::in_parallel(trace, || Schedule::new(&job.staircase, order, job.has_plies()));
-            let geometry = Trace::in_parallel(trace, || Geometry::new(&job.staircase, job.cpu));
-            let mut run = Run {
-                setup: self,
-                geometry: &geometry,
-                stop: &stop,
-                store: self.empty_store(schedule, &stop)?,
-                checkpoints: match self.backing {
-                    Backing::Durable(work_dir) => Some(Checkpoints::new(work_dir, job, options)),
-                    Backing::Memory | Backing::Scratch(_) => None,
-                },
-                pace: CheckpointPace::new(options, budget.needs_disk),
-                started,
-                history: History::default(),
-            };
-            run.resume()?;
-            match self.coordinator.together(|| body(&mut run)) {
-                Ok(result) => Ok((result, run.finish())),
-                Err(Error::Stopped { .. }) => Err(Error::Stopped { solved: None, remedy: run.save_after_stop()? }),
-                Err(error) => Err(error),
-            }
-        })
-    }
-
-    /// The order of work, which suits the smallest cache of any process.
-    fn order(&self) -> Result<Order> {
-        let Self { job, budget, options, coordinator, .. } = self;
-        let threads = Trace::threads(options.hooks.trace.as_deref());
-        let own = options.hooks.order.unwrap_or_else(|| budget.order(job, &coordinator.allotment(), threads));
-        Ok(Order { block: coordinator.least(own.block)?, ..own })
-    }
-
-    fn empty_store<'s>(&'s self, schedule: Schedule, stop: &'s Stop) -> Result<Store<'s>> {
-        let files = match self.backing {
-            Backing::Memory => None,
-            Backing::Scratch(files) => Some(files),
-            Backing::Durable(work_dir) => Some(&work_dir.files),
-        };
-        let capacity = if files.is_some() { self.budget.capacity() as u64 } else { u64::MAX / 2 };
-        let (findings, trace) = (self.job.spec.findings(), self.options.hooks.trace.as_deref());
-        let Self { job, coordinator, .. } = self;
-        let (peers, process, processes) = (coordinator.peers(), coordinator.process(), coordinator.processes());
-        let homes = peers.map(|_| Homes::new(&job.staircase, &job.spec, &schedule.order, process, processes));
-        let mut cache = ChunkCache::new(
-            schedule,
-            CacheSize { slab_bytes: self.budget.cache, chunks: self.budget.cached_chunks, capacity },
-            findings,
-            trace,
-        );
-        cache.homes = homes;
-        let spill =
-            files.map(|files| SpillFiles::new(files, &cache, stop, self.options.drop_page_cache)).transpose()?;
-        Ok(Store { cache, spill, peers })
-    }
-}
-
-impl<'a> Run<'a> {
-    pub fn job(&self) -> &'a Job {
-        self.setup.job
-    }
-
-    pub(super) fn trace(&self) -> Option<&'a Trace> {
-        self.setup.options.hooks.trace.as_deref()
-    }
-
-    fn resume(&mut self) -> Result<()> {
-        let Setup { coordinator, budget, .. } = self.setup;
-        if let Some(checkpoints) = &mut self.checkpoints {
-            self.history.elapsed =
-                coordinator.resume(&mut self.store, checkpoints, budget.threads)?.unwrap_or_default();
-        }
-        self.history.resumed_from = self.checkpointed().map(|completed| self.point(completed));
-        if let Some(completed) = self.checkpointed() {
-            let done = self.store.cache.schedule.share_of_work(completed.chunks);
-            (self.setup.options.on_event)(Event::Resumed(self.progress(completed.sweep.phase(), done)));
-        }
-        // The wait starts now, since taking up a checkpoint can be slow.
-        self.pace = CheckpointPace::new(self.setup.options, budget.needs_disk);
+    /// Keeps whatever can be kept at once, after a stopping run has had no time to save.
+    fn salvage(&mut self, _elapsed: Duration) -> Result<()> {
         Ok(())
-    }
-
-    fn finish(self) -> History {
-        let (trace, Self { store, history, started, .. }) = (self.trace(), self);
-        Trace::in_parallel(trace, || drop(store));
-        History { elapsed: history.elapsed.saturating_add(started.elapsed()), ..history }
-    }
-
-    /// Saves as much as there is time for, and says what the same command will do next time.
-    fn save_after_stop(&mut self) -> Result<Remedy> {
-        let (Setup { coordinator, options, .. }, elapsed, before) = (self.setup, self.elapsed(), self.checkpointed());
-        let Some(checkpoints) = &mut self.checkpoints else { return Ok(Remedy::StartAgain) };
-        self.stop.allow_saving(options.hooks.time_to_save.unwrap_or(TIME_TO_SAVE));
-        if self.store.cache.completed() != Completed::NOTHING {
-            match coordinator.together(|| coordinator.checkpoint(&mut self.store, checkpoints, elapsed)) {
-                Err(Error::Stopped { .. }) => coordinator.salvage(&mut self.store, checkpoints, elapsed)?,
-                saved => saved?,
-            }
-        }
-        let Some(saved) = self.checkpointed() else { return Ok(Remedy::Continue { from: None }) };
-        let at = self.point(saved);
-        if before != Some(saved) {
-            (options.on_event)(Event::Checkpointed(at));
-        }
-        Ok(Remedy::Continue { from: Some(at) })
-    }
-
-    fn point(&self, Completed { sweep, chunks }: Completed) -> Point {
-        Point { sweep: sweep.number(), layer: self.store.cache.schedule.layers_done(chunks) }
-    }
-
-    fn elapsed(&self) -> Duration {
-        self.history.elapsed.saturating_add(self.started.elapsed())
-    }
-
-    /// How far the run has come when this share of a phase is done.
-    fn progress(&self, phase: Phase, done: f64) -> Progress {
-        let job = self.job();
-        Progress {
-            at: self.point(self.store.cache.completed()),
-            layers: job.staircase.layers(),
-            done: job.spec.time_shares.overall(phase, done),
-            elapsed: self.elapsed(),
-        }
-    }
-
-    /// Reports that this share of a phase is done.
-    pub fn report(&self, phase: Phase, done: f64) {
-        (self.setup.options.on_event)(Event::Progress(self.progress(phase, done)));
     }
 
     /// How far the last checkpoint goes, if there is one.
-    pub(super) fn checkpointed(&self) -> Option<Completed> {
-        self.checkpoints.as_ref()?.confirmed()
+    fn saved(&self) -> Option<Progress>;
+
+    /// A smaller box that the last checkpoint has all of, for the user to know.
+    fn solved_box(&self) -> Option<Arena> {
+        None
+    }
+}
+
+/// What a run has done, for its summary.
+#[derive(Default)]
+pub struct History {
+    /// The time that earlier runs took, up to their last checkpoints.
+    earlier: Duration,
+    pub resumed_from: Option<Point>,
+    pub chunks_solved: u64,
+    /// The full bar's winning bites, if the engine has noted them.
+    pub openings: Option<Vec<Bite>>,
+    /// Whether the table's totals are from a checkpoint that cannot vouch for them, so that they must be recomputed.
+    pub has_doubtful_totals: bool,
+}
+
+/// What an engine solves under. Its threads share it.
+pub struct Run<'a> {
+    pub options: &'a SolveOptions,
+    pub team: &'a dyn Team,
+    pub stop: Stop,
+    /// `None` if the run keeps no checkpoint.
+    pub work_dir: Option<&'a WorkDir>,
+    /// The unfinished table, for reading back, if this process writes one to a file.
+    pub table: Option<DiskFile>,
+    uses_disk: bool,
+    started: Instant,
+    pace: Mutex<CheckpointPace>,
+    history: Mutex<History>,
+}
+
+impl<'a> Run<'a> {
+    /// A run that keeps no checkpoint.
+    pub fn new(options: &'a SolveOptions, team: &'a dyn Team) -> Self {
+        Self {
+            options,
+            team,
+            stop: options.stop_signal(),
+            work_dir: None,
+            table: None,
+            uses_disk: false,
+            started: Instant::now(),
+            pace: CheckpointPace::new(options, false).into(),
+            history: Mutex::default(),
+        }
     }
 
-    pub(super) fn checkpoints_every_layer(&self) -> bool {
-        self.pace.is_after_every_layer()
+    /// Has the run keep checkpoints. One that `uses_disk` anyway makes its first soon.
+    pub(super) fn saving_in(self, work_dir: &'a WorkDir, table: Option<DiskFile>, uses_disk: bool) -> Self {
+        Self { work_dir: Some(work_dir), table, uses_disk, ..self }
     }
 
-    pub(super) fn checkpoint_if_due(&mut self, ends_layer: bool) -> Result<()> {
-        let is_due = self.pace.is_due(ends_layer);
+    /// Does `work` on a pool of its own, of which `threads` are busy at a time.
+    pub fn on_threads<T: Send>(
+        &self,
+        threads: usize,
+        pool: usize,
+        work: impl FnOnce() -> Result<T> + Send,
+    ) -> Result<T> {
+        self.options.note_fewer_threads(threads);
+        threads::pool(pool)?.install(work)
+    }
+
+    pub fn history(&self) -> MutexGuard<'_, History> {
+        self.history.lock().expect("no thread panicked")
+    }
+
+    fn pace(&self) -> MutexGuard<'_, CheckpointPace> {
+        self.pace.lock().expect("no thread panicked")
+    }
+
+    /// The time spent, with that of earlier runs up to their last checkpoints.
+    pub fn elapsed(&self) -> Duration {
+        self.history().earlier.saturating_add(self.started.elapsed())
+    }
+
+    pub fn report(&self, progress: Progress) {
+        (self.options.on_event)(Event::Progress(progress));
+    }
+
+    /// Takes up any checkpoint, and has `work` go on from there. If that is stopped, its state is saved.
+    pub fn drive<S: Resumable, T>(&self, state: &mut S, work: impl FnOnce(&mut S) -> Result<T>) -> Result<T> {
+        self.resume(state)?;
+        match self.team.together(|| work(state)) {
+            Err(Error::Stopped { .. }) => Err(self.save_after_stop(state)?),
+            ended => ended,
+        }
+    }
+
+    fn resume(&self, state: &mut dyn Resumable) -> Result<()> {
+        if self.work_dir.is_some()
+            && let Some(earlier) = state.take_up()?
+        {
+            self.history().earlier = earlier;
+            let saved = state.saved().expect("a checkpoint has been taken up");
+            self.history().resumed_from = Some(saved.at);
+            (self.options.on_event)(Event::Resumed(saved));
+        }
+        // The wait starts now, since taking up a checkpoint can be slow.
+        *self.pace() = CheckpointPace::new(self.options, self.uses_disk);
+        Ok(())
+    }
+
+    /// Starts the time that a stopping run has for saving. Until that is up, its [`Stop::check`] passes.
+    pub fn start_saving(&self) {
+        self.stop.allow_saving(self.options.hooks.time_to_save.unwrap_or(TIME_TO_SAVE));
+    }
+
+    /// Saves as much as there is time for, and gives the error that says what the same call will do next time.
+    fn save_after_stop(&self, state: &mut dyn Resumable) -> Result<Error> {
+        if self.work_dir.is_none() {
+            return Ok(Error::Stopped { solved: None, remedy: Remedy::StartAgain });
+        }
+        let (before, elapsed) = (state.saved().map(|saved| saved.done), self.elapsed());
+        self.start_saving();
+        if state.can_save() {
+            match self.team.together(|| state.save(elapsed)) {
+                Err(Error::Stopped { .. }) => state.salvage(elapsed)?,
+                saved => saved?,
+            }
+        }
+        let saved = state.saved();
+        if let Some(new) = saved.filter(|saved| before != Some(saved.done)) {
+            (self.options.on_event)(Event::Checkpointed(new.at));
+        }
+        Ok(Error::Stopped {
+            solved: state.solved_box(),
+            remedy: Remedy::Continue { from: saved.map(|saved| saved.at) },
+        })
+    }
+
+    pub fn checkpoints_every_layer(&self) -> bool {
+        self.pace().is_after_every_layer()
+    }
+
+    /// Whether this process's clock says that it is time for a checkpoint.
+    pub fn is_checkpoint_due(&self, ends_layer: bool) -> bool {
+        self.pace().is_due(ends_layer)
+    }
+
+    pub fn checkpoint_if_due(&self, state: &mut dyn Resumable, ends_layer: bool) -> Result<()> {
         // The processes' clocks differ, but all must make the same checkpoints.
-        if self.setup.coordinator.any(is_due)? { self.checkpoint() } else { Ok(()) }
+        if self.team.any(self.is_checkpoint_due(ends_layer))? { self.checkpoint(state) } else { Ok(()) }
     }
 
     /// Makes a checkpoint, if this kind of run has them.
-    pub(super) fn checkpoint(&mut self) -> Result<()> {
-        let (started, elapsed) = (Instant::now(), self.elapsed());
-        let Some(checkpoints) = &mut self.checkpoints else { return Ok(()) };
-        self.setup.coordinator.checkpoint(&mut self.store, checkpoints, elapsed)?;
-        (self.setup.options.on_event)(Event::Checkpointed(self.point(self.store.cache.completed())));
-        self.pace.plan_next(started.elapsed());
+    pub fn checkpoint(&self, state: &mut dyn Resumable) -> Result<()> {
+        let started = Instant::now();
+        if self.work_dir.is_some() && state.can_save() {
+            state.save(self.elapsed())?;
+            (self.options.on_event)(Event::Checkpointed(state.saved().expect("it has just been saved").at));
+        }
+        self.pace().plan_next(started.elapsed());
         Ok(())
+    }
+}
+
+/// By default, the wait after a checkpoint is this many times its cost, within the two bounds that follow.
+const WAIT_PER_COST: u32 = 30;
+const SHORTEST_WAIT: Duration = Duration::from_secs(60);
+const LONGEST_WAIT: Duration = Duration::from_secs(480);
+
+/// How long a run that is asked to stop in a hurry spends on saving what it has done.
+const TIME_TO_SAVE: Duration = Duration::from_secs(2);
+
+/// When the next checkpoint is due.
+struct CheckpointPace {
+    /// The time between checkpoints that the user asked for.
+    every: Option<Duration>,
+    next: Instant,
+}
+
+impl CheckpointPace {
+    /// A run that is not expected to need the disk gets the longest wait, and so nearly always needs none.
+    fn new(options: &SolveOptions, needs_disk: bool) -> Self {
+        let mut pace = Self { every: options.checkpoint_every, next: Instant::now() };
+        pace.plan_next(if needs_disk { Duration::ZERO } else { LONGEST_WAIT });
+        pace
+    }
+
+    fn is_after_every_layer(&self) -> bool {
+        self.every == Some(Duration::ZERO)
+    }
+
+    fn is_due(&self, ends_layer: bool) -> bool {
+        self.is_after_every_layer() && ends_layer || Instant::now() >= self.next
+    }
+
+    fn plan_next(&mut self, last_cost: Duration) {
+        let usual = (last_cost * WAIT_PER_COST).clamp(SHORTEST_WAIT, LONGEST_WAIT);
+        // In blocks, the end of a layer can be long in coming.
+        let asked = self.every.filter(|every| !every.is_zero());
+        // Adding a longer wait than this to the clock could overflow.
+        self.next = Instant::now() + asked.unwrap_or(usual).min(Duration::from_secs(u32::MAX.into()));
     }
 }

@@ -1,28 +1,27 @@
-//! The one loop over sweeps and layers, the ways into it, and the choice between it and the strip engine.
+//! What every run has, whichever engine does its solving: its processes, its means, its work directory, its
+//! checkpoints' pace, its stop and its output.
+//!
+//! An [`Engine`] makes a [`Plan`]. `outputs` claims the files for that, and gives the plan a [`Run`] to solve under.
 
 mod driver;
-mod ending;
+mod engine;
 mod estimate;
-mod saved;
-mod solve;
-mod strip;
-mod sweeps;
-mod table;
-mod timer;
-mod transient;
-#[cfg(feature = "commands")]
-mod widest;
+mod files;
+mod identity;
+mod means;
+pub mod outputs;
+mod scratch;
+mod team;
+mod work_dir;
 
-pub use estimate::{Estimate, estimate};
-pub use solve::{solve, solve_for_digest, solve_in_memory};
-pub use strip::StripPlan;
-pub use transient::{held_bytes, solve_on_the_spot, without_checkpoints};
-#[cfg(feature = "commands")]
-pub use {
-    driver::Run,
-    estimate::estimate_with,
-    saved::Saved,
-    solve::{Solved, solve_with},
-    transient::refusal_of_both,
-    widest::{Allowance, Fitting, Limit, widest_arenas},
-};
+pub use driver::{Resumable, Run};
+pub use engine::{Engine, Plan, Purpose, Request};
+pub use estimate::{Estimate, Timer};
+pub use files::{ByContent, Content, StoreFiles};
+#[cfg(feature = "internals")]
+pub use identity::Heading;
+pub use identity::{BYTE_ORDER, Goal, Identity, MAGIC};
+pub use means::{DiskNeed, MEBIBYTE, Means, check_disk, choose_kernel, default_budget, threads_asked};
+pub use scratch::ScratchFiles;
+pub use team::{Allotment, Alone, Team};
+pub use work_dir::{CheckpointFile, WorkDir};

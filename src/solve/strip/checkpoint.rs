@@ -13,9 +13,7 @@ use super::job::StripJob;
 use super::openings::Openings;
 use crate::error::{Context, Result};
 use crate::solve::events::Progress;
-use crate::solve::store::checkpoint_format::BYTE_ORDER;
-use crate::solve::store::identity::MAGIC;
-use crate::solve::store::{CheckpointFile, WorkDir};
+use crate::solve::run::{BYTE_ORDER, CheckpointFile, MAGIC, WorkDir};
 use crate::solve::sys::disk::DiskFile;
 use crate::solve::sys::stop::Stop;
 use crate::table::{EncodedBlock, Fields, Kind, MAX_BLOCK_LEN, Pointer, Totals, Writer, check_crc};
@@ -33,23 +31,20 @@ pub struct Reached {
     pub layer: u32,
     pub totals: Totals,
     pub openings: Openings,
-    pub elapsed: Duration,
 }
 
 impl Reached {
     pub fn start(job: &StripJob) -> Self {
-        Self {
-            layer: 0,
-            totals: Totals::new(Kind::Outcomes, job.arena),
-            openings: Openings::default(),
-            elapsed: Duration::ZERO,
-        }
+        Self { layer: 0, totals: Totals::new(Kind::Outcomes, job.arena), openings: Openings::default() }
     }
 }
 
 /// The start of the strip engine's state in a checkpoint.
-struct Header {
-    reached: Reached,
+pub struct Header {
+    pub reached: Reached,
+    pub elapsed: Duration,
+    /// Whether the checkpoint says that its run kept every block. One of release 0.2.0 does not say.
+    pub states_goal: bool,
     byte_order: [u8; 2],
     /// The length and the checksum of the part of the journal that counts.
     journal_len: u64,
@@ -60,10 +55,12 @@ impl Header {
     /// Gives `None` if it is damaged.
     fn read(job: &StripJob, file: &mut CheckpointFile) -> Result<Option<Self>> {
         let mut bytes = [0; HEADER_LEN];
-        Ok(fill(&mut file.state, &file.path, &mut bytes)?.then(|| Self::decode(job, &bytes)).flatten())
+        Ok(fill(&mut file.state, &file.path, &mut bytes)?
+            .then(|| Self::decode(job, &bytes, file.heading.states_goal()))
+            .flatten())
     }
 
-    fn decode(job: &StripJob, bytes: &[u8; HEADER_LEN]) -> Option<Self> {
+    fn decode(job: &StripJob, bytes: &[u8; HEADER_LEN], states_goal: bool) -> Option<Self> {
         let (body, crc) = bytes.split_last_chunk()?;
         check_crc(body, u32::from_le_bytes(*crc)).ok()?;
         let (mut fields, arena) = (Fields(body.strip_prefix(MAGIC)?), job.keys.arena());
@@ -76,14 +73,14 @@ impl Header {
         let totals = Reached::start(job).totals.read_like(&mut fields)?;
         let mut openings = Openings::default();
         openings.0.iter_mut().try_for_each(|col| fields.u32().map(|read| *col = read))?;
-        let reached = Reached { layer, totals, openings, elapsed: Duration::from_millis(elapsed) };
-        Some(Self { reached, byte_order, journal_len, journal_crc })
+        let (reached, elapsed) = (Reached { layer, totals, openings }, Duration::from_millis(elapsed));
+        Some(Self { reached, elapsed, states_goal, byte_order, journal_len, journal_crc })
     }
 }
 
 /// How far a checkpoint of this job goes, unless its header is damaged.
 pub fn saved_progress(job: &StripJob, mut file: CheckpointFile) -> Option<Progress> {
-    Header::read(job, &mut file).ok()?.map(|header| job.progress(header.reached.layer, header.reached.elapsed))
+    Header::read(job, &mut file).ok()?.map(|header| job.progress(header.reached.layer, header.elapsed))
 }
 
 /// Bytes that are written one after another, with their running checksum.
@@ -119,7 +116,7 @@ pub struct Checkpoints<'a> {
     job: &'a StripJob,
     work_dir: &'a WorkDir,
     /// The unfinished table, unless the run writes none.
-    table: Option<DiskFile>,
+    table: Option<&'a DiskFile>,
     journal: Appender<'a>,
     /// The blocks of the table that the journal lacks.
     unsaved: Vec<Pointer>,
@@ -142,7 +139,7 @@ fn blank_block(mut fields: Fields) -> Option<EncodedBlock> {
 }
 
 impl<'a> Checkpoints<'a> {
-    pub fn new(job: &'a StripJob, work_dir: &'a WorkDir, table: Option<DiskFile>) -> Self {
+    pub fn new(job: &'a StripJob, work_dir: &'a WorkDir, table: Option<&'a DiskFile>) -> Self {
         let journal = Appender::new(work_dir.files.journal(), 0, 0);
         Self { job, work_dir, table, journal, unsaved: Vec::new(), confirmed: None }
     }
@@ -166,14 +163,14 @@ impl<'a> Checkpoints<'a> {
     }
 
     /// Makes a checkpoint, unless the run is stopped first. Every block must have reached the table's file.
-    pub fn save(&mut self, reached: &Reached, state: &[u64], stop: &Stop) -> Result<()> {
+    pub fn save(&mut self, reached: &Reached, elapsed: Duration, state: &[u64], stop: &Stop) -> Result<()> {
         self.update_journal(stop)?;
         let (arena, journal_crc) = (self.job.keys.arena(), self.journal.flush()?);
         let mut header = MAGIC.to_vec();
         header.extend([VERSION, arena.rows(), arena.cols()].map(u32::to_le_bytes).as_flattened());
         header.extend(BYTE_ORDER);
         header.extend([reached.layer, journal_crc].map(u32::to_le_bytes).as_flattened());
-        header.extend([self.journal.len, reached.elapsed.as_millis() as u64].map(u64::to_le_bytes).as_flattened());
+        header.extend([self.journal.len, elapsed.as_millis() as u64].map(u64::to_le_bytes).as_flattened());
         reached.totals.put(&mut header);
         header.extend(reached.openings.0.map(u32::to_le_bytes).as_flattened());
         header.extend(crc32fast::hash(&header).to_le_bytes());
@@ -196,12 +193,12 @@ impl<'a> Checkpoints<'a> {
 
     /// If there is a whole checkpoint, fills the state from it and gives the writer its blocks. Otherwise the state
     /// may hold anything.
-    pub fn take_up(&mut self, state: &mut [u64], writer: &mut Writer) -> Result<Option<Reached>> {
+    pub fn take_up(&mut self, state: &mut [u64], writer: &mut Writer) -> Result<Option<Header>> {
         let Some(header) = self.work_dir.load_confirmed(|file| self.read(file, state))? else { return Ok(None) };
         self.each_block(header.journal_len, |block| writer.push(block).map(drop))?;
         self.journal = Appender::new(self.journal.file, header.journal_len, header.journal_crc);
         self.confirmed = Some(header.reached.layer);
-        Ok(Some(header.reached))
+        Ok(Some(header))
     }
 
     /// Reads a checkpoint's grids into the state, and checks its journal. Gives `None` if either is damaged.

@@ -11,14 +11,10 @@ use crate::index::{Keys, StripKeys};
 use crate::solve::events::{Point, Progress};
 use crate::solve::kernel::{Cpu, Kernel};
 use crate::solve::options::SolveOptions;
-use crate::solve::plan::allotment::Allotment;
-use crate::solve::plan::budget::{Means, threads_asked};
-use crate::solve::plan::footprint::MEBIBYTE;
-use crate::solve::plan::job::choose_kernel;
-use crate::solve::plan::sizes;
-use crate::solve::store::{Goal, Identity};
+use crate::solve::run::{Allotment, Goal, Identity, MEBIBYTE, Means, choose_kernel, threads_asked};
+use crate::solve::sizes;
 use crate::solve::sys::memory;
-use crate::table::{Engine, Kind};
+use crate::table::{Kind, SolvedBy};
 
 /// The sweeps solve this many positions in a blink, and write a table that every release can read.
 const LEAST_POSITIONS: f64 = 1e8;
@@ -75,7 +71,7 @@ impl StripJob {
     }
 
     pub fn identity(&self, goal: Goal) -> Identity {
-        Identity { arena: self.arena, kind: Kind::Outcomes, engine: Engine::Strip, goal }
+        Identity { arena: self.arena, kind: Kind::Outcomes, engine: SolvedBy::Strip, goal }
     }
 
     /// How many lengths the last row of the layout goes through. Users know each as a layer.

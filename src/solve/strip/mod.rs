@@ -1,6 +1,7 @@
 //! The strip engine, which finds the outcomes of a long, thin arena line by line. `docs/strips.md` explains it.
 
 mod checkpoint;
+mod engine;
 mod job;
 mod layout;
 mod more_rows;
@@ -12,11 +13,8 @@ mod three_rows;
 
 use std::ops::Range;
 
-pub use checkpoint::saved_progress;
-pub use job::StripJob;
-#[cfg(feature = "commands")]
-pub use job::solved_box;
-pub use run::{Saving, solve};
+pub use engine::Strips;
+pub use job::{StripJob, solved_box};
 
 use self::pack::Solved;
 use super::sys::stop::StopRequested;
@@ -26,7 +24,7 @@ type KeepGoing<'a> = dyn Fn() -> Result<(), StopRequested> + 'a;
 
 /// What one thread needs to solve tasks.
 trait Worker {
-    /// Solves and packs these lengths of the last row. `carried` is the first part that the leg brought.
+    /// Solves and packs these lengths of the last row. `carried` is the first slab from the previous task.
     fn solve<'s>(
         &mut self,
         lasts: Range<u32>,

@@ -73,7 +73,6 @@ impl Output {
     }
 
     /// A handle for writing the file from its start to its end.
-    #[cfg(feature = "commands")]
     pub fn writer(&self) -> Result<std::fs::File> {
         self.partial.handle()
     }

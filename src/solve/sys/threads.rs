@@ -14,13 +14,6 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Text that is equal for processes that may run on the same cores.
-#[cfg(feature = "commands")]
-pub fn core_list() -> String {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    status.lines().find(|line| line.starts_with("Cpus_allowed_list:")).unwrap_or_default().to_owned()
-}
-
 pub fn builder() -> std::thread::Builder {
     std::thread::Builder::new().stack_size(STACK_BYTES)
 }
@@ -32,7 +25,6 @@ pub fn pool(threads: usize) -> Result<rayon::ThreadPool> {
 }
 
 /// Starts the pool of parallel work that has none of its own. Left to its first use, a refused thread is a panic.
-#[cfg(feature = "commands")]
 pub fn start_global_pool() -> Result<()> {
     rayon::ThreadPoolBuilder::new().build_global().map_err(|error| refused(io::Error::other(error)))
 }

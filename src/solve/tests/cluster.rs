@@ -1,11 +1,10 @@
 //! Cluster runs, with threads for processes: any number of them, lost and misplaced parts, failing writes, lost power.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
+use std::{fs, io};
 
 use tempfile::TempDir;
 
@@ -14,13 +13,13 @@ use super::{BLOCKS, arena, last_checkpoint, plain, scratch, solved, stop_at, str
 use crate::error::Result;
 use crate::game::Arena;
 use crate::index::Reach;
-use crate::solve::cluster::Cluster;
-use crate::solve::cluster::loopback::Loopback;
-use crate::solve::plan::job::Job;
-use crate::solve::store::WorkDir;
-use crate::solve::store::checkpoint_format::{Checkpoint, Record};
+use crate::solve::chunks::cluster::Cluster;
+use crate::solve::chunks::cluster::loopback::Loopback;
+use crate::solve::chunks::plan::job::Job;
+use crate::solve::chunks::store::checkpoint_format::{Checkpoint, Record};
+use crate::solve::run::WorkDir;
 use crate::solve::sys::disk::Operation;
-use crate::solve::{Event, Point, SolveOptions, Summary, solve, solve_with};
+use crate::solve::{Event, Point, Processes, SolveOptions, Summary, solve};
 use crate::table::Kind;
 
 const MIDWAY: Point = Point { sweep: 2, layer: 4 };
@@ -29,7 +28,13 @@ const MIDWAY: Point = Point { sweep: 2, layer: 4 };
 fn run(arena: Arena, dir: &Path, options: &[SolveOptions]) -> Result<Summary> {
     let mut results: Vec<_> = std::thread::scope(|scope| {
         let start = |(network, options)| {
-            scope.spawn(move || solve_with(&Cluster::new(Box::new(network))?, arena, &dir.join("t"), options))
+            scope.spawn(move || {
+                Processes { cluster: Some(Box::new(Cluster::new(Box::new(network))?)) }.solve(
+                    arena,
+                    dir.join("t"),
+                    options,
+                )
+            })
         };
         let processes: Vec<_> = Loopback::of(options.len()).into_iter().zip(options).map(start).collect();
         processes.into_iter().map(|process| process.join().unwrap()).collect()
@@ -38,7 +43,7 @@ fn run(arena: Arena, dir: &Path, options: &[SolveOptions]) -> Result<Summary> {
     for result in results {
         assert_eq!(result.map(|summary| summary.is_none()).ok(), first.as_ref().ok().map(|_| true));
     }
-    first.map(|summary| summary.unwrap().summary)
+    first.map(|summary| summary.unwrap())
 }
 
 fn each(processes: usize, options: impl Fn() -> SolveOptions) -> Vec<SolveOptions> {

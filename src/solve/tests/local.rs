@@ -1,20 +1,20 @@
 //! Runs on one machine: a tiny cache, narrow values, failing writes, lost power and damaged checkpoints.
 
-use std::fs;
-use std::io;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
+use std::{fs, io};
 
 use rustix::io::Errno;
 
 use super::crashes::{Durable, copy};
 use super::{BLOCKS, arena, last_checkpoint, plain, scratch, solved, stop_at};
 use crate::index::Reach;
-use crate::solve::plan::job::Job;
-use crate::solve::store::WorkDir;
-use crate::solve::store::checkpoint_format::{self, Checkpoint, Record, Unusable};
+use crate::solve::chunks::plan::job::Job;
+use crate::solve::chunks::store::checkpoint_format;
+use crate::solve::chunks::store::checkpoint_format::{Checkpoint, Record, Unusable};
+use crate::solve::run::WorkDir;
 use crate::solve::sys::disk::Operation;
 use crate::solve::{Event, Point, Progress, SolveOptions, solve};
 use crate::table::Kind;
@@ -302,7 +302,7 @@ fn the_quick_check_finds_a_header_that_counts_other_entries_than_the_blocks() {
     for kind in Kind::ALL {
         let (_, mut bytes) = solved(arena(), &plain().with_kind(kind));
         let check =
-            |bytes: &[u8]| crate::Table::from_bytes(bytes.to_vec()).and_then(|table| table.check_blocks(|_| Ok(())));
+            |bytes: &[u8]| crate::Table::from_bytes(bytes.to_vec()).and_then(|table| table.check_blocks(|_| {}));
         check(&bytes).unwrap();
         bytes[48] ^= 1;
         let crc = crc32fast::hash(&bytes[..124]);

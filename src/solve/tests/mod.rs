@@ -1,6 +1,5 @@
 //! Runs under strain, and what their tests share.
 
-#[cfg(feature = "commands")]
 mod cluster;
 mod crashes;
 mod grundy;
@@ -13,7 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::plan::order::Order;
+use super::chunks::plan::order::Order;
 use super::{Event, Point, SolveOptions, Summary, solve};
 use crate::game::Arena;
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::scratch;
 use crate::game::{Arena, Position};
 use crate::index::{Reach, Shapes};
-use crate::solve::plan::order::Order;
+use crate::solve::chunks::plan::order::Order;
 use crate::solve::{Event, SolveOptions, solve};
 use crate::table::Table;
 

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicUsize;
 use super::crashes::{Durable, copy};
 use super::*;
 use crate::game::{Bite, Position};
-use crate::solve::store::WorkDir;
+use crate::solve::run::WorkDir;
 use crate::solve::sys::disk::Operation;
 use crate::solve::{Kernel, solve_in_memory};
 use crate::{Kind, RulesOptions, Table, check_rules, recompute};

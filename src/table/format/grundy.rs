@@ -12,7 +12,7 @@ pub const SPEC: Spec = Spec {
     version: 3,
     kinds: &[Kind::Grundy],
     #[cfg(feature = "solve")]
-    engine: |cut| crate::table::Engine::Sweeps { cut },
+    engine: |cut| crate::table::SolvedBy::Sweeps { cut },
     #[cfg(feature = "solve")]
     encode_extent: interface::encode_sides_and_cut,
     decode_extent: interface::decode_sides_and_cut,
@@ -81,7 +81,6 @@ impl Format for Grundy {
         Ok(Block { keys: zeros, plies: None, values, first_key: keys.start })
     }
 
-    #[cfg(feature = "solve")]
     fn stated_entries(&self, bytes: &[u8]) -> Option<u64> {
         Values::stated_count(bytes)
     }

@@ -9,7 +9,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use crate::game::{Arena, Position};
 use crate::index::StripKeys;
 #[cfg(feature = "solve")]
-use crate::table::Engine;
+use crate::table::SolvedBy;
 use crate::table::block::Block;
 use crate::table::{Info, Kind, Totals};
 
@@ -21,7 +21,7 @@ pub struct Spec {
     pub kinds: &'static [Kind],
     /// The engine that writes it, given the header's cut.
     #[cfg(feature = "solve")]
-    pub engine: fn(u32) -> Engine,
+    pub engine: fn(u32) -> SolvedBy,
     /// The header's two words that say what was solved.
     #[cfg(feature = "solve")]
     pub encode_extent: fn(&Info) -> [u32; 2],
@@ -94,7 +94,6 @@ pub trait Format: Send + Sync + UnwindSafe + RefUnwindSafe {
     fn decode(&self, bytes: &[u8], keys: Range<u64>) -> Result<Block, Flaw>;
 
     /// The number of entries that a block says it has, with no decoding.
-    #[cfg(feature = "solve")]
     fn stated_entries(&self, bytes: &[u8]) -> Option<u64>;
 
     /// Goes through a block's P-positions that lie in a box. Each is added to `totals` and given to `visit`.

@@ -13,7 +13,7 @@ pub const SPEC: Spec = Spec {
     version: 2,
     kinds: &[Kind::Outcomes],
     #[cfg(feature = "solve")]
-    engine: |_| crate::table::Engine::Strip,
+    engine: |_| crate::table::SolvedBy::Strip,
     #[cfg(feature = "solve")]
     encode_extent: |info| [info.arena.rows(), info.arena.cols()],
     decode_extent: |[rows, cols]| Some((Arena::new(rows, cols).ok()?, 0)),
@@ -108,7 +108,6 @@ impl Format for Strip {
     }
 
     /// Both codings start with the count.
-    #[cfg(feature = "solve")]
     fn stated_entries(&self, bytes: &[u8]) -> Option<u64> {
         entries::stated_count(&mut Fields(bytes)).map(|count| count as u64)
     }

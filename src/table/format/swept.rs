@@ -12,7 +12,7 @@ pub const SPEC: Spec = Spec {
     version: 1,
     kinds: &[Kind::Plies, Kind::Outcomes],
     #[cfg(feature = "solve")]
-    engine: |cut| crate::table::Engine::Sweeps { cut },
+    engine: |cut| crate::table::SolvedBy::Sweeps { cut },
     #[cfg(feature = "solve")]
     encode_extent: interface::encode_sides_and_cut,
     decode_extent: interface::decode_sides_and_cut,
@@ -63,7 +63,6 @@ impl Format for Swept {
         Ok(Block { keys, plies, ..Block::default() })
     }
 
-    #[cfg(feature = "solve")]
     fn stated_entries(&self, bytes: &[u8]) -> Option<u64> {
         entries::stated_count(&mut crate::table::Fields(bytes)).map(|count| count as u64)
     }

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use crate::cli::exit::Failure;
-use crate::cli::watch::{Files, work_dir_in};
+use crate::cli::watch::work_dir_in;
 use crate::error::{Error, Result};
 use crate::game::Arena;
-use crate::solve::SolveOptions;
-use crate::solve::store::WorkDir;
+use crate::solve::{SolveFiles, SolveOptions};
 use crate::table::{Info, Kind, OpenOptions, Table};
 
 /// One arena of a command.
@@ -25,8 +24,8 @@ impl Target {
         Self { arena, output, options, is_one_of_several }
     }
 
-    pub fn files(&self) -> Files {
-        Files { output: self.output.clone(), work_dir: self.options.work_dir_for(&self.output) }
+    pub fn files(&self) -> SolveFiles {
+        SolveFiles::new(&self.output, self.options.work_dir.as_deref())
     }
 
     /// The header of the table that is there, if it answers all that was asked and every checksum holds.
@@ -38,7 +37,7 @@ impl Target {
         }
         match self.check_table(progress) {
             // The solve has still to delete its work directory.
-            Ok(info) if WorkDir::has_noted(&self.files().store_dir(), &info) => Ok(None),
+            Ok(info) if self.files().has_named(&info) => Ok(None),
             Ok(info) => Ok(Some(info)),
             Err(stop) if stop.is_stop() => Err(stop),
             Err(_) if self.options.overwrite => Ok(None),
@@ -93,17 +92,12 @@ impl Target {
         Failure::InTheWay(format!("{path} exists and is a table of {arena}, {}; {advice}", kind.in_words()))
     }
 
-    fn check_table(&self, mut progress: impl FnMut(f64)) -> Result<Info, Failure> {
+    fn check_table(&self, progress: impl FnMut(f64)) -> Result<Info, Failure> {
         let table = self.open_output()?;
         let info = table.info();
         if !self.is_answered_by(info) {
             return Err(self.in_the_way(info));
         }
-        let stop = self.options.stop_signal();
-        let progress = |done| {
-            progress(done);
-            Ok(stop.check()?)
-        };
-        Ok(table.check_blocks(progress).map(|()| info.clone())?)
+        Ok(table.with_cancellation(&self.options.cancellation).check_blocks(progress).map(|()| info.clone())?)
     }
 }

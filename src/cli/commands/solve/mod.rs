@@ -22,10 +22,8 @@ use crate::cli::watch::{Log, Snapshot, Watcher};
 use crate::error::{Context, Error};
 use crate::game::{Arena, Style};
 use crate::query::json::{InfoJson, write_line};
-use crate::solve::cluster;
-use crate::solve::coordinator::{Coordinator, Local};
 use crate::solve::sys::disk::parent;
-use crate::solve::{Kernel, SolveOptions, Solved, estimate, estimate_with, solve, solve_with};
+use crate::solve::{Kernel, Processes, SolveOptions};
 use crate::table::{Info, Kind, OpenOptions, Table};
 
 /// Solve every position of an arena, and write its table
@@ -135,10 +133,24 @@ fn is_same_name(one: &Path, other: &Path) -> bool {
     one.file_name() == other.file_name() && parent(one).canonicalize().ok() == parent(other).canonicalize().ok()
 }
 
+#[cfg(feature = "cluster")]
+fn join_cluster() -> Result<Processes, Failure> {
+    Ok(Processes::join_cluster()?)
+}
+
+#[cfg(not(feature = "cluster"))]
+fn join_cluster() -> Result<Processes, Failure> {
+    Err(Failure::Usage(
+        "this build has no MPI. For --cluster, install an MPI and libclang (on Debian: libopenmpi-dev and libclang-dev), \
+         and then, in the source, run `cargo install --path . --features mpi --locked`"
+            .to_owned(),
+    ))
+}
+
 /// Runs `work`, and fails on every process if it fails on any.
-fn together<T>(coordinator: &dyn Coordinator, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+fn together<T>(processes: &Processes, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
     let mut own = None;
-    let shared = coordinator.together(|| {
+    let shared = processes.together(|| {
         work().map_err(|failure| match failure {
             Failure::Library(error) => error,
             other => Error::BadOption(own.insert(other).to_string()),
@@ -157,10 +169,10 @@ struct SkippedJson {
 impl Args {
     pub fn run(mut self, out: &mut impl Write, style: Style, status: &mut Status) -> Result<(), Failure> {
         self.deadline = self.time_limit.filter(|_| !self.dry_run).and_then(|limit| Instant::now().checked_add(limit));
-        let coordinator: Box<dyn Coordinator> = if self.cluster { Box::new(cluster::join()?) } else { Box::new(Local) };
-        let ran = self.run_with(&*coordinator, out, style, status);
+        let processes = if self.cluster { join_cluster()? } else { Processes::alone() };
+        let ran = self.run_with(&processes, out, style, status);
         // The leader reports any process's failure. If another exited with one, the launcher might kill it first.
-        if coordinator.is_leader() { ran } else { Ok(()) }
+        if processes.is_leader() { ran } else { Ok(()) }
     }
 
     fn solve_options(&self) -> SolveOptions {
@@ -216,20 +228,20 @@ impl Args {
 
     fn run_with(
         &self,
-        coordinator: &dyn Coordinator,
+        processes: &Processes,
         out: &mut impl Write,
         style: Style,
         status: &mut Status,
     ) -> Result<(), Failure> {
-        let is_leader = coordinator.is_leader();
-        let targets = together(coordinator, || self.targets(is_leader))?;
-        let log = coordinator.together(|| if is_leader && !self.dry_run { self.prepare() } else { Ok(None) })?;
+        let is_leader = processes.is_leader();
+        let targets = together(processes, || self.targets(is_leader))?;
+        let log = processes.together(|| if is_leader && !self.dry_run { self.prepare() } else { Ok(None) })?;
         let are_several = targets.len() > 1;
         let mut ended = Ok(());
         for (index, target) in targets.into_iter().enumerate() {
             // What is printed is only a summary, so the solves go on even if nobody reads it.
             let mut text = Vec::from(if index > 0 && is_leader && !self.json { "\n" } else { "" });
-            match self.run_one(coordinator, target, &log, &mut text, style) {
+            match self.run_one(processes, target, &log, &mut text, style) {
                 Ok(()) => ended = ended.and(out.write_all(&text).and_then(|()| out.flush()).map_err(Failure::from)),
                 Err(failure) if self.cluster || failure.is_stop() => {
                     ended = Err(failure);
@@ -247,26 +259,26 @@ impl Args {
 
     fn run_one(
         &self,
-        coordinator: &dyn Coordinator,
+        processes: &Processes,
         mut target: Target,
         log: &Option<Arc<Log>>,
         out: &mut impl Write,
         style: Style,
     ) -> Result<(), Failure> {
-        let is_leader = coordinator.is_leader();
+        let is_leader = processes.is_leader();
         if !self.dry_run {
             target.options = target.options.with_cancellation(signals::stop_on_signals());
         }
-        let looked = together(coordinator, || {
+        let looked = together(processes, || {
             target.options.stop_signal().check().map_err(Error::from)?;
             let found = if self.skip_solved && is_leader { self.solved_already(&target)? } else { None };
-            Ok((coordinator.any(found.is_some())?, found))
+            Ok((processes.any(found.is_some())?, found))
         });
         match looked {
             Ok((_, Some(info))) => self.report_skipped(&target.output, &info, log, out),
             Ok((true, None)) => Ok(()),
-            Ok(_) if self.dry_run => self.dry_run(coordinator, &target, out),
-            Ok(_) => self.solve(coordinator, target, log, out, style),
+            Ok(_) if self.dry_run => self.dry_run(processes, &target, out),
+            Ok(_) => self.solve(processes, target, log, out, style),
             Err(failure) => {
                 let event = if failure.is_stop() { "stop" } else { "error" };
                 let (snapshot, message) = (Snapshot::new(target.arena, target.options.kind), failure.to_string());
@@ -297,12 +309,9 @@ impl Args {
         }?)
     }
 
-    fn dry_run(&self, coordinator: &dyn Coordinator, target: &Target, out: &mut impl Write) -> Result<(), Failure> {
+    fn dry_run(&self, processes: &Processes, target: &Target, out: &mut impl Write) -> Result<(), Failure> {
         let Target { arena, ref output, ref options, .. } = *target;
-        let mut estimate = match self.cluster {
-            true => estimate_with(coordinator, arena, output, options),
-            false => estimate(arena, output, options),
-        }?;
+        let mut estimate = processes.estimate(arena, output, options)?;
         // A run would make the directory for its tables.
         let would_be_made = |refusal: &Error| self.output_dir.is_some() && matches!(refusal, Error::Io { .. });
         let refusal =
@@ -311,9 +320,9 @@ impl Args {
             arena,
             estimate,
             refusal,
-            cluster_processes: self.cluster.then(|| coordinator.processes()).or(self.nodes),
+            cluster_processes: self.cluster.then(|| processes.count()).or(self.nodes),
         };
-        match (coordinator.is_leader(), self.json) {
+        match (processes.is_leader(), self.json) {
             (false, _) => Ok(()),
             (true, true) => Ok(plan.write_json(out)?),
             (true, false) => Ok(plan.write_text(out)?),
@@ -322,23 +331,20 @@ impl Args {
 
     fn solve(
         &self,
-        coordinator: &dyn Coordinator,
+        processes: &Processes,
         target: Target,
         log: &Option<Arc<Log>>,
         out: &mut impl Write,
         style: Style,
     ) -> Result<(), Failure> {
         let (files, Target { arena, output: path, mut options, .. }) = (target.files(), target.clone());
-        let meter = Meter::new(self.quiet || !coordinator.is_leader());
+        let meter = Meter::new(self.quiet || !processes.is_leader());
         meter.follow_solve(arena, &mut options);
-        let watcher = coordinator.is_leader().then(|| Watcher::follow(arena, files, &mut options, meter, log.clone()));
-        let solved = match self.cluster {
-            true => solve_with(coordinator, arena, &path, &options),
-            false => solve(arena, &path, &options).map(|summary| Some(Solved { summary, usage: Vec::new() })),
-        };
+        let watcher = processes.is_leader().then(|| Watcher::follow(arena, files, &mut options, meter, log.clone()));
+        let solved = processes.solve(arena, &path, &options);
         let Some(solved) = solved.map_err(|error| target.explain(error)).transpose() else { return Ok(()) };
-        watcher.inspect(|watcher| watcher.finish(solved.as_ref().map(|solved| &solved.summary)));
-        let Solved { summary, usage } = solved?;
+        watcher.inspect(|watcher| watcher.finish(solved.as_ref()));
+        let summary = solved?;
         let openings = match summary.openings.clone() {
             Some(bites) => bites,
             None => {
@@ -347,7 +353,7 @@ impl Args {
                 table.analyse(&arena.full_bar())?.winning_moves.iter().map(|winning| winning.bite).collect()
             }
         };
-        let report = Report { path: &path, summary, cluster: self.cluster.then_some(usage), openings };
+        let report = Report { path: &path, cluster: self.cluster.then(|| summary.usage.clone()), summary, openings };
         Ok(if self.json { report.write_json(out) } else { report.write_text(out, style) }?)
     }
 }

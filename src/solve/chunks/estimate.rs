@@ -1,0 +1,172 @@
+//! A model of the time, the memory and the disk that the sweeps will take.
+
+use super::plan::budget::Budget;
+use super::plan::footprint::Footprint;
+use super::plan::job::{Job, JobSpec};
+use super::plan::traffic::{Traffic, predict};
+use crate::error::{Error, Result};
+use crate::game::Arena;
+use crate::solve::domain::Domain;
+use crate::solve::options::SolveOptions;
+use crate::solve::run::{Allotment, Estimate, Request, Timer, threads_asked};
+use crate::solve::sizes::{self, is_thin, table_bytes};
+use crate::solve::sys::threads;
+use crate::table::Kind;
+
+/// The slowest process of a cluster takes this many times an equal share, where layers have plenty of chunks.
+const IMBALANCE: f64 = 1.05;
+
+/// What a node's link is taken to send and receive, together. No thread works meanwhile.
+const LINK_BYTES_PER_SECOND: f64 = 1e9;
+
+/// The chunks in a model of the cache: for one run, and for each of the hundreds of arenas that a plan tries.
+const MODELLED_CHUNKS: u64 = 30_000;
+const ROUGHLY_MODELLED_CHUNKS: u64 = 4000;
+
+/// What the disk is taken to read or write. It works while the threads do.
+const DISK_BYTES_PER_SECOND: f64 = 5e8;
+
+/// In the time that a solve with plies takes for this many positions, one list is read or written: a fixed part, and
+/// a part for each of its entries.
+const POSITIONS_PER_LIST: f64 = 3500.0;
+const POSITIONS_PER_ENTRY: f64 = 0.7;
+
+/// Reading or writing a Grundy value takes this share of the time of finding it.
+const GRUNDY_SPILL_SHARE: f64 = 0.1;
+
+/// A position takes this many times as long with plies as without.
+const PLIES_PER_OUTCOMES: f64 = 3.0;
+
+/// The most positions and the most columns in a sample that is timed.
+const SAMPLE_POSITIONS: f64 = 4e8;
+const SAMPLE_COLS: u32 = 8000;
+
+/// Taken as the time for a position where there is no memory to time even a tiny arena. The run is then refused too.
+const USUAL_SECONDS_PER_POSITION: f64 = 2e-9;
+
+/// In a thin arena with plies, a position's cost grows as this power of the width. It is a fit from 2x16000 to 4x600.
+const THIN_GROWTH: f64 = 0.4;
+
+fn swept_positions(arena: Arena, kind: Kind) -> f64 {
+    Domain::for_kind(arena, kind).swept.positions().approximate()
+}
+
+/// Solves a small arena in memory, to be timed.
+type SolveSample = fn(Arena, &SolveOptions) -> Result<()>;
+
+/// The rows and the columns from which an arena's sample for the sweeps is shrunk.
+fn sample_shape(wide: Arena, timer: &Timer) -> (u32, u32) {
+    match wide.rows() {
+        rows if !timer.is_for_many => (rows.min(64), wide.cols().min(SAMPLE_COLS)),
+        rows @ ..=5 => (rows, SAMPLE_COLS),
+        6..=7 => (6, SAMPLE_COLS),
+        8..=13 => (9, 36),
+        _ => (20, 20),
+    }
+}
+
+/// The time that the sweeps take for each position that they cover.
+fn seconds_per_position(arena: Arena, kind: Kind, timer: &mut Timer, solve: SolveSample) -> Result<f64> {
+    let (mut rows, mut cols) = sample_shape(arena.turned(), timer);
+    let cost = |arena| JobSpec::table(arena, kind).cost_per_position();
+    let work = |arena| swept_positions(arena, kind) * cost(arena);
+    // Under a tight limit on memory, only a smaller sample fits.
+    for most_positions in [1.0, 0.1, 0.01].map(|share| share * SAMPLE_POSITIONS * timer.sample_share()) {
+        while work(Arena::new(rows, cols)?) > most_positions {
+            if cols > 2 * rows { cols = cols * 9 / 10 } else { (rows, cols) = (rows - 1, cols - 1) }
+        }
+        let sample = Arena::new(rows, cols)?;
+        let seconds = match timer.time("sweeps", sample, |options| solve(sample, options)) {
+            Err(Error::DoesNotFit { .. }) => continue,
+            seconds => seconds?,
+        };
+        let widening = (f64::from(arena.turned().cols()) / f64::from(cols)).max(1.0);
+        let growth = if kind == Kind::Plies && is_thin(arena, kind) { widening.powf(THIN_GROWTH) } else { 1.0 };
+        return Ok(seconds * growth * cost(arena) / work(sample));
+    }
+    Ok(USUAL_SECONDS_PER_POSITION)
+}
+
+/// The work of this traffic, in positions of the job.
+fn spilling_work(job: &Job, traffic: Traffic) -> f64 {
+    // What a process fetches is also counted as read, if it has to read at all.
+    let losses = (traffic.losses_read + traffic.losses_written).max(traffic.losses_exchanged);
+    let values = (traffic.values_read + traffic.values_written).max(traffic.values_exchanged);
+    if job.kind() == Kind::Grundy {
+        return job.staircase.positions() as f64 * losses * GRUNDY_SPILL_SHARE;
+    }
+    let once =
+        job.staircase.chunks() as f64 * POSITIONS_PER_LIST + sizes::losses(job.spec.domain) * POSITIONS_PER_ENTRY;
+    once * (losses + values) * if job.has_plies() { 1.0 } else { PLIES_PER_OUTCOMES }
+}
+
+/// The share of the sweeps' work that the slowest of some processes does. Its threads wait for each layer to end.
+fn own_share(job: &Job, processes: usize, threads: usize) -> f64 {
+    let chunks_per_layer = job.staircase.chunks() as f64 / f64::from(job.staircase.layers());
+    if processes == 1 { 1.0 } else { IMBALANCE / processes as f64 + threads as f64 / chunks_per_layer }
+}
+
+/// One process's estimate for a whole run.
+pub fn estimate(
+    request: Request,
+    allotment: Allotment,
+    timer: &mut Timer,
+    solve_sample: SolveSample,
+) -> Result<Estimate> {
+    let Request { arena, options, .. } = request;
+    let (spec, asked) = (JobSpec::table(arena, options.kind), threads_asked(options)?);
+    let allotment = options.planned_nodes.map_or(allotment, Allotment::of_node);
+    let (table, stored) = (table_bytes(arena, options.kind), spec.stored_bytes() * allotment.share_of_store());
+    // Planning refines these figures, as far as it gets before any refusal.
+    let mut estimate = Estimate {
+        positions: arena.positions(),
+        table_bytes: table,
+        disk_bytes: table + stored,
+        bytes_read: 0.0,
+        bytes_written: table,
+        bytes_exchanged: 0.0,
+        memory_bytes: spec.decoded_bytes(),
+        least_memory_bytes: None,
+        threads: asked.unwrap_or(allotment.cores()),
+        seconds: 0.0,
+        checkpoint: None,
+        refusal: None,
+    };
+    // In positions, with that of moving chunks about.
+    let mut work = swept_positions(arena, options.kind) / allotment.processes as f64;
+    let planned = Job::new(spec, options).and_then(|job| {
+        let footprint = Footprint::new(&job, &allotment);
+        let least = footprint.least_memory(asked.unwrap_or(1));
+        (estimate.least_memory_bytes, estimate.memory_bytes) = (Some(least), least);
+        let budget = Budget::new(&job, options, &allotment)?;
+        estimate.threads = budget.threads;
+        estimate.memory_bytes = footprint
+            .memory_with(job.decoded_bytes().min(budget.cache as f64), budget.threads)
+            .min(options.memory.map_or(f64::MAX, |most| most as f64));
+        estimate.disk_bytes = table + budget.store_bytes(&job, &allotment);
+        let most_chunks = if timer.is_for_many { ROUGHLY_MODELLED_CHUNKS } else { MODELLED_CHUNKS };
+        let order = budget.order(&job, &allotment, budget.threads);
+        let model = || predict(&job, order, budget.cached_share(&job), allotment.processes, most_chunks);
+        let traffic = threads::pool(1)?.install(model);
+        let (losses, values) = (spec.coded_findings(), sizes::coded_values(spec.domain, spec.bytes_per_value));
+        estimate.bytes_read = traffic.losses_read * losses + traffic.values_read * values;
+        estimate.bytes_written += traffic.losses_written * losses + traffic.values_written * values;
+        estimate.bytes_exchanged = traffic.losses_exchanged * losses + traffic.values_exchanged * values;
+        work = swept_positions(arena, options.kind) * own_share(&job, allotment.processes, budget.threads)
+            + spilling_work(&job, traffic);
+        Ok(())
+    });
+    match planned {
+        Err(refusal @ (Error::TooLarge { .. } | Error::DoesNotFit { .. })) => estimate.refusal = Some(refusal),
+        other => other?,
+    }
+
+    let speedup = (estimate.threads.min(options.planned_cores().unwrap_or(allotment.cores())) as f64).powf(0.95);
+    let working = seconds_per_position(arena, options.kind, timer, solve_sample)? * work / speedup;
+    estimate.seconds = working.max((estimate.bytes_read + estimate.bytes_written) / DISK_BYTES_PER_SECOND);
+    if allotment.processes > 1 {
+        // The leader takes in the table while the others wait.
+        estimate.seconds += (estimate.bytes_exchanged + table) / LINK_BYTES_PER_SECOND;
+    }
+    Ok(estimate)
+}

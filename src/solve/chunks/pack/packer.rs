@@ -1,0 +1,127 @@
+//! From the working store to the table: the solved chunks in rank order, as compressed blocks.
+
+use std::ops::Range;
+
+use crate::index::{ChunkId, Cursor, Shape};
+use crate::solve::chunks::plan::job::Job;
+use crate::solve::chunks::plan::sweep::Sweep;
+use crate::solve::chunks::store::ChunkCache;
+use crate::solve::domain::Domain;
+use crate::solve::kernel::{Value, ValueType};
+use crate::solve::sizes::{GRUNDY_BYTES_PER_STRETCH, LOSSES_PER_STRETCH};
+use crate::table::{BlockEncoder, EncodedBlock, Entry, Hashed, Kind, Totals};
+
+/// P-positions are turned into entries this many at a time.
+const GROUP: usize = 32;
+
+/// Chunks with consecutive ranks that are packed by one task. No block of the table spans two stretches.
+pub type Stretch = Range<ChunkId>;
+
+/// Splits all the chunks into stretches. They depend only on what the chunks hold, as the table's bytes must.
+pub fn stretches(cache: &ChunkCache, kind: Kind) -> Vec<Stretch> {
+    let least = if kind == Kind::Grundy { GRUNDY_BYTES_PER_STRETCH } else { LOSSES_PER_STRETCH };
+    let (mut stretches, mut start, mut losses) = (Vec::new(), 0, 0);
+    let chunks = cache.schedule.order.len() as ChunkId;
+    for chunk in 0..chunks {
+        losses += cache.count(chunk);
+        if losses >= least || chunk + 1 == chunks {
+            stretches.push(start..chunk + 1);
+            (start, losses) = (chunk + 1, 0);
+        }
+    }
+    stretches
+}
+
+/// A stretch's blocks, and the totals of their entries.
+pub struct Packed {
+    pub blocks: Vec<EncodedBlock>,
+    pub totals: Totals,
+}
+
+/// One thread's scratch space for packing stretches.
+pub struct Packer<'a> {
+    job: &'a Job,
+    cursor: Cursor<'a>,
+    ranks: Vec<u32>,
+    shapes: Vec<Shape>,
+    hashed: Vec<Hashed>,
+    entries: Vec<Entry>,
+    encoder: BlockEncoder,
+}
+
+impl<'a> Packer<'a> {
+    pub fn new(job: &'a Job) -> Self {
+        let cursor = job.keys.shape_cursor(job.staircase.rows());
+        let shapes = vec![Shape::new(&[]); GROUP];
+        Self {
+            job,
+            cursor,
+            ranks: Vec::new(),
+            shapes,
+            hashed: Vec::new(),
+            entries: Vec::new(),
+            encoder: BlockEncoder::new(job.kind()),
+        }
+    }
+
+    /// Packs a stretch whose chunks are in memory.
+    pub fn pack(&mut self, cache: &ChunkCache, stretch: Stretch) -> Packed {
+        let job = self.job;
+        let mut totals = Totals::new(job.kind(), job.arena());
+        self.entries.clear();
+        if stretch.start == 0 {
+            for known in job.spec.domain.known_losses(&job.keys) {
+                let plies = if job.has_plies() { known.plies } else { 0 };
+                totals.add(&known.shape, plies);
+                self.entries.push(Entry { key: known.key, cells: known.shape.cells, plies });
+            }
+        }
+        for chunk in stretch {
+            match cache.completed().sweep {
+                Sweep::Outcomes => self.add_chunk(cache, chunk, std::iter::repeat(0), &mut totals),
+                Sweep::Plies(ValueType::Narrow) => self.add_chunk(cache, chunk, plies::<u8>(cache, chunk), &mut totals),
+                Sweep::Plies(ValueType::Wide) => self.add_chunk(cache, chunk, plies::<u16>(cache, chunk), &mut totals),
+                Sweep::Plies(ValueType::WithBite) => unreachable!("an export makes no table"),
+            }
+        }
+        Packed { blocks: self.encoder.encode_all(&self.entries), totals }
+    }
+
+    /// Each step is taken for a group before the next step, so that no entry waits for its own loads and stores.
+    fn add_chunk(
+        &mut self,
+        cache: &ChunkCache,
+        chunk: ChunkId,
+        mut plies: impl Iterator<Item = u32>,
+        totals: &mut Totals,
+    ) {
+        let Job { spec, keys, staircase, .. } = self.job;
+        let start = staircase.first_rank(&staircase.head(chunk));
+        cache.losses_view().losses(chunk).ranks_into(&mut self.ranks);
+        for ranks in self.ranks.chunks(GROUP) {
+            for (&rank, shape) in ranks.iter().zip(&mut self.shapes) {
+                self.cursor.seek_into(start + u64::from(rank), shape);
+            }
+            // Which shapes are kept cannot be predicted, so this has no branch.
+            let (mut kept, mut len) = ([(0, 0); GROUP], 0);
+            for (index, plies) in (0..ranks.len()).zip(&mut plies) {
+                kept[len] = (index, plies);
+                len += usize::from(Domain::has_key(&self.shapes[index]));
+            }
+            self.hashed.clear();
+            self.hashed.extend(kept[..len].iter().map(|&(index, plies)| Hashed::new(&self.shapes[index], plies)));
+            for (&(index, plies), hashed) in kept.iter().zip(&self.hashed) {
+                let shape = &self.shapes[index];
+                totals.add_hashed(shape, plies, hashed);
+                let key = keys.of_ranked(shape, spec.domain.swept.rows(), start + u64::from(ranks[index]));
+                self.entries.push(Entry { key, cells: shape.cells, plies });
+            }
+        }
+    }
+}
+
+/// The plies of a chunk's P-positions.
+fn plies<'c, V: Value>(cache: &'c ChunkCache, chunk: ChunkId) -> impl Iterator<Item = u32> + 'c {
+    let view = cache.plies_view::<V>().expect("the sweep keeps values of this type");
+    view.final_values(chunk).iter().map(|&half| 2 * half.into() + 1)
+}

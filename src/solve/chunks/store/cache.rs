@@ -1,0 +1,426 @@
+//! The chunks that are in memory, and the choice of which must leave.
+//!
+//! During a batch all threads share the cache. Between batches the run has it to itself, and only then do chunks
+//! come and go.
+
+use std::collections::VecDeque;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::coding::{Coding, Encoder, decode_grundy, decode_losses, decode_values};
+use super::slab::{Piece, Slab};
+use super::slot::{Offers, Resident, Slot, Values, grundy_space};
+use super::view::{LossesView, PliesView};
+use crate::index::{ChunkId, Reach};
+use crate::solve::chunks::plan::homes::Homes;
+use crate::solve::chunks::plan::schedule::Schedule;
+use crate::solve::chunks::plan::sweep::{Completed, Findings, Sweep};
+use crate::solve::kernel::{GrundyValues, Losses, LossesMut, Value, ValueType};
+use crate::solve::run::Content;
+use crate::solve::sizes::BYTES_PER_RESIDENT;
+use crate::solve::sys::trace::Trace;
+
+/// A batch may need this share of the cache. Large batches keep many threads busy, and the rest keeps what the next needs.
+const BATCH_SHARE: f64 = 0.8;
+
+/// What a batch asks of the cache.
+#[derive(Default)]
+pub struct Needs {
+    /// The chunks that must be in memory. The list may be left empty if all chunks are.
+    pub chunks: Vec<ChunkId>,
+    /// The memory for the P-positions that the batch will find.
+    pub new_bytes: u64,
+}
+
+impl Needs {
+    pub fn of(chunks: Vec<ChunkId>) -> Self {
+        Self { chunks, new_bytes: 0 }
+    }
+}
+
+/// The sizes of a cache.
+#[derive(Clone, Copy)]
+pub struct CacheSize {
+    pub slab_bytes: u64,
+    /// The most chunks that are expected in memory at once.
+    pub chunks: usize,
+    /// Chunks are asked to leave once they take more bytes than this.
+    pub capacity: u64,
+}
+
+/// A time at which a chunk was needed. It is stale if the chunk has been needed since, or has left.
+#[derive(Clone, Copy)]
+struct Use {
+    chunk: ChunkId,
+    time: u32,
+}
+
+pub struct ChunkCache<'a> {
+    pub schedule: Schedule,
+    /// `None` if no other process keeps any of the store. Another's chunks are here only as copies.
+    pub homes: Option<Homes>,
+    /// By id.
+    pub(super) slots: Vec<Slot>,
+    completed: Completed,
+    /// `None` if the system refused the address space. Pieces then come from the heap.
+    slab: Option<Arc<Slab>>,
+    capacity: u64,
+    findings: Findings,
+    /// The solved chunks that are in memory, from the least recently needed, among stale entries.
+    uses: VecDeque<Use>,
+    resident_chunks: usize,
+    resident_bytes: u64,
+    /// Rises by two for each batch, which leaves a tick for what only the next batch needs.
+    clock: u32,
+    pub(super) trace: Option<&'a Trace>,
+}
+
+impl<'a> ChunkCache<'a> {
+    pub fn new(schedule: Schedule, size: CacheSize, findings: Findings, trace: Option<&'a Trace>) -> Self {
+        Self {
+            slots: schedule.order.iter().map(|_| Slot::empty()).collect(),
+            completed: Completed::NOTHING,
+            slab: Slab::new(size.slab_bytes, 2 * size.chunks.min(schedule.order.len())),
+            schedule,
+            homes: None,
+            capacity: size.capacity,
+            findings,
+            uses: VecDeque::new(),
+            resident_chunks: 0,
+            resident_bytes: 0,
+            clock: 1,
+            trace,
+        }
+    }
+
+    pub fn completed(&self) -> Completed {
+        self.completed
+    }
+
+    /// Whether this process solves and keeps a chunk.
+    pub fn is_own(&self, chunk: ChunkId) -> bool {
+        self.homes.as_ref().is_none_or(|homes| homes.is_own(chunk))
+    }
+
+    /// How many chunks, in the order of work, have their P-positions, in memory or not.
+    pub fn chunks_with_losses(&self) -> usize {
+        self.completed.with_losses(self.slots.len())
+    }
+
+    pub fn losses_view(&self) -> LossesView<'_> {
+        LossesView { slots: &self.slots }
+    }
+
+    /// `None` unless the current sweep keeps values of this type.
+    pub fn plies_view<V: Value>(&self) -> Option<PliesView<'_, V>> {
+        let view =
+            PliesView { slots: &self.slots, slab: self.slab.as_ref(), trace: self.trace, value_type: PhantomData };
+        (self.completed.sweep == Sweep::Plies(V::TYPE)).then_some(view)
+    }
+
+    /// The parents that sweep 2 offers a chunk to.
+    pub fn reach(&self, chunk: ChunkId) -> Reach {
+        self.slots[chunk as usize].offers.made
+    }
+
+    pub fn set_reach(&mut self, chunk: ChunkId, reach: Reach) {
+        self.slots[chunk as usize].offers.made = reach;
+    }
+
+    /// Notes that a chunk has the offers of all its children within this reach.
+    pub fn set_caught_up(&mut self, chunk: ChunkId, reach: Reach) {
+        let caught_up = &mut self.slots[chunk as usize].offers.caught_up;
+        *caught_up = reach.max(*caught_up);
+    }
+
+    /// Counts what sweep 1 has found in this process's chunks among these, which lets them leave the cache.
+    pub fn count_found(&mut self, chunks: &[ChunkId]) {
+        for &chunk in chunks {
+            if self.is_own(chunk) && self.slots[chunk as usize].last_used == 0 {
+                let slot = &mut self.slots[chunk as usize];
+                slot.count = slot.resident().count(self.findings) as u32;
+                self.note_arrival(chunk);
+            }
+        }
+    }
+
+    /// Notes that the chunks before this ordinal are done.
+    pub fn advance(&mut self, ordinal: usize) {
+        let done = &self.schedule.order.clone()[self.completed.chunks..ordinal];
+        self.completed.chunks = ordinal;
+        if self.completed.sweep == Sweep::Outcomes {
+            return self.count_found(done);
+        }
+        for &chunk in done {
+            self.slots[chunk as usize].offers.is_finished = true;
+            if let Some(resident) = self.slots[chunk as usize].resident.get().filter(|_| self.is_own(chunk)) {
+                resident.finish(&mut resident.lock_maxima());
+            }
+        }
+    }
+
+    /// Drops all values, and starts sweep 2 with this type of them.
+    pub(super) fn start_plies(&mut self, value_type: ValueType) {
+        (self.schedule, self.completed) =
+            (self.schedule.afresh(), Completed { sweep: Sweep::Plies(value_type), chunks: 0 });
+        for slot in &mut self.slots {
+            slot.offers = Offers::NONE_YET;
+            if let Some(resident) = slot.resident.get_mut() {
+                resident.drop_values();
+            }
+        }
+        self.resident_bytes = self.resident().map(|chunk| self.bytes(chunk)).sum();
+    }
+
+    /// Empties the cache and goes to a checkpoint, which gives some chunks a number of P-positions and a reach.
+    pub(super) fn restore(&mut self, completed: Completed, chunks: impl Iterator<Item = (ChunkId, u32, Reach)>) {
+        self.slots.fill_with(Slot::empty);
+        (self.completed, self.uses, self.resident_chunks, self.resident_bytes) = (completed, VecDeque::new(), 0, 0);
+        for (chunk, count, reach) in chunks {
+            let slot = &mut self.slots[chunk as usize];
+            (slot.count, slot.offers.made) = (count, reach);
+        }
+        for &chunk in &self.schedule.order[..completed.with_plies()] {
+            self.slots[chunk as usize].offers.is_finished = true;
+        }
+    }
+}
+
+/// Sizes, by which batches are planned.
+impl ChunkCache<'_> {
+    pub fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
+    /// The most memory that one batch should need.
+    pub fn batch_room(&self) -> u64 {
+        (self.capacity as f64 * BATCH_SHARE) as u64
+    }
+
+    /// The count of a solved chunk's [`Findings`], in memory or not.
+    pub fn count(&self, chunk: ChunkId) -> usize {
+        self.slots[chunk as usize].count as usize
+    }
+
+    /// The length of a solved chunk's values in the current sweep.
+    pub fn value_bytes(&self, chunk: ChunkId) -> usize {
+        self.count(chunk) * self.completed.sweep.bytes_per_value()
+    }
+
+    fn list_bytes(&self, chunk: ChunkId, count: usize) -> usize {
+        match self.findings {
+            Findings::Losses { .. } => Losses::words(self.schedule.chunk(chunk).positions, count) * size_of::<u32>(),
+            Findings::Grundy { .. } => size_of::<u32>() + count,
+        }
+    }
+
+    /// The memory that a solved chunk takes.
+    pub fn bytes(&self, chunk: ChunkId) -> u64 {
+        (self.list_bytes(chunk, self.count(chunk)) + self.value_bytes(chunk) + BYTES_PER_RESIDENT) as u64
+    }
+
+    fn guessed_bytes(&self, chunk: ChunkId) -> u64 {
+        let positions = self.schedule.chunk(chunk).positions;
+        let count = match self.findings {
+            Findings::Losses { density } => (1.5 * density * f64::from(positions)) as usize,
+            Findings::Grundy { bytes } => bytes * positions as usize,
+        };
+        (self.list_bytes(chunk, count) + BYTES_PER_RESIDENT) as u64
+    }
+
+    /// A generous guess at the memory that the chunks with these ordinals take once sweep 1 has solved them.
+    pub fn expected_bytes(&self, ordinals: Range<usize>) -> u64 {
+        self.schedule.order[ordinals].iter().map(|&chunk| self.guessed_bytes(chunk)).sum()
+    }
+
+    /// The memory that a chunk will take in a batch to come, even if sweep 1 has yet to solve it.
+    pub fn future_bytes(&self, chunk: ChunkId) -> u64 {
+        let may_be_unsolved = self.completed.sweep == Sweep::Outcomes && self.count(chunk) == 0;
+        if may_be_unsolved { self.guessed_bytes(chunk) } else { self.bytes(chunk) }
+    }
+
+    /// Takes the first of these solved chunks, and as many more as fit this much memory.
+    pub fn take_within<'c>(&self, chunks: &mut &'c [ChunkId], room: u64) -> &'c [ChunkId] {
+        let mut bytes = 0;
+        let has_room = |&&chunk: &&ChunkId| {
+            let before = bytes;
+            bytes += self.bytes(chunk);
+            before == 0 || bytes <= room
+        };
+        chunks.split_off(..chunks.iter().take_while(has_room).count()).unwrap_or_default()
+    }
+
+    /// Takes the first of these solved chunks, and as many more as a batch has room for.
+    pub fn take_batch(&self, chunks: &mut &[ChunkId]) -> Needs {
+        Needs::of(self.take_within(chunks, self.batch_room()).to_vec())
+    }
+
+    /// Whether every solved chunk is here in memory, with room for this much more.
+    pub fn holds_all_and(&self, new_bytes: u64) -> bool {
+        self.homes.is_none()
+            && self.resident_chunks == self.chunks_with_losses()
+            && self.resident_bytes + new_bytes <= self.capacity
+    }
+}
+
+/// Copying a chunk's contents in and out, on any thread.
+impl ChunkCache<'_> {
+    /// Keeps the P-positions that sweep 1 has found in a chunk.
+    pub fn insert(&self, chunk: ChunkId, ranks: &[u32]) {
+        let mut piece = Piece::new(self.slab.as_ref(), self.list_bytes(chunk, ranks.len()));
+        LossesMut::new(piece.get_mut(), self.schedule.chunk(chunk).positions, ranks.len()).fill(ranks);
+        self.slots[chunk as usize].resident.get_or_init(|| Resident::new(piece));
+    }
+
+    /// Keeps the Grundy values of a chunk.
+    pub fn insert_grundy(&self, chunk: ChunkId, values: GrundyValues) {
+        let mut piece = Piece::new(self.slab.as_ref(), self.list_bytes(chunk, values.bytes().len()));
+        grundy_space(&mut piece, values.bytes().len()).copy_from_slice(values.bytes());
+        self.slots[chunk as usize].resident.get_or_init(|| Resident::new(piece));
+    }
+
+    /// The Grundy values of a chunk that is in memory.
+    pub fn grundy_values(&self, chunk: ChunkId) -> GrundyValues<'_> {
+        GrundyValues::in_bytes(
+            self.slots[chunk as usize].resident().grundy_bytes(),
+            self.schedule.chunk(chunk).positions,
+        )
+    }
+
+    /// Appends the coding of a chunk that is in memory: what sweep 1 found in it, or its values.
+    pub(super) fn encode(&self, chunk: ChunkId, content: Content, encoder: &mut Encoder, out: &mut Vec<u8>) {
+        let resident = self.slots[chunk as usize].resident();
+        match (content, self.findings) {
+            (Content::Losses, Findings::Losses { .. }) => encoder.losses(resident.losses(), out),
+            (Content::Losses, Findings::Grundy { .. }) => encoder.grundy(resident.grundy_bytes(), out),
+            (Content::Maxima, _) => {
+                let (maxima, len) = (resident.lock_maxima(), self.value_bytes(chunk));
+                let width = self.completed.sweep.bytes_per_value();
+                match resident.finals().unwrap_or(&maxima.piece).get().get(..len) {
+                    Some(values) => encoder.values(values, width, out),
+                    None => encoder.values(&vec![0; len], width, out),
+                }
+            }
+        }
+    }
+
+    /// Gives `None` if the bytes are not such a coding of this chunk.
+    pub(super) fn decode(&self, chunk: ChunkId, content: Content, coding: Coding, coded: &[u8]) -> Option<Piece> {
+        match content {
+            Content::Losses => self.decode_findings(chunk, self.count(chunk), coding, coded),
+            Content::Maxima => self.decode_values(chunk, coding, coded),
+        }
+    }
+
+    fn decode_findings(&self, chunk: ChunkId, count: usize, coding: Coding, coded: &[u8]) -> Option<Piece> {
+        let positions =
+            Some(self.schedule.chunk(chunk).positions).filter(|&all| self.findings.can_count(count, all))?;
+        let mut piece = Piece::new(self.slab.as_ref(), self.list_bytes(chunk, count));
+        match self.findings {
+            Findings::Losses { .. } => {
+                decode_losses(coding, coded, positions, LossesMut::new(piece.get_mut(), positions, count))
+            }
+            Findings::Grundy { .. } => decode_grundy(coded, grundy_space(&mut piece, count)),
+        }?;
+        Some(piece)
+    }
+
+    fn decode_values(&self, chunk: ChunkId, coding: Coding, coded: &[u8]) -> Option<Piece> {
+        let (len, width) = (self.value_bytes(chunk), self.completed.sweep.bytes_per_value());
+        let mut piece = Piece::new(self.slab.as_ref(), len);
+        decode_values(coding, coded, width, &mut piece.get_mut()[..len]).map(|()| piece)
+    }
+}
+
+/// Chunks coming and going, between batches.
+impl ChunkCache<'_> {
+    fn is_current(&self, Use { chunk, time }: Use) -> bool {
+        self.slots[chunk as usize].last_used == time && self.has(chunk)
+    }
+
+    pub(super) fn resident(&self) -> impl Iterator<Item = ChunkId> {
+        self.uses.iter().filter(|&&entry| self.is_current(entry)).map(|entry| entry.chunk)
+    }
+
+    pub(super) fn has(&self, chunk: ChunkId) -> bool {
+        self.slots[chunk as usize].resident.get().is_some()
+    }
+
+    pub(super) fn is_finished(&self, chunk: ChunkId) -> bool {
+        self.slots[chunk as usize].offers.is_finished
+    }
+
+    /// Whether a chunk is in memory with values that the disk lacks, or its home does.
+    pub(super) fn is_unsaved(&self, chunk: ChunkId) -> bool {
+        self.slots[chunk as usize].resident.get().is_some_and(|resident| resident.lock_maxima().is_unsaved)
+    }
+
+    pub(super) fn note_saved(&mut self, chunk: ChunkId) {
+        self.slots[chunk as usize].resident().lock_maxima().is_unsaved = false;
+    }
+
+    fn note_use(&mut self, chunk: ChunkId, time: u32) {
+        self.slots[chunk as usize].last_used = time;
+        self.uses.push_back(Use { chunk, time });
+    }
+
+    fn note_arrival(&mut self, chunk: ChunkId) {
+        self.note_use(chunk, self.clock);
+        self.resident_chunks += 1;
+        self.resident_bytes += self.bytes(chunk);
+    }
+
+    /// Starts a batch. What it needs will stay, and what the next one needs will be the last to go.
+    pub(super) fn start_batch(&mut self, needs: &Needs, next: &Needs) {
+        if self.uses.len() > 2 * self.resident_chunks {
+            let mut uses = std::mem::take(&mut self.uses);
+            uses.retain(|&entry| self.is_current(entry));
+            self.uses = uses;
+        }
+        self.clock += 2;
+        for (needs, time) in [(next, self.clock - 1), (needs, self.clock)] {
+            for &chunk in &needs.chunks {
+                // A chunk that sweep 1 has not yet counted arrives later, even if a task has put it in its slot.
+                let is_counted = self.completed.sweep != Sweep::Outcomes || self.slots[chunk as usize].last_used > 0;
+                if self.has(chunk) && is_counted && self.slots[chunk as usize].last_used != time {
+                    self.note_use(chunk, time);
+                }
+            }
+        }
+    }
+
+    /// The chunks that must leave to make room for this much more, starting with the least recently needed.
+    pub(super) fn choose_leaving(&self, incoming_bytes: u64) -> Vec<ChunkId> {
+        let mut excess = (self.resident_bytes + incoming_bytes).saturating_sub(self.capacity);
+        let must_leave = |&chunk: &ChunkId| {
+            let must = excess > 0 && self.slots[chunk as usize].last_used < self.clock;
+            excess = excess.saturating_sub(self.bytes(chunk));
+            must
+        };
+        self.resident().take_while(must_leave).collect()
+    }
+
+    pub(super) fn evict(&mut self, leaving: &[ChunkId]) {
+        for &chunk in leaving {
+            self.resident_chunks -= 1;
+            self.resident_bytes -= self.bytes(chunk);
+            let slot = &mut self.slots[chunk as usize];
+            slot.offers.is_finished |= slot.resident.take().is_some_and(|resident| resident.finals().is_some());
+        }
+        while self.uses.front().is_some_and(|&entry| !self.is_current(entry)) {
+            self.uses.pop_front();
+        }
+    }
+
+    /// Takes in the P-positions of a chunk that were read from the disk or fetched, and any values.
+    pub(super) fn admit(&mut self, chunk: ChunkId, losses: Piece, values: Piece) {
+        let (slot, resident) = (&mut self.slots[chunk as usize], Resident::new(losses));
+        *resident.lock_maxima() = Values { piece: values, is_unsaved: false };
+        if slot.offers.is_finished {
+            resident.finish(&mut resident.lock_maxima());
+        }
+        slot.resident = resident.into();
+        self.note_arrival(chunk);
+    }
+}

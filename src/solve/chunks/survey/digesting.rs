@@ -1,0 +1,81 @@
+//! Checking a survey's sweeps against the digest of its table.
+
+use std::sync::Mutex;
+
+use crate::error::Result;
+use crate::game::Position;
+use crate::index::{ChunkId, Shape};
+use crate::solve::chunks::plan::job::Job;
+use crate::solve::chunks::store::LossesView;
+use crate::solve::chunks::sweep::observer::{Observer, SolvedChunk};
+use crate::solve::chunks::sweep::valuation::Valuation;
+use crate::solve::kernel::Geometry;
+use crate::table::{Table, Totals};
+
+/// Adds up the digest of a sweep's P-positions.
+pub struct Digesting<'a> {
+    pub job: &'a Job,
+    totals: Mutex<Totals>,
+}
+
+impl<'a> Digesting<'a> {
+    pub fn new(job: &'a Job) -> Self {
+        Self { job, totals: Totals::new(job.kind(), job.arena()).into() }
+    }
+
+    /// Adds a chunk's P-positions, whose plies `plies` gives by index. `visit` sees each index with its number of cells.
+    pub fn add(&self, chunk: ChunkId, losses: &[u32], plies: impl Fn(usize) -> u32, mut visit: impl FnMut(usize, u32)) {
+        let Job { staircase, keys, .. } = self.job;
+        let (start, mut totals) =
+            (staircase.first_rank(&staircase.head(chunk)), Totals::new(self.job.kind(), self.job.arena()));
+        // A cursor has no room for the rows of a tall box.
+        let mut cursor = (staircase.rows() <= staircase.cols()).then(|| keys.shape_cursor(staircase.rows()));
+        for (index, rank) in losses.iter().map(|&rank| start + u64::from(rank)).enumerate() {
+            let turned;
+            let shape = match &mut cursor {
+                Some(cursor) => cursor.seek(rank),
+                None => {
+                    let tall = Position::from_sorted(staircase.shapes.unrank(staircase.rows(), rank).collect());
+                    turned = Shape::new(tall.transposed().rows());
+                    &turned
+                }
+            };
+            if shape.width() as usize >= shape.height {
+                totals.add(shape, plies(index));
+            }
+            visit(index, shape.cells);
+        }
+        self.totals.lock().expect("no thread panicked").merge(&totals);
+    }
+
+    /// Fails unless the table has the same digest for the job's box.
+    pub fn check(&self, table: &Table) -> Result<()> {
+        let arena = self.job.arena();
+        let stated = table.digest_of_p_positions(arena)?;
+        match self.totals.lock().expect("no thread panicked").digest() {
+            swept if swept == stated => Ok(()),
+            swept => Err(table.wrong(format!("its digest for {arena} is {stated}, but solving that gives {swept}"))),
+        }
+    }
+}
+
+impl Observer for Digesting<'_> {
+    fn found_losses(&self, _geometry: &Geometry, view: LossesView, chunk: ChunkId) {
+        if !self.job.has_plies() {
+            self.add(chunk, &view.losses(chunk).ranks(), |_| 0, |_, _| {});
+        }
+    }
+
+    fn found_plies<M: Valuation>(&self, _geometry: &Geometry, view: LossesView, chunk: SolvedChunk<M::Value>) {
+        self.add(
+            chunk.id,
+            &view.losses(chunk.id).ranks(),
+            |index| 2 * M::half_plies(chunk.maxima[index]) + 1,
+            |_, _| {},
+        );
+    }
+
+    fn restarted(&self) {
+        *self.totals.lock().expect("no thread panicked") = Totals::new(self.job.kind(), self.job.arena());
+    }
+}

@@ -1,0 +1,207 @@
+//! Visiting a box's positions with their facts, in rank order.
+//!
+//! The store keeps only P-positions. Once the sweeps are done, the facts of all of a chunk's positions can be
+//! recomputed from it, for any chunk in any order.
+
+use std::collections::HashSet;
+use std::ops::{ControlFlow, Range};
+
+use super::digesting::Digesting;
+use super::facts::{Facts, Listing};
+use crate::error::Result;
+use crate::index::{ChunkId, Odometer, Staircase};
+use crate::solve::chunks::Sweeper;
+use crate::solve::chunks::plan::job::{Job, JobSpec, TimeShares};
+use crate::solve::chunks::store::{ChunkCache, Needs};
+use crate::solve::chunks::sweep::counting::CountingWorker;
+use crate::solve::chunks::sweep::plies::PliesWorker;
+use crate::solve::kernel::{BiteOrder, Geometry, ValueType, winning_bites};
+use crate::solve::options::SolveOptions;
+use crate::solve::sys::pipeline::{Abort, Outlet, in_pieces};
+use crate::solve::sys::trace::Phase;
+use crate::table::{Kind, Table};
+
+/// Output is passed from the workers to the writer in pieces of about this many bytes.
+pub const PIECE_BYTES: usize = 128 << 10;
+
+/// How many of one chunk's pieces can wait to be written.
+const WAITING_PIECES: usize = 4;
+
+/// The memory for compressing what is written.
+const COMPRESSOR_BYTES: f64 = 2e6;
+
+/// The most parts that each thread lists between two reports of progress.
+const PARTS_PER_THREAD: usize = 32;
+
+/// The job of a listing, in a process whose table takes `held_bytes` of memory.
+pub fn listing_job(listing: &Listing, kind: Kind, held_bytes: f64, options: &SolveOptions) -> Result<Job> {
+    let has_plies = kind == Kind::Plies;
+    let spec = JobSpec {
+        time_shares: TimeShares {
+            outcomes: 0.05,
+            plies: if has_plies { 0.2 } else { 0.0 },
+            output: if listing.only_lost { 0.03 } else { 0.75 },
+        },
+        bytes_per_value: if has_plies { ValueType::WithBite.bytes() } else { 0 },
+        extra_bytes_per_thread: (3 * PIECE_BYTES * WAITING_PIECES) as f64 + COMPRESSOR_BYTES,
+        ..JobSpec::survey(listing.arena, kind).holding(held_bytes)
+    };
+    Job::new(spec, options)
+}
+
+/// A range of ranks within one chunk. It is one thread's unit of work.
+struct Part {
+    chunk: ChunkId,
+    /// The rank of the chunk's first position, from which `ranks` are counted.
+    start: u64,
+    ranks: Range<u32>,
+}
+
+/// The parts of a listing, less the chunks whose positions all have too few cells or too many.
+fn parts<'a>(staircase: &'a Staircase, listing: &'a Listing) -> impl Iterator<Item = Part> {
+    let parts_of = move |ranks: &'a Range<u64>| {
+        let first = staircase.id(&staircase.shapes.unrank(staircase.rows(), ranks.start).collect::<Vec<_>>());
+        (first..staircase.chunks() as ChunkId).map_while(move |chunk| {
+            let head = staircase.head(chunk);
+            let (start, least_cells) = (staircase.first_rank(&head), head.lengths.iter().sum::<u32>());
+            let most_cells = least_cells + head.tail_rows * head.tail_width;
+            let is_wanted = least_cells <= *listing.cells.end() && most_cells >= *listing.cells.start();
+            let within = |rank: u64| rank.saturating_sub(start).min(staircase.size(&head).into()) as u32;
+            let part = Part { chunk, start, ranks: within(ranks.start)..within(ranks.end) };
+            (start < ranks.end).then_some(is_wanted.then_some(part))
+        })
+    };
+    listing.ranks.iter().filter(|ranks| !ranks.is_empty()).flat_map(parts_of).flatten()
+}
+
+/// Takes as many parts as the cache can serve at once, and gives them with the chunks that they read.
+fn next_batch(staircase: &Staircase, cache: &ChunkCache, parts: &mut impl Iterator<Item = Part>) -> (Vec<Part>, Needs) {
+    let (mut batch, mut needed) = (Vec::new(), HashSet::new());
+    let (mut bytes, mut children) = (0, Vec::new());
+    while batch.len() < PARTS_PER_THREAD * rayon::current_num_threads()
+        && bytes <= cache.batch_room() / 2
+        && let Some(part) = parts.next()
+    {
+        if !cache.holds_all_and(0) {
+            staircase.children(&staircase.head(part.chunk), &mut children);
+            let chunks = children.iter().map(|child| child.chunk).chain([part.chunk]);
+            bytes += chunks.filter(|&chunk| needed.insert(chunk)).map(|chunk| cache.bytes(chunk)).sum::<u64>();
+        }
+        batch.push(part);
+    }
+    (batch, Needs::of(needed.into_iter().collect()))
+}
+
+/// One thread's scratch space.
+struct Visitor<'a> {
+    geometry: &'a Geometry<'a>,
+    cache: &'a ChunkCache<'a>,
+    counter: CountingWorker,
+    /// `None` for a table without plies.
+    plies: Option<(BiteOrder, PliesWorker<BiteOrder>)>,
+}
+
+impl<'a> Visitor<'a> {
+    fn new(geometry: &'a Geometry, cache: &'a ChunkCache, order: Option<BiteOrder>) -> Result<Self> {
+        let plies = order.map(|order| PliesWorker::new(geometry.staircase, order).map(|worker| (order, worker)));
+        Ok(Self { geometry, cache, counter: CountingWorker::new(geometry.staircase)?, plies: plies.transpose()? })
+    }
+
+    fn visit(
+        &mut self,
+        part: &Part,
+        only_lost: bool,
+        mut show: impl FnMut(&Facts) -> Result<(), Abort>,
+    ) -> Result<(), Abort> {
+        let (geometry, staircase, view) = (self.geometry, self.geometry.staircase, self.cache.plies_view::<u32>());
+        let (losses, order) =
+            (self.cache.losses_view().losses(part.chunk).ranks(), self.plies.as_ref().map(|&(order, _)| order));
+        let maxima = view.map_or(&[][..], |view| view.final_values(part.chunk));
+        let mut next_loss = losses.partition_point(|&rank| rank < part.ranks.start);
+        let mut show = |shape: &Odometer, winning_moves: u32, value: Option<&u32>| {
+            let (plies, best) = order.zip(value).map(|(order, &value)| order.read(value, winning_moves == 0)).unzip();
+            show(&Facts { rows: shape.rows(), cells: shape.cells(), winning_moves, plies, best, grundy: None })
+        };
+        let shape_at = |rank: u32| {
+            Odometer::new(staircase.shapes.unrank(staircase.rows(), part.start + u64::from(rank)).collect())
+        };
+        if only_lost {
+            let mut indices = (next_loss..losses.len()).take_while(|&index| losses[index] < part.ranks.end);
+            return indices.try_for_each(|index| show(&shape_at(losses[index]), 0, maxima.get(index)));
+        }
+        let counts = self.counter.count_wins(geometry, self.cache.losses_view(), part.chunk);
+        let values = self
+            .plies
+            .as_mut()
+            .zip(view)
+            .map_or(&[][..], |((_, worker), view)| worker.revisit(geometry, view, part.chunk));
+        let mut shape = shape_at(part.ranks.start);
+        for (rank, &count) in counts.iter().enumerate().take(part.ranks.end as usize).skip(part.ranks.start as usize) {
+            let winning_moves = winning_bites(count);
+            show(&shape, winning_moves, if winning_moves == 0 { maxima.get(next_loss) } else { values.get(rank) })?;
+            next_loss += usize::from(winning_moves == 0);
+            shape.step();
+        }
+        Ok(())
+    }
+}
+
+/// Sweeps the listing's box, checks that against the table, and then visits its positions.
+///
+/// On any thread, `add` may add items for a position to a piece, and says whether it did. `take` gets the pieces in
+/// order, and can stop the listing. Otherwise the result is the number of positions that were added.
+pub fn sweep_and_visit<T: Send>(
+    sweeper: &mut Sweeper,
+    table: &Table,
+    listing: &Listing,
+    add: impl Fn(&Facts, &mut Vec<T>) -> bool + Sync,
+    mut take: impl FnMut(&[T]) -> Result<ControlFlow<()>> + Send,
+) -> Result<ControlFlow<(), u64>> {
+    let (geometry, stop, digesting) = (sweeper.geometry, sweeper.stop, Digesting::new(sweeper.job()));
+    let order = sweeper.job().has_plies().then(|| BiteOrder::new(listing.arena, listing.transposed));
+    sweeper.sweep_outcomes(&digesting)?;
+    if let Some(order) = order {
+        sweeper.sweep_plies(order, &digesting)?;
+    }
+    digesting.check(table)?;
+
+    let mut parts = parts(geometry.staircase, listing);
+    let (mut added, mut visited, mut flow) = (0, 0, ControlFlow::Continue(()));
+    while flow.is_continue() {
+        let (batch, needs) = next_batch(geometry.staircase, &sweeper.store.cache, &mut parts);
+        if batch.is_empty() {
+            return Ok(ControlFlow::Continue(added));
+        }
+        sweeper.store.prepare(&needs, &Needs::default())?;
+        let cache = &sweeper.store.cache;
+        let produce = |visitor: &mut Visitor, index: usize, outlet: &Outlet<(Vec<T>, u64)>| {
+            stop.check()?;
+            let (mut piece, mut positions) = (Vec::new(), 0);
+            visitor.visit(&batch[index], listing.only_lost, |facts| {
+                positions += u64::from(add(facts, &mut piece));
+                if size_of_val(&piece[..]) < PIECE_BYTES {
+                    return Ok(());
+                }
+                stop.check()?;
+                let next = Vec::with_capacity(piece.len() + piece.len() / 16);
+                outlet.send((std::mem::replace(&mut piece, next), std::mem::take(&mut positions)))
+            })?;
+            outlet.send((piece, positions))
+        };
+        in_pieces(
+            batch.len(),
+            WAITING_PIECES,
+            || Visitor::new(geometry, cache, order),
+            produce,
+            |(piece, positions)| {
+                if flow.is_continue() {
+                    (added, flow) = (added + positions, take(&piece)?);
+                }
+                Ok(())
+            },
+        )?;
+        visited += batch.iter().map(|part| part.ranks.len() as u64).sum::<u64>();
+        sweeper.report(Phase::Output, visited as f64 / geometry.staircase.positions() as f64);
+    }
+    Ok(ControlFlow::Break(()))
+}

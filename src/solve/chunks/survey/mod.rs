@@ -1,0 +1,23 @@
+//! Sweeping a table's arena again, for what the table implies about every position but does not store.
+//!
+//! Looking up each bite of each position would cost a hundred times as much. A sweep's P-positions
+//! must have the table's digest, so what it reports is what the table says.
+
+mod census;
+mod digesting;
+mod facts;
+mod in_order;
+mod listing;
+mod plies_by_cells;
+#[cfg(feature = "serde")]
+mod serialize;
+mod tall;
+
+pub use census::{Statistics, census_job, statistics};
+pub use facts::{Facts, Listing};
+pub use in_order::listing_job;
+pub use listing::list;
+pub use plies_by_cells::{PliesByCells, Spread};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,149 @@
+//! Running one batch: planning it, bringing its chunks into memory, and doing its tasks.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use super::batch::{Batch, Boundary, Planner, Scope};
+use super::reach::Evidence;
+use super::tasks::{Duty, Ending, Halt, Task, Tasks};
+use crate::error::Error;
+use crate::index::{ChunkId, Reach, Staircase};
+use crate::solve::chunks::store::{ChunkCache, Needs, Store};
+use crate::solve::kernel::PliesError;
+use crate::solve::sys::stop::{Stop, StopRequested};
+use crate::solve::sys::trace::{TaskTime, Trace};
+
+/// Why a sweep ended early.
+#[derive(Debug)]
+pub enum SweepError {
+    /// A game is too long for the sweep's values, so it must start again with wider ones.
+    Overflow,
+    Failed(Error),
+}
+
+impl<E: Into<Error>> From<E> for SweepError {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+/// Does a task on the thread with this index, and gives the time that its offers took too.
+pub type Work<'a> = dyn Fn(usize, &ChunkCache, &Task) -> Result<(Ending, Duration), PliesError> + Sync + 'a;
+
+/// What it takes to do tasks.
+pub struct Crew<'a> {
+    pub staircase: &'a Staircase,
+    pub work: &'a Work<'a>,
+    pub stop: &'a Stop,
+    pub trace: Option<&'a Trace>,
+}
+
+pub struct BatchRunner<'a> {
+    pub planner: Planner<'a>,
+    pub crew: Crew<'a>,
+    /// `None` in a sweep that makes no offers.
+    pub evidence: Option<&'a Evidence>,
+    /// The next batches: one to read ahead for, and one that is planned while the threads work.
+    pub planned: VecDeque<Batch>,
+}
+
+impl BatchRunner<'_> {
+    /// Solves the batch that starts here, for a process that has all the chunks.
+    pub fn run_alone(&mut self, store: &mut Store, start: Boundary) -> Result<Boundary, SweepError> {
+        let reach = self.evidence.map_or(Reach::ALL, Evidence::reach);
+        self.run(store, start, Scope { end: store.cache.schedule.order.len(), reach })
+    }
+
+    /// Solves the batch that starts here, and says where it ends.
+    pub fn run(&mut self, store: &mut Store, start: Boundary, scope: Scope) -> Result<Boundary, SweepError> {
+        let trace = self.crew.trace;
+        // Sweep 1 can outgrow the cache after a batch was planned to need no list.
+        let is_valid =
+            |batch: &Batch| !batch.needs.chunks.is_empty() || store.cache.holds_all_and(batch.needs.new_bytes);
+        let mut batch = self.planned.pop_front().filter(is_valid).unwrap_or_else(|| {
+            self.planned.clear();
+            self.planner.plan(&store.cache, start, scope)
+        });
+        assert_eq!(batch.start, start, "each batch starts where the last ended");
+        let follow = |planner: &mut Planner, cache: &ChunkCache, before: &Batch| {
+            (before.end.ordinal < scope.end).then(|| planner.plan(cache, before.end, scope))
+        };
+        if self.planned.is_empty() {
+            self.planned.extend(follow(&mut self.planner, &store.cache, &batch));
+        }
+        batch.tasks.all().iter().for_each(|task| store.cache.set_reach(task.chunk, batch.reach));
+        loop {
+            store.prepare(&batch.needs, self.planned.front().map_or(&Needs::default(), |next| &next.needs))?;
+            let (Self { planner, planned, crew, .. }, cache) = (&mut *self, &store.cache);
+            trace.inspect(|trace| trace.start_batch(batch.tasks.links().collect()));
+            let plan_one_more = || {
+                let next = planned.front().filter(|_| planned.len() == 1)?;
+                Trace::as_task(trace, ChunkId::MAX, || follow(planner, cache, next))
+            };
+            let (more, lacking) = rayon::join(plan_one_more, || crew.do_tasks(cache, &mut batch.tasks));
+            planned.extend(more);
+            match lacking? {
+                lacking if lacking.is_empty() => return Ok(batch.end),
+                lacking => crew.catch_up(store, lacking)?,
+            }
+        }
+    }
+}
+
+impl Crew<'_> {
+    fn do_tasks(&self, cache: &ChunkCache, tasks: &mut Tasks) -> Result<Vec<(ChunkId, Reach)>, SweepError> {
+        let (work, trace) = (self.work, self.trace);
+        let lacking = tasks.run(self.stop, |thread, task| {
+            let started = Instant::now();
+            let (ending, offer) = work(thread, cache, task)?;
+            if let Some(trace) = trace {
+                let phase = Some(cache.completed().sweep.phase());
+                trace.add(TaskTime { phase, chunk: task.chunk, solve: started.elapsed() - offer, offer });
+            }
+            Ok(ending)
+        });
+        lacking.map_err(|halt| match halt {
+            Halt::Overflow => SweepError::Overflow,
+            Halt::Stopped => StopRequested.into(),
+            Halt::Contradiction => Error::Contradiction.into(),
+        })
+    }
+
+    /// Gives each of these chunks the offers that it lacks from within its reach, as many at a time as the cache serves.
+    fn catch_up(&self, store: &mut Store, mut lacking: Vec<(ChunkId, Reach)>) -> Result<(), SweepError> {
+        // Several tasks can have solved one chunk, and the longest reach comes last.
+        lacking.sort();
+        let lacking: BTreeMap<ChunkId, Reach> = lacking.into_iter().collect();
+        let (staircase, view, mut reoffers) = (self.staircase, store.cache.losses_view(), Vec::new());
+        for (&parent, &reach) in &lacking {
+            for (chunk, eaten) in staircase.child_chunks(&staircase.head(parent)) {
+                if eaten <= reach && view.lacks_offer(parent, chunk, eaten) {
+                    reoffers.push((chunk, parent, eaten));
+                }
+            }
+        }
+        // A thread that has just made a chunk dense can offer it again for nothing.
+        reoffers.sort();
+        let mut reoffers = reoffers.into_iter().peekable();
+        while reoffers.peek().is_some() {
+            let (mut tasks, mut needed, mut bytes) = (Tasks::default(), BTreeSet::new(), 0);
+            while let Some(&(chunk, parent, eaten)) = reoffers.peek() {
+                let head = staircase.head(chunk);
+                let reads = staircase.child_chunks(&head).map(|(child, _)| child).chain([chunk, parent]);
+                let more: Vec<ChunkId> = reads.filter(|id| !needed.contains(id)).collect();
+                bytes += more.iter().map(|&id| store.cache.bytes(id)).sum::<u64>();
+                if !needed.is_empty() && bytes > store.cache.batch_room() {
+                    break;
+                }
+                needed.extend(more);
+                reoffers.next();
+                tasks.add([Task { chunk, duty: Duty::Reoffer { parent, eaten }, work: 0 }].into_iter(), [].into_iter());
+            }
+            store.prepare(&Needs::of(needed.into_iter().collect()), &Needs::default())?;
+            self.trace.inspect(|trace| trace.start_batch(Vec::new()));
+            self.do_tasks(&store.cache, &mut tasks)?;
+        }
+        lacking.into_iter().for_each(|(chunk, reach)| store.cache.set_caught_up(chunk, reach));
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! The state of the sweeps during a run: making it, and saving and restoring it.
+
+use std::time::Duration;
+
+use super::coordinator::Coordinator;
+use super::plan::budget::Budget;
+use super::plan::homes::Homes;
+use super::plan::job::Job;
+use super::plan::order::Order;
+use super::plan::schedule::Schedule;
+use super::plan::sweep::Completed;
+use super::store::{CacheSize, Checkpoints, ChunkCache, SpillFiles, Store};
+use crate::error::Result;
+use crate::solve::events::{Point, Progress};
+use crate::solve::kernel::Geometry;
+use crate::solve::run::{Resumable, Run, StoreFiles};
+use crate::solve::sys::stop::Stop;
+use crate::solve::sys::trace::{Phase, Trace};
+
+/// All that the sweeps are given.
+#[derive(Clone, Copy)]
+pub struct Setup<'a> {
+    pub run: &'a Run<'a>,
+    pub job: &'a Job,
+    pub budget: &'a Budget,
+    pub coordinator: &'a dyn Coordinator,
+    /// Where chunks go that the cache cannot hold. With none, it holds the whole store.
+    pub files: Option<&'a StoreFiles>,
+}
+
+pub struct Sweeper<'a> {
+    pub setup: Setup<'a>,
+    pub geometry: &'a Geometry<'a>,
+    pub stop: &'a Stop,
+    pub store: Store<'a>,
+    checkpoints: Option<Checkpoints<'a>>,
+}
+
+impl<'a> Setup<'a> {
+    /// Gives `work` the sweeps, from where any checkpoint has left them. This must be called on the run's threads.
+    pub fn sweep<T>(self, work: impl FnOnce(&mut Sweeper) -> Result<T>) -> Result<T> {
+        let (Self { run, job, .. }, trace, order) = (self, self.trace(), self.order()?);
+        let schedule = Trace::in_parallel(trace, || Schedule::new(&job.staircase, order, job.has_plies()));
+        let geometry = Trace::in_parallel(trace, || Geometry::new(&job.staircase, job.cpu));
+        let mut sweeper = Sweeper {
+            setup: self,
+            geometry: &geometry,
+            stop: &run.stop,
+            store: self.empty_store(schedule)?,
+            checkpoints: run.work_dir.map(|work_dir| Checkpoints::new(work_dir, job, run.options)),
+        };
+        let result = run.drive(&mut sweeper, work);
+        Trace::in_parallel(trace, || drop(sweeper));
+        result
+    }
+
+    pub fn trace(&self) -> Option<&'a Trace> {
+        self.run.options.hooks.trace.as_deref()
+    }
+
+    /// The order of work, which suits the smallest cache of any process.
+    fn order(&self) -> Result<Order> {
+        let (Self { job, budget, run, .. }, threads) = (self, Trace::threads(self.trace()));
+        let own = run.options.hooks.order.unwrap_or_else(|| budget.order(job, &run.team.allotment(), threads));
+        Ok(Order { block: run.team.least(own.block)?, ..own })
+    }
+
+    fn empty_store(&self, schedule: Schedule) -> Result<Store<'a>> {
+        let Self { run, job, budget, coordinator, files } = *self;
+        let capacity = if files.is_some() { budget.capacity() as u64 } else { u64::MAX / 2 };
+        let (peers, process, processes) = (coordinator.peers(), coordinator.process(), coordinator.processes());
+        let homes = peers.map(|_| Homes::new(&job.staircase, &job.spec, &schedule.order, process, processes));
+        let size = CacheSize { slab_bytes: budget.cache, chunks: budget.cached_chunks, capacity };
+        let mut cache = ChunkCache::new(schedule, size, job.spec.findings(), self.trace());
+        cache.homes = homes;
+        let spill =
+            files.map(|files| SpillFiles::new(files, &cache, &run.stop, run.options.drop_page_cache)).transpose()?;
+        Ok(Store { cache, spill, peers })
+    }
+}
+
+impl<'a> Sweeper<'a> {
+    pub fn job(&self) -> &'a Job {
+        self.setup.job
+    }
+
+    /// How far the run has come when it has passed this point, and this share of a phase is done.
+    fn progress(&self, Completed { sweep, chunks }: Completed, phase: Phase, done: f64) -> Progress {
+        Progress {
+            at: Point { sweep: sweep.number(), layer: self.store.cache.schedule.layers_done(chunks) },
+            layers: self.job().staircase.layers(),
+            done: self.job().spec.time_shares.overall(phase, done),
+            elapsed: self.setup.run.elapsed(),
+        }
+    }
+
+    /// Reports that this share of a phase is done.
+    pub fn report(&self, phase: Phase, done: f64) {
+        self.setup.run.report(self.progress(self.store.cache.completed(), phase, done));
+    }
+
+    /// How far the last checkpoint goes, if there is one.
+    pub fn checkpointed(&self) -> Option<Completed> {
+        self.checkpoints.as_ref()?.confirmed()
+    }
+
+    fn saved_parts(&mut self) -> (&'a dyn Coordinator, &mut Store<'a>, &mut Checkpoints<'a>) {
+        (self.setup.coordinator, &mut self.store, self.checkpoints.as_mut().expect("the run has a work directory"))
+    }
+}
+
+impl Resumable for Sweeper<'_> {
+    fn take_up(&mut self) -> Result<Option<Duration>> {
+        let (threads, (coordinator, store, checkpoints)) = (self.setup.budget.threads, self.saved_parts());
+        coordinator.resume(store, checkpoints, threads)
+    }
+
+    fn can_save(&self) -> bool {
+        self.store.cache.completed() != Completed::NOTHING
+    }
+
+    fn save(&mut self, elapsed: Duration) -> Result<()> {
+        let (coordinator, store, checkpoints) = self.saved_parts();
+        coordinator.checkpoint(store, checkpoints, elapsed)
+    }
+
+    fn salvage(&mut self, elapsed: Duration) -> Result<()> {
+        let (coordinator, store, checkpoints) = self.saved_parts();
+        coordinator.salvage(store, checkpoints, elapsed)
+    }
+
+    fn saved(&self) -> Option<Progress> {
+        let saved = self.checkpointed()?;
+        Some(self.progress(saved, saved.sweep.phase(), self.store.cache.schedule.share_of_work(saved.chunks)))
+    }
+}

@@ -1,0 +1,117 @@
+//! The library's ways to solve an arena, and to ask what that would take.
+
+use std::path::Path;
+
+use super::chunks::Sweeps;
+use super::chunks::coordinator::Coordinator;
+use super::engines::choose;
+use super::events::Summary;
+use super::options::SolveOptions;
+use super::run::{Alone, Engine, Estimate, Purpose, Request, Team, Timer, outputs};
+use crate::error::Result;
+use crate::game::Arena;
+use crate::table::Table;
+
+/// Solves an arena, and writes its table to `output`.
+///
+/// If an earlier run with the same output or work directory left a checkpoint, this one continues
+/// from it. The table appears under its name only when it is complete and synced.
+pub fn solve(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Summary> {
+    Ok(Processes::alone().solve(arena, output, options)?.expect("a lone process is the leader"))
+}
+
+/// Solves an arena without touching the disk. It is refused if it does not fit the memory budget.
+///
+/// ```
+/// let table = chompbase::solve_in_memory("3x4".parse()?, &Default::default())?;
+/// assert_eq!(table.info().p_positions, 7);
+/// # Ok::<(), chompbase::Error>(())
+/// ```
+pub fn solve_in_memory(arena: Arena, options: &SolveOptions) -> Result<Table> {
+    let request = Request::new(arena, options, Purpose::Memory);
+    outputs::in_memory(choose(request, None)?, request)
+}
+
+/// Says what [`solve`] would take, without writing anything. It takes about a second.
+pub fn estimate(arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Estimate> {
+    Processes::alone().estimate(arena, output, options)
+}
+
+/// The processes that solve together: this one alone, or with the feature `cluster`, those of an MPI job.
+///
+/// All processes must make the same calls in the same order. If a call fails on one, it fails on all.
+pub struct Processes {
+    pub(super) cluster: Option<Box<dyn Coordinator>>,
+}
+
+impl std::fmt::Debug for Processes {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Processes").field("count", &self.count()).finish_non_exhaustive()
+    }
+}
+
+impl Processes {
+    /// This process alone.
+    pub fn alone() -> Self {
+        Self { cluster: None }
+    }
+
+    /// Joins the MPI job that started this process, which it can do only once. With no job, it is a cluster of one.
+    #[cfg(feature = "cluster")]
+    pub fn join_cluster() -> Result<Self> {
+        Ok(Self { cluster: Some(Box::new(super::chunks::cluster::join()?)) })
+    }
+
+    fn team(&self) -> &dyn Team {
+        self.cluster.as_deref().unwrap_or(&Alone)
+    }
+
+    /// How many processes there are.
+    pub fn count(&self) -> usize {
+        self.team().processes()
+    }
+
+    /// Whether this is the one process that writes the table, and that should speak to the user.
+    pub fn is_leader(&self) -> bool {
+        self.team().is_leader()
+    }
+
+    /// Runs `work` and gives its result, or fails on every process if it fails on any.
+    pub fn together<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.team().together(work)
+    }
+
+    /// Whether this is so on any process. Call it inside [`together`](Self::together).
+    pub fn any(&self, is_so: bool) -> Result<bool> {
+        self.team().any(is_so)
+    }
+
+    /// Gives `work` the engine for a run into this file. A cluster always sweeps.
+    fn with_engine<T>(
+        &self,
+        request: Request,
+        output: &Path,
+        work: impl FnOnce(&dyn Engine) -> Result<T>,
+    ) -> Result<T> {
+        match &self.cluster {
+            Some(cluster) => work(&Sweeps(&**cluster)),
+            None => work(choose(request, Some(&request.options.work_dir_for(output)))?),
+        }
+    }
+
+    /// Does this process's part of a [`solve`]. Only the leader gets the summary.
+    pub fn solve(&self, arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Option<Summary>> {
+        let (request, output) = (Request::new(arena, options, Purpose::File), output.as_ref());
+        self.with_engine(request, output, |engine| outputs::to_file(engine, self.team(), request, output))
+    }
+
+    /// As [`estimate`], for this process's part. The refusal is that of any process.
+    pub fn estimate(&self, arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Estimate> {
+        let (request, output) = (Request::new(arena, options, Purpose::File), output.as_ref());
+        if options.planned_nodes.is_some() {
+            // Planned nodes have disks of their own, so no file here matters.
+            return Sweeps::ALONE.estimate(request, &mut Timer::for_one(options));
+        }
+        self.with_engine(request, output, |engine| outputs::estimate(engine, self.team(), request, output))
+    }
+}

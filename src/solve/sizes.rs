@@ -1,0 +1,112 @@
+//! How large an arena's store and table will be, from a fit of the share of positions that are P.
+
+use super::domain::Domain;
+use crate::game::Arena;
+use crate::solve::kernel::STRIPE;
+use crate::table::Kind;
+use crate::units::Bytes;
+
+/// The table is packed in stretches of chunks with about this many P-positions. Its bytes depend on this.
+pub const LOSSES_PER_STRETCH: usize = 1 << 15;
+
+/// Or with about this many bytes of Grundy values.
+pub const GRUNDY_BYTES_PER_STRETCH: usize = 1 << 18;
+
+/// What a chunk takes in the cache besides its lists: their rounding up to cache lines.
+pub const BYTES_PER_RESIDENT: usize = 64;
+
+/// The share of the swept positions that are P. It is a fit to arenas from 2x124 to 22x22, within a third.
+pub fn density(arena: Arena) -> f64 {
+    let swept = Domain::for_table(arena).swept;
+    let (rows, cols) = (f64::from(swept.rows()), f64::from(swept.cols()));
+    ((3.3 - 1.75 * rows / cols) / (rows * cols)).min(1.0)
+}
+
+/// The number of P-positions that the sweeps find.
+pub fn losses(domain: Domain) -> f64 {
+    density(domain.arena) * domain.swept.positions().approximate()
+}
+
+/// The bytes for a Grundy value, if the largest is as usual for the arena. It is a fit from 3x500 to 19x19.
+pub fn grundy_bytes(arena: Arena) -> usize {
+    let largest_per_cell = if arena.turned().rows() <= 8 { 0.75 } else { 0.62 };
+    if largest_per_cell * cells(arena) < 255.0 { 1 } else { 2 }
+}
+
+/// The compressed size of the Grundy values of all an arena's positions.
+pub fn coded_grundy(arena: Arena) -> f64 {
+    let spread_per_cell = if arena.turned().rows() <= 8 { 0.5 } else { 0.28 };
+    arena.positions().approximate() * (spread_per_cell * cells(arena)).max(2.0).log2() / 8.0
+}
+
+/// A position's Grundy value takes about this many times as long as its plies. A long row has many bites to gather.
+pub fn grundy_cost(arena: Arena) -> f64 {
+    (cells(arena) / if grundy_bytes(arena) == 1 { 25.0 } else { 10.0 }).max(10.0)
+}
+
+fn cells(arena: Arena) -> f64 {
+    f64::from(arena.rows()) * f64::from(arena.cols())
+}
+
+pub fn table_bytes(arena: Arena, kind: Kind) -> f64 {
+    if kind == Kind::Grundy {
+        let square = Arena::new(arena.turned().rows(), arena.turned().rows()).unwrap_or(arena);
+        let share_in_square = (square.positions().approximate() / arena.positions().approximate()).min(1.0);
+        return 400.0 + coded_grundy(arena) * (1.0 - share_in_square / 2.0);
+    }
+    let bits = (1.0 / density(arena)).log2() + 0.8 + if kind == Kind::Plies { 2.1 } else { 0.0 };
+    400.0 + entries(arena) * bits / 8.0
+}
+
+/// The number of P-positions that a table stores.
+pub fn entries(arena: Arena) -> f64 {
+    let domain = Domain::for_table(arena);
+    losses(domain) * domain.share_with_keys()
+}
+
+/// The size of the table that the strip engine writes. The bits for an entry are a fit from 3x1000 to 6x250.
+pub fn strip_table_bytes(arena: Arena) -> f64 {
+    let doublings = (f64::from(arena.turned().cols()) / 1000.0).log2();
+    let bits = match arena.turned().rows() {
+        ..=2 => 0.2,
+        3 => 2.4,
+        4 => 7.7 + 0.6 * doublings,
+        _ => (1.0 / density(arena)).log2() + 0.5,
+    };
+    400.0 + entries(arena) * bits / 8.0
+}
+
+pub fn table_in_words(bytes: f64) -> String {
+    format!("its table would take about {}", Bytes(bytes))
+}
+
+/// The bytes for a P-position's plies, if the longest game is as long as usual for the arena.
+pub fn bytes_per_value(arena: Arena, kind: Kind) -> usize {
+    let longest_game = cells(arena) * if arena.turned().rows() <= 3 { 1.0 } else { 0.7 };
+    match kind {
+        Kind::Outcomes | Kind::Grundy => 0,
+        Kind::Plies if longest_game < 500.0 => 1,
+        Kind::Plies => 2,
+    }
+}
+
+/// The size of the whole store in memory.
+pub fn decoded_bytes(domain: Domain, bytes_per_value: usize) -> f64 {
+    let stripes = domain.swept.positions().approximate() / STRIPE as f64;
+    losses(domain) * (size_of::<u16>() + bytes_per_value) as f64 + stripes * size_of::<u32>() as f64
+}
+
+/// The size of all the P-positions, coded.
+pub fn coded_losses(domain: Domain) -> f64 {
+    losses(domain) * ((1.0 / density(domain.arena)).log2() + 1.5).max(9.0) / 8.0
+}
+
+/// The size of all their values, coded.
+pub fn coded_values(domain: Domain, bytes_per_value: usize) -> f64 {
+    losses(domain) * 0.6 * bytes_per_value as f64
+}
+
+/// Whether a position costs more the wider the arena is.
+pub fn is_thin(arena: Arena, kind: Kind) -> bool {
+    kind != Kind::Outcomes && arena.turned().rows() <= 5
+}
