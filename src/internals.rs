@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::index::{Keys, Staircase};
+use crate::solve::chunks::payload::table_job;
 use crate::solve::chunks::plan::homes::Homes;
 use crate::solve::chunks::plan::job::Job;
 use crate::solve::chunks::plan::order::Order;
@@ -25,7 +26,7 @@ pub fn trace(options: &mut SolveOptions, plan_for: Option<usize>) -> Arc<Trace> 
 
 /// The function that divides an arena among a number of processes. For each round, it lists the chunks with their homes.
 pub fn divider(arena: Arena) -> impl Fn(usize) -> Vec<Vec<(u32, usize)>> {
-    let job = Job::table(arena, &SolveOptions::default()).expect("the arena can be indexed");
+    let job = table_job(arena, 0.0, &SolveOptions::default()).expect("the arena can be indexed");
     let order = Order::LAYERS.sorted(&job.staircase);
     move |processes| {
         let (homes, mut left) = (Homes::new(&job.staircase, &job.spec, &order, 0, processes), &order[..]);
@@ -45,7 +46,7 @@ pub fn ranking(arena: Arena) -> (impl Fn(&Position) -> Option<u64>, impl Fn(u64)
 pub fn read_as_checkpoint(bytes: &[u8]) -> bool {
     static JOB: std::sync::LazyLock<Job> = std::sync::LazyLock::new(|| {
         let options = SolveOptions { cut: Some(40), ..SolveOptions::default() };
-        Job::table(Arena::new(5, 7).expect("it is an arena"), &options).expect("it can be indexed")
+        table_job(Arena::new(5, 7).expect("it is an arena"), 0.0, &options).expect("it can be indexed")
     });
     if let [count, record @ ..] = bytes {
         const POSITIONS: u32 = 40_000;

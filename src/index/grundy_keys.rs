@@ -47,6 +47,9 @@ pub fn ways_round(rows: &[u32], within: Arena) -> u64 {
 }
 
 impl GrundyKeys {
+    #[cfg(feature = "solve")]
+    pub const MAX_ROWS: u32 = MAX_ROWS;
+
     pub fn can_index(arena: Arena) -> bool {
         Keys::can_index(arena) && arena.turned().rows() <= MAX_ROWS
     }

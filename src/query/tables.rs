@@ -232,7 +232,11 @@ impl Tables {
     #[cfg(feature = "solve")]
     pub(crate) fn solve_if_small(arena: Arena, options: &crate::SolveOptions) -> Option<Result<Table>> {
         // A solve for Grundy values may take three times as long as the others.
-        let cost = if options.kind == Kind::Grundy { crate::solve::sizes::grundy_cost(arena) / 3.0 } else { 1.0 };
+        let cost = if options.kind == Kind::Grundy {
+            crate::solve::chunks::payload::of(Kind::Grundy).cost_per_position(arena) / 3.0
+        } else {
+            1.0
+        };
         let is_small = cost * arena.positions().approximate() <= MAX_POSITIONS_ON_THE_SPOT
             && arena.turned().cols() <= MAX_SIDE_ON_THE_SPOT;
         is_small.then(|| crate::solve::solve_on_the_spot(arena, options))

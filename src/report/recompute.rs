@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::families::{self, ThreeRowFamilies};
 use crate::game::Arena;
 use crate::index::{Keys, Staircase, StripKeys, StripRows};
-use crate::solve::chunks::Sweeps;
 use crate::solve::chunks::plan::job::{Job, JobSpec};
+use crate::solve::chunks::{Sweeps, payload};
 use crate::solve::engines::has_memory_for;
 use crate::solve::run::{Allotment, Engine, Means, Purpose, Request, WorkDir, outputs};
 use crate::solve::strip::{StripJob, Strips};
@@ -47,7 +47,7 @@ pub(crate) fn recompute_job(
     held_bytes: f64,
     options: &SolveOptions,
 ) -> Result<Job> {
-    let spec = JobSpec::table(arena, kind).holding(held_bytes);
+    let spec = JobSpec::table(arena, payload::of(kind)).holding(held_bytes);
     let usual = Job::new(spec, options)?.staircase;
     let chunks = |cut| Staircase::new(usual.rows(), usual.cols(), cut).chunks();
     let old_chunks = old_cut.map_or(usual.chunks(), chunks);

@@ -7,7 +7,6 @@
 
 use crate::game::{Arena, Position};
 use crate::index::{Keys, Shape};
-use crate::table::Kind;
 
 #[derive(Clone, Copy)]
 pub struct Domain {
@@ -30,11 +29,6 @@ impl Domain {
         let wide = arena.turned();
         // 1x1 has no row to leave out.
         Self { arena, swept: Arena::new(wide.rows().min(wide.cols() - 1), wide.cols()).unwrap_or(wide) }
-    }
-
-    /// The least that must be swept for a table of this kind. No rule gives the Grundy values of a square's last row.
-    pub fn for_kind(arena: Arena, kind: Kind) -> Self {
-        if kind == Kind::Grundy { Self { arena, swept: arena.turned() } } else { Self::for_table(arena) }
     }
 
     /// All of an arena, the way round that it is, for a run that must see every position.

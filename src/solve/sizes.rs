@@ -2,15 +2,8 @@
 
 use super::domain::Domain;
 use crate::game::Arena;
-use crate::solve::kernel::STRIPE;
 use crate::table::Kind;
 use crate::units::Bytes;
-
-/// The table is packed in stretches of chunks with about this many P-positions. Its bytes depend on this.
-pub const LOSSES_PER_STRETCH: usize = 1 << 15;
-
-/// Or with about this many bytes of Grundy values.
-pub const GRUNDY_BYTES_PER_STRETCH: usize = 1 << 18;
 
 /// What a chunk takes in the cache besides its lists: their rounding up to cache lines.
 pub const BYTES_PER_RESIDENT: usize = 64;
@@ -27,24 +20,13 @@ pub fn losses(domain: Domain) -> f64 {
     density(domain.arena) * domain.swept.positions().approximate()
 }
 
-/// The bytes for a Grundy value, if the largest is as usual for the arena. It is a fit from 3x500 to 19x19.
-pub fn grundy_bytes(arena: Arena) -> usize {
-    let largest_per_cell = if arena.turned().rows() <= 8 { 0.75 } else { 0.62 };
-    if largest_per_cell * cells(arena) < 255.0 { 1 } else { 2 }
-}
-
 /// The compressed size of the Grundy values of all an arena's positions.
 pub fn coded_grundy(arena: Arena) -> f64 {
     let spread_per_cell = if arena.turned().rows() <= 8 { 0.5 } else { 0.28 };
     arena.positions().approximate() * (spread_per_cell * cells(arena)).max(2.0).log2() / 8.0
 }
 
-/// A position's Grundy value takes about this many times as long as its plies. A long row has many bites to gather.
-pub fn grundy_cost(arena: Arena) -> f64 {
-    (cells(arena) / if grundy_bytes(arena) == 1 { 25.0 } else { 10.0 }).max(10.0)
-}
-
-fn cells(arena: Arena) -> f64 {
+pub fn cells(arena: Arena) -> f64 {
     f64::from(arena.rows()) * f64::from(arena.cols())
 }
 
@@ -88,17 +70,6 @@ pub fn bytes_per_value(arena: Arena, kind: Kind) -> usize {
         Kind::Plies if longest_game < 500.0 => 1,
         Kind::Plies => 2,
     }
-}
-
-/// The size of the whole store in memory.
-pub fn decoded_bytes(domain: Domain, bytes_per_value: usize) -> f64 {
-    let stripes = domain.swept.positions().approximate() / STRIPE as f64;
-    losses(domain) * (size_of::<u16>() + bytes_per_value) as f64 + stripes * size_of::<u32>() as f64
-}
-
-/// The size of all the P-positions, coded.
-pub fn coded_losses(domain: Domain) -> f64 {
-    losses(domain) * ((1.0 / density(domain.arena)).log2() + 1.5).max(9.0) / 8.0
 }
 
 /// The size of all their values, coded.

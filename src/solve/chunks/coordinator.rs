@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::error::Result;
-use crate::solve::chunks::pack::Packed;
+use crate::solve::chunks::packed::Packed;
 use crate::solve::chunks::plan::job::Job;
 use crate::solve::chunks::store::checkpoint_format::Stamp;
 use crate::solve::chunks::store::{Checkpoints, ChunkCache, Peers, Store};

@@ -2,13 +2,15 @@
 
 use super::coordinator::Coordinator;
 use super::estimate::estimate;
+use super::payload;
 use super::plan::budget::Budget;
 use super::plan::footprint::Footprint;
-use super::plan::job::{Job, JobSpec};
+use super::plan::job::Job;
 use super::store::checkpoint_format::{Checkpoint, Standing};
 use super::sweeper::Setup;
 use crate::error::Result;
 use crate::index::ChunkId;
+use crate::solve::chunks::payload::table_job;
 use crate::solve::events::{Point, Progress};
 use crate::solve::options::SolveOptions;
 use crate::solve::run::{Alone, CheckpointFile, Engine, Estimate, Identity, Plan, Purpose, Request, Timer, outputs};
@@ -25,7 +27,7 @@ impl Sweeps<'static> {
 }
 
 fn job_for(Request { arena, options, held_bytes, .. }: Request) -> Result<Job> {
-    Job::new(JobSpec::table(arena, options.kind).holding(held_bytes), options)
+    payload::table_job(arena, held_bytes, options)
 }
 
 impl Engine for Sweeps<'_> {
@@ -57,14 +59,15 @@ impl Engine for Sweeps<'_> {
             is_brief: budget.check_holds_table(&job).is_ok() && job.staircase.positions() < WORTH_CHECKPOINTS,
             solve: Box::new(move |run, sink| {
                 let files = run.work_dir.map(|work_dir| &work_dir.files);
-                Setup { run, job: &job, budget: &budget, coordinator, files }.sweep(|sweeper| sweeper.solve_into(sink))
+                Setup { run, job: &job, findings: payload::of(job.kind()), budget: &budget, coordinator, files }
+                    .sweep(|sweeper| sweeper.solve_into(sink))
             }),
         })
     }
 
     fn saved_progress(&self, file: CheckpointFile) -> Option<Progress> {
         let Identity { arena, kind, engine, .. } = file.heading.identity;
-        let job = &Job::table(arena, &SolveOptions::default().with_kind(kind).with_cut(engine.cut())).ok()?;
+        let job = &table_job(arena, 0.0, &SolveOptions::default().with_kind(kind).with_cut(engine.cut())).ok()?;
         let (staircase, layers) = (&job.staircase, job.staircase.layers());
         let chunks = ChunkId::try_from(staircase.chunks()).ok()?;
         let checkpoint = Checkpoint::decode(&file.read_state().ok()?, job).ok()?;

@@ -1,12 +1,12 @@
 //! A model of the time, the memory and the disk that the sweeps will take.
 
+use super::payload;
 use super::plan::budget::Budget;
 use super::plan::footprint::Footprint;
 use super::plan::job::{Job, JobSpec};
 use super::plan::traffic::{Traffic, predict};
 use crate::error::{Error, Result};
 use crate::game::Arena;
-use crate::solve::domain::Domain;
 use crate::solve::options::SolveOptions;
 use crate::solve::run::{Allotment, Estimate, Request, Timer, threads_asked};
 use crate::solve::sizes::{self, is_thin, table_bytes};
@@ -26,17 +26,6 @@ const ROUGHLY_MODELLED_CHUNKS: u64 = 4000;
 /// What the disk is taken to read or write. It works while the threads do.
 const DISK_BYTES_PER_SECOND: f64 = 5e8;
 
-/// In the time that a solve with plies takes for this many positions, one list is read or written: a fixed part, and
-/// a part for each of its entries.
-const POSITIONS_PER_LIST: f64 = 3500.0;
-const POSITIONS_PER_ENTRY: f64 = 0.7;
-
-/// Reading or writing a Grundy value takes this share of the time of finding it.
-const GRUNDY_SPILL_SHARE: f64 = 0.1;
-
-/// A position takes this many times as long with plies as without.
-const PLIES_PER_OUTCOMES: f64 = 3.0;
-
 /// The most positions and the most columns in a sample that is timed.
 const SAMPLE_POSITIONS: f64 = 4e8;
 const SAMPLE_COLS: u32 = 8000;
@@ -48,7 +37,7 @@ const USUAL_SECONDS_PER_POSITION: f64 = 2e-9;
 const THIN_GROWTH: f64 = 0.4;
 
 fn swept_positions(arena: Arena, kind: Kind) -> f64 {
-    Domain::for_kind(arena, kind).swept.positions().approximate()
+    payload::of(kind).domain(arena).swept.positions().approximate()
 }
 
 /// Solves a small arena in memory, to be timed.
@@ -68,7 +57,7 @@ fn sample_shape(wide: Arena, timer: &Timer) -> (u32, u32) {
 /// The time that the sweeps take for each position that they cover.
 fn seconds_per_position(arena: Arena, kind: Kind, timer: &mut Timer, solve: SolveSample) -> Result<f64> {
     let (mut rows, mut cols) = sample_shape(arena.turned(), timer);
-    let cost = |arena| JobSpec::table(arena, kind).cost_per_position();
+    let cost = |arena| JobSpec::table(arena, payload::of(kind)).cost_per_position();
     let work = |arena| swept_positions(arena, kind) * cost(arena);
     // Under a tight limit on memory, only a smaller sample fits.
     for most_positions in [1.0, 0.1, 0.01].map(|share| share * SAMPLE_POSITIONS * timer.sample_share()) {
@@ -90,14 +79,9 @@ fn seconds_per_position(arena: Arena, kind: Kind, timer: &mut Timer, solve: Solv
 /// The work of this traffic, in positions of the job.
 fn spilling_work(job: &Job, traffic: Traffic) -> f64 {
     // What a process fetches is also counted as read, if it has to read at all.
-    let losses = (traffic.losses_read + traffic.losses_written).max(traffic.losses_exchanged);
+    let findings = (traffic.findings_read + traffic.findings_written).max(traffic.findings_exchanged);
     let values = (traffic.values_read + traffic.values_written).max(traffic.values_exchanged);
-    if job.kind() == Kind::Grundy {
-        return job.staircase.positions() as f64 * losses * GRUNDY_SPILL_SHARE;
-    }
-    let once =
-        job.staircase.chunks() as f64 * POSITIONS_PER_LIST + sizes::losses(job.spec.domain) * POSITIONS_PER_ENTRY;
-    once * (losses + values) * if job.has_plies() { 1.0 } else { PLIES_PER_OUTCOMES }
+    job.spec.sizes.spilling_work(job, findings, values)
 }
 
 /// The share of the sweeps' work that the slowest of some processes does. Its threads wait for each layer to end.
@@ -114,7 +98,7 @@ pub fn estimate(
     solve_sample: SolveSample,
 ) -> Result<Estimate> {
     let Request { arena, options, .. } = request;
-    let (spec, asked) = (JobSpec::table(arena, options.kind), threads_asked(options)?);
+    let (spec, asked) = (JobSpec::table(arena, payload::of(options.kind)), threads_asked(options)?);
     let allotment = options.planned_nodes.map_or(allotment, Allotment::of_node);
     let (table, stored) = (table_bytes(arena, options.kind), spec.stored_bytes() * allotment.share_of_store());
     // Planning refines these figures, as far as it gets before any refusal.
@@ -148,10 +132,10 @@ pub fn estimate(
         let order = budget.order(&job, &allotment, budget.threads);
         let model = || predict(&job, order, budget.cached_share(&job), allotment.processes, most_chunks);
         let traffic = threads::pool(1)?.install(model);
-        let (losses, values) = (spec.coded_findings(), sizes::coded_values(spec.domain, spec.bytes_per_value));
-        estimate.bytes_read = traffic.losses_read * losses + traffic.values_read * values;
-        estimate.bytes_written += traffic.losses_written * losses + traffic.values_written * values;
-        estimate.bytes_exchanged = traffic.losses_exchanged * losses + traffic.values_exchanged * values;
+        let (findings, values) = (spec.coded_findings(), sizes::coded_values(spec.domain, spec.bytes_per_value));
+        estimate.bytes_read = traffic.findings_read * findings + traffic.values_read * values;
+        estimate.bytes_written += traffic.findings_written * findings + traffic.values_written * values;
+        estimate.bytes_exchanged = traffic.findings_exchanged * findings + traffic.values_exchanged * values;
         work = swept_positions(arena, options.kind) * own_share(&job, allotment.processes, budget.threads)
             + spilling_work(&job, traffic);
         Ok(())

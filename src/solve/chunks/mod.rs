@@ -5,13 +5,13 @@ pub mod cluster;
 pub mod coordinator;
 mod engine;
 mod estimate;
-mod pack;
+mod packed;
+pub mod payload;
 pub mod plan;
 pub mod store;
 pub mod survey;
 mod sweep;
 mod sweeper;
-mod sweeps;
 mod table;
 mod transient;
 

@@ -1,5 +1,7 @@
-//! The state of the sweeps during a run: making it, and saving and restoring it.
+//! The state of the sweeps during a run: making it, taking it through a sweep a round at a time, and saving it.
 
+use std::collections::VecDeque;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use super::coordinator::Coordinator;
@@ -9,10 +11,14 @@ use super::plan::job::Job;
 use super::plan::order::Order;
 use super::plan::schedule::Schedule;
 use super::plan::sweep::Completed;
-use super::store::{CacheSize, Checkpoints, ChunkCache, SpillFiles, Store};
+use super::store::{CacheSize, Checkpoints, ChunkCache, Findings, SpillFiles, Store};
+use super::sweep::batch::{Boundary, Planner};
+use super::sweep::reach::Evidence;
+use super::sweep::runner::{BatchRunner, Crew, SweepError, Work};
+use super::sweep::tasks::{Ending, Task};
 use crate::error::Result;
 use crate::solve::events::{Point, Progress};
-use crate::solve::kernel::Geometry;
+use crate::solve::kernel::{Geometry, PliesError};
 use crate::solve::run::{Resumable, Run, StoreFiles};
 use crate::solve::sys::stop::Stop;
 use crate::solve::sys::trace::{Phase, Trace};
@@ -22,6 +28,7 @@ use crate::solve::sys::trace::{Phase, Trace};
 pub struct Setup<'a> {
     pub run: &'a Run<'a>,
     pub job: &'a Job,
+    pub findings: &'static dyn Findings,
     pub budget: &'a Budget,
     pub coordinator: &'a dyn Coordinator,
     /// Where chunks go that the cache cannot hold. With none, it holds the whole store.
@@ -66,12 +73,13 @@ impl<'a> Setup<'a> {
     }
 
     fn empty_store(&self, schedule: Schedule) -> Result<Store<'a>> {
-        let Self { run, job, budget, coordinator, files } = *self;
+        let Self { run, job, findings, budget, coordinator, files } = *self;
         let capacity = if files.is_some() { budget.capacity() as u64 } else { u64::MAX / 2 };
         let (peers, process, processes) = (coordinator.peers(), coordinator.process(), coordinator.processes());
         let homes = peers.map(|_| Homes::new(&job.staircase, &job.spec, &schedule.order, process, processes));
-        let size = CacheSize { slab_bytes: budget.cache, chunks: budget.cached_chunks, capacity };
-        let mut cache = ChunkCache::new(schedule, size, job.spec.findings(), self.trace());
+        let units_per_position = findings.units_per_position(job.arena());
+        let size = CacheSize { slab_bytes: budget.cache, chunks: budget.cached_chunks, capacity, units_per_position };
+        let mut cache = ChunkCache::new(schedule, size, findings, self.trace());
         cache.homes = homes;
         let spill =
             files.map(|files| SpillFiles::new(files, &cache, &run.stop, run.options.drop_page_cache)).transpose()?;
@@ -102,6 +110,43 @@ impl<'a> Sweeper<'a> {
     /// How far the last checkpoint goes, if there is one.
     pub fn checkpointed(&self) -> Option<Completed> {
         self.checkpoints.as_ref()?.confirmed()
+    }
+
+    /// Takes the current sweep to its end. `solve` does one task, and gives the time that its offers took too.
+    pub fn finish_sweep<W: Send>(
+        &mut self,
+        new_worker: impl Fn() -> Result<W>,
+        solve: impl Fn(&mut W, &ChunkCache, &Task) -> Result<(Ending, Duration), PliesError> + Sync,
+        evidence: Option<&Evidence>,
+    ) -> Result<(), SweepError> {
+        let (Setup { job, budget, .. }, trace) = (self.setup, self.setup.trace());
+        let workers: Vec<Mutex<W>> =
+            (0..budget.threads).map(|_| new_worker().map(Mutex::new)).collect::<Result<_>>()?;
+        let work: &Work =
+            &|thread, cache, task| solve(&mut workers[thread].lock().expect("no thread panicked"), cache, task);
+        self.solve_rounds(&mut BatchRunner {
+            planner: Planner::new(job, Trace::threads(trace), self.setup.run.checkpoints_every_layer()),
+            crew: Crew { staircase: &job.staircase, work, stop: self.stop, trace },
+            evidence,
+            planned: VecDeque::new(),
+        })
+    }
+
+    fn solve_rounds(&mut self, runner: &mut BatchRunner) -> Result<(), SweepError> {
+        let (schedule, Completed { sweep, chunks }) = (self.store.cache.schedule.clone(), self.store.cache.completed());
+        let work = |from: usize, to: usize| schedule.chunks(from..to).map(|chunk| f64::from(chunk.positions)).sum();
+        let (mut done, all): (f64, f64) = (work(0, chunks), work(0, schedule.order.len()));
+        let (run, mut start) = (self.setup.run, Boundary::before(chunks));
+        while start.ordinal < schedule.order.len() {
+            let end = self.setup.coordinator.solve_round(&mut self.store, runner, start)?;
+            self.store.cache.advance(end.ordinal);
+            run.history().chunks_solved += (end.ordinal - start.ordinal) as u64;
+            done += work(start.ordinal, end.ordinal);
+            self.report(sweep.phase(), done / all);
+            run.checkpoint_if_due(self, schedule.layers_done(end.ordinal) > schedule.layers_done(start.ordinal))?;
+            start = end;
+        }
+        Ok(())
     }
 
     fn saved_parts(&mut self) -> (&'a dyn Coordinator, &mut Store<'a>, &mut Checkpoints<'a>) {

@@ -2,31 +2,27 @@
 
 use std::time::{Duration, Instant};
 
+use super::payload;
 use super::sweeper::{Setup, Sweeper};
 use crate::error::Result;
 use crate::solve::chunks::coordinator::{PackingLimits, StretchSink};
-use crate::solve::chunks::pack::{GrundyPacker, Packed, Packer, Sieve, Stretch, stretches};
+use crate::solve::chunks::packed::{Packer, Packers, Stretch, stretches};
 use crate::solve::chunks::store::{ChunkCache, Needs};
-use crate::solve::chunks::sweep::observer::Unobserved;
 use crate::solve::sys::pipeline::pipeline;
 use crate::solve::sys::trace::{Phase, TaskTime, Trace};
-use crate::table::grundy::VALUES_PER_BLOCK;
-use crate::table::{ENTRIES_PER_BLOCK, Info, Kind, Sink, Totals, Writer};
+use crate::table::{Info, Sink, Totals, Writer};
 
 impl Sweeper<'_> {
     /// Takes the run from wherever it is to a whole table. Only the leader writes that, and gets its header.
     pub fn solve_into(&mut self, sink: &mut dyn Sink) -> Result<Option<Info>> {
-        self.sweep_all(&Unobserved)?;
+        let payload = payload::of(self.job().kind());
+        payload.sweep(self)?;
         if !self.setup.coordinator.is_leader() {
             return self.pack_table(&mut |_| unreachable!("only the leader is given stretches")).map(|()| None);
         }
         let (job, cache, writing) = (self.setup.job, &self.store.cache, self.setup.trace().map(|trace| &trace.writing));
-        let losses = match job.kind() {
-            // The root is sized for blocks of P-positions.
-            Kind::Grundy => job.staircase.positions() / (VALUES_PER_BLOCK / ENTRIES_PER_BLOCK) as u64,
-            _ => cache.schedule.order.iter().map(|&chunk| cache.count(chunk) as u64).sum(),
-        };
-        let (mut writer, mut totals) = (Writer::new(sink, losses), Totals::new(job.kind(), job.arena()));
+        let (mut writer, mut totals) =
+            (Writer::new(sink, payload.entries_for_root(job, cache)), Totals::new(job.kind(), job.arena()));
         self.pack_table(&mut |stretch| {
             totals.merge(&stretch.totals);
             Trace::time(writing, || stretch.blocks.iter().try_for_each(|block| writer.push(block).map(drop)))
@@ -42,8 +38,8 @@ impl Sweeper<'_> {
         }
         self.store.shrink();
         let Setup { job, budget, coordinator, .. } = self.setup;
-        let all = stretches(&self.store.cache, job.kind());
-        let sieve = (job.kind() == Kind::Grundy).then(|| Sieve::new(job));
+        let payload = payload::of(job.kind());
+        let (all, packers) = (stretches(&self.store.cache, payload.units_per_stretch()), payload.packers(job));
         let batches =
             in_batches(&self.store.cache, &all, coordinator.packing_limits(&self.store.cache, budget.threads));
         // In each round, every process packs one batch.
@@ -53,10 +49,7 @@ impl Sweeper<'_> {
         for round in 0..rounds {
             self.stop.check()?;
             self.store.prepare(&needs(round), &needs(round + 1))?;
-            let pack = |sink: &mut StretchSink| match &sieve {
-                Some(sieve) => self.pack(own(round), || GrundyPacker::new(sieve), GrundyPacker::pack, sink),
-                None => self.pack(own(round), || Packer::new(job), Packer::pack, sink),
-            };
+            let pack = |sink: &mut StretchSink| self.pack(own(round), &packers, sink);
             coordinator.collect_stretches(job, &pack, sink)?;
             self.report(Phase::Output, (round + 1) as f64 / rounds as f64);
         }
@@ -64,19 +57,13 @@ impl Sweeper<'_> {
     }
 
     /// Packs stretches that are in memory, on all threads.
-    fn pack<P>(
-        &self,
-        stretches: &[Stretch],
-        new_packer: impl Fn() -> P + Sync,
-        pack: fn(&mut P, &ChunkCache, Stretch) -> Packed,
-        sink: &mut StretchSink,
-    ) -> Result<()> {
+    fn pack<'p>(&self, stretches: &[Stretch], packers: &Packers<'p>, sink: &mut StretchSink) -> Result<()> {
         let (cache, stop, trace) = (&self.store.cache, self.stop, self.setup.trace());
         trace.inspect(|trace| trace.start_batch(Vec::new()));
-        let pack = |packer: &mut P, index: usize| {
+        let pack = |packer: &mut Box<dyn Packer + 'p>, index: usize| {
             stop.check()?;
             let (started, stretch) = (Instant::now(), &stretches[index]);
-            let packed = pack(packer, cache, stretch.clone());
+            let packed = packer.pack(cache, stretch.clone());
             let time = TaskTime {
                 phase: Some(Phase::Output),
                 chunk: stretch.start,
@@ -86,7 +73,7 @@ impl Sweeper<'_> {
             trace.inspect(|trace| trace.add(time));
             Ok(packed)
         };
-        pipeline(stretches.len(), new_packer, pack, sink)
+        pipeline(stretches.len(), packers, pack, sink)
     }
 }
 

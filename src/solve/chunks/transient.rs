@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use super::engine::Sweeps;
+use super::payload;
 use super::plan::budget::Budget;
 use super::plan::footprint::Footprint;
-use super::plan::job::{Job, JobSpec};
+use super::plan::job::Job;
 use super::sweeper::{Setup, Sweeper};
 use crate::error::{Error, Result};
 use crate::game::Arena;
@@ -33,7 +34,7 @@ pub fn without_checkpoints<T: Send>(
     let scratch = (budget.sure_room(job) < 0.0).then(make_files).transpose()?;
     let (run, files) = (&Run::new(options, &Alone), scratch.as_ref().map(|scratch| &scratch.files));
     run.on_threads(budget.threads, budget.threads, || {
-        Setup { run, job, budget, coordinator: &Alone, files }.sweep(body)
+        Setup { run, job, findings: payload::of(job.kind()), budget, coordinator: &Alone, files }.sweep(body)
     })
 }
 
@@ -43,7 +44,7 @@ fn solved_table_bytes(arena: Arena, kind: Kind) -> f64 {
 }
 
 fn on_the_spot_job(arena: Arena, options: &SolveOptions) -> Result<Job> {
-    Job::new(JobSpec::table(arena, options.kind).holding(solved_table_bytes(arena, options.kind)), options)
+    payload::table_job(arena, solved_table_bytes(arena, options.kind), options)
 }
 
 /// Solves a small arena into memory. Only under a budget that the user chose may it use the disk.

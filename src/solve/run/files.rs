@@ -12,12 +12,14 @@ use crate::solve::sys::disk::{Disk, DiskFile};
 /// What each of the files holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Content {
-    Losses,
+    /// What sweep 1 finds: P-positions, or Grundy values.
+    Findings,
+    /// The longest defence so far of each P-position.
     Maxima,
 }
 
 impl Content {
-    pub const ALL: [Self; 2] = [Self::Losses, Self::Maxima];
+    pub const ALL: [Self; 2] = [Self::Findings, Self::Maxima];
 }
 
 /// Something for each of the files.
@@ -54,11 +56,11 @@ pub struct StoreFiles {
 }
 
 impl StoreFiles {
-    pub fn open(disk: &Disk, losses: &Path, maxima: &Path) -> Result<Self> {
+    pub fn open(disk: &Disk, findings: &Path, maxima: &Path) -> Result<Self> {
         let reopen = |path: &Path| File::open(path).trying("open", path);
         Ok(Self {
-            files: ByContent([disk.open(losses)?, disk.open(maxima)?]),
-            reopened: Arc::new(ByContent([reopen(losses)?, reopen(maxima)?])),
+            files: ByContent([disk.open(findings)?, disk.open(maxima)?]),
+            reopened: Arc::new(ByContent([reopen(findings)?, reopen(maxima)?])),
             earlier_space: AtomicU64::new(0),
         })
     }
@@ -73,9 +75,9 @@ impl StoreFiles {
         &self.files[content]
     }
 
-    /// The strip engine keeps its blocks where the sweeps keep their P-positions.
+    /// The strip engine keeps its blocks where the sweeps keep their findings.
     pub fn journal(&self) -> &DiskFile {
-        &self.files[Content::Losses]
+        &self.files[Content::Findings]
     }
 
     pub fn sync(&self) -> Result<()> {

@@ -53,9 +53,9 @@ impl ScratchFiles {
         let (made_dir, mut names) = (Emptied((!dir.exists()).then(|| dir.into())), Names(Vec::new()));
         std::fs::create_dir_all(dir).trying("create", dir)?;
         remove_abandoned(dir);
-        let [losses, maxima] =
+        let [findings, maxima] =
             Content::ALL.map(|_| disk.create_unnamed(dir).map_or_else(|| names.create(disk, dir), Ok));
-        Ok(Self { files: StoreFiles::unsynced(ByContent([losses?, maxima?]))?, _names: names, _made_dir: made_dir })
+        Ok(Self { files: StoreFiles::unsynced(ByContent([findings?, maxima?]))?, _names: names, _made_dir: made_dir })
     }
 }
 
@@ -75,7 +75,7 @@ mod tests {
         let (root, disk) = (tempfile::tempdir().unwrap(), Disk::new(Some(Arc::new(refuse)), drop));
         let dir = root.path().join("new");
         let alive = ScratchFiles::inside(&disk, &dir).unwrap();
-        alive.files.get(Content::Losses).write_at(0, b"in use").unwrap();
+        alive.files.get(Content::Findings).write_at(0, b"in use").unwrap();
         let abandoned = dir.join(format!("{PREFIX}0"));
         std::fs::write(&abandoned, "left by a killed run").unwrap();
         drop(ScratchFiles::inside(&disk, &dir).unwrap());

@@ -15,13 +15,13 @@ use crate::table::{Info, OpenOptions, Table};
 // The prefix keeps them apart from whatever else the user has in the directory.
 const CHECKPOINT: &str = "chomp-store.checkpoint";
 const NEW_CHECKPOINT: &str = "chomp-store.checkpoint.new";
-const LOSSES: &str = "chomp-store.losses";
+const FINDINGS: &str = "chomp-store.losses";
 const MAXIMA: &str = "chomp-store.maxima";
 /// Locked by the run. Just before the table gets its name, the table's digest is written here.
 const LOCK: &str = "chomp-store.lock";
 
 /// All that a run makes, in the order of removal: a crash midway leaves nothing that misleads.
-const FILES: [&str; 5] = [CHECKPOINT, NEW_CHECKPOINT, LOSSES, MAXIMA, LOCK];
+const FILES: [&str; 5] = [CHECKPOINT, NEW_CHECKPOINT, FINDINGS, MAXIMA, LOCK];
 
 /// Processes that work together have a part each: a directory inside the work directory, named by this and their number.
 const PART_PREFIX: &str = "rank-";
@@ -145,7 +145,7 @@ impl WorkDir {
     fn open(disk: &Disk, dir: &Path, identity: Identity, is_part: bool) -> Result<Self> {
         std::fs::create_dir_all(dir).trying("create", dir)?;
         let lock = disk.lock(&dir.join(LOCK), dir)?;
-        let files = StoreFiles::open(disk, &dir.join(LOSSES), &dir.join(MAXIMA))?;
+        let files = StoreFiles::open(disk, &dir.join(FINDINGS), &dir.join(MAXIMA))?;
         let claimed = Self {
             path: dir.into(),
             files,

@@ -15,7 +15,7 @@ use crate::game::Arena;
 use crate::index::Reach;
 use crate::solve::chunks::cluster::Cluster;
 use crate::solve::chunks::cluster::loopback::Loopback;
-use crate::solve::chunks::plan::job::Job;
+use crate::solve::chunks::payload::table_job;
 use crate::solve::chunks::store::checkpoint_format::{Checkpoint, Record};
 use crate::solve::run::WorkDir;
 use crate::solve::sys::disk::Operation;
@@ -123,7 +123,7 @@ fn tight_caches_blocks_and_short_reaches_change_no_byte() {
 #[test]
 fn each_chunk_is_in_one_part_and_no_part_has_much_more_than_its_share() {
     let (arena, options) = ("11x12".parse().unwrap(), || SolveOptions { cut: Some(1000), threads: Some(1), ..plain() });
-    let job = Job::table(arena, &options()).unwrap();
+    let job = table_job(arena, 0.0, &options()).unwrap();
     for processes in [5, 8] {
         let (dir, mut options) = (scratch(), each(processes, || options().with_checkpoint_every(Duration::ZERO)));
         stop_at(Point { sweep: 2, layer: job.staircase.layers() }, &mut options[0]);

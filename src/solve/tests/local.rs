@@ -11,7 +11,7 @@ use rustix::io::Errno;
 use super::crashes::{Durable, copy};
 use super::{BLOCKS, arena, last_checkpoint, plain, scratch, solved, stop_at};
 use crate::index::Reach;
-use crate::solve::chunks::plan::job::Job;
+use crate::solve::chunks::payload::table_job;
 use crate::solve::chunks::store::checkpoint_format;
 use crate::solve::chunks::store::checkpoint_format::{Checkpoint, Record, Unusable};
 use crate::solve::run::WorkDir;
@@ -28,7 +28,7 @@ fn strained() -> SolveOptions {
 
 fn checkpoint_in(dir: &Path) -> Option<Checkpoint> {
     let bytes = WorkDir::checkpoint_in(&dir.join("t.work")).unwrap()?.read_state().unwrap();
-    Some(Checkpoint::decode(&bytes, &Job::table(arena(), &plain()).unwrap()).unwrap())
+    Some(Checkpoint::decode(&bytes, &table_job(arena(), 0.0, &plain()).unwrap()).unwrap())
 }
 
 /// Finishes the run in `dir` by layers, and checks that it starts no earlier than `saved` and repeats no chunk.
@@ -36,7 +36,7 @@ fn checkpoint_in(dir: &Path) -> Option<Checkpoint> {
 fn resume(dir: &Path, saved: Option<Point>, expected: &[u8]) {
     let mut options = SolveOptions { overwrite: true, ..plain() };
     options.on_event = Arc::new(|event| assert!(!matches!(event, Event::Notice(_)), "{event:?}"));
-    let (checkpoint, staircase) = (checkpoint_in(dir), Job::table(arena(), &options).unwrap().staircase);
+    let (checkpoint, staircase) = (checkpoint_in(dir), table_job(arena(), 0.0, &options).unwrap().staircase);
     let summary = solve(arena(), dir.join("t"), &options).unwrap();
     assert_eq!(fs::read(dir.join("t")).unwrap(), expected);
     assert!(summary.resumed_from >= saved, "{:?} is before {saved:?}", summary.resumed_from);
@@ -175,7 +175,7 @@ fn a_checkpoint_of_another_run_is_refused_and_kept() {
 fn elapsed_time_adds_up_across_resumes() {
     let dir = stopped_at(Point { sweep: 1, layer: 3 });
     let path = dir.path().join("t.work/chomp-store.checkpoint");
-    let job = Job::table(arena(), &plain()).unwrap();
+    let job = table_job(arena(), 0.0, &plain()).unwrap();
     let Checkpoint { sweep, stamp, records, .. } = checkpoint_in(dir.path()).unwrap();
     fs::write(
         &path,
@@ -187,12 +187,12 @@ fn elapsed_time_adds_up_across_resumes() {
 
 #[test]
 fn a_checkpoint_that_no_run_could_have_made_counts_as_damaged() {
-    let (dir, job) = (stopped_at(Point { sweep: 2, layer: 6 }), Job::table(arena(), &plain()).unwrap());
+    let (dir, job) = (stopped_at(Point { sweep: 2, layer: 6 }), table_job(arena(), 0.0, &plain()).unwrap());
     let changes: [fn(&mut Vec<Record>); 5] = [
         |records| records[0].is_done = false,
         |records| records[1].chunk = records[0].chunk,
         |records| records[1].chunk = u32::MAX,
-        |records| records[2].count = 41,
+        |records| records[2].units = 41,
         |records| records.truncate(records.len() - 1),
     ];
     for change in changes {
@@ -307,6 +307,6 @@ fn the_quick_check_finds_a_header_that_counts_other_entries_than_the_blocks() {
         bytes[48] ^= 1;
         let crc = crc32fast::hash(&bytes[..124]);
         bytes[124..128].copy_from_slice(&crc.to_le_bytes());
-        assert!(check(&bytes).unwrap_err().to_string().contains("entry count"), "{kind}");
+        assert!(check(&bytes).unwrap_err().to_string().contains("entry units"), "{kind}");
     }
 }

@@ -1,6 +1,6 @@
 //! How the store's records and the table's blocks are written for another process. No parcel outlives its run.
 
-use crate::solve::chunks::pack::Packed;
+use crate::solve::chunks::packed::Packed;
 use crate::solve::chunks::store::Coded;
 use crate::solve::chunks::store::coding::Coding;
 use crate::solve::run::Content;

@@ -17,14 +17,14 @@ use crate::solve::kernel::ValueType;
 use crate::solve::run::{ByContent, Content, StoreFiles};
 
 /// Every sweep that a checkpoint can be in. Processes tell each other an index into this.
-const SWEEPS: [Sweep; 3] = [Sweep::Outcomes, Sweep::Plies(ValueType::Narrow), Sweep::Plies(ValueType::Wide)];
+const SWEEPS: [Sweep; 3] = [Sweep::First, Sweep::Plies(ValueType::Narrow), Sweep::Plies(ValueType::Wide)];
 
 /// What the parts say of a chunk whose P-positions one of them has undamaged.
 #[derive(Clone, Copy)]
 struct Known {
     /// The part that supplies them.
     part: u32,
-    count: u32,
+    units: u32,
     reach: Reach,
     is_done: bool,
 }
@@ -56,7 +56,7 @@ pub fn take_up(
         return Err(refusal(checkpoints.work_dir, &missing));
     }
     let mut whole = put_together(collective, store, checkpoints, found)?;
-    if let Some(lost) = missing.first().filter(|_| whole.sweep != Sweep::Outcomes) {
+    if let Some(lost) = missing.first().filter(|_| whole.sweep != Sweep::First) {
         whole.has_all_offers = false;
         if collective.process() == 0 {
             checkpoints.options.notify(format!(
@@ -78,17 +78,17 @@ fn put_together(collective: &Collective, store: &mut Store, checkpoints: &Checkp
     let mut lists = Vec::new();
     for part in &found.own {
         let (records, files) = (&part.checkpoint.records, files(part, checkpoints));
-        let lost = checkpoints.damaged(store, files, Content::Losses, records)?;
+        let lost = checkpoints.damaged(store, files, Content::Findings, records)?;
         let has_offers = checkpoints.damaged(store, files, Content::Maxima, records)?.is_empty();
         let sweep = SWEEPS.iter().position(|&sweep| sweep == part.checkpoint.sweep).expect("it is a checkpoint's");
         let intact = records.iter().enumerate().filter(|(index, _)| lost.binary_search(index).is_err());
         let words =
-            intact.map(|(_, record)| [record.chunk, record.count, record.reach.0.into(), record.is_done.into()]);
+            intact.map(|(_, record)| [record.chunk, record.units, record.reach.0.into(), record.is_done.into()]);
         lists.push(Vec::from_iter([sweep as u32, has_offers.into()].into_iter().chain(words.flatten())));
     }
 
     let (mut lists, chunks) = (lists.into_iter(), store.cache.schedule.order.len());
-    let mut whole = Whole { sweep: Sweep::Outcomes, known: vec![None; chunks], has_all_offers: true };
+    let mut whole = Whole { sweep: Sweep::First, known: vec![None; chunks], has_all_offers: true };
     for (part, reader) in (0..).zip(&found.readers).filter_map(|(part, &reader)| Some((part, reader?))) {
         let own = if reader == collective.process() { lists.next() } else { None };
         let told = collective.all_lists(&own.unwrap_or_default())?.swap_remove(reader);
@@ -96,10 +96,10 @@ fn put_together(collective: &Collective, store: &mut Store, checkpoints: &Checkp
         let (&[sweep, has_offers], records) = told.split_first_chunk().ok_or_else(out_of_step)?;
         whole.sweep = *SWEEPS.get(sweep as usize).ok_or_else(out_of_step)?;
         whole.has_all_offers &= has_offers != 0;
-        for &[chunk, count, reach, is_done] in records.as_chunks().0 {
+        for &[chunk, units, reach, is_done] in records.as_chunks().0 {
             let known = whole.known.get_mut(chunk as usize).ok_or_else(out_of_step)?;
             if known.is_none() || reader == store.cache.home(chunk) {
-                *known = Some(Known { part, count, reach: Reach::of(reach), is_done: is_done != 0 });
+                *known = Some(Known { part, units, reach: Reach::of(reach), is_done: is_done != 0 });
             }
         }
     }
@@ -118,14 +118,14 @@ impl Whole {
             }
             flags
         };
-        if self.sweep != Sweep::Outcomes && self.has_all_offers {
+        if self.sweep != Sweep::First && self.has_all_offers {
             let is_done = with_children(&|known| known.is_done);
             if self.known.iter().zip(&is_done).all(|(known, &is_done)| known.is_some_and(|own| own.is_done == is_done))
             {
                 return (self.sweep, is_done);
             }
         }
-        (Sweep::Outcomes, with_children(&|_| true))
+        (Sweep::First, with_children(&|_| true))
     }
 }
 
@@ -138,13 +138,13 @@ fn rehome(
     whole: &Whole,
     completed: Completed,
 ) -> Result<()> {
-    let (order, in_plies) = (store.cache.schedule.order.clone(), completed.sweep != Sweep::Outcomes);
+    let (order, in_plies) = (store.cache.schedule.order.clone(), completed.sweep != Sweep::First);
     let bare = |&chunk: &ChunkId| {
-        let Known { count, reach, is_done, .. } = whole.known[chunk as usize].expect("only those are taken up");
+        let Known { units, reach, is_done, .. } = whole.known[chunk as usize].expect("only those are taken up");
         let reach = if in_plies { reach } else { Reach::ALL };
-        Record { chunk, count, extents: ByContent([Extent::NONE; 2]), is_done, reach }
+        Record { chunk, units, extents: ByContent([Extent::NONE; 2]), is_done, reach }
     };
-    let mut records: Vec<Record> = order[..completed.with_losses(order.len())].iter().map(bare).collect();
+    let mut records: Vec<Record> = order[..completed.with_findings(order.len())].iter().map(bare).collect();
     records.sort_unstable_by_key(|record| record.chunk);
 
     // By part, what it has that is needed and is not already in its place.

@@ -28,7 +28,7 @@ pub fn solve_round(exchange: &Exchange, store: &mut Store, runner: &mut BatchRun
     let (mut reached, mut has_overflowed) = (Boundary::before(start), false);
     while reached.ordinal < scope.end && !has_overflowed {
         match runner.run(store, reached, scope) {
-            Ok(end) if sweep == Sweep::Outcomes => {
+            Ok(end) if sweep == Sweep::First => {
                 store.cache.count_found(&order[reached.ordinal..end.ordinal]);
                 reached = end;
             }
@@ -39,7 +39,7 @@ pub fn solve_round(exchange: &Exchange, store: &mut Store, runner: &mut BatchRun
     }
     exchange.settle(store, &[])?;
     match sweep {
-        Sweep::Outcomes => pool_counts(&exchange.collective, &mut store.cache, round)?,
+        Sweep::First => pool_units(&exchange.collective, &mut store.cache, round)?,
         Sweep::Plies(_) if exchange.collective.most(has_overflowed.into())? > 0 => return Err(SweepError::Overflow),
         Sweep::Plies(_) => {}
     }
@@ -60,11 +60,11 @@ fn pool_evidence(collective: &Collective, evidence: &Evidence) -> Result<Reach> 
 }
 
 /// Tells every process how much sweep 1 has found in each of these chunks.
-fn pool_counts(collective: &Collective, cache: &mut ChunkCache, chunks: &[ChunkId]) -> Result<()> {
-    let own = chunks.iter().filter(|&&chunk| cache.is_own(chunk)).map(|&chunk| cache.count(chunk) as u32);
+fn pool_units(collective: &Collective, cache: &mut ChunkCache, chunks: &[ChunkId]) -> Result<()> {
+    let own = chunks.iter().filter(|&&chunk| cache.is_own(chunk)).map(|&chunk| cache.units(chunk) as u32);
     let mut counts: Vec<_> = collective.all_lists(&own.collect::<Vec<_>>())?.into_iter().map(Vec::into_iter).collect();
     chunks.iter().try_for_each(|&chunk| {
         let home = cache.home(chunk);
-        counts[home].next().map(|count| cache.set_count(chunk, count)).ok_or_else(|| collective.out_of_step(home))
+        counts[home].next().map(|units| cache.set_units(chunk, units)).ok_or_else(|| collective.out_of_step(home))
     })
 }

@@ -1,11 +1,8 @@
 //! A model of the memory that a job takes. The store and the packer keep to the sizes that are stated here.
 
-use super::job::Job;
-use super::sweep::Findings;
-use crate::solve::kernel::{GrundyScratch, ScratchSizes};
+use super::job::{Job, PayloadMemory};
 use crate::solve::run::{Allotment, MEBIBYTE};
 use crate::solve::sizes;
-use crate::solve::sizes::{GRUNDY_BYTES_PER_STRETCH, LOSSES_PER_STRETCH};
 use crate::solve::sys::memory;
 
 /// The most that the cache and the spill files together may keep about each chunk.
@@ -50,60 +47,10 @@ pub struct Footprint {
     chunks: f64,
 }
 
-/// The memory that depends on what a job finds.
-struct Parts {
-    /// On each thread.
-    sweeping: f64,
-    packing: f64,
-    /// In the cache, for one chunk and for one stretch.
-    chunk: f64,
-    stretch: f64,
-}
-
-impl Parts {
-    fn for_losses(job: &Job, allotment: &Allotment, density: f64) -> Self {
-        let (spec, staircase, limit) = (&job.spec, &job.staircase, f64::from(job.staircase.chunk_limit()));
-        // A chunk can have twice the usual share of P-positions.
-        let longest_list = 2.0 * density * limit.min(staircase.positions() as f64);
-
-        // Plies are never more than cells, so only a large arena can need wide values.
-        let may_widen = job.has_plies() && job.arena().rows() * job.arena().cols() > 500;
-        let value = spec.bytes_per_value.max(if may_widen { 2 } else { 1 });
-        let sizes = ScratchSizes::of(staircase);
-        let plies = if job.has_plies() { sizes.total() * value } else { 0 };
-        let scratch = (plies.max(sizes.outcome_bytes()) + if spec.counts_wins { sizes.total() } else { 0 }) as f64;
-
-        let losses_in = |stretches: usize| {
-            (stretches as f64 * (LOSSES_PER_STRETCH as f64 + longest_list)).min(2.0 * sizes::losses(spec.domain))
-        };
-        Self {
-            sweeping: scratch + 8.0 * longest_list,
-            // The writer holds its own packed stretches, and another process's before and after reading them.
-            packing: 40.0 * losses_in(1) + 3.0 * 2.0 * losses_in(allotment.buffered_stretches),
-            chunk: limit * density * (size_of::<u16>() + spec.bytes_per_value.max(2)) as f64,
-            stretch: 12.0 * LOSSES_PER_STRETCH as f64,
-        }
-    }
-
-    fn for_grundy(job: &Job, allotment: &Allotment, bytes: usize) -> Self {
-        let chunk = (bytes as u64 * job.staircase.positions().min(job.staircase.chunk_limit().into())) as f64;
-        let stretch = GRUNDY_BYTES_PER_STRETCH as f64 + chunk;
-        Self {
-            sweeping: GrundyScratch::bytes(&job.staircase) as f64 + 3.0 * stretch,
-            packing: (12 + 3 * allotment.buffered_stretches) as f64 * stretch,
-            chunk,
-            stretch,
-        }
-    }
-}
-
 impl Footprint {
     pub fn new(job: &Job, allotment: &Allotment) -> Self {
         let (spec, staircase, chunks) = (&job.spec, &job.staircase, job.staircase.chunks() as f64);
-        let Parts { sweeping, packing, chunk, stretch } = match spec.findings() {
-            Findings::Losses { density } => Parts::for_losses(job, allotment, density),
-            Findings::Grundy { bytes } => Parts::for_grundy(job, allotment, bytes),
-        };
+        let PayloadMemory { sweeping, packing, chunk, stretch } = spec.sizes.memory(job, allotment);
         let sweeping = sweeping + spec.extra_bytes_per_thread + 8.0 * chunks;
         let (children, child) =
             (f64::from(staircase.layers() + staircase.rows()), chunk + sizes::BYTES_PER_RESIDENT as f64);
@@ -115,7 +62,7 @@ impl Footprint {
             least_cache: (children * child + stretch).min(2.0 * job.decoded_bytes()),
             cache_share: CACHE_SHARE - allotment.message_share,
             // Sweep 1 has the most chunks in the cache, since they have no values yet.
-            chunks_per_byte: RESIDENTS_PER_MEAN * chunks / (job.decoded_bytes() * spec.outcomes_share()),
+            chunks_per_byte: RESIDENTS_PER_MEAN * chunks / (job.decoded_bytes() * spec.findings_share()),
             chunks,
         }
     }

@@ -137,7 +137,7 @@ mod tests {
             // Each layer is one chunk.
             ("3x200", 30_000, Order::LAYERS, 0.0),
         ] {
-            let spec = JobSpec::table(arena.parse().unwrap(), Kind::Plies);
+            let spec = JobSpec::table(arena.parse().unwrap(), crate::solve::chunks::payload::of(Kind::Plies));
             let staircase = Staircase::new(spec.domain.swept.rows(), spec.domain.swept.cols(), cut);
             let (order, work) = (order.sorted(&staircase), work(&staircase, &spec));
             for processes in [2, 5, 8] {

@@ -1,19 +1,18 @@
 //! What a run is to do. Each kind of run states its needs as a `JobSpec`, and a `Job` is that once it is checked.
 
-use super::sweep::Findings;
 use crate::error::{Error, Result};
 use crate::game::Arena;
-use crate::index::{GrundyKeys, Keys, MAX_CELLS, Staircase};
+use crate::index::{Keys, MAX_CELLS, Staircase};
 use crate::solve::domain::Domain;
 use crate::solve::kernel::{Cpu, Kernel, ScratchSizes};
 use crate::solve::options::SolveOptions;
-use crate::solve::run::{Goal, Identity, choose_kernel};
+use crate::solve::run::{Allotment, Goal, Identity, choose_kernel};
 use crate::solve::sizes;
 use crate::solve::sys::trace::Phase;
 use crate::table::{Kind, SolvedBy};
 
 /// Ranks within a chunk must fit a signed 32-bit number, with room to spare.
-const MAX_CHUNK_LIMIT: u32 = 1 << 30;
+pub const MAX_CHUNK_LIMIT: u32 = 1 << 30;
 
 /// A leaf must hold a whole column, and the kernels go down a box one row a call. Only a survey sweeps a tall box.
 const MAX_SWEPT_ROWS: u32 = 1000;
@@ -38,10 +37,60 @@ impl TimeShares {
     }
 }
 
+/// The memory that depends on a job's payload, in bytes.
+pub struct PayloadMemory {
+    /// On each thread, while it sweeps and while it packs.
+    pub sweeping: f64,
+    pub packing: f64,
+    /// In the cache, for one chunk and for one stretch of the table.
+    pub chunk: f64,
+    pub stretch: f64,
+}
+
+/// What planning must know of a payload. A chunk's findings are measured in *units*, which each payload defines.
+pub trait Sizes: Sync {
+    fn kind(&self) -> Kind;
+
+    /// The least that must be swept for an arena's table.
+    fn domain(&self, arena: Arena) -> Domain;
+
+    /// Why its table cannot hold an arena that the sweeps can index, if it cannot.
+    fn limit_passed(&self, _arena: Arena) -> Option<&'static str> {
+        None
+    }
+
+    /// The most positions in a chunk, by default. A table's bytes depend on it.
+    fn default_cut(&self, domain: Domain) -> u32;
+
+    fn time_shares(&self) -> TimeShares;
+
+    /// Roughly how many times as long a position takes as it does for its plies, if that is longer.
+    fn cost_per_position(&self, _arena: Arena) -> f64 {
+        1.0
+    }
+
+    /// The work of reading or writing the store's findings and its values so many times, in positions of the job.
+    fn spilling_work(&self, job: &Job, findings: f64, values: f64) -> f64;
+
+    /// A generous guess at the units for each position.
+    fn units_per_position(&self, arena: Arena) -> f64;
+
+    /// Whether a chunk with this many positions can have this many units.
+    fn can_have(&self, units: usize, positions: u32) -> bool;
+
+    /// The expected size of the whole store in memory, with values of this size.
+    fn decoded_bytes(&self, domain: Domain, bytes_per_value: usize) -> f64;
+
+    /// The expected size of all the findings on the disk.
+    fn coded_findings(&self, domain: Domain) -> f64;
+
+    fn memory(&self, job: &Job, allotment: &Allotment) -> PayloadMemory;
+}
+
 #[derive(Clone, Copy)]
 pub struct JobSpec {
+    pub sizes: &'static dyn Sizes,
     pub domain: Domain,
-    pub kind: Kind,
     pub time_shares: TimeShares,
     /// What sweep 2 is expected to keep for each P-position.
     pub bytes_per_value: usize,
@@ -56,16 +105,12 @@ pub struct JobSpec {
 
 impl JobSpec {
     /// A solve that makes an arena's table.
-    pub fn table(arena: Arena, kind: Kind) -> Self {
+    pub fn table(arena: Arena, sizes: &'static dyn Sizes) -> Self {
         Self {
-            domain: Domain::for_kind(arena, kind),
-            kind,
-            time_shares: match kind {
-                Kind::Plies => TimeShares { outcomes: 0.23, plies: 0.69, output: 0.08 },
-                Kind::Outcomes => TimeShares { outcomes: 0.23, plies: 0.0, output: 0.08 },
-                Kind::Grundy => TimeShares { outcomes: 0.8, plies: 0.0, output: 0.2 },
-            },
-            bytes_per_value: sizes::bytes_per_value(arena, kind),
+            sizes,
+            domain: sizes.domain(arena),
+            time_shares: sizes.time_shares(),
+            bytes_per_value: sizes::bytes_per_value(arena, sizes.kind()),
             counts_wins: false,
             may_shrink_chunks: false,
             extra_bytes: 0.0,
@@ -74,8 +119,8 @@ impl JobSpec {
     }
 
     /// A run that sweeps all of a box, the way round that it is, and counts every position's winning bites.
-    pub fn survey(arena: Arena, kind: Kind) -> Self {
-        let table = Self::table(arena, kind.of_p_positions());
+    pub fn survey(arena: Arena, sizes: &'static dyn Sizes) -> Self {
+        let table = Self::table(arena, sizes);
         Self {
             domain: Domain::whole(arena),
             time_shares: TimeShares { output: 0.0, ..table.time_shares },
@@ -90,38 +135,24 @@ impl JobSpec {
         Self { extra_bytes: self.extra_bytes + bytes, ..self }
     }
 
-    pub fn findings(&self) -> Findings {
-        match self.kind {
-            Kind::Grundy => Findings::Grundy { bytes: sizes::grundy_bytes(self.domain.arena) },
-            _ => Findings::Losses { density: sizes::density(self.domain.arena) },
-        }
-    }
-
     /// Roughly how many times as long a position takes as it does for its plies, if that is longer.
     pub fn cost_per_position(&self) -> f64 {
-        if self.kind == Kind::Grundy { sizes::grundy_cost(self.domain.arena) } else { 1.0 }
+        self.sizes.cost_per_position(self.domain.arena)
     }
 
     /// The expected size of the whole store in memory.
     pub fn decoded_bytes(&self) -> f64 {
-        match self.findings() {
-            Findings::Losses { .. } => sizes::decoded_bytes(self.domain, self.bytes_per_value),
-            Findings::Grundy { bytes } => bytes as f64 * self.domain.swept.positions().approximate(),
-        }
+        self.sizes.decoded_bytes(self.domain, self.bytes_per_value)
     }
 
     /// The share of that which sweep 1 keeps.
-    pub fn outcomes_share(&self) -> f64 {
+    pub fn findings_share(&self) -> f64 {
         Self { bytes_per_value: 0, ..*self }.decoded_bytes() / self.decoded_bytes()
     }
 
     /// The expected size of what sweep 1 keeps, on the disk.
     pub fn coded_findings(&self) -> f64 {
-        if self.kind == Kind::Grundy {
-            sizes::coded_grundy(self.domain.arena)
-        } else {
-            sizes::coded_losses(self.domain)
-        }
+        self.sizes.coded_findings(self.domain)
     }
 
     /// The expected size of the whole store on the disk. A checkpoint keeps some maxima that have been replaced, and they leave gaps.
@@ -141,19 +172,16 @@ pub struct Job {
 impl Job {
     pub fn new(spec: JobSpec, options: &SolveOptions) -> Result<Self> {
         let arena = spec.domain.arena;
-        let has_keys = spec.kind != Kind::Grundy || GrundyKeys::can_index(arena);
-        let keys = Keys::new(arena).filter(|_| has_keys).ok_or_else(|| too_large(arena, spec.kind))?;
+        if let Some(limit) = spec.sizes.limit_passed(arena) {
+            return Err(Error::TooLarge { arena, problem: limit.to_owned() });
+        }
+        let keys = Keys::new(arena).ok_or_else(|| too_large(arena, spec.sizes.kind()))?;
         if spec.domain.swept.rows() > MAX_SWEPT_ROWS {
             return Err(Error::TooTall { arena: spec.domain.swept, most_rows: MAX_SWEPT_ROWS });
         }
         let staircase = choose_staircase(&spec, options.cut)?;
         let (kernel, cpu) = choose_kernel(options.kernel)?;
         Ok(Self { spec, keys, staircase, kernel, cpu })
-    }
-
-    /// The job of solving an arena into a table.
-    pub fn table(arena: Arena, options: &SolveOptions) -> Result<Self> {
-        Self::new(JobSpec::table(arena, options.kind), options)
     }
 
     /// The arena as it was asked for.
@@ -175,7 +203,7 @@ impl Job {
     }
 
     pub fn kind(&self) -> Kind {
-        self.spec.kind
+        self.spec.sizes.kind()
     }
 
     pub fn has_plies(&self) -> bool {
@@ -191,9 +219,7 @@ fn too_large(arena: Arena, kind: Kind) -> Error {
         let fitting = widths.partition_point(|&cols| Arena::new(rows, cols).is_ok_and(can_index));
         widths[..fitting].last().map(|cols| format!("{rows}x{cols}"))
     };
-    let problem = if kind == Kind::Grundy && rows > 31 {
-        "a table of Grundy values has a side of at most 31".to_owned()
-    } else if arena.has_64_bit_ranks() {
+    let problem = if arena.has_64_bit_ranks() {
         let most = widest(Keys::can_index).expect("a square with 64-bit ranks has few cells");
         format!("the sweeps take up to {MAX_CELLS} cells, which allows {most}")
     } else {
@@ -205,35 +231,8 @@ fn too_large(arena: Arena, kind: Kind) -> Error {
     Error::TooLarge { arena, problem }
 }
 
-/// The most positions in a chunk, by default.
-fn default_chunk_limit(arena: Arena) -> u32 {
-    let swept = Domain::for_table(arena).swept;
-    let positions = swept.positions().approximate();
-    // Each cell of a head costs a lookup, which a chunk must be large enough to pay for.
-    let worthwhile = 1024.0 * f64::from(swept.rows() * swept.cols());
-    // Three rows need more than that past 6,144 columns, or their second row would join the head in millions of chunks.
-    let two_rows = if swept.rows() == 3 { f64::from(swept.cols() + 2).powi(2) / 2.0 } else { 0.0 };
-    // Layers need many chunks to share among threads. Past 4 MB a chunk gains nothing but a longer read,
-    // until there would be too many to keep track of.
-    let shareable = (positions / 2f64.powi(14)).min(2f64.powi(22)).max(positions / 2f64.powi(22));
-    worthwhile.max(two_rows).max(shareable).min(MAX_CHUNK_LIMIT.into()) as u32
-}
-
-/// As `default_chunk_limit`, for Grundy values. A chunk's sets should fit the processor's cache.
-fn default_grundy_limit(wide: Arena) -> u32 {
-    const MOST_SET_BYTES: f64 = 256e6;
-    let set_bytes = (f64::from(wide.rows() * wide.cols()) / 8.0).max(32.0);
-    let two_rows = if wide.rows() == 3 { f64::from(wide.cols() + 2).powi(2) / 2.0 } else { 0.0 };
-    let few_enough = wide.positions().approximate() / 2f64.powi(17);
-    two_rows.max(2f64.powi(16)).min(MOST_SET_BYTES / set_bytes).max(few_enough).min(MAX_CHUNK_LIMIT.into()) as u32
-}
-
 fn choose_staircase(spec: &JobSpec, asked: Option<u32>) -> Result<Staircase> {
-    let Domain { arena, swept } = spec.domain;
-    let limit = asked.unwrap_or_else(|| match spec.kind {
-        Kind::Grundy => default_grundy_limit(swept),
-        _ => default_chunk_limit(arena),
-    });
+    let (swept, limit) = (spec.domain.swept, asked.unwrap_or_else(|| spec.sizes.default_cut(spec.domain)));
     if !(1..=MAX_CHUNK_LIMIT).contains(&limit) {
         return Err(Error::BadOption(format!("the cut is {limit}, but must be from 1 to {MAX_CHUNK_LIMIT}")));
     }

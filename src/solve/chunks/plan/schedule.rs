@@ -88,7 +88,7 @@ impl Schedule {
     /// The most parents that get offers from the chunk with this ordinal.
     pub fn offers(&self, sweep: Sweep, ordinal: usize) -> usize {
         match sweep {
-            Sweep::Outcomes => 0,
+            Sweep::First => 0,
             Sweep::Plies(_) => self.chunk(self.order[ordinal]).parents as usize,
         }
     }

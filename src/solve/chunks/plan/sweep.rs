@@ -7,7 +7,7 @@ use crate::solve::sys::trace::Phase;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sweep {
     /// Sweep 1, which finds the P-positions, or else every position's Grundy value.
-    Outcomes,
+    First,
     /// Sweep 2, which finds their plies, and keeps a value of this type for each.
     Plies(ValueType),
 }
@@ -16,14 +16,14 @@ impl Sweep {
     /// The number by which users and checkpoints know it.
     pub fn number(self) -> u32 {
         match self {
-            Self::Outcomes => 1,
+            Self::First => 1,
             Self::Plies(_) => 2,
         }
     }
 
     pub fn phase(self) -> Phase {
         match self {
-            Self::Outcomes => Phase::Outcomes,
+            Self::First => Phase::Outcomes,
             Self::Plies(_) => Phase::Plies,
         }
     }
@@ -31,7 +31,7 @@ impl Sweep {
     /// The bytes that it keeps for each P-position, besides the rank.
     pub fn bytes_per_value(self) -> usize {
         match self {
-            Self::Outcomes => 0,
+            Self::First => 0,
             Self::Plies(value_type) => value_type.bytes(),
         }
     }
@@ -46,16 +46,16 @@ pub struct Completed {
 }
 
 impl Completed {
-    pub const NOTHING: Self = Self::outcomes(0);
+    pub const NOTHING: Self = Self::in_first_sweep(0);
 
-    pub const fn outcomes(chunks: usize) -> Self {
-        Self { sweep: Sweep::Outcomes, chunks }
+    pub const fn in_first_sweep(chunks: usize) -> Self {
+        Self { sweep: Sweep::First, chunks }
     }
 
-    /// How many chunks, in the order of work, have their P-positions, in an arena of `all` chunks.
-    pub fn with_losses(self, all: usize) -> usize {
+    /// How many chunks, in the order of work, have their findings, in an arena of `all` chunks.
+    pub fn with_findings(self, all: usize) -> usize {
         match self.sweep {
-            Sweep::Outcomes => self.chunks,
+            Sweep::First => self.chunks,
             Sweep::Plies(_) => all,
         }
     }
@@ -63,27 +63,8 @@ impl Completed {
     /// How many chunks, in the order of work, have the final plies of their P-positions.
     pub fn with_plies(self) -> usize {
         match self.sweep {
-            Sweep::Outcomes => 0,
+            Sweep::First => 0,
             Sweep::Plies(_) => self.chunks,
-        }
-    }
-}
-
-/// What sweep 1 keeps of a chunk, and how much of it is expected for each position.
-#[derive(Clone, Copy)]
-pub enum Findings {
-    /// A list of its P-positions, which are counted.
-    Losses { density: f64 },
-    /// One or two bytes for each position. The bytes are counted.
-    Grundy { bytes: usize },
-}
-
-impl Findings {
-    /// Whether a chunk with this many positions can have this count.
-    pub fn can_count(self, count: usize, positions: u32) -> bool {
-        match self {
-            Self::Losses { .. } => count <= positions as usize,
-            Self::Grundy { .. } => [1, 2].map(|bytes| bytes * positions as usize).contains(&count),
         }
     }
 }

@@ -12,12 +12,12 @@ const MOST_EXCESS: u64 = 8;
 /// Each is a multiple of the whole store.
 #[derive(Clone, Copy, Default)]
 pub struct Traffic {
-    pub losses_read: f64,
-    pub losses_written: f64,
+    pub findings_read: f64,
+    pub findings_written: f64,
     pub values_read: f64,
     pub values_written: f64,
     /// What a process of a cluster sends and receives.
-    pub losses_exchanged: f64,
+    pub findings_exchanged: f64,
     pub values_exchanged: f64,
 }
 
@@ -96,8 +96,8 @@ impl<'a> Model<'a> {
         let entry = &mut self.entries[chunk as usize];
         if was_absent {
             self.room -= size;
-            self.traffic.losses_read += size;
-            self.traffic.losses_exchanged += exchanged;
+            self.traffic.findings_read += size;
+            self.traffic.findings_exchanged += exchanged;
         }
         if (std::mem::take(&mut entry.is_stale) || was_absent) && entry.has_values {
             self.traffic.values_read += size;
@@ -146,7 +146,7 @@ pub fn predict(job: &Job, order: Order, cached: f64, processes: usize, most_chun
     let homes = (processes > 1).then(|| Homes::new(&staircase, &job.spec, &order, processes / 2, processes));
 
     // Chunks are smaller in sweep 1, so more of them fit.
-    let mut outcomes = Model::new(&sizes, homes.as_ref(), cached / job.spec.outcomes_share());
+    let mut outcomes = Model::new(&sizes, homes.as_ref(), cached / job.spec.findings_share());
     let (mut plies, mut parents) = (Model::new(&sizes, homes.as_ref(), cached), Parents::default());
     for chunk in order {
         if !plies.is_own(chunk) {
@@ -165,16 +165,16 @@ pub fn predict(job: &Job, order: Order, cached: f64, processes: usize, most_chun
     let (Model { traffic: outcomes, .. }, Model { traffic: plies, .. }) = (outcomes, plies);
     if cached >= 1.0 {
         // Sweep 2 still has what sweep 1 fetched.
-        let losses_exchanged = outcomes.losses_exchanged.max(plies.losses_exchanged);
-        return Traffic { losses_exchanged, values_exchanged: plies.values_exchanged, ..Traffic::default() };
+        let findings_exchanged = outcomes.findings_exchanged.max(plies.findings_exchanged);
+        return Traffic { findings_exchanged, values_exchanged: plies.values_exchanged, ..Traffic::default() };
     }
     // Sweep 1 makes each chunk where the model reads it, and packing the table reads each once.
     let share = 1.0 / processes as f64;
     Traffic {
-        losses_read: outcomes.losses_read + plies.losses_read,
-        losses_written: share,
+        findings_read: outcomes.findings_read + plies.findings_read,
+        findings_written: share,
         values_read: plies.values_read + f64::from(job.has_plies()) * share,
-        losses_exchanged: outcomes.losses_exchanged + plies.losses_exchanged,
+        findings_exchanged: outcomes.findings_exchanged + plies.findings_exchanged,
         ..plies
     }
 }

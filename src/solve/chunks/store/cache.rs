@@ -8,15 +8,16 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::coding::{Coding, Encoder, decode_grundy, decode_losses, decode_values};
+use super::coding::{Coding, Encoder, decode_values};
 use super::slab::{Piece, Slab};
-use super::slot::{Offers, Resident, Slot, Values, grundy_space};
+use super::slot::{Offers, Resident, Slot, Values};
 use super::view::{LossesView, PliesView};
 use crate::index::{ChunkId, Reach};
 use crate::solve::chunks::plan::homes::Homes;
+use crate::solve::chunks::plan::job::Sizes;
 use crate::solve::chunks::plan::schedule::Schedule;
-use crate::solve::chunks::plan::sweep::{Completed, Findings, Sweep};
-use crate::solve::kernel::{GrundyValues, Losses, LossesMut, Value, ValueType};
+use crate::solve::chunks::plan::sweep::{Completed, Sweep};
+use crate::solve::kernel::{Value, ValueType};
 use crate::solve::run::Content;
 use crate::solve::sizes::BYTES_PER_RESIDENT;
 use crate::solve::sys::trace::Trace;
@@ -29,7 +30,7 @@ const BATCH_SHARE: f64 = 0.8;
 pub struct Needs {
     /// The chunks that must be in memory. The list may be left empty if all chunks are.
     pub chunks: Vec<ChunkId>,
-    /// The memory for the P-positions that the batch will find.
+    /// The memory for what the batch will find.
     pub new_bytes: u64,
 }
 
@@ -37,6 +38,20 @@ impl Needs {
     pub fn of(chunks: Vec<ChunkId>) -> Self {
         Self { chunks, new_bytes: 0 }
     }
+}
+
+/// How a payload keeps what sweep 1 finds in a chunk: in a piece of memory, and coded for the disk or another process.
+pub trait Findings: Sizes {
+    /// The length of the piece for a chunk with so many positions and units.
+    fn piece_bytes(&self, positions: u32, units: usize) -> usize;
+
+    fn units_in(&self, piece: &Piece) -> usize;
+
+    /// Appends a piece's coding to `out`.
+    fn encode(&self, piece: &Piece, encoder: &mut Encoder, out: &mut Vec<u8>);
+
+    /// Fills a piece. Gives `None` unless the bytes code a chunk with so many positions and units.
+    fn decode(&self, coded: (Coding, &[u8]), positions: u32, units: usize, piece: &mut Piece) -> Option<()>;
 }
 
 /// The sizes of a cache.
@@ -47,6 +62,8 @@ pub struct CacheSize {
     pub chunks: usize,
     /// Chunks are asked to leave once they take more bytes than this.
     pub capacity: u64,
+    /// A generous guess, for chunks that are not yet solved.
+    pub units_per_position: f64,
 }
 
 /// A time at which a chunk was needed. It is stale if the chunk has been needed since, or has left.
@@ -66,7 +83,8 @@ pub struct ChunkCache<'a> {
     /// `None` if the system refused the address space. Pieces then come from the heap.
     slab: Option<Arc<Slab>>,
     capacity: u64,
-    findings: Findings,
+    findings: &'static dyn Findings,
+    units_per_position: f64,
     /// The solved chunks that are in memory, from the least recently needed, among stale entries.
     uses: VecDeque<Use>,
     resident_chunks: usize,
@@ -77,7 +95,7 @@ pub struct ChunkCache<'a> {
 }
 
 impl<'a> ChunkCache<'a> {
-    pub fn new(schedule: Schedule, size: CacheSize, findings: Findings, trace: Option<&'a Trace>) -> Self {
+    pub fn new(schedule: Schedule, size: CacheSize, findings: &'static dyn Findings, trace: Option<&'a Trace>) -> Self {
         Self {
             slots: schedule.order.iter().map(|_| Slot::empty()).collect(),
             completed: Completed::NOTHING,
@@ -86,6 +104,7 @@ impl<'a> ChunkCache<'a> {
             homes: None,
             capacity: size.capacity,
             findings,
+            units_per_position: size.units_per_position,
             uses: VecDeque::new(),
             resident_chunks: 0,
             resident_bytes: 0,
@@ -103,9 +122,9 @@ impl<'a> ChunkCache<'a> {
         self.homes.as_ref().is_none_or(|homes| homes.is_own(chunk))
     }
 
-    /// How many chunks, in the order of work, have their P-positions, in memory or not.
-    pub fn chunks_with_losses(&self) -> usize {
-        self.completed.with_losses(self.slots.len())
+    /// How many chunks, in the order of work, have their findings, in memory or not.
+    pub fn chunks_with_findings(&self) -> usize {
+        self.completed.with_findings(self.slots.len())
     }
 
     pub fn losses_view(&self) -> LossesView<'_> {
@@ -139,7 +158,7 @@ impl<'a> ChunkCache<'a> {
         for &chunk in chunks {
             if self.is_own(chunk) && self.slots[chunk as usize].last_used == 0 {
                 let slot = &mut self.slots[chunk as usize];
-                slot.count = slot.resident().count(self.findings) as u32;
+                slot.units = self.findings.units_in(&slot.resident().findings) as u32;
                 self.note_arrival(chunk);
             }
         }
@@ -149,7 +168,7 @@ impl<'a> ChunkCache<'a> {
     pub fn advance(&mut self, ordinal: usize) {
         let done = &self.schedule.order.clone()[self.completed.chunks..ordinal];
         self.completed.chunks = ordinal;
-        if self.completed.sweep == Sweep::Outcomes {
+        if self.completed.sweep == Sweep::First {
             return self.count_found(done);
         }
         for &chunk in done {
@@ -173,13 +192,13 @@ impl<'a> ChunkCache<'a> {
         self.resident_bytes = self.resident().map(|chunk| self.bytes(chunk)).sum();
     }
 
-    /// Empties the cache and goes to a checkpoint, which gives some chunks a number of P-positions and a reach.
+    /// Empties the cache and goes to a checkpoint, which gives some chunks their units and a reach.
     pub(super) fn restore(&mut self, completed: Completed, chunks: impl Iterator<Item = (ChunkId, u32, Reach)>) {
         self.slots.fill_with(Slot::empty);
         (self.completed, self.uses, self.resident_chunks, self.resident_bytes) = (completed, VecDeque::new(), 0, 0);
-        for (chunk, count, reach) in chunks {
+        for (chunk, units, reach) in chunks {
             let slot = &mut self.slots[chunk as usize];
-            (slot.count, slot.offers.made) = (count, reach);
+            (slot.units, slot.offers.made) = (units, reach);
         }
         for &chunk in &self.schedule.order[..completed.with_plies()] {
             self.slots[chunk as usize].offers.is_finished = true;
@@ -198,35 +217,28 @@ impl ChunkCache<'_> {
         (self.capacity as f64 * BATCH_SHARE) as u64
     }
 
-    /// The count of a solved chunk's [`Findings`], in memory or not.
-    pub fn count(&self, chunk: ChunkId) -> usize {
-        self.slots[chunk as usize].count as usize
+    /// The size of a solved chunk's [`Findings`], in memory or not.
+    pub fn units(&self, chunk: ChunkId) -> usize {
+        self.slots[chunk as usize].units as usize
     }
 
     /// The length of a solved chunk's values in the current sweep.
     pub fn value_bytes(&self, chunk: ChunkId) -> usize {
-        self.count(chunk) * self.completed.sweep.bytes_per_value()
+        self.units(chunk) * self.completed.sweep.bytes_per_value()
     }
 
-    fn list_bytes(&self, chunk: ChunkId, count: usize) -> usize {
-        match self.findings {
-            Findings::Losses { .. } => Losses::words(self.schedule.chunk(chunk).positions, count) * size_of::<u32>(),
-            Findings::Grundy { .. } => size_of::<u32>() + count,
-        }
+    fn piece_bytes(&self, chunk: ChunkId, units: usize) -> usize {
+        self.findings.piece_bytes(self.schedule.chunk(chunk).positions, units)
     }
 
     /// The memory that a solved chunk takes.
     pub fn bytes(&self, chunk: ChunkId) -> u64 {
-        (self.list_bytes(chunk, self.count(chunk)) + self.value_bytes(chunk) + BYTES_PER_RESIDENT) as u64
+        (self.piece_bytes(chunk, self.units(chunk)) + self.value_bytes(chunk) + BYTES_PER_RESIDENT) as u64
     }
 
     fn guessed_bytes(&self, chunk: ChunkId) -> u64 {
-        let positions = self.schedule.chunk(chunk).positions;
-        let count = match self.findings {
-            Findings::Losses { density } => (1.5 * density * f64::from(positions)) as usize,
-            Findings::Grundy { bytes } => bytes * positions as usize,
-        };
-        (self.list_bytes(chunk, count) + BYTES_PER_RESIDENT) as u64
+        let units = (self.units_per_position * f64::from(self.schedule.chunk(chunk).positions)) as usize;
+        (self.piece_bytes(chunk, units) + BYTES_PER_RESIDENT) as u64
     }
 
     /// A generous guess at the memory that the chunks with these ordinals take once sweep 1 has solved them.
@@ -236,7 +248,7 @@ impl ChunkCache<'_> {
 
     /// The memory that a chunk will take in a batch to come, even if sweep 1 has yet to solve it.
     pub fn future_bytes(&self, chunk: ChunkId) -> u64 {
-        let may_be_unsolved = self.completed.sweep == Sweep::Outcomes && self.count(chunk) == 0;
+        let may_be_unsolved = self.completed.sweep == Sweep::First && self.units(chunk) == 0;
         if may_be_unsolved { self.guessed_bytes(chunk) } else { self.bytes(chunk) }
     }
 
@@ -259,42 +271,31 @@ impl ChunkCache<'_> {
     /// Whether every solved chunk is here in memory, with room for this much more.
     pub fn holds_all_and(&self, new_bytes: u64) -> bool {
         self.homes.is_none()
-            && self.resident_chunks == self.chunks_with_losses()
+            && self.resident_chunks == self.chunks_with_findings()
             && self.resident_bytes + new_bytes <= self.capacity
     }
 }
 
 /// Copying a chunk's contents in and out, on any thread.
 impl ChunkCache<'_> {
-    /// Keeps the P-positions that sweep 1 has found in a chunk.
-    pub fn insert(&self, chunk: ChunkId, ranks: &[u32]) {
-        let mut piece = Piece::new(self.slab.as_ref(), self.list_bytes(chunk, ranks.len()));
-        LossesMut::new(piece.get_mut(), self.schedule.chunk(chunk).positions, ranks.len()).fill(ranks);
+    /// Keeps what sweep 1 has found in a chunk. `fill` is given a piece for so many units, and the chunk's positions.
+    pub fn insert(&self, chunk: ChunkId, units: usize, fill: impl FnOnce(&mut Piece, u32)) {
+        let mut piece = Piece::new(self.slab.as_ref(), self.piece_bytes(chunk, units));
+        fill(&mut piece, self.schedule.chunk(chunk).positions);
         self.slots[chunk as usize].resident.get_or_init(|| Resident::new(piece));
     }
 
-    /// Keeps the Grundy values of a chunk.
-    pub fn insert_grundy(&self, chunk: ChunkId, values: GrundyValues) {
-        let mut piece = Piece::new(self.slab.as_ref(), self.list_bytes(chunk, values.bytes().len()));
-        grundy_space(&mut piece, values.bytes().len()).copy_from_slice(values.bytes());
-        self.slots[chunk as usize].resident.get_or_init(|| Resident::new(piece));
-    }
-
-    /// The Grundy values of a chunk that is in memory.
-    pub fn grundy_values(&self, chunk: ChunkId) -> GrundyValues<'_> {
-        GrundyValues::in_bytes(
-            self.slots[chunk as usize].resident().grundy_bytes(),
-            self.schedule.chunk(chunk).positions,
-        )
+    /// The findings of a chunk that is in memory.
+    pub fn findings(&self, chunk: ChunkId) -> &Piece {
+        &self.slots[chunk as usize].resident().findings
     }
 
     /// Appends the coding of a chunk that is in memory: what sweep 1 found in it, or its values.
     pub(super) fn encode(&self, chunk: ChunkId, content: Content, encoder: &mut Encoder, out: &mut Vec<u8>) {
         let resident = self.slots[chunk as usize].resident();
-        match (content, self.findings) {
-            (Content::Losses, Findings::Losses { .. }) => encoder.losses(resident.losses(), out),
-            (Content::Losses, Findings::Grundy { .. }) => encoder.grundy(resident.grundy_bytes(), out),
-            (Content::Maxima, _) => {
+        match content {
+            Content::Findings => self.findings.encode(&resident.findings, encoder, out),
+            Content::Maxima => {
                 let (maxima, len) = (resident.lock_maxima(), self.value_bytes(chunk));
                 let width = self.completed.sweep.bytes_per_value();
                 match resident.finals().unwrap_or(&maxima.piece).get().get(..len) {
@@ -308,22 +309,15 @@ impl ChunkCache<'_> {
     /// Gives `None` if the bytes are not such a coding of this chunk.
     pub(super) fn decode(&self, chunk: ChunkId, content: Content, coding: Coding, coded: &[u8]) -> Option<Piece> {
         match content {
-            Content::Losses => self.decode_findings(chunk, self.count(chunk), coding, coded),
+            Content::Findings => self.decode_findings(chunk, self.units(chunk), coding, coded),
             Content::Maxima => self.decode_values(chunk, coding, coded),
         }
     }
 
-    fn decode_findings(&self, chunk: ChunkId, count: usize, coding: Coding, coded: &[u8]) -> Option<Piece> {
-        let positions =
-            Some(self.schedule.chunk(chunk).positions).filter(|&all| self.findings.can_count(count, all))?;
-        let mut piece = Piece::new(self.slab.as_ref(), self.list_bytes(chunk, count));
-        match self.findings {
-            Findings::Losses { .. } => {
-                decode_losses(coding, coded, positions, LossesMut::new(piece.get_mut(), positions, count))
-            }
-            Findings::Grundy { .. } => decode_grundy(coded, grundy_space(&mut piece, count)),
-        }?;
-        Some(piece)
+    fn decode_findings(&self, chunk: ChunkId, units: usize, coding: Coding, coded: &[u8]) -> Option<Piece> {
+        let positions = Some(self.schedule.chunk(chunk).positions).filter(|&all| self.findings.can_have(units, all))?;
+        let mut piece = Piece::new(self.slab.as_ref(), self.piece_bytes(chunk, units));
+        self.findings.decode((coding, coded), positions, units, &mut piece).map(|()| piece)
     }
 
     fn decode_values(&self, chunk: ChunkId, coding: Coding, coded: &[u8]) -> Option<Piece> {
@@ -382,7 +376,7 @@ impl ChunkCache<'_> {
         for (needs, time) in [(next, self.clock - 1), (needs, self.clock)] {
             for &chunk in &needs.chunks {
                 // A chunk that sweep 1 has not yet counted arrives later, even if a task has put it in its slot.
-                let is_counted = self.completed.sweep != Sweep::Outcomes || self.slots[chunk as usize].last_used > 0;
+                let is_counted = self.completed.sweep != Sweep::First || self.slots[chunk as usize].last_used > 0;
                 if self.has(chunk) && is_counted && self.slots[chunk as usize].last_used != time {
                     self.note_use(chunk, time);
                 }
@@ -413,9 +407,9 @@ impl ChunkCache<'_> {
         }
     }
 
-    /// Takes in the P-positions of a chunk that were read from the disk or fetched, and any values.
-    pub(super) fn admit(&mut self, chunk: ChunkId, losses: Piece, values: Piece) {
-        let (slot, resident) = (&mut self.slots[chunk as usize], Resident::new(losses));
+    /// Takes in the findings of a chunk that were read from the disk or fetched, and any values.
+    pub(super) fn admit(&mut self, chunk: ChunkId, findings: Piece, values: Piece) {
+        let (slot, resident) = (&mut self.slots[chunk as usize], Resident::new(findings));
         *resident.lock_maxima() = Values { piece: values, is_unsaved: false };
         if slot.offers.is_finished {
             resident.finish(&mut resident.lock_maxima());

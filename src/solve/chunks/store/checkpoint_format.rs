@@ -80,7 +80,7 @@ impl Extent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Record {
     pub chunk: ChunkId,
-    pub count: u32,
+    pub units: u32,
     pub extents: ByContent<Extent>,
     /// Whether the checkpoint's sweep is done with it.
     pub is_done: bool,
@@ -116,7 +116,7 @@ pub fn encode(
     records: impl Iterator<Item = Record> + Clone,
 ) -> Vec<u8> {
     let is_wide: u32 = match sweep {
-        Sweep::Outcomes | Sweep::Plies(ValueType::Narrow) => 0,
+        Sweep::First | Sweep::Plies(ValueType::Narrow) => 0,
         Sweep::Plies(ValueType::Wide) => 1,
         Sweep::Plies(ValueType::WithBite) => unreachable!("an export makes no checkpoint"),
     };
@@ -140,7 +140,7 @@ pub fn encode(
         bytes.extend(layers_done.to_le_bytes().into_iter().chain(positions_left.to_le_bytes()));
     }
     for record in records {
-        bytes.extend([record.chunk, record.count].map(u32::to_le_bytes).as_flattened());
+        bytes.extend([record.chunk, record.units].map(u32::to_le_bytes).as_flattened());
         let mut flags = if record.is_done { IS_DONE } else { 0 };
         for content in Content::ALL {
             let Extent { offset, len, crc, coding } = record.extents[content];
@@ -172,7 +172,7 @@ impl Checkpoint {
 
     fn decode_progress(mut fields: Fields, version: u32, job: &Job) -> Option<Self> {
         let sweep = match (fields.u32()?, fields.u32()?) {
-            (1, 0) => Sweep::Outcomes,
+            (1, 0) => Sweep::First,
             (2, 0) if job.has_plies() => Sweep::Plies(ValueType::Narrow),
             (2, 1) if job.has_plies() => Sweep::Plies(ValueType::Wide),
             _ => return None,
@@ -202,13 +202,13 @@ impl Checkpoint {
     /// Whether a run could have come to this point.
     fn is_consistent(&self, job: &Job) -> bool {
         let staircase = &job.staircase;
-        let (chunks, in_plies) = (staircase.chunks() as usize, self.sweep != Sweep::Outcomes);
+        let (chunks, in_plies) = (staircase.chunks() as usize, self.sweep != Sweep::First);
         let mut is_seen = vec![false; chunks];
-        let is_valid = |&Record { chunk, count, extents: ByContent([losses, maxima]), is_done, .. }: &Record| {
+        let is_valid = |&Record { chunk, units, extents: ByContent([losses, maxima]), is_done, .. }: &Record| {
             is_seen.get_mut(chunk as usize).is_some_and(|is_seen| !std::mem::replace(is_seen, true))
-                && job.spec.findings().can_count(count as usize, staircase.size(&staircase.head(chunk)))
+                && job.spec.sizes.can_have(units as usize, staircase.size(&staircase.head(chunk)))
                 && losses.len > 0
-                && if in_plies { maxima.len > 0 || count == 0 || !is_done } else { is_done && maxima.len == 0 }
+                && if in_plies { maxima.len > 0 || units == 0 || !is_done } else { is_done && maxima.len == 0 }
         };
         if !self.records.iter().all(is_valid) {
             return false;
@@ -226,7 +226,7 @@ impl Checkpoint {
 }
 
 fn decode_record(fields: &mut Fields) -> Option<Record> {
-    let (chunk, count) = (fields.u32()?, fields.u32()?);
+    let (chunk, units) = (fields.u32()?, fields.u32()?);
     let mut extent = || {
         let offset = fields.u64().filter(|&offset| offset < u64::MAX / 2)?;
         Some(Extent { offset, len: fields.u32()?, crc: fields.u32()?, coding: Coding::Current })
@@ -236,7 +236,7 @@ fn decode_record(fields: &mut Fields) -> Option<Record> {
     for content in Content::ALL.into_iter().filter(|&content| flags & IN_FORMAT_1[content] != 0) {
         extents[content].coding = Coding::Format1;
     }
-    Some(Record { chunk, count, extents, is_done: flags & IS_DONE != 0, reach })
+    Some(Record { chunk, units, extents, is_done: flags & IS_DONE != 0, reach })
 }
 
 /// All but the checksum, if that holds and there is a whole header.

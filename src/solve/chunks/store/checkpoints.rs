@@ -34,17 +34,17 @@ pub struct Proposal(Completed);
 fn saved_records<'s>(store: &'s mut Store, completed: Completed) -> impl Iterator<Item = Record> + Clone + 's {
     let (cache, spill) = store.parts();
     let (cache, spill, order) = (&*cache, &*spill, &cache.schedule.order);
-    let known = order[..completed.with_losses(order.len())].iter().enumerate();
+    let known = order[..completed.with_findings(order.len())].iter().enumerate();
     known.filter(|&(_, &chunk)| cache.is_own(chunk)).map(move |(ordinal, &chunk)| {
         let extents = ByContent::new(|content| spill.layouts[content].extent(chunk));
         let is_done = ordinal < completed.chunks;
-        let record = Record { chunk, count: cache.count(chunk) as u32, extents, is_done, reach: cache.reach(chunk) };
-        if completed.sweep == Sweep::Outcomes { without_plies(record) } else { record }
+        let record = Record { chunk, units: cache.units(chunk) as u32, extents, is_done, reach: cache.reach(chunk) };
+        if completed.sweep == Sweep::First { without_plies(record) } else { record }
     })
 }
 
 fn without_plies(record: Record) -> Record {
-    Record { extents: ByContent([record.extents[Content::Losses], Extent::NONE]), reach: Reach::ALL, ..record }
+    Record { extents: ByContent([record.extents[Content::Findings], Extent::NONE]), reach: Reach::ALL, ..record }
 }
 
 impl<'a> Checkpoints<'a> {
@@ -74,9 +74,9 @@ impl<'a> Checkpoints<'a> {
         stamp: Stamp,
         elapsed: Duration,
     ) -> Result<Option<Proposal>> {
-        let saved = store.parts().1.saved[Content::Losses];
-        let before = self.confirmed.map_or(0, |confirmed| confirmed.with_losses(store.cache.schedule.order.len()));
-        (saved > before).then(|| self.write(store, Completed::outcomes(saved), stamp, elapsed)).transpose()
+        let saved = store.parts().1.saved[Content::Findings];
+        let before = self.confirmed.map_or(0, |confirmed| confirmed.with_findings(store.cache.schedule.order.len()));
+        (saved > before).then(|| self.write(store, Completed::in_first_sweep(saved), stamp, elapsed)).transpose()
     }
 
     fn write(&self, store: &mut Store, completed: Completed, stamp: Stamp, elapsed: Duration) -> Result<Proposal> {
@@ -124,11 +124,11 @@ impl<'a> Checkpoints<'a> {
         order.iter().zip(0..).for_each(|(&chunk, ordinal)| ordinals[chunk as usize] = ordinal);
         let mut records = checkpoint.records;
         records.sort_unstable_by_key(|record| ordinals[record.chunk as usize]);
-        records.truncate(completed.with_losses(order.len()));
+        records.truncate(completed.with_findings(order.len()));
 
         let files = &self.work_dir.files;
-        if let Some(&ordinal) = self.damaged(store, files, Content::Losses, &records)?.first() {
-            completed = Completed::outcomes(ordinal);
+        if let Some(&ordinal) = self.damaged(store, files, Content::Findings, &records)?.first() {
+            completed = Completed::in_first_sweep(ordinal);
             records.truncate(ordinal);
         } else if !self.damaged(store, files, Content::Maxima, &records)?.is_empty() {
             // Any earlier chunk may have made the offers that are lost.
@@ -155,8 +155,8 @@ impl<'a> Checkpoints<'a> {
     /// Takes the store to a point, given a record for each chunk whose P-positions are known by then.
     pub fn restore(&mut self, store: &mut Store, completed: Completed, records: &[Record]) {
         let (cache, spill) = store.parts();
-        cache.restore(completed, records.iter().map(|record| (record.chunk, record.count, record.reach)));
-        spill.saved = ByContent([cache.chunks_with_losses(), completed.with_plies()]);
+        cache.restore(completed, records.iter().map(|record| (record.chunk, record.units, record.reach)));
+        spill.saved = ByContent([cache.chunks_with_findings(), completed.with_plies()]);
         for content in Content::ALL {
             let layout = &mut spill.layouts[content];
             layout.clear();

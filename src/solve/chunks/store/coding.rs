@@ -89,8 +89,8 @@ impl Encoder {
         self.compress_bytes(out);
     }
 
-    /// Appends the coding of the bytes of a chunk's Grundy values to `out`.
-    pub fn grundy(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
+    /// Appends any bytes to `out`, compressed.
+    pub fn bytes(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
         out.extend(self.zstd.compress(bytes).expect("any bytes can be compressed"));
     }
 
@@ -141,11 +141,6 @@ pub fn decode_losses(coding: Coding, bytes: &[u8], positions: u32, list: LossesM
             && offsets.last().is_none_or(|&last| stripe * STRIPE + usize::from(last) < positions as usize)
     };
     starts.windows(2).enumerate().all(is_valid).then_some(())
-}
-
-/// Fills `bytes`. Gives `None` unless that many are coded.
-pub fn decode_grundy(coded: &[u8], bytes: &mut [u8]) -> Option<()> {
-    gaps::decompress_into(coded, bytes).filter(|&len| len == bytes.len()).map(drop)
 }
 
 /// Fills `values`, each of which has `width` bytes. Gives `None` unless the bytes code that many.

@@ -19,12 +19,12 @@ pub fn records(fields: &mut Fields, staircase: &Staircase, sweep: Sweep, done: u
     let order = Order::LAYERS.sorted(staircase);
     let (mut records, mut on_second_side) = (Vec::new(), Vec::new());
     let (mut losses_end, mut side_end) = (0, 0u64);
-    for (ordinal, &chunk) in order[..Completed { sweep, chunks: done }.with_losses(order.len())].iter().enumerate() {
-        let (count, len, crc) = (fields.u32()?, fields.u32()?, fields.u32()?);
+    for (ordinal, &chunk) in order[..Completed { sweep, chunks: done }.with_findings(order.len())].iter().enumerate() {
+        let (units, len, crc) = (fields.u32()?, fields.u32()?, fields.u32()?);
         let losses = Extent { offset: losses_end, len, crc, coding: Coding::Format1 };
         losses_end = losses.bytes().end;
 
-        let len = count.checked_mul(sweep.bytes_per_value() as u32)?;
+        let len = units.checked_mul(sweep.bytes_per_value() as u32)?;
         let alignment = if u64::from(len) < BLOCK / 4 { 1 } else { BLOCK };
         let offset = side_end.next_multiple_of(alignment);
         side_end = offset + u64::from(len).next_multiple_of(alignment);
@@ -33,7 +33,7 @@ pub fn records(fields: &mut Fields, staircase: &Staircase, sweep: Sweep, done: u
 
         on_second_side.push(side == 1);
         let extents = ByContent([losses, maxima]);
-        records.push(Record { chunk, count, extents, is_done: ordinal < done, reach: Reach::ALL });
+        records.push(Record { chunk, units, extents, is_done: ordinal < done, reach: Reach::ALL });
     }
     for (record, _) in records.iter_mut().zip(on_second_side).filter(|&(_, is_second)| is_second) {
         record.extents[Content::Maxima].offset += side_end.next_multiple_of(BLOCK);

@@ -1,4 +1,4 @@
-//! The working store: each chunk's P-positions, and in sweep 2 the longest defence so far of each.
+//! The working store: what sweep 1 finds in each chunk, and in sweep 2 the longest defence so far of each P-position.
 //!
 //! Three types divide the job. The `ChunkCache` has decoded chunks in memory, the `SpillFiles` have them on the
 //! disk, and `Checkpoints` make what is on the disk survive a crash. A `Store` moves chunks between the first two,
@@ -20,10 +20,11 @@ mod spill;
 mod view;
 mod working;
 
-pub use cache::{CacheSize, ChunkCache, Needs};
+pub use cache::{CacheSize, ChunkCache, Findings, Needs};
 pub use checkpoints::Checkpoints;
 #[cfg(any(test, feature = "cluster"))]
 pub use sharing::{Coded, RecordId};
+pub use slab::Piece;
 pub use spill::SpillFiles;
 pub use view::{LossesView, PliesView};
 pub use working::{Peers, Store};

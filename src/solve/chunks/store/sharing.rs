@@ -55,15 +55,15 @@ impl ChunkCache<'_> {
     }
 
     /// Notes the count of a chunk that another process has solved.
-    pub fn set_count(&mut self, chunk: ChunkId, count: u32) {
-        self.slots[chunk as usize].count = count;
+    pub fn set_units(&mut self, chunk: ChunkId, units: u32) {
+        self.slots[chunk as usize].units = units;
     }
 
     /// The records that must be fetched before a batch can use this chunk. Offers need none of its maxima.
     pub fn lacking(&self, chunk: ChunkId) -> impl Iterator<Item = RecordId> {
         let resident = self.slots[chunk as usize].resident.get();
         let lacks_finals = self.is_finished(chunk) && resident.is_none_or(|resident| resident.finals().is_none());
-        let contents = [(Content::Losses, resident.is_none()), (Content::Maxima, lacks_finals)];
+        let contents = [(Content::Findings, resident.is_none()), (Content::Maxima, lacks_finals)];
         let is_own = self.is_own(chunk);
         contents.into_iter().filter(move |&(_, lacks)| lacks && !is_own).map(move |(content, _)| (chunk, content))
     }
@@ -92,7 +92,7 @@ impl ChunkCache<'_> {
         let decode = records.par_iter().with_min_len(RECORDS_PER_TASK).map(|record| self.decode_coded(record));
         let mut pieces = records.iter().map(|record| record.id).zip(decode.collect::<Result<Vec<_>>>()?).peekable();
         while let Some(((chunk, content), piece)) = pieces.next() {
-            if content == Content::Losses {
+            if content == Content::Findings {
                 let finals = pieces.next_if(|&(id, _)| id == (chunk, Content::Maxima));
                 self.admit(chunk, piece, finals.map(|(_, piece)| piece).unwrap_or_default());
             } else {
@@ -161,8 +161,8 @@ impl Store<'_> {
     pub fn keep(&mut self, records: Vec<Coded>) -> Result<()> {
         let (cache, spill) = self.parts();
         let (losses, mut maxima): (Vec<_>, Vec<_>) =
-            records.into_iter().partition(|record| record.id.1 == Content::Losses);
-        spill.write_coded(Content::Losses, &losses)?;
+            records.into_iter().partition(|record| record.id.1 == Content::Findings);
+        spill.write_coded(Content::Findings, &losses)?;
 
         let mut on_disk: Vec<RecordId> = maxima.iter().map(|record| record.id).filter(|id| !cache.has(id.0)).collect();
         on_disk.sort_unstable();

@@ -4,7 +4,6 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use super::slab::Piece;
 use crate::index::Reach;
-use crate::solve::chunks::plan::sweep::Findings;
 use crate::solve::kernel::Losses;
 
 /// A value for each P-position of a chunk. An empty piece stands for all zeros.
@@ -17,23 +16,17 @@ pub struct Values {
 
 /// A chunk that is in memory.
 pub struct Resident {
-    /// Its list of P-positions, or the length of its Grundy values and then those.
-    losses: Piece,
+    /// What sweep 1 has found in it, as its payload lays that out.
+    pub findings: Piece,
     /// The longest defences of its P-positions so far.
     maxima: Mutex<Values>,
     /// Where the maxima move once they are final, so that reading them takes no lock.
     finals: OnceLock<Piece>,
 }
 
-/// Makes a piece that of this many bytes of Grundy values, and gives their place.
-pub fn grundy_space(piece: &mut Piece, len: usize) -> &mut [u8] {
-    piece.get_mut()[0] = len as u32;
-    &mut piece.get_mut()[size_of::<u32>()..][..len]
-}
-
 impl Resident {
-    pub fn new(losses: Piece) -> Box<Self> {
-        Box::new(Self { losses, maxima: Mutex::default(), finals: OnceLock::new() })
+    pub fn new(findings: Piece) -> Box<Self> {
+        Box::new(Self { findings, maxima: Mutex::default(), finals: OnceLock::new() })
     }
 
     #[inline]
@@ -43,19 +36,7 @@ impl Resident {
 
     #[inline]
     pub fn losses_words(&self) -> &[u32] {
-        self.losses.get()
-    }
-
-    #[inline]
-    pub fn grundy_bytes(&self) -> &[u8] {
-        &self.losses.get()[size_of::<u32>()..][..self.losses_words()[0] as usize]
-    }
-
-    pub fn count(&self, findings: Findings) -> usize {
-        match findings {
-            Findings::Losses { .. } => self.losses().len(),
-            Findings::Grundy { .. } => self.grundy_bytes().len(),
-        }
+        self.findings.get()
     }
 
     #[inline]
@@ -83,8 +64,8 @@ impl Resident {
 
 pub struct Slot {
     pub resident: OnceLock<Box<Resident>>,
-    /// The count of its findings, once sweep 1 has finished the chunk.
-    pub count: u32,
+    /// The size of its findings, once sweep 1 has finished the chunk.
+    pub units: u32,
     /// The cache's clock when a batch last needed the chunk, or 0 if it has never been counted as in memory.
     pub last_used: u32,
     pub offers: Offers,
@@ -107,7 +88,7 @@ impl Offers {
 
 impl Slot {
     pub fn empty() -> Self {
-        Self { resident: OnceLock::new(), count: 0, last_used: 0, offers: Offers::NONE_YET }
+        Self { resident: OnceLock::new(), units: 0, last_used: 0, offers: Offers::NONE_YET }
     }
 
     #[inline]

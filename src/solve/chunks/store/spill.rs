@@ -44,7 +44,7 @@ impl<'a> SpillFiles<'a> {
     }
 
     fn has_losses(&self, chunk: ChunkId) -> bool {
-        self.layouts[Content::Losses].extent(chunk).len > 0
+        self.layouts[Content::Findings].extent(chunk).len > 0
     }
 
     /// Those of these chunks that are on the disk and not in memory.
@@ -117,7 +117,7 @@ impl<'a> SpillFiles<'a> {
 
     /// Has the system start reading these chunks.
     pub(super) fn read_ahead(&self, chunks: &[ChunkId]) {
-        if self.saved[Content::Losses] > 0 {
+        if self.saved[Content::Findings] > 0 {
             self.read_ahead.request(ByContent::new(|content| self.extents(content, chunks)));
         }
     }
@@ -130,10 +130,10 @@ impl<'a> SpillFiles<'a> {
         let mut chunks: Vec<ChunkId> = chunks.iter().copied().filter(|&chunk| cache.is_own(chunk)).collect();
         if chunks.iter().any(|&chunk| !self.has_losses(chunk)) {
             let (written, result) =
-                self.save_losses(cache, &order[self.saved[Content::Losses]..cache.chunks_with_losses()]);
-            self.saved[Content::Losses] += written;
+                self.save_losses(cache, &order[self.saved[Content::Findings]..cache.chunks_with_findings()]);
+            self.saved[Content::Findings] += written;
             result?;
-            self.saved[Content::Losses] = cache.chunks_with_losses();
+            self.saved[Content::Findings] = cache.chunks_with_findings();
             // On a cluster, some can be of a round that is not over.
             self.save_losses(cache, &chunks).1?;
         }
@@ -142,14 +142,14 @@ impl<'a> SpillFiles<'a> {
             self.save_values(cache, order[self.saved[Content::Maxima]..finished].to_vec(), LEAST_PER_LASTING_WRITE)?;
             self.saved[Content::Maxima] = finished;
         }
-        chunks.sort_by_cached_key(|&chunk| self.layouts[Content::Losses].extent(chunk));
+        chunks.sort_by_cached_key(|&chunk| self.layouts[Content::Findings].extent(chunk));
         self.save_values(cache, chunks, LEAST_PER_WRITE)
     }
 
     fn save_losses(&mut self, cache: &ChunkCache, chunks: &[ChunkId]) -> (usize, Result<()>) {
         let is_unsaved = |&chunk: &ChunkId| cache.is_own(chunk) && !self.has_losses(chunk);
         let unsaved: Vec<ChunkId> = chunks.iter().copied().filter(is_unsaved).collect();
-        self.write(cache, Content::Losses, &unsaved, LEAST_PER_LASTING_WRITE)
+        self.write(cache, Content::Findings, &unsaved, LEAST_PER_LASTING_WRITE)
     }
 
     fn save_values(&mut self, cache: &mut ChunkCache, mut chunks: Vec<ChunkId>, least_per_write: usize) -> Result<()> {
@@ -161,12 +161,12 @@ impl<'a> SpillFiles<'a> {
 
     /// Compresses and writes on all threads. Says how many of the chunks came before any failure.
     fn write(&mut self, cache: &ChunkCache, content: Content, chunks: &[ChunkId], least: usize) -> (usize, Result<()>) {
-        let all: usize = chunks.iter().map(|&chunk| cache.count(chunk)).sum();
+        let all: usize = chunks.iter().map(|&chunk| cache.units(chunk)).sum();
         let per_write = (all / (TASKS_PER_THREAD * Trace::threads(cache.trace))).clamp(least, MOST_PER_WRITE);
-        let mut losses = 0;
+        let mut units = 0;
         let ends_group = |&chunk: &ChunkId| {
-            losses = losses % per_write + cache.count(chunk) + 1;
-            losses >= per_write
+            units = units % per_write + cache.units(chunk) + 1;
+            units >= per_write
         };
         let groups: Vec<&[ChunkId]> = chunks.split_inclusive(ends_group).collect();
 

@@ -62,7 +62,7 @@ impl<'a, V: Value> PliesView<'a, V> {
     #[inline]
     pub fn final_values(self, chunk: ChunkId) -> &'a [V] {
         let slot = &self.slots[chunk as usize];
-        &slot.resident().finals().expect("the sweep has finished this chunk").get()[..slot.count as usize]
+        &slot.resident().finals().expect("the sweep has finished this chunk").get()[..slot.units as usize]
     }
 
     /// Starts loading what an offer to this chunk will need, from this stripe on.
@@ -82,13 +82,13 @@ impl<'a, V: Value> PliesView<'a, V> {
     }
 
     fn change(self, chunk: ChunkId, maxima: &mut Values) -> &mut [V] {
-        let count = self.slots[chunk as usize].count as usize;
+        let units = self.slots[chunk as usize].units as usize;
         if maxima.piece.is_empty() {
-            maxima.piece = Piece::new(self.slab, count * size_of::<V>());
+            maxima.piece = Piece::new(self.slab, units * size_of::<V>());
             maxima.piece.get_mut().fill(0u8);
         }
         maxima.is_unsaved = true;
-        &mut maxima.piece.get_mut()[..count]
+        &mut maxima.piece.get_mut()[..units]
     }
 
     /// Locks the maxima of a chunk that the sweep has not finished, and lets `raise` raise them.
@@ -101,7 +101,7 @@ impl<'a, V: Value> PliesView<'a, V> {
         let (slot, maxima) = (&self.slots[chunk as usize], self.lock(chunk));
         let finals = slot.resident().finals();
         finals.unwrap_or(&maxima.piece).get().clone_into(values);
-        values.resize(slot.count as usize, V::ZERO);
+        values.resize(slot.units as usize, V::ZERO);
         finals.is_some()
     }
 

@@ -48,8 +48,8 @@ impl<'a> Store<'a> {
 
     /// If some P-positions are on the disk, saves the rest. Sweep 2 may take another order, in which those would not come first.
     pub fn end_sweep(&mut self) -> Result<()> {
-        let Some(spill) = self.spill.as_mut().filter(|spill| spill.saved[Content::Losses] > 0) else { return Ok(()) };
-        let unsaved = self.cache.schedule.order[spill.saved[Content::Losses]..].to_vec();
+        let Some(spill) = self.spill.as_mut().filter(|spill| spill.saved[Content::Findings] > 0) else { return Ok(()) };
+        let unsaved = self.cache.schedule.order[spill.saved[Content::Findings]..].to_vec();
         spill.save(&mut self.cache, &unsaved)
     }
 

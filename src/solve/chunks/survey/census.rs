@@ -15,7 +15,7 @@ use crate::solve::chunks::store::LossesView;
 use crate::solve::chunks::sweep::counting::CountingWorker;
 use crate::solve::chunks::sweep::observer::{Observer, SolvedChunk};
 use crate::solve::chunks::sweep::valuation::Valuation;
-use crate::solve::chunks::{held_bytes, without_checkpoints};
+use crate::solve::chunks::{held_bytes, payload, without_checkpoints};
 use crate::solve::kernel;
 use crate::solve::kernel::{Geometry, TailBox, TallyValues, Value};
 use crate::solve::options::SolveOptions;
@@ -189,7 +189,7 @@ impl Observer for Counting<'_> {
 
 /// The job of a census, in a process whose table takes `held_bytes` of memory.
 pub fn census_job(arena: Arena, kind: Kind, held_bytes: f64, options: &SolveOptions) -> Result<Job> {
-    let survey = JobSpec::survey(arena.turned(), kind).holding(held_bytes);
+    let survey = JobSpec::survey(arena.turned(), payload::of(kind.of_p_positions())).holding(held_bytes);
     Job::new(JobSpec { extra_bytes_per_thread: PliesByCells::bytes(arena), ..survey }, options)
 }
 
@@ -215,7 +215,7 @@ pub fn statistics(table: &Table, arena: Arena, options: &SolveOptions) -> Result
         digesting: Digesting::new(&job),
         counters: (0..budget.threads).map(new_counter).collect::<Result<_>>()?,
     };
-    without_checkpoints(&job, &budget, options, |sweeper| sweeper.sweep_all(&counting))?;
+    without_checkpoints(&job, &budget, options, |sweeper| sweeper.sweep_losses(&counting))?;
     counting.digesting.check(table)?;
 
     let each = counting.counters.into_iter().map(|counter| counter.into_inner().expect("no thread panicked").counts);

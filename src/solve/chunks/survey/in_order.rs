@@ -10,11 +10,11 @@ use super::digesting::Digesting;
 use super::facts::{Facts, Listing};
 use crate::error::Result;
 use crate::index::{ChunkId, Odometer, Staircase};
-use crate::solve::chunks::Sweeper;
 use crate::solve::chunks::plan::job::{Job, JobSpec, TimeShares};
 use crate::solve::chunks::store::{ChunkCache, Needs};
 use crate::solve::chunks::sweep::counting::CountingWorker;
 use crate::solve::chunks::sweep::plies::PliesWorker;
+use crate::solve::chunks::{Sweeper, payload};
 use crate::solve::kernel::{BiteOrder, Geometry, ValueType, winning_bites};
 use crate::solve::options::SolveOptions;
 use crate::solve::sys::pipeline::{Abort, Outlet, in_pieces};
@@ -44,7 +44,7 @@ pub fn listing_job(listing: &Listing, kind: Kind, held_bytes: f64, options: &Sol
         },
         bytes_per_value: if has_plies { ValueType::WithBite.bytes() } else { 0 },
         extra_bytes_per_thread: (3 * PIECE_BYTES * WAITING_PIECES) as f64 + COMPRESSOR_BYTES,
-        ..JobSpec::survey(listing.arena, kind).holding(held_bytes)
+        ..JobSpec::survey(listing.arena, payload::of(kind.of_p_positions())).holding(held_bytes)
     };
     Job::new(spec, options)
 }

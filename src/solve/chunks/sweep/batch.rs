@@ -91,7 +91,7 @@ impl<'a> Planner<'a> {
     pub fn plan(&mut self, cache: &ChunkCache, start: Boundary, scope: Scope) -> Batch {
         let (schedule, completed) = (&cache.schedule, cache.completed());
         let reach = start.split.map_or(scope.reach, |split| split.reach);
-        let new_bytes = |ordinals| if completed.sweep == Sweep::Outcomes { cache.expected_bytes(ordinals) } else { 0 };
+        let new_bytes = |ordinals| if completed.sweep == Sweep::First { cache.expected_bytes(ordinals) } else { 0 };
         // Processes wait for each other between batches, so each must pass over the others' chunks.
         let end = if cache.homes.is_some() { scope.end } else { self.latest_end(schedule, start.ordinal..scope.end) };
         let holds_all = cache.holds_all_and(new_bytes(completed.chunks..end));
@@ -115,7 +115,7 @@ impl<'a> Planner<'a> {
                 let mut to = share.end.min(from + most_offers);
                 batch.needs.new_bytes += new_bytes(ordinal..ordinal + 1);
                 self.bytes += new_bytes(ordinal..ordinal + 1);
-                if completed.sweep == Sweep::Outcomes {
+                if completed.sweep == Sweep::First {
                     // Its parents in this batch need not count it again.
                     self.needed_by[chunk as usize] = self.batch_number;
                 }
@@ -204,6 +204,7 @@ impl<'a> Planner<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::solve::chunks::payload::table_job;
     use crate::solve::chunks::plan::order::Order;
     use crate::solve::chunks::store::{CacheSize, Store};
     use crate::solve::kernel::ValueType;
@@ -211,10 +212,14 @@ mod tests {
 
     #[test]
     fn a_split_chunk_keeps_its_reach_under_a_new_planner() {
-        let job = Job::table("6x7".parse().unwrap(), &SolveOptions::default().with_cut(10)).unwrap();
-        let size = CacheSize { slab_bytes: 1 << 20, chunks: 1, capacity: 300 };
-        let cache =
-            ChunkCache::new(Schedule::new(&job.staircase, Order::LAYERS, true), size, job.spec.findings(), None);
+        let job = table_job("6x7".parse().unwrap(), 0.0, &SolveOptions::default().with_cut(10)).unwrap();
+        let size = CacheSize { slab_bytes: 1 << 20, chunks: 1, capacity: 300, units_per_position: 0.5 };
+        let cache = ChunkCache::new(
+            Schedule::new(&job.staircase, Order::LAYERS, true),
+            size,
+            crate::solve::chunks::payload::of(job.kind()),
+            None,
+        );
         let mut store = Store { cache, spill: None, peers: None };
         store.start_plies(ValueType::Narrow);
         let plan = |start, reach| {

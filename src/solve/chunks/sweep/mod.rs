@@ -2,7 +2,6 @@
 
 pub mod batch;
 pub mod counting;
-pub mod grundy;
 mod head_bites;
 pub mod observer;
 pub mod outcomes;

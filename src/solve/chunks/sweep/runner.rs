@@ -21,6 +21,14 @@ pub enum SweepError {
     Failed(Error),
 }
 
+/// The result of a sweep that cannot overflow unless its store is damaged.
+pub fn without_overflow(swept: Result<(), SweepError>) -> Result<(), Error> {
+    swept.map_err(|error| match error {
+        SweepError::Overflow => Error::Contradiction,
+        SweepError::Failed(error) => error,
+    })
+}
+
 impl<E: Into<Error>> From<E> for SweepError {
     fn from(error: E) -> Self {
         Self::Failed(error.into())

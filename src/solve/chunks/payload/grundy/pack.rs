@@ -1,7 +1,10 @@
 //! From chunks of Grundy values to the table's blocks, which leave out the earlier of a position and its transpose.
 
-use super::packer::{Packed, Stretch};
+use std::sync::Arc;
+
+use super::values_of;
 use crate::index::{GrundyKeys, Head};
+use crate::solve::chunks::packed::{Packed, Packer, Stretch};
 use crate::solve::chunks::plan::job::Job;
 use crate::solve::chunks::store::ChunkCache;
 use crate::solve::kernel::{GrundyValues, compiled_for, sum_of_value_hashes};
@@ -80,24 +83,25 @@ impl<'a> Sieve<'a> {
 
 /// One thread's scratch space for packing stretches.
 pub struct GrundyPacker<'a> {
-    sieve: &'a Sieve<'a>,
+    sieve: Arc<Sieve<'a>>,
     kept: Vec<u16>,
     block: Values,
     encoder: gaps::Encoder,
 }
 
 impl<'a> GrundyPacker<'a> {
-    pub fn new(sieve: &'a Sieve) -> Self {
+    pub fn new(sieve: Arc<Sieve<'a>>) -> Self {
         Self { sieve, kept: Vec::new(), block: Values::default(), encoder: gaps::Encoder::new() }
     }
+}
 
-    /// Packs a stretch whose chunks are in memory.
-    pub fn pack(&mut self, cache: &ChunkCache, stretch: Stretch) -> Packed {
+impl Packer for GrundyPacker<'_> {
+    fn pack(&mut self, cache: &ChunkCache, stretch: Stretch) -> Packed {
         let Self { sieve, kept, block, encoder } = self;
-        let Sieve { job, keys, .. } = sieve;
+        let Sieve { job, keys, .. } = &**sieve;
         kept.clear();
         for (chunk, head) in stretch.clone().map(|chunk| (chunk, job.staircase.head(chunk))) {
-            match cache.grundy_values(chunk) {
+            match values_of(cache, chunk) {
                 GrundyValues::Narrow(values) => sieve.sift_chunk(&head, values, kept),
                 GrundyValues::Wide(values) => sieve.sift_chunk(&head, values, kept),
             }

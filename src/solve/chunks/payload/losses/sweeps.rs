@@ -1,44 +1,27 @@
-//! The sweeps, a round at a time.
+//! Sweep 1, which finds the P-positions, and sweep 2, which finds their plies.
 
-use std::collections::VecDeque;
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use super::sweeper::{Setup, Sweeper};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::index::ChunkId;
 use crate::solve::chunks::plan::job::Job;
-use crate::solve::chunks::plan::sweep::{Completed, Sweep};
+use crate::solve::chunks::plan::sweep::Sweep;
 use crate::solve::chunks::store::ChunkCache;
-use crate::solve::chunks::sweep::batch::{Boundary, Planner};
-use crate::solve::chunks::sweep::grundy::GrundyWorker;
 use crate::solve::chunks::sweep::observer::{Observer, SolvedChunk};
 use crate::solve::chunks::sweep::outcomes::OutcomeWorker;
 use crate::solve::chunks::sweep::plies::PliesWorker;
 use crate::solve::chunks::sweep::reach::Evidence;
-use crate::solve::chunks::sweep::runner::{BatchRunner, Crew, SweepError, Work};
+use crate::solve::chunks::sweep::runner::{SweepError, without_overflow};
 use crate::solve::chunks::sweep::tasks::{Duty, Ending, Task};
 use crate::solve::chunks::sweep::valuation::{PliesOnly, Valuation};
-use crate::solve::kernel::{GrundyGeometry, PliesError, Value, ValueType};
-use crate::solve::sys::trace::Trace;
-use crate::table::Kind;
-
-/// The result of a sweep that cannot overflow unless its store is damaged.
-fn without_overflow(swept: Result<(), SweepError>) -> Result<()> {
-    swept.map_err(|error| match error {
-        SweepError::Overflow => Error::Contradiction,
-        SweepError::Failed(error) => error,
-    })
-}
+use crate::solve::chunks::sweeper::{Setup, Sweeper};
+use crate::solve::kernel::{LossesMut, Value, ValueType};
 
 impl Sweeper<'_> {
-    /// Takes the run from wherever it is to the end of its sweeps.
-    pub fn sweep_all(&mut self, observer: &impl Observer) -> Result<()> {
-        if self.setup.job.kind() == Kind::Grundy {
-            return self.sweep_grundy();
-        }
+    /// Takes a run for P-positions from wherever it is to the end of its sweeps.
+    pub fn sweep_losses(&mut self, observer: &impl Observer) -> Result<()> {
         self.sweep_outcomes(observer)?;
         if !self.setup.job.has_plies() {
             return Ok(());
@@ -56,27 +39,19 @@ impl Sweeper<'_> {
 
     /// Finishes sweep 1, unless the run is past it.
     pub fn sweep_outcomes(&mut self, observer: &impl Observer) -> Result<()> {
-        if self.store.cache.completed().sweep != Sweep::Outcomes {
+        if self.store.cache.completed().sweep != Sweep::First {
             return Ok(());
         }
         let geometry = self.geometry;
         let solve = |worker: &mut OutcomeWorker, cache: &ChunkCache, task: &Task| {
-            cache.insert(task.chunk, worker.find_losses(geometry, cache.losses_view(), task.chunk));
+            let ranks = worker.find_losses(geometry, cache.losses_view(), task.chunk);
+            cache.insert(task.chunk, ranks.len(), |piece, positions| {
+                LossesMut::new(piece.get_mut(), positions, ranks.len()).fill(ranks)
+            });
             observer.found_losses(geometry, cache.losses_view(), task.chunk);
             Ok((Ending::Done, Duration::ZERO))
         };
         without_overflow(self.finish_sweep(|| OutcomeWorker::new(geometry.staircase), solve, None))
-    }
-
-    /// Finishes the one sweep that finds Grundy values.
-    fn sweep_grundy(&mut self) -> Result<()> {
-        let (job, narrow_limit) = (self.job(), self.setup.run.options.hooks.narrow_limit.unwrap_or(u8::MAX));
-        let geometry = &GrundyGeometry::new(&job.staircase, job.cpu);
-        let solve = |worker: &mut GrundyWorker, cache: &ChunkCache, task: &Task| {
-            cache.insert_grundy(task.chunk, worker.solve(geometry, cache, task.chunk));
-            Ok((Ending::Done, Duration::ZERO))
-        };
-        without_overflow(self.finish_sweep(|| GrundyWorker::new(&job.staircase, narrow_limit), solve, None))
     }
 
     /// Finishes sweep 2 with values that are wide enough for any game.
@@ -139,43 +114,6 @@ impl Sweeper<'_> {
                 evidence.weigh(cells.zip(view.final_values(chunk).iter().map(|&value| M::half_plies(value))));
                 stop.check()
             })?;
-        }
-        Ok(())
-    }
-
-    /// Takes the current sweep to its end. `solve` does one task, and gives the time that its offers took too.
-    fn finish_sweep<W: Send>(
-        &mut self,
-        new_worker: impl Fn() -> Result<W>,
-        solve: impl Fn(&mut W, &ChunkCache, &Task) -> Result<(Ending, Duration), PliesError> + Sync,
-        evidence: Option<&Evidence>,
-    ) -> Result<(), SweepError> {
-        let (Setup { job, budget, .. }, trace) = (self.setup, self.setup.trace());
-        let workers: Vec<Mutex<W>> =
-            (0..budget.threads).map(|_| new_worker().map(Mutex::new)).collect::<Result<_>>()?;
-        let work: &Work =
-            &|thread, cache, task| solve(&mut workers[thread].lock().expect("no thread panicked"), cache, task);
-        self.solve_rounds(&mut BatchRunner {
-            planner: Planner::new(job, Trace::threads(trace), self.setup.run.checkpoints_every_layer()),
-            crew: Crew { staircase: &job.staircase, work, stop: self.stop, trace },
-            evidence,
-            planned: VecDeque::new(),
-        })
-    }
-
-    fn solve_rounds(&mut self, runner: &mut BatchRunner) -> Result<(), SweepError> {
-        let (schedule, Completed { sweep, chunks }) = (self.store.cache.schedule.clone(), self.store.cache.completed());
-        let work = |from: usize, to: usize| schedule.chunks(from..to).map(|chunk| f64::from(chunk.positions)).sum();
-        let (mut done, all): (f64, f64) = (work(0, chunks), work(0, schedule.order.len()));
-        let (run, mut start) = (self.setup.run, Boundary::before(chunks));
-        while start.ordinal < schedule.order.len() {
-            let end = self.setup.coordinator.solve_round(&mut self.store, runner, start)?;
-            self.store.cache.advance(end.ordinal);
-            run.history().chunks_solved += (end.ordinal - start.ordinal) as u64;
-            done += work(start.ordinal, end.ordinal);
-            self.report(sweep.phase(), done / all);
-            run.checkpoint_if_due(self, schedule.layers_done(end.ordinal) > schedule.layers_done(start.ordinal))?;
-            start = end;
         }
         Ok(())
     }

@@ -1,45 +1,19 @@
-//! From the working store to the table: the solved chunks in rank order, as compressed blocks.
-
-use std::ops::Range;
+//! From chunks' P-positions to the table's blocks.
 
 use crate::index::{ChunkId, Cursor, Shape};
+use crate::solve::chunks::packed::{Packed, Packer, Stretch};
 use crate::solve::chunks::plan::job::Job;
 use crate::solve::chunks::plan::sweep::Sweep;
 use crate::solve::chunks::store::ChunkCache;
 use crate::solve::domain::Domain;
 use crate::solve::kernel::{Value, ValueType};
-use crate::solve::sizes::{GRUNDY_BYTES_PER_STRETCH, LOSSES_PER_STRETCH};
-use crate::table::{BlockEncoder, EncodedBlock, Entry, Hashed, Kind, Totals};
+use crate::table::{BlockEncoder, Entry, Hashed, Totals};
 
 /// P-positions are turned into entries this many at a time.
 const GROUP: usize = 32;
 
-/// Chunks with consecutive ranks that are packed by one task. No block of the table spans two stretches.
-pub type Stretch = Range<ChunkId>;
-
-/// Splits all the chunks into stretches. They depend only on what the chunks hold, as the table's bytes must.
-pub fn stretches(cache: &ChunkCache, kind: Kind) -> Vec<Stretch> {
-    let least = if kind == Kind::Grundy { GRUNDY_BYTES_PER_STRETCH } else { LOSSES_PER_STRETCH };
-    let (mut stretches, mut start, mut losses) = (Vec::new(), 0, 0);
-    let chunks = cache.schedule.order.len() as ChunkId;
-    for chunk in 0..chunks {
-        losses += cache.count(chunk);
-        if losses >= least || chunk + 1 == chunks {
-            stretches.push(start..chunk + 1);
-            (start, losses) = (chunk + 1, 0);
-        }
-    }
-    stretches
-}
-
-/// A stretch's blocks, and the totals of their entries.
-pub struct Packed {
-    pub blocks: Vec<EncodedBlock>,
-    pub totals: Totals,
-}
-
 /// One thread's scratch space for packing stretches.
-pub struct Packer<'a> {
+pub struct LossPacker<'a> {
     job: &'a Job,
     cursor: Cursor<'a>,
     ranks: Vec<u32>,
@@ -49,7 +23,7 @@ pub struct Packer<'a> {
     encoder: BlockEncoder,
 }
 
-impl<'a> Packer<'a> {
+impl<'a> LossPacker<'a> {
     pub fn new(job: &'a Job) -> Self {
         let cursor = job.keys.shape_cursor(job.staircase.rows());
         let shapes = vec![Shape::new(&[]); GROUP];
@@ -62,29 +36,6 @@ impl<'a> Packer<'a> {
             entries: Vec::new(),
             encoder: BlockEncoder::new(job.kind()),
         }
-    }
-
-    /// Packs a stretch whose chunks are in memory.
-    pub fn pack(&mut self, cache: &ChunkCache, stretch: Stretch) -> Packed {
-        let job = self.job;
-        let mut totals = Totals::new(job.kind(), job.arena());
-        self.entries.clear();
-        if stretch.start == 0 {
-            for known in job.spec.domain.known_losses(&job.keys) {
-                let plies = if job.has_plies() { known.plies } else { 0 };
-                totals.add(&known.shape, plies);
-                self.entries.push(Entry { key: known.key, cells: known.shape.cells, plies });
-            }
-        }
-        for chunk in stretch {
-            match cache.completed().sweep {
-                Sweep::Outcomes => self.add_chunk(cache, chunk, std::iter::repeat(0), &mut totals),
-                Sweep::Plies(ValueType::Narrow) => self.add_chunk(cache, chunk, plies::<u8>(cache, chunk), &mut totals),
-                Sweep::Plies(ValueType::Wide) => self.add_chunk(cache, chunk, plies::<u16>(cache, chunk), &mut totals),
-                Sweep::Plies(ValueType::WithBite) => unreachable!("an export makes no table"),
-            }
-        }
-        Packed { blocks: self.encoder.encode_all(&self.entries), totals }
     }
 
     /// Each step is taken for a group before the next step, so that no entry waits for its own loads and stores.
@@ -117,6 +68,30 @@ impl<'a> Packer<'a> {
                 self.entries.push(Entry { key, cells: shape.cells, plies });
             }
         }
+    }
+}
+
+impl Packer for LossPacker<'_> {
+    fn pack(&mut self, cache: &ChunkCache, stretch: Stretch) -> Packed {
+        let job = self.job;
+        let mut totals = Totals::new(job.kind(), job.arena());
+        self.entries.clear();
+        if stretch.start == 0 {
+            for known in job.spec.domain.known_losses(&job.keys) {
+                let plies = if job.has_plies() { known.plies } else { 0 };
+                totals.add(&known.shape, plies);
+                self.entries.push(Entry { key: known.key, cells: known.shape.cells, plies });
+            }
+        }
+        for chunk in stretch {
+            match cache.completed().sweep {
+                Sweep::First => self.add_chunk(cache, chunk, std::iter::repeat(0), &mut totals),
+                Sweep::Plies(ValueType::Narrow) => self.add_chunk(cache, chunk, plies::<u8>(cache, chunk), &mut totals),
+                Sweep::Plies(ValueType::Wide) => self.add_chunk(cache, chunk, plies::<u16>(cache, chunk), &mut totals),
+                Sweep::Plies(ValueType::WithBite) => unreachable!("an export makes no table"),
+            }
+        }
+        Packed { blocks: self.encoder.encode_all(&self.entries), totals }
     }
 }
 

@@ -1,0 +1,156 @@
+//! The payload of Grundy values. A chunk's findings are one or two bytes for each position, and a unit is a byte.
+
+mod pack;
+mod sweep;
+
+use std::sync::Arc;
+
+use self::pack::{GrundyPacker, Sieve};
+use super::interface::Payload;
+use crate::error::Result;
+use crate::game::Arena;
+use crate::index::{ChunkId, GrundyKeys};
+use crate::solve::chunks::packed::Packers;
+use crate::solve::chunks::plan::job::{Job, MAX_CHUNK_LIMIT, PayloadMemory, Sizes, TimeShares};
+use crate::solve::chunks::store::coding::{Coding, Encoder};
+use crate::solve::chunks::store::{ChunkCache, Findings, Piece};
+use crate::solve::chunks::sweeper::Sweeper;
+use crate::solve::domain::Domain;
+use crate::solve::kernel::{GrundyScratch, GrundyValues};
+use crate::solve::run::Allotment;
+use crate::solve::sizes::{cells, coded_grundy};
+use crate::table::grundy::VALUES_PER_BLOCK;
+use crate::table::{ENTRIES_PER_BLOCK, Kind, gaps};
+
+/// The table is packed in stretches of chunks with about this many bytes of values. Its bytes depend on this.
+const GRUNDY_BYTES_PER_STRETCH: usize = 1 << 18;
+
+/// Reading or writing a Grundy value takes this share of the time of finding it.
+const GRUNDY_SPILL_SHARE: f64 = 0.1;
+
+pub struct Grundy;
+
+/// The bytes for a Grundy value, if the largest is as usual for the arena. It is a fit from 3x500 to 19x19.
+fn bytes_per_position(arena: Arena) -> usize {
+    let largest_per_cell = if arena.turned().rows() <= 8 { 0.75 } else { 0.62 };
+    if largest_per_cell * cells(arena) < 255.0 { 1 } else { 2 }
+}
+
+/// Writes the length at the start of a piece, and returns the buffer for the values.
+fn write_length(piece: &mut Piece, len: usize) -> &mut [u8] {
+    piece.get_mut()[0] = len as u32;
+    &mut piece.get_mut()[size_of::<u32>()..][..len]
+}
+
+#[inline]
+fn bytes_in(piece: &Piece) -> &[u8] {
+    &piece.get()[size_of::<u32>()..][..piece.get::<u32>()[0] as usize]
+}
+
+/// The values of a chunk that is in memory.
+fn values_of<'c>(cache: &'c ChunkCache, chunk: ChunkId) -> GrundyValues<'c> {
+    GrundyValues::in_bytes(bytes_in(cache.findings(chunk)), cache.schedule.chunk(chunk).positions)
+}
+
+impl Payload for Grundy {
+    fn sweep(&self, sweeper: &mut Sweeper) -> Result<()> {
+        sweep::sweep(sweeper)
+    }
+
+    fn units_per_stretch(&self) -> usize {
+        GRUNDY_BYTES_PER_STRETCH
+    }
+
+    /// The writer reckons in blocks of P-positions, which hold fewer entries.
+    fn entries_for_root(&self, job: &Job, _cache: &ChunkCache) -> u64 {
+        job.staircase.positions() / (VALUES_PER_BLOCK / ENTRIES_PER_BLOCK) as u64
+    }
+
+    fn packers<'a>(&self, job: &'a Job) -> Packers<'a> {
+        let sieve = Arc::new(Sieve::new(job));
+        Box::new(move || Box::new(GrundyPacker::new(Arc::clone(&sieve))))
+    }
+}
+
+impl Findings for Grundy {
+    fn piece_bytes(&self, _positions: u32, units: usize) -> usize {
+        size_of::<u32>() + units
+    }
+
+    fn units_in(&self, piece: &Piece) -> usize {
+        bytes_in(piece).len()
+    }
+
+    fn encode(&self, piece: &Piece, encoder: &mut Encoder, out: &mut Vec<u8>) {
+        encoder.bytes(bytes_in(piece), out);
+    }
+
+    fn decode(&self, (_, bytes): (Coding, &[u8]), _positions: u32, units: usize, piece: &mut Piece) -> Option<()> {
+        gaps::decompress_into(bytes, write_length(piece, units)).filter(|&len| len == units).map(drop)
+    }
+}
+
+impl Sizes for Grundy {
+    fn kind(&self) -> Kind {
+        Kind::Grundy
+    }
+
+    /// No rule gives the Grundy values of a square's last row, so that is swept too.
+    fn domain(&self, arena: Arena) -> Domain {
+        Domain { arena, swept: arena.turned() }
+    }
+
+    fn limit_passed(&self, arena: Arena) -> Option<&'static str> {
+        (arena.turned().rows() > GrundyKeys::MAX_ROWS).then_some("a table of Grundy values has a side of at most 31")
+    }
+
+    /// A chunk's sets should fit the processor's cache.
+    fn default_cut(&self, Domain { swept: wide, .. }: Domain) -> u32 {
+        const MOST_SET_BYTES: f64 = 256e6;
+        let set_bytes = (f64::from(wide.rows() * wide.cols()) / 8.0).max(32.0);
+        let two_rows = if wide.rows() == 3 { f64::from(wide.cols() + 2).powi(2) / 2.0 } else { 0.0 };
+        let few_enough = wide.positions().approximate() / 2f64.powi(17);
+        two_rows.max(2f64.powi(16)).min(MOST_SET_BYTES / set_bytes).max(few_enough).min(MAX_CHUNK_LIMIT.into()) as u32
+    }
+
+    fn time_shares(&self) -> TimeShares {
+        TimeShares { outcomes: 0.8, plies: 0.0, output: 0.2 }
+    }
+
+    /// A long row has many bites to gather.
+    fn cost_per_position(&self, arena: Arena) -> f64 {
+        (cells(arena) / if bytes_per_position(arena) == 1 { 25.0 } else { 10.0 }).max(10.0)
+    }
+
+    fn spilling_work(&self, job: &Job, findings: f64, _values: f64) -> f64 {
+        job.staircase.positions() as f64 * findings * GRUNDY_SPILL_SHARE
+    }
+
+    fn units_per_position(&self, arena: Arena) -> f64 {
+        bytes_per_position(arena) as f64
+    }
+
+    fn can_have(&self, units: usize, positions: u32) -> bool {
+        [1, 2].map(|bytes| bytes * positions as usize).contains(&units)
+    }
+
+    fn decoded_bytes(&self, domain: Domain, _bytes_per_value: usize) -> f64 {
+        bytes_per_position(domain.arena) as f64 * domain.swept.positions().approximate()
+    }
+
+    fn coded_findings(&self, domain: Domain) -> f64 {
+        coded_grundy(domain.arena)
+    }
+
+    fn memory(&self, job: &Job, allotment: &Allotment) -> PayloadMemory {
+        let bytes = bytes_per_position(job.arena());
+        let chunk = (bytes as u64 * job.staircase.positions().min(job.staircase.chunk_limit().into())) as f64;
+        let stretch = GRUNDY_BYTES_PER_STRETCH as f64 + chunk;
+        PayloadMemory {
+            sweeping: GrundyScratch::bytes(&job.staircase) as f64 + 3.0 * stretch,
+            packing: (12 + 3 * allotment.buffered_stretches) as f64 * stretch,
+            chunk,
+            stretch,
+        }
+    }
+}
