@@ -11,7 +11,7 @@ fn kernels(criterion: &mut Criterion) {
         let mut group = criterion.benchmark_group(arena.to_string());
         for kernel in Kernel::available() {
             let mut chunk = Chunk::new(arena, kernel);
-            let id = |name| BenchmarkId::new(name, kernel.name());
+            let id = |name| BenchmarkId::new(name, kernel);
             group.throughput(Throughput::Elements(arena.positions().approximate() as u64));
             group.bench_function(id("widen"), |bencher| bencher.iter(|| chunk.widen()));
             group.bench_function(id("find_losses"), |bencher| bencher.iter(|| chunk.find_losses()));

@@ -33,7 +33,7 @@ fn table(criterion: &mut Criterion) {
             let some: Vec<_> =
                 positions.iter().filter(|position| table.outcome(position).unwrap() == outcome).take(500).collect();
             let mut next = some.iter().cycle();
-            let name = format!("analyse {}", outcome.letter());
+            let name = format!("analyse {outcome}");
             group.bench_function(name, |bencher| bencher.iter(|| table.analyse(next.next().unwrap()).unwrap()));
         }
     }

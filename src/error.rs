@@ -140,6 +140,11 @@ impl Error {
         }
     }
 
+    /// An [`Error::NeedsGrundy`], for a program that finds that its table has none.
+    pub fn needs_grundy(arena: Arena) -> Self {
+        Self::NeedsGrundy { arena }
+    }
+
     /// A change that may let the call succeed, where the error has one that a program could make.
     pub fn remedy(&self) -> Option<Remedy> {
         match self {

@@ -28,12 +28,13 @@
 //! | To | Use |
 //! | --- | --- |
 //! | solve an arena | [`solve()`] or [`solve_in_memory`], with [`SolveOptions`]; [`estimate`] first for a large one |
+//! | plan a night, or look at one under way | [`widest_arenas`]; [`SolveFiles`] |
 //! | open a table | [`Table::open`], [`Table::open_url`], or [`Table::from_reader`] with any [`ReadAt`]; [`Tables`] for a set |
 //! | ask about one position | [`Table::outcome`], [`Table::p_plies`], [`Table::analyse`], [`Table::moves`], [`Table::best_play`] |
 //! | ask several tables, or none | a [`Resolver`], which also [reviews](Resolver::review) a [`Match`] and plays [sums](sum) |
 //! | ask about many | [`Table::outcomes`], [`Table::game_lengths`], [`Table::winning_move_counts`] |
 //! | get Grundy values | [`Kind::Grundy`] in the options; [`Table::grundy`], [`Table::grundy_values`] |
-//! | go through an arena | [`Table::p_positions`], [`Table::openings`], [`statistics`] |
+//! | go through an arena | [`Table::p_positions`], [`Table::openings`], [`statistics`], an [`export`] |
 //! | find periods in three or four rows | [`families()`] |
 //! | check a table | [`Table::verify`] for its bytes; [`check_rules`] and [`recompute`] for its answers |
 //! | read and write positions | [`str::parse`], or a [`Notation`] |
@@ -48,22 +49,23 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | `solve` | the solver, statistics, families, and the checks of a table's answers |
+//! | `solve` | the solver, statistics, exports, families, and the checks of a table's answers |
 //! | `http` | tables by URL |
 //! | `serde` | `Serialize` for positions and results, and `Deserialize` for those that are plain data |
-//! | `commands` | the `chomp` binary, without its server or URLs |
-//! | `server` | `chomp serve` |
-//! | `cli` | all of those; it is the default |
-//! | `parquet` | `chomp export --format parquet` |
-//! | `cluster` | `chomp solve --cluster`, which needs an MPI |
-//! | `mpi` | `cli` and `cluster` |
+//! | `cli` | all of those, and the `chomp` binary; it is the default |
+//! | `parquet` | exports as Parquet |
+//! | `cluster` | solving over MPI, with `Processes::join_cluster`; it needs an MPI |
+//! | `mpi` | `cli` and `cluster`, for `chomp solve --cluster` |
 
+mod answer;
 mod cancellation;
-#[cfg(feature = "commands")]
-mod cli;
 mod error;
 #[cfg(feature = "solve")]
+pub mod export;
+#[cfg(feature = "solve")]
 mod families;
+#[cfg(feature = "solve")]
+mod follow_up;
 mod game;
 mod index;
 #[cfg(feature = "internals")]
@@ -71,35 +73,30 @@ mod index;
 #[allow(missing_docs)]
 pub mod internals;
 mod names;
-mod query;
 mod remedy;
 #[cfg(feature = "solve")]
-mod report;
-#[cfg(feature = "server")]
-mod serve;
-#[cfg(feature = "solve")]
 mod solve;
+#[cfg(feature = "solve")]
+pub mod system;
 mod table;
+pub mod text;
 #[cfg(feature = "solve")]
-mod units;
+mod verify;
 
+pub use answer::{Answer, Detail, Mistake, Resolver, Review, Rule, Source, Tables, sum};
 pub use cancellation::{Cancellation, Cancelled};
-/// The binary's way in. Not a stable interface.
-#[cfg(feature = "commands")]
-#[doc(hidden)]
-pub use cli::run as run_command_line;
 pub use error::{Error, Result};
-#[cfg(feature = "solve")]
-pub use families::{ProvedFamily, Tail};
-pub use game::{Arena, Bite, Count, Match, Notation, Outcome, ParseError, Player, Position};
-pub use query::{Answer, Detail, Mistake, Resolver, Review, Rule, Source, Tables, sum};
+pub use game::{Arena, Bite, BookLine, Count, Match, Notation, Outcome, ParseError, Player, Position};
 pub use remedy::Remedy;
+pub use table::{Analysis, Digest, Info, Kind, Move, OpenOptions, Opening, PPositions, ReadAt, Release, Table, parts};
 #[cfg(feature = "solve")]
-pub use report::{Families, Method, RulesChecked, RulesOptions, check_rules, families, recompute, recompute_box};
-#[cfg(feature = "solve")]
-pub use solve::{
-    Allowance, Estimate, Event, Fitting, Kernel, Limit, PliesByCells, Point, Processes, Progress, SavedRun, SolveFiles,
-    SolveOptions, Spread, Statistics, Summary, Traffic, Usage, estimate, solve, solve_in_memory, statistics,
-    widest_arenas,
+pub use {
+    families::{Families, ProvedFamily, Tail, families},
+    follow_up::FollowUp,
+    solve::{
+        Allowance, Estimate, Event, Fitting, Kernel, Limit, PliesByCells, Point, Processes, Progress, SavedRun,
+        SolveFiles, SolveOptions, Spread, Statistics, Summary, Traffic, Usage, estimate, solve, solve_in_memory,
+        statistics, widest_arenas,
+    },
+    verify::{Method, RulesChecked, RulesOptions, check_rules, recompute, recompute_box},
 };
-pub use table::{Analysis, Digest, Info, Kind, Move, OpenOptions, Opening, PPositions, ReadAt, Release, Table};

@@ -42,12 +42,13 @@ impl ProvedFamily {
         &self.lower
     }
 
-    pub(crate) fn third(&self) -> u32 {
+    /// The length of the third row.
+    pub fn third(&self) -> u32 {
         self.lower[0]
     }
 
-    /// The second row from which there is a tail, or else nothing.
-    pub(crate) fn settled(&self) -> u32 {
+    /// The length of the second row from which the family is periodic, or else has no more P-positions.
+    pub fn settled(&self) -> u32 {
         self.third() + self.excesses.len() as u32 - self.period.unwrap_or(0)
     }
 

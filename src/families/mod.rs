@@ -5,10 +5,12 @@
 
 mod columns;
 mod family;
+mod listing;
 mod prove;
 mod taken;
 
 pub use family::{NarrowFamily, ProvedFamily, Tail};
+pub use listing::{Families, families};
 
 use self::columns::Columns;
 use self::prove::{Smaller, prove};

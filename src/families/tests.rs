@@ -1,8 +1,8 @@
 //! The families against the strip engine and the rules, and against published periods.
 
 use super::*;
+use crate::answer::Subpositions;
 use crate::game::{Arena, Position};
-use crate::query::Subpositions;
 use crate::{Kind, SolveOptions, solve_in_memory};
 
 #[test]

@@ -51,13 +51,12 @@ impl Arena {
     }
 
     /// Whether the position fits in the arena without being transposed.
-    #[cfg(any(test, feature = "commands"))]
-    pub(crate) fn fits(self, position: &Position) -> bool {
+    pub fn fits(self, position: &Position) -> bool {
         position.height() <= self.rows && position.width() <= self.cols
     }
 
     /// Whether a box with these sides fits in the arena, one way round or the other.
-    pub(crate) fn holds(self, rows: u32, cols: u32) -> bool {
+    pub fn holds(self, rows: u32, cols: u32) -> bool {
         let turned = self.turned();
         rows.min(cols) <= turned.rows && rows.max(cols) <= turned.cols
     }
@@ -78,13 +77,13 @@ impl Arena {
     }
 
     /// The arena, transposed if it is taller than wide.
-    pub(crate) fn turned(self) -> Self {
+    pub fn turned(self) -> Self {
         Self { rows: self.rows.min(self.cols), cols: self.rows.max(self.cols) }
     }
 
     /// The arena with its rows and columns exchanged.
     #[cfg(feature = "solve")]
-    pub(crate) fn transposed(self) -> Self {
+    pub fn transposed(self) -> Self {
         Self { rows: self.cols, cols: self.rows }
     }
 

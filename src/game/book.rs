@@ -29,18 +29,22 @@ pub fn position(digits: &str) -> Result<Position, String> {
     }
 }
 
-/// One line of a book.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Line {
+/// One line of a "cheat book" of Chocoholic, an earlier solver, such as `A88877655542 P27 54 7`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BookLine {
+    /// The position that the line is about.
     pub position: Position,
     /// The best bite, or `None` in a book that was exported without best bites.
     pub best: Option<Bite>,
     /// The game's length, negated for a P-position.
     pub plies: i64,
+    /// The number of winning bites.
     pub winning_moves: u32,
 }
 
-impl Line {
+impl BookLine {
+    /// Reads a line, or says what is wrong with it.
     pub fn read(text: &str) -> Result<Self, String> {
         let (digits, best, plies, winning_moves) = match text.split_whitespace().collect::<Vec<_>>()[..] {
             [digits, best, plies, winning_moves] => (digits, Some(best), plies, winning_moves),

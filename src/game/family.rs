@@ -14,7 +14,7 @@ struct Term {
     plus: i64,
 }
 
-/// The positions with one row for each term. Two letters may stand for the same number.
+/// A pattern such as `a,a,b` or `a+1,a,2`, with a letter, a number or a sum for each row. Two letters may stand for the same number.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Family(Vec<Term>);
 

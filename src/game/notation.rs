@@ -21,7 +21,8 @@ pub struct ParseError {
 }
 
 impl ParseError {
-    pub(crate) fn new(what: &'static str, input: &str, problem: impl Into<String>) -> Self {
+    /// The error for `input` that is no valid `what`, such as a "position". `problem` says why, and what to write.
+    pub fn new(what: &'static str, input: &str, problem: impl Into<String>) -> Self {
         Self { what, excerpt: excerpt(input), problem: problem.into(), likely_notation: None }
     }
 
@@ -37,7 +38,7 @@ impl ParseError {
 }
 
 /// The start of some input, short enough for a message.
-pub(crate) fn excerpt(text: &str) -> String {
+pub fn excerpt(text: &str) -> String {
     match text.char_indices().nth(60) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),
@@ -67,7 +68,7 @@ const NO_SEPARATORS: &str = "write each number with no thousands separator and n
 /// Fails if these fields of a list may be the groups of one number's digits, as `1,000` and `12 050` may.
 ///
 /// Only a leading zero tells such a group from a number of its own, since `200,100` is an ordinary position.
-pub(crate) fn check_not_grouped<'a>(fields: impl IntoIterator<Item = &'a str>) -> Result<(), String> {
+pub fn check_not_grouped<'a>(fields: impl IntoIterator<Item = &'a str>) -> Result<(), String> {
     let digits = |field: &str| field.bytes().take_while(u8::is_ascii_digit).count();
     let is_padded = |field: &str| field.starts_with('0') && digits(field) > 1;
     let mut fields = fields.into_iter();
@@ -197,7 +198,7 @@ fn lengths(text: &str) -> Result<Vec<u32>, Fault> {
     for field in fields {
         let (length, times) = repeated(field).ok_or_else(|| match field {
             "" => format!("the length of row {} is missing; {FORMS}", lengths.len()).into(),
-            _ if book::position(text).is_ok() || book::Line::read(text).is_ok() => likely(Notation::Chocoholic),
+            _ if book::position(text).is_ok() || book::BookLine::read(text).is_ok() => likely(Notation::Chocoholic),
             _ if picture::lengths(text, Poison::FirstRow).is_ok() => likely(Notation::Picture),
             _ => format!("{:?} is not a row length; {FORMS}", excerpt(field)).into(),
         })?;
@@ -321,7 +322,7 @@ impl Notation {
                 Ok(Position::from_sorted(heights).transposed().rows().to_vec())
             }
             Self::Chocoholic if bare.contains(char::is_whitespace) => {
-                Ok(book::Line::read(bare)?.position.rows().to_vec())
+                Ok(book::BookLine::read(bare)?.position.rows().to_vec())
             }
             Self::Chocoholic => Ok(book::position(bare)?.rows().to_vec()),
             Self::Picture => picture::lengths(bare, Poison::FirstRow).map_err(|problem| Fault {
@@ -343,8 +344,8 @@ impl FromStr for Position {
 }
 
 impl Bite {
-    /// Reads a row and a column that are counted from `base`.
-    pub(super) fn read(text: &str, base: u32) -> Result<Self, ParseError> {
+    /// Reads `1,4`, `1 4` or `(1, 4)`, where the first row and the first column have the number `base`.
+    pub fn read(text: &str, base: u32) -> Result<Self, ParseError> {
         let fail = |problem| ParseError::new("bite", text, with_separator_hint(problem, text));
         let fields = unwrapped(text).split(|c: char| c == ',' || c == ';' || c.is_whitespace());
         let fields = fields.filter(|field| !field.is_empty());

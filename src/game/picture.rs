@@ -30,8 +30,7 @@ fn marks(line: &str) -> impl Iterator<Item = char> {
     row.chars().filter(|&c| !c.is_whitespace() && c != '\u{fe0f}')
 }
 
-/// Whether the line could be part of a picture. A `#` before other text starts a comment.
-#[cfg(feature = "commands")]
+/// Whether the line could be part of a picture of a position. A `#` before other text starts a comment.
 pub fn is_drawn(line: &str) -> bool {
     is_ruler(line) || marks(line).all(|mark| [CELLS, POISON, GONE].iter().any(|known| known.contains(mark)))
 }

@@ -19,13 +19,6 @@ pub enum Outcome {
 
 named!(Outcome, "outcome", P = "P", N = "N");
 
-impl Outcome {
-    /// `"P"` or `"N"`.
-    pub fn letter(self) -> &'static str {
-        self.as_str()
-    }
-}
-
 /// A move. It eats every cell whose row and column are both at least as large as its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -41,7 +34,8 @@ impl Bite {
     pub const POISON: Self = Self { row: 0, col: 0 };
 
     /// The bite with its row and column exchanged if `turned`, and otherwise unchanged.
-    pub(crate) fn turned_if(self, turned: bool) -> Self {
+    #[must_use]
+    pub fn turned_if(self, turned: bool) -> Self {
         if turned { Self { row: self.col, col: self.row } } else { self }
     }
 }
@@ -70,6 +64,9 @@ pub struct Position {
 }
 
 impl Position {
+    /// The most rows, and the longest row.
+    pub const MAX_SIDE: u32 = MAX_SIDE;
+
     /// The position with these row lengths, which must never increase. Trailing zeros are dropped.
     pub fn new(rows: impl Into<Vec<u32>>) -> Result<Self, ParseError> {
         let rows = rows.into();
@@ -149,15 +146,14 @@ impl Position {
     }
 
     /// The position as it displays, but with exponents if it has many rows: `30,2,2,1^25`.
-    pub(crate) fn compact(&self) -> String {
+    pub fn compact(&self) -> String {
         compact(runs(&self.rows))
     }
 
     /// What a bite of the position leaves, in [`compact`](Self::compact) form.
     ///
     /// The time grows with the text and not with the rows, so every bite of a tall position can be listed.
-    #[cfg(any(test, feature = "commands"))]
-    pub(crate) fn compact_after(&self, bite: Bite) -> String {
+    pub fn compact_after(&self, bite: Bite) -> String {
         let (above, rest) = self.rows.split_at(bite.row as usize);
         let (bitten, below) = rest.split_at(rest.partition_point(|&length| length >= bite.col));
         let bitten = Some(Run { length: bite.col, rows: bitten.len() }).filter(|run| run.length > 0);

@@ -18,6 +18,13 @@ pub struct StripKeys {
     shapes: Shapes,
 }
 
+impl Arena {
+    /// Whether the arena is thin enough for its outcomes to be solved line by line, as a strip.
+    pub fn is_strip(self) -> bool {
+        StripKeys::can_index(self)
+    }
+}
+
 impl StripKeys {
     /// Whether the arena has few enough rows, and fewer than 2^64 positions.
     pub fn can_index(arena: Arena) -> bool {

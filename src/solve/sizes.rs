@@ -3,7 +3,7 @@
 use super::domain::Domain;
 use crate::game::Arena;
 use crate::table::Kind;
-use crate::units::Bytes;
+use crate::text::Bytes;
 
 /// What a chunk takes in the cache besides its lists: their rounding up to cache lines.
 pub const BYTES_PER_RESIDENT: usize = 64;

@@ -1,5 +1,7 @@
 //! The kinds of table.
 
+use crate::game::Arena;
+use crate::index::{GrundyKeys, Keys, StripKeys};
 use crate::names::named;
 
 /// What a table stores.
@@ -17,18 +19,12 @@ pub enum Kind {
 named!(Kind, "kind", Plies = "plies", Outcomes = "outcomes", Grundy = "grundy");
 
 impl Kind {
-    #[cfg(feature = "commands")]
-    pub(crate) fn name(self) -> &'static str {
-        self.as_str()
-    }
-
-    /// What a solve of this kind finds, to follow its arena in a message.
-    #[cfg(feature = "commands")]
-    pub(crate) fn in_words(self) -> &'static str {
+    /// Whether a table of this kind can number the arena's positions. Whether any machine can solve it is another matter.
+    pub fn can_index(self, arena: Arena) -> bool {
         match self {
-            Self::Plies => "with game lengths",
-            Self::Outcomes => "outcomes only",
-            Self::Grundy => "with Grundy values",
+            Self::Plies => Keys::can_index(arena),
+            Self::Outcomes => Keys::can_index(arena) || StripKeys::can_index(arena),
+            Self::Grundy => GrundyKeys::can_index(arena),
         }
     }
 

@@ -51,14 +51,10 @@ pub use p_positions::PPositions;
 #[cfg(feature = "solve")]
 pub(crate) use page::Pointer;
 pub use reader::{OpenOptions, Table};
-pub use source::ReadAt;
 #[cfg(feature = "solve")]
 pub(crate) use source::map_range;
-pub(crate) use source::parts;
-#[cfg(feature = "commands")]
-pub(crate) use source::url::{is_url, url_name};
-#[cfg(feature = "commands")]
-pub(crate) use source::with_file_mapped_at;
+pub use source::url::{is_url, url_name};
+pub use source::{ReadAt, parts, with_file_mapped_at};
 #[cfg(feature = "solve")]
 pub(crate) use strip_totals::ShortEntries;
 pub(crate) use strip_totals::StripTotals;

@@ -236,9 +236,8 @@ impl Table {
         self.id == other.id
     }
 
-    /// The bytes in a range of the file, which are not checked.
-    #[cfg(feature = "commands")]
-    pub(crate) fn raw_bytes(&self, offset: u64, len: u32) -> Result<Cow<'_, [u8]>> {
+    /// The bytes in a range of the file, for copying it. They are not checked.
+    pub fn raw_bytes(&self, offset: u64, len: u32) -> Result<Cow<'_, [u8]>> {
         self.read("the data", offset, len)
     }
 
@@ -255,6 +254,11 @@ impl Table {
 
     pub(super) fn check_covers(&self, position: &Position) -> Result<()> {
         if self.info().covers(position) { Ok(()) } else { Err(Error::Uncovered { position: position.clone() }) }
+    }
+
+    /// Fails with [`Error::NeedsPlies`] unless the table has plies. `what` names the thing that needs them.
+    pub fn require_plies(&self, what: &'static str) -> Result<()> {
+        if self.info().kind.has_plies() { Ok(()) } else { Err(self.needs_plies(what)) }
     }
 
     /// A box, which the table must cover, or else the table's own arena.

@@ -8,9 +8,10 @@ use std::process::{Child, Command};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use serde_json::{Value, json};
+
 use crate::common::{chomp, names_in, undisturbed, wait_until, with_tables};
 use crate::mock::{Host, command, part, reply};
-use serde_json::{Value, json};
 
 struct Server {
     child: Child,
@@ -195,7 +196,8 @@ fn the_server_does_what_its_openapi_file_says() {
         }
         assert!(responses.keys().filter(|&status| status != "503" && status != "422").eq(&seen), "{path}: {seen:?}");
     }
-    let routes = include_str!("../../src/serve/question.rs").split('"').filter(|text| text.starts_with("/api/"));
+    let routes =
+        include_str!("../../src/bin/chomp/serve/question.rs").split('"').filter(|text| text.starts_with("/api/"));
     assert!(routes.eq(spec["paths"].as_object().unwrap().keys()));
 }
 
@@ -227,7 +229,7 @@ fn a_table_that_changes_under_the_server_gives_right_answers_or_errors() {
 fn the_bare_command_serves_the_page_to_many_and_stops_on_ctrl_c() {
     let dir = with_tables(&[]);
     let mut server = Server::new(dir.path(), "");
-    let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/serve/page");
+    let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/bin/chomp/serve/page");
     for name in names_in(&page) {
         let (status, head, body) = server.send(&format!("GET /{}", name.replace("index.html", "")));
         assert!(

@@ -9,7 +9,7 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": "error", "no-var": "error" } },
   {
-    files: ["src/serve/page/*.js", "tools/web/page/*.js"],
+    files: ["src/bin/chomp/serve/page/*.js", "tools/web/page/*.js"],
     languageOptions: { globals: globals.browser },
     rules: {
       "no-console": "error",

@@ -5,7 +5,7 @@
 // CHROMIUM        the browser's program, and likewise FIREFOX; by default the first on PATH
 // CHOMP_SOURCE    static, to test the static explorer on nginx in place of the server's page
 // CHOMP_EXPLORER  the folder that tools/web/build wrote; by default target/explorer
-// CHOMP_PAGE      a folder, such as src/serve/page, whose files replace those built into the binary
+// CHOMP_PAGE      a folder, such as src/bin/chomp/serve/page, whose files replace those built into the binary
 //
 // Relative paths are from the root of the checkout.
 

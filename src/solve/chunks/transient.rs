@@ -85,19 +85,15 @@ pub fn held_bytes(table: &Table) -> f64 {
 
 /// If the job that was to follow a refused solve on the spot needs more memory still, gives that job's refusal instead.
 ///
-/// The budget that a refusal names is then enough for both. `next_job` is given the arena that was to be
-/// solved, and the memory that its table would take.
-pub fn refusal_of_both(
-    error: Error,
-    options: &SolveOptions,
-    next_job: impl FnOnce(Arena, f64) -> Option<Job>,
-) -> Error {
+/// The budget that a refusal names is then enough for both. `next_job` is given the memory that the table
+/// would take.
+pub fn refusal_of_both(error: Error, options: &SolveOptions, next_job: impl FnOnce(f64) -> Option<Job>) -> Error {
     let (&Error::DoesNotFit { arena, .. }, Some(_)) = (&error, options.memory) else { return error };
     let threads = threads_asked(options).ok().flatten().unwrap_or(1);
     let least = |job: &Job| Footprint::new(job, &Allotment::WHOLE_MACHINE).least_memory(threads);
     let larger = on_the_spot_job(arena, options)
         .ok()
-        .zip(next_job(arena, solved_table_bytes(arena, options.kind)))
+        .zip(next_job(solved_table_bytes(arena, options.kind)))
         .filter(|(first, next)| least(next) > least(first));
     larger.and_then(|(_, next)| Budget::new(&next, options, &Allotment::WHOLE_MACHINE).err()).unwrap_or(error)
 }

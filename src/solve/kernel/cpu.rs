@@ -29,11 +29,6 @@ impl Kernel {
     pub fn available() -> Vec<Self> {
         Self::ALL.into_iter().filter(|&kernel| Cpu::new(kernel).is_some()).collect()
     }
-
-    /// `"portable"`, `"avx2"`, `"avx512"` or `"neon"`.
-    pub fn name(self) -> &'static str {
-        self.as_str()
-    }
 }
 
 /// A kernel, with the proof that this processor can run it.

@@ -11,7 +11,7 @@ use crate::solve::options::SolveOptions;
 use crate::solve::sys::disk::FileSystem;
 use crate::solve::sys::memory::{self, MappingLimit};
 use crate::solve::sys::threads::{self, HELPER_THREADS, STACK_BYTES};
-use crate::units::Bytes;
+use crate::text::Bytes;
 
 pub const MEBIBYTE: f64 = (1 << 20) as f64;
 
@@ -27,9 +27,9 @@ pub fn choose_kernel(asked: Option<Kernel>) -> Result<(Kernel, Cpu)> {
     let available = Kernel::available();
     let kernel = asked.unwrap_or(available[0]);
     Cpu::new(kernel).map(|cpu| (kernel, cpu)).ok_or_else(|| {
-        let names: Vec<_> = available.iter().map(|kernel| kernel.name()).collect();
-        let (name, names) = (kernel.name(), names.join(", "));
-        Error::BadOption(format!("this processor cannot run the {name} kernel; choose from {names}"))
+        let names: Vec<_> = available.iter().map(|kernel| kernel.to_string()).collect();
+        let names = names.join(", ");
+        Error::BadOption(format!("this processor cannot run the {kernel} kernel; choose from {names}"))
     })
 }
 

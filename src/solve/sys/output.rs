@@ -72,11 +72,6 @@ impl Output {
         Ok(output)
     }
 
-    /// A handle for writing the file from its start to its end.
-    pub fn writer(&self) -> Result<std::fs::File> {
-        self.partial.handle()
-    }
-
     /// A handle for reading back what has been written.
     pub fn written(&self) -> Result<DiskFile> {
         self.partial.try_clone()

@@ -10,6 +10,7 @@ pub const STACK_BYTES: usize = 2 << 20;
 /// The threads that a run has besides its pool: one reads ahead, and one writes.
 pub const HELPER_THREADS: usize = 2;
 
+/// The cores that this process may use.
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
@@ -22,11 +23,6 @@ pub fn builder() -> std::thread::Builder {
 pub fn pool(threads: usize) -> Result<rayon::ThreadPool> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
     pool.map_err(|error| refused(io::Error::other(error)))
-}
-
-/// Starts the pool of parallel work that has none of its own. Left to its first use, a refused thread is a panic.
-pub fn start_global_pool() -> Result<()> {
-    rayon::ThreadPoolBuilder::new().build_global().map_err(|error| refused(io::Error::other(error)))
 }
 
 /// The error for a thread that the system would not start.

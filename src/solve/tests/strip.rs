@@ -91,7 +91,7 @@ fn rows_past_16_bits_have_their_own_digest_and_narrow_boxes_keep_theirs() {
     let table = solve_in_memory("2x70000".parse().unwrap(), &by_engine(true)).unwrap();
     table.verify(|_| {}).unwrap();
     assert_eq!((table.info().entries, table.info().p_positions), (70_000, 70_000));
-    let outcome = |position: &str| table.outcome(&position.parse().unwrap()).unwrap().letter();
+    let outcome = |position: &str| table.outcome(&position.parse().unwrap()).unwrap().to_string();
     assert_eq!(
         ["70000,69999", "65537,65536", "65537,0", "65537,1", "2^69999,1"].map(outcome),
         ["P", "P", "N", "N", "P"]

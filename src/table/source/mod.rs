@@ -5,7 +5,6 @@ pub mod parts;
 mod read_at;
 #[cfg(feature = "http")]
 mod remote;
-#[cfg(any(feature = "http", feature = "commands"))]
 pub mod url;
 
 use std::fs::File;
@@ -15,7 +14,6 @@ use std::path::Path;
 use self::mapping::MappedFile;
 #[cfg(feature = "solve")]
 pub use self::mapping::map_range;
-#[cfg(feature = "commands")]
 pub use self::mapping::with_file_mapped_at;
 pub use self::read_at::{ReadAt, Source, from_reader};
 use crate::cancellation::Cancellation;

@@ -23,6 +23,7 @@ pub fn suffix(index: u64) -> String {
     format!(".{:03}", index + 1)
 }
 
+/// The path of a table's part, by its index from 0.
 pub fn part_path(table: &Path, index: u64) -> PathBuf {
     let mut name = table.as_os_str().to_owned();
     name.push(suffix(index));
@@ -47,7 +48,7 @@ pub fn has_parts(table: &Path) -> bool {
 }
 
 /// The error for a table that has later parts and no first one.
-pub fn first_is_missing(name: &str) -> io::Error {
+pub(super) fn first_is_missing(name: &str) -> io::Error {
     io::Error::other(format!("its part {name}{} is missing; put all its parts in one place", suffix(0)))
 }
 
@@ -69,7 +70,7 @@ struct Parts {
 }
 
 /// Opens the first part, and gives the source that it starts. The parts of a table on a disk must all be there.
-pub fn open(name: String, opener: Opener, cancellation: &Cancellation) -> io::Result<Box<dyn Source>> {
+pub(super) fn open(name: String, opener: Opener, cancellation: &Cancellation) -> io::Result<Box<dyn Source>> {
     let first = opener(0, cancellation)?;
     let len = first
         .read_at(0, HEADER_LEN as u32, cancellation)

@@ -1,7 +1,6 @@
 //! Telling a URL from a path, and showing one without its secrets.
 
 /// Whether the text starts with a scheme, such as `https://`.
-#[cfg(feature = "commands")]
 pub fn is_url(text: &str) -> bool {
     let scheme = text.trim_start().split_once("://").map_or("", |(scheme, _)| scheme);
     scheme.starts_with(|c: char| c.is_ascii_alphabetic()) && scheme.chars().all(|c| c.is_ascii_alphanumeric())

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::solve::options::SolveOptions;
 use crate::solve::run::{Allotment, Means, threads_asked};
 use crate::solve::sizes::{table_bytes, table_in_words};
-use crate::units::Bytes;
+use crate::text::Bytes;
 
 /// A run of more positions than this on each thread may outlast the wait for its first checkpoint.
 const LONG_RUN_PER_THREAD: u64 = 50_000_000_000;

@@ -1,0 +1,133 @@
+//! The library's errors, with their remedies put in terms of commands and flags.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use chompbase::{Arena, Error, Info, Kind, Notation, Remedy, Table, Tables};
+
+/// An arena with up to this many positions and [`SURELY_SHORT`] columns can be named as a table, of any kind.
+const SURELY_ON_THE_SPOT: f64 = 1e7;
+const SURELY_SHORT: u32 = 1000;
+
+/// Any machine has the memory and the disk to solve this many positions, and takes minutes at most.
+const SURELY_SOLVABLE: f64 = 1e10;
+
+/// Whether the arena is so long and large that its outcomes cost far less than its plies.
+fn is_long_strip(arena: Arena) -> bool {
+    let wide = arena.turned();
+    arena.is_strip() && wide.cols() >= 30 * wide.rows() && arena.positions().approximate() > 1e9
+}
+
+/// The smallest table in the current directory that covers the arena. For outcomes, any kind of table will do.
+fn table_here(arena: Arena, needed: Kind) -> Option<&'static (PathBuf, Info)> {
+    // A batch can fail on every line, so the directory is read once.
+    static HERE: LazyLock<Vec<(PathBuf, Info)>> = LazyLock::new(|| {
+        // Opening a named pipe would block. A table in parts has no file of its own name.
+        let paths = Tables::files_at(".").into_iter().flatten().filter(|path| path.is_file() || !path.exists());
+        paths.filter_map(|path| Table::open(&path).ok().map(|table| (path, table.info().clone()))).collect()
+    });
+    let serves =
+        |info: &Info| (needed == Kind::Outcomes || info.kind == needed) && info.arena.holds(arena.rows(), arena.cols());
+    HERE.iter().filter(|(_, info)| serves(info)).min_by_key(|(_, info)| (info.kind != Kind::Plies, info.bytes))
+}
+
+/// The command that solves an arena, under another name if a file has the usual one.
+fn solve_command(arena: Arena, kind: Kind) -> String {
+    let flag = match kind {
+        Kind::Grundy => " --grundy",
+        Kind::Outcomes => " --no-plies",
+        _ => "",
+    };
+    match Path::new(&format!("{arena}.chomp")).exists() {
+        true => format!("chomp solve {arena}{flag} -o {arena}-{kind}.chomp"),
+        false => format!("chomp solve {arena}{flag}"),
+    }
+}
+
+/// The cheapest way to get the outcomes, the plies or the Grundy values of an arena.
+///
+/// It never names a command that would be refused, or that would replace a table.
+pub fn how_to_get(arena: Arena, needed: Kind) -> String {
+    if let Some((path, info)) = table_here(arena, needed) {
+        return format!("{} is a table of {}, so name that with -t instead", path.display(), info.arena);
+    }
+    let (positions, has_keys) = (arena.positions().approximate(), Kind::Plies.can_index(arena));
+    let kind = match needed {
+        Kind::Grundy if !Kind::Grundy.can_index(arena) => {
+            return format!("{arena} is past what `chomp solve --grundy` can index");
+        }
+        Kind::Outcomes if is_long_strip(arena) || !has_keys && arena.is_strip() => Kind::Outcomes,
+        Kind::Outcomes if !has_keys => return format!("{arena} is past what `chomp solve` can index"),
+        Kind::Plies if !has_keys => return format!("{arena} is too large for a table with plies"),
+        Kind::Outcomes => Kind::Plies,
+        needed => needed,
+    };
+    let command = solve_command(arena, kind);
+    if positions <= SURELY_ON_THE_SPOT && arena.turned().cols() <= SURELY_SHORT {
+        format!("use -t {arena} instead, which solves it on the spot, or write a table with `{command}`")
+    } else if positions <= SURELY_SOLVABLE && kind != Kind::Grundy {
+        format!("`{command}` writes a table of {arena}")
+    } else {
+        format!("`{command} --dry-run` says what a table of {arena} would take")
+    }
+}
+
+/// Advice on getting any table of an arena.
+pub fn how_to_solve(arena: Arena) -> String {
+    how_to_get(arena, Kind::Outcomes)
+}
+
+/// Advice on getting a table of an arena's Grundy values.
+pub fn how_to_find_grundy(arena: Arena) -> String {
+    how_to_get(arena, Kind::Grundy)
+}
+
+/// The largest box in the arena that any machine can sweep again in seconds, or `None` if that is the arena itself.
+/// It keeps the shorter side where it can.
+pub fn smaller_box(arena: Arena) -> Option<Arena> {
+    // The memory for statistics grows as the square of the cells.
+    const MOST_CELLS: u32 = 3000;
+    const MOST_POSITIONS: f64 = 1e9;
+    let wide = arena.turned();
+    let boxes = (1..=wide.cols()).map_while(|cols| Arena::new(wide.rows().min(cols), cols).ok());
+    let is_quick =
+        |inner: &Arena| inner.rows() * inner.cols() <= MOST_CELLS && inner.positions().approximate() <= MOST_POSITIONS;
+    boxes.take_while(is_quick).last().filter(|&inner| inner != wide)
+}
+
+/// The command's wording of an error's remedy, if it has one.
+pub fn advice(error: &Error) -> Option<String> {
+    let advice = match (error, error.remedy()) {
+        (Error::Uncovered { position, .. }, _) => return Some(how_to_solve(position.bounding_box())),
+        (&Error::NeedsPlies { arena, .. }, _) => return Some(how_to_get(arena, Kind::Plies)),
+        (&Error::NeedsGrundy { arena, .. }, _) => return Some(how_to_find_grundy(arena)),
+        (_, remedy) => remedy?,
+    };
+    Some(match advice {
+        Remedy::Overwrite => "replace it with --force, or choose another name with -o".to_owned(),
+        Remedy::Memory { bytes, .. } => format!("so it needs at least --memory {}M", bytes >> 20),
+        Remedy::Disk { has_output: true, .. } => "make room, or use -o and --work-dir".to_owned(),
+        Remedy::Disk { .. } => "make room, or use --work-dir".to_owned(),
+        Remedy::OtherWorkDir => format!("{advice} with --work-dir"),
+        Remedy::Solve { arena, kind, .. } => {
+            format!("run `{}`, and name the table that it writes", solve_command(arena, kind))
+        }
+        Remedy::OutcomesOnly => "`chomp solve --no-plies` takes longer strips, without --cut or --cluster".to_owned(),
+        Remedy::Notation(Notation::Chocoholic) => {
+            "or, if these are Chocoholic's digits, add --notation chocoholic".to_owned()
+        }
+        Remedy::Notation(Notation::FlippedPicture) => "or add --poison bottom-left".to_owned(),
+        Remedy::Notation(notation) => format!("or, for a {notation}, add --notation {notation}"),
+        Remedy::Transpose { arena, .. } => format!("use its transpose, with --arena {arena}"),
+        Remedy::MakeRoom => "make room, then run the same command again".to_owned(),
+        Remedy::StartAgain => "run the same command to start again".to_owned(),
+        Remedy::Continue { from: None, .. } => "run the same command again to continue".to_owned(),
+        Remedy::Continue { from: Some(point), .. } => format!("run the same command again to continue from {point}"),
+        other => other.to_string(),
+    })
+}
+
+/// The message that a command gives for an error.
+pub fn explained(error: &Error) -> String {
+    advice(error).map_or_else(|| error.to_string(), |advice| format!("{}; {advice}", error.problem()))
+}

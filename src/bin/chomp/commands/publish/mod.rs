@@ -1,0 +1,106 @@
+//! `chomp publish`.
+
+mod folder;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use chompbase::Table;
+use chompbase::text::Bytes;
+
+use self::folder::{Folder, published_name};
+use crate::exit::{Failure, say};
+use crate::input::quantities::size;
+use crate::input::tables::{TableArgs, TableName};
+use crate::output::json::write_line;
+use crate::output::progress::{Meter, with_time_left};
+use crate::words::counted;
+
+/// Verify tables, and copy them into a folder that is ready to upload
+///
+/// The folder also gets SHA256SUMS, an index, and each table's openings. A large table is split into parts, which
+/// every command reads as they are, and which `cat` rejoins. Other tables that the folder holds are verified and listed too.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  chomp publish 22x22.chomp --to release
+  chomp publish tables/ --to site --part-size 100MB")]
+pub struct Args {
+    /// Tables, directories of tables, URLs, or small arenas to solve
+    #[arg(value_name = "TABLE")]
+    paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    tables: TableArgs,
+
+    /// The folder to write, which is made if it is missing
+    #[arg(long, value_name = "DIR")]
+    to: PathBuf,
+
+    /// Split a table so that each of its files is smaller than this
+    #[arg(long, value_name = "SIZE", value_parser = part_size, default_value = "2G")]
+    part_size: u64,
+
+    /// Replace what an earlier publication has left under the same names
+    #[arg(short, long)]
+    force: bool,
+
+    /// Show no progress
+    #[arg(short, long)]
+    quiet: bool,
+
+    /// Print each named table's entry in the index as one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn part_size(text: &str) -> Result<u64, String> {
+    Some(size(text)?).filter(|&bytes| bytes >= 1000).ok_or_else(|| "write a size of at least 1K, such as 2G".to_owned())
+}
+
+impl Args {
+    pub fn run(self, out: &mut impl Write) -> Result<(), Failure> {
+        let tables: Vec<Table> =
+            self.tables.each(&self.paths)?.iter().map(|name| self.tables.open(name)).collect::<Result<_, _>>()?;
+        let folder = Folder { dir: self.to.clone(), part_size: self.part_size, overwrite: self.force };
+        let in_the_way = |failure: Failure| {
+            say(format_args!(
+                "chomp: every table in {} is published; mend this one, or move it out:",
+                self.to.display()
+            ));
+            failure
+        };
+        let open_kept = |path| self.tables.open(&TableName::Path(path)).map_err(in_the_way);
+        let kept: Vec<Table> = folder.kept_tables(&tables)?.into_iter().map(open_kept).collect::<Result<_, _>>()?;
+        folder.check(&tables, &kept)?;
+        let verify = |table| self.metered("verifying", table, |progress| table.verify(progress)).map_err(Failure::from);
+        tables.iter().try_for_each(verify)?;
+        kept.iter().try_for_each(verify).map_err(in_the_way)?;
+        folder.start()?;
+        let copied = tables.iter().map(|table| self.metered("copying", table, |progress| folder.add(table, progress)));
+        let hashed = kept.iter().map(|table| self.metered("hashing", table, |progress| folder.keep(table, progress)));
+        let published = copied.chain(hashed).collect::<Result<Vec<_>, _>>()?;
+        folder.finish(&published)?;
+
+        if self.json {
+            return Ok(published[..tables.len()].iter().try_for_each(|entry| write_line(out, entry))?);
+        }
+        for (table, entry) in tables.iter().chain(&kept).zip(&published) {
+            let (path, info) = (self.to.join(published_name(table)), table.info());
+            let parts = if entry.files.len() > 1 {
+                format!(" in {}", counted(entry.files.len(), "part"))
+            } else {
+                String::new()
+            };
+            writeln!(out, "{}: {}, {}{parts}, {}", path.display(), info.arena, Bytes(info.bytes as f64), info.digest)?;
+        }
+        Ok(writeln!(out, "Upload all of {}. There, `sha256sum -c SHA256SUMS` checks a download.", self.to.display())?)
+    }
+
+    fn metered<T>(&self, verb: &str, table: &Table, step: impl FnOnce(&dyn Fn(f64)) -> T) -> T {
+        let (meter, name) = (Meter::new(self.quiet), format!("{verb} {}", table.path().display()));
+        let result = step(&|done| meter.show(done, || with_time_left(&name, done, meter.elapsed())));
+        meter.clear();
+        result
+    }
+}

@@ -1,0 +1,107 @@
+//! Where each arena of one command goes, and whether its table is there already.
+
+use std::path::PathBuf;
+
+use chompbase::{Arena, Cancellation, Error, Info, Kind, OpenOptions, Result, SolveFiles, SolveOptions, Table};
+
+use crate::exit::Failure;
+use crate::watch::work_dir_in;
+use crate::words::finds;
+
+/// One arena of a command.
+pub struct Target {
+    pub arena: Arena,
+    pub kind: Kind,
+    pub output: PathBuf,
+    /// The directory that `--work-dir` names, if it names one.
+    pub work_dir: Option<PathBuf>,
+    pub overwrite: bool,
+    pub is_one_of_several: bool,
+}
+
+impl Target {
+    fn own_work_dir(&self) -> Option<PathBuf> {
+        self.work_dir.clone().map(|named| work_dir_in(named, self.arena, self.is_one_of_several))
+    }
+
+    pub fn files(&self) -> SolveFiles {
+        SolveFiles::new(&self.output, self.own_work_dir().as_deref())
+    }
+
+    /// The command's options, made those of this arena.
+    pub fn options(&self, shared: SolveOptions) -> SolveOptions {
+        shared.with_kind(self.kind).with_overwrite(self.overwrite).with_work_dir(self.files().work_dir())
+    }
+
+    /// The header of the table that is there, if it answers all that was asked and every checksum holds.
+    ///
+    /// Any other file is an error, unless it is to be replaced.
+    pub fn solved_already(&self, stop: &Cancellation, progress: impl FnMut(f64)) -> Result<Option<Info>, Failure> {
+        if !self.output.is_file() {
+            return Ok(None);
+        }
+        match self.check_table(stop, progress) {
+            // The solve has still to delete its work directory.
+            Ok(info) if self.files().has_named(&info) => Ok(None),
+            Ok(info) => Ok(Some(info)),
+            Err(stop) if stop.is_stop() => Err(stop),
+            Err(_) if self.overwrite => Ok(None),
+            Err(Failure::Library(Error::Damaged { path, part, problem, .. })) => Err(Failure::InTheWay(format!(
+                "{}: it is damaged ({part}: {problem}); add --force to solve it again and replace it",
+                path.display()
+            ))),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Words a refusal to replace the output by what is there.
+    pub fn explain(&self, error: Error) -> Failure {
+        let found = matches!(error, Error::Exists { .. }).then(|| self.open_output().ok()).flatten();
+        found.map_or(error.into(), |table| self.in_the_way(table.info()))
+    }
+
+    /// The refusal to start on several arenas while this one's output exists.
+    pub fn refusal_in_campaign(&self) -> Failure {
+        let found = self.open_output().ok();
+        match found.filter(|table| !self.is_answered_by(table.info())) {
+            Some(table) => self.in_the_way(table.info()),
+            None => Failure::Usage(format!(
+                "{} exists; add --skip-solved to pass over it, or choose another --output-dir",
+                self.output.display()
+            )),
+        }
+    }
+
+    fn is_answered_by(&self, info: &Info) -> bool {
+        info.arena.turned() == self.arena.turned() && [info.kind, Kind::Outcomes].contains(&self.kind)
+    }
+
+    fn open_output(&self) -> Result<Table> {
+        Table::open_with(&self.output, &OpenOptions::default().with_mmap(false).with_cache_bytes(0))
+    }
+
+    /// The refusal to replace this table. It suggests `--force` only if the new table would answer all that this one does.
+    fn in_the_way(&self, Info { arena, kind, .. }: &Info) -> Failure {
+        let is_outdone = self.arena.holds(arena.rows(), arena.cols()) && [self.kind, Kind::Outcomes].contains(kind);
+        let elsewhere = match self.is_one_of_several {
+            true => "choose another --output-dir".to_owned(),
+            false => format!("choose another name, as with -o {}-{}.chomp", self.arena, self.kind),
+        };
+        let advice = if is_outdone {
+            format!("replace it with --force, or {elsewhere}")
+        } else {
+            format!("to keep it, {elsewhere}")
+        };
+        let path = self.output.display();
+        Failure::InTheWay(format!("{path} exists and is a table of {arena}, {}; {advice}", finds(*kind)))
+    }
+
+    fn check_table(&self, stop: &Cancellation, progress: impl FnMut(f64)) -> Result<Info, Failure> {
+        let table = self.open_output()?;
+        let info = table.info();
+        if !self.is_answered_by(info) {
+            return Err(self.in_the_way(info));
+        }
+        Ok(table.with_cancellation(stop).check_blocks(progress).map(|()| info.clone())?)
+    }
+}

@@ -1,0 +1,34 @@
+//! The options that say what a solve may use.
+
+use std::path::PathBuf;
+
+use chompbase::{RulesOptions, SolveOptions};
+
+use super::quantities::size;
+
+/// What a solve may use.
+#[derive(clap::Args)]
+pub struct ResourceArgs {
+    /// The number of threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+
+    /// The most memory to use, such as 512M, 4G or 1.5GiB [default: 3/4 of what is available]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    memory: Option<u64>,
+
+    /// Where to keep temporary files [default: beside the table; for export and stats, here]
+    #[arg(long, value_name = "DIR")]
+    pub work_dir: Option<PathBuf>,
+}
+
+impl ResourceArgs {
+    pub fn solve_options(&self) -> SolveOptions {
+        let options = SolveOptions::default().with_threads(self.threads).with_memory(self.memory);
+        self.work_dir.iter().fold(options, SolveOptions::with_work_dir)
+    }
+
+    pub fn rules_options(&self) -> RulesOptions {
+        RulesOptions::default().with_threads(self.threads).with_memory(self.memory)
+    }
+}

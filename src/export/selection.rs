@@ -1,0 +1,95 @@
+//! Which positions an export has.
+
+use std::ops::RangeInclusive;
+
+use crate::game::{Arena, Family, Outcome, Position};
+use crate::solve::chunks::survey::Facts;
+
+/// Which positions an export has: those of a box that pass every filter.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Selection {
+    /// The box, which the table must cover.
+    pub arena: Arena,
+    /// Only P-positions, or only N-positions.
+    pub only: Option<Outcome>,
+    /// Whether to keep only the wider of a position and its transpose, where both are selected.
+    pub up_to_transpose: bool,
+    /// The numbers of cells.
+    pub cells: RangeInclusive<u32>,
+    /// The lengths of the game. The table must have plies.
+    pub plies: Option<RangeInclusive<u32>>,
+    /// The numbers of winning bites.
+    pub winning_moves: RangeInclusive<u32>,
+    /// The Grundy values. The table must have those.
+    pub grundy: Option<RangeInclusive<u32>>,
+    /// A pattern for the rows.
+    pub family: Option<Family>,
+}
+
+impl Selection {
+    /// Every position of a box.
+    pub fn all(arena: Arena) -> Self {
+        let any = || 0..=u32::MAX;
+        Self {
+            arena,
+            only: None,
+            up_to_transpose: false,
+            cells: any(),
+            plies: None,
+            winning_moves: any(),
+            grundy: None,
+            family: None,
+        }
+    }
+
+    /// A box that holds every selected position. The smaller that is, the quicker the sweeps.
+    pub fn bounding_box(&self) -> Arena {
+        let (arena, most) =
+            (self.family.as_ref().map_or(self.arena, |family| family.within(self.arena)), self.cells.end());
+        Arena::new(arena.rows().min(*most).max(1), arena.cols().min(*most).max(1))
+            .expect("it is no larger than the box")
+    }
+
+    /// Whether it has P-positions only.
+    pub(super) fn has_only_p(&self) -> bool {
+        self.only == Some(Outcome::P) || *self.winning_moves.end() == 0 || self.grundy == Some(0..=0)
+    }
+
+    /// Whether it has a filter that usually leaves out most positions.
+    pub(super) fn is_sparse(&self) -> bool {
+        let is_filter = |range: &RangeInclusive<u32>| *range != (0..=u32::MAX);
+        self.has_only_p()
+            || is_filter(&self.cells)
+            || is_filter(&self.winning_moves)
+            || self.plies.is_some()
+            || self.grundy.is_some()
+            || self.family.is_some()
+    }
+
+    /// Whether a position of the box passes every filter but that on Grundy values.
+    ///
+    /// If `transposed`, its rows are the user's columns.
+    #[inline]
+    pub(super) fn has(&self, facts: &Facts, transposed: bool) -> bool {
+        self.only.is_none_or(|only| only == facts.outcome())
+            && self.cells.contains(&facts.cells)
+            && self.winning_moves.contains(&facts.winning_moves)
+            && self.plies.as_ref().zip(facts.plies).is_none_or(|(wanted, plies)| wanted.contains(&plies))
+            && (self.family.is_none() && !self.up_to_transpose || self.has_shape(facts.rows, transposed))
+    }
+
+    fn has_shape(&self, rows: &[u32], transposed: bool) -> bool {
+        // Most positions fail here, before they are copied.
+        if !transposed && self.family.as_ref().is_some_and(|family| !family.has(rows)) {
+            return false;
+        }
+        let given = Position::from_sorted(rows.to_vec());
+        let own = if transposed { given.transposed() } else { given };
+        let fits = |position: &Position| {
+            self.arena.fits(position) && self.family.as_ref().is_none_or(|family| family.has(position.rows()))
+        };
+        let is_preferred = |other: Position| other > own && fits(&other);
+        fits(&own) && !(self.up_to_transpose && is_preferred(own.transposed()))
+    }
+}

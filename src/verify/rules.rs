@@ -1,0 +1,185 @@
+//! Checking a table against the rules of the game. It uses none of the solver's code.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::proof::{Plan, prove};
+use crate::answer::PlainGrundy;
+use crate::cancellation::Cancellation;
+use crate::error::Result;
+use crate::game::{Arena, Outcome, Position};
+use crate::index::ways_round;
+use crate::solve::SolveOptions;
+use crate::solve::run::{Allotment, MEBIBYTE, Means, threads_asked};
+use crate::solve::sys::{memory, threads};
+use crate::table::{Kind, Table};
+
+/// A table with up to this many positions, as 13x13 has, is checked whole by default.
+const MAX_CHECKED_WHOLE: f64 = 1.1e7;
+
+/// Checking Grundy values tries every bite, so by default a whole table is checked only up to this many positions
+/// times cells. That admits 13x13, and keeps out long rows.
+const MAX_GRUNDY_BITES: f64 = 2e9;
+
+/// The default sample shrinks past this width, since each position has more bites to look up.
+const USUAL_WIDTH: u64 = 1000;
+
+/// Whether every position is checked by default.
+fn is_small(arena: Arena, kind: Kind) -> bool {
+    let (positions, cells) = (arena.positions().approximate(), f64::from(arena.rows()) * f64::from(arena.cols()));
+    positions <= MAX_CHECKED_WHOLE && (kind != Kind::Grundy || positions * cells <= MAX_GRUNDY_BITES)
+}
+
+fn default_sample(arena: Arena) -> u64 {
+    (2000 * USUAL_WIDTH / u64::from(arena.turned().cols())).clamp(100, 2000)
+}
+
+/// Which positions to check, and what the check may use.
+#[derive(Clone, Debug, Default)]
+pub struct RulesOptions {
+    sample: Option<u64>,
+    seed: u64,
+    all: bool,
+    arena: Option<Arena>,
+    resources: SolveOptions,
+}
+
+impl RulesOptions {
+    /// Sets how many positions to check. The default is all of a table of up to 11 million positions, and 2,000 of a
+    /// larger one. Past 1,000 columns that falls in proportion, to no fewer than 100. Grundy values of long rows are
+    /// sampled sooner.
+    #[must_use]
+    pub fn with_sample(self, positions: impl Into<Option<u64>>) -> Self {
+        Self { sample: positions.into(), ..self }
+    }
+
+    /// Sets the seed of the random sample.
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets whether to prove every position, however many there are. The size of the sample is then ignored.
+    #[must_use]
+    pub fn with_all(self, all: bool) -> Self {
+        Self { all, ..self }
+    }
+
+    /// Sets a smaller box to check, in place of the table's arena.
+    #[must_use]
+    pub fn with_arena(self, arena: impl Into<Option<Arena>>) -> Self {
+        Self { arena: arena.into(), ..self }
+    }
+
+    /// Sets the number of threads. The default is one for each core.
+    #[must_use]
+    pub fn with_threads(self, threads: impl Into<Option<usize>>) -> Self {
+        Self { resources: self.resources.with_threads(threads), ..self }
+    }
+
+    /// Sets the most resident memory for the whole process while every position is checked, in bytes. The default is
+    /// three quarters of what is available. It leaves no room for a [mapped](crate::OpenOptions::with_mmap) table.
+    #[must_use]
+    pub fn with_memory(self, bytes: impl Into<Option<u64>>) -> Self {
+        Self { resources: self.resources.with_memory(bytes), ..self }
+    }
+
+    /// Sets the flag that ends the check. It takes the place of the table's own.
+    #[must_use]
+    pub fn with_cancellation(self, cancellation: &Cancellation) -> Self {
+        Self { resources: self.resources.with_cancellation(cancellation), ..self }
+    }
+}
+
+/// What was checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct RulesChecked {
+    /// Whether every position was checked.
+    pub all: bool,
+    /// The P-positions checked.
+    pub p_positions: u64,
+    /// The N-positions checked.
+    pub n_positions: u64,
+}
+
+/// Fails with [`Error::Wrong`](crate::Error::Wrong) if the table contradicts the rules of the game.
+///
+/// Checking all of a table of Grundy values takes one thread, and two bytes for each position.
+///
+/// `progress` is called often, from any thread, with the fraction of the work that is done.
+pub fn check_rules(table: &Table, options: &RulesOptions, progress: impl Fn(f64) + Sync) -> Result<RulesChecked> {
+    let arena = table.box_or_arena(options.arena)?;
+    let resources = &options.resources;
+    let table = &table.with_cancellation(&resources.cancellation);
+    let kind = table.info().kind;
+    if !options.all && (options.sample.is_some() || !is_small(arena, kind)) {
+        let size = options.sample.unwrap_or(default_sample(arena));
+        // Rayon's global pool would hang in a child that the caller forks later.
+        let pool = threads::pool(threads_asked(resources)?.unwrap_or_else(threads::cores))?;
+        pool.install(|| check_sample(table, arena, size, options.seed, &progress))
+    } else if kind == Kind::Grundy {
+        check_values(table, arena, resources, progress)
+    } else {
+        let p_positions = prove(table, Plan::new(table, arena, resources)?, progress)?;
+        let positions = arena.positions().exact().expect("a table's positions can be numbered") as u64;
+        Ok(RulesChecked { all: true, p_positions, n_positions: positions - p_positions })
+    }
+}
+
+/// Checks a random sample. Half of it is stored P-positions, and half is any positions, which are nearly all N.
+fn check_sample(
+    table: &Table,
+    arena: Arena,
+    size: u64,
+    seed: u64,
+    progress: impl Fn(f64) + Sync,
+) -> Result<RulesChecked> {
+    let (done, p_positions) = (AtomicU64::new(0), AtomicU64::new(0));
+    let base = fastrand::Rng::with_seed(seed).u64(..);
+    let keys = table.keys().like_for(arena);
+    let check = |number: u64| -> Result<()> {
+        let mut random = fastrand::Rng::with_seed(base ^ number).fork();
+        let any = keys.position(random.u64(..keys.end()));
+        let position = match number % 2 {
+            0 => table.stored_near(&any, arena, |entries| random.usize(..entries))?.unwrap_or(any),
+            _ => any,
+        };
+        // The analysis fails unless what is stored for the position follows from what its bites lead to.
+        let analysis = table.analyse(&if random.bool() { position.transposed() } else { position })?;
+        p_positions.fetch_add(u64::from(analysis.outcome == Outcome::P), Relaxed);
+        progress((done.fetch_add(1, Relaxed) + 1) as f64 / size as f64);
+        Ok(())
+    };
+    (0..size).into_par_iter().map(check).find_first(Result::is_err).unwrap_or(Ok(()))?;
+    let p_positions = p_positions.into_inner();
+    Ok(RulesChecked { all: false, p_positions, n_positions: size - p_positions })
+}
+
+/// Works out every position's Grundy value from its bites alone, and compares each that the table stores.
+fn check_values(table: &Table, arena: Arena, resources: &SolveOptions, progress: impl Fn(f64)) -> Result<RulesChecked> {
+    const SOLVING_SHARE: f64 = 0.95;
+    let (arena, positions) = (arena.turned(), arena.positions().approximate());
+    let needed = 2.0 * positions + (table.buffer_bytes() + memory::code_bytes()) as f64 + 8e6;
+    let remark = "checking every Grundy value takes two bytes for each, and a smaller box takes less";
+    Means::of(resources, &Allotment::WHOLE_MACHINE).check((needed / MEBIBYTE).ceil() * MEBIBYTE, 1, arena, remark)?;
+    let plain = PlainGrundy::solve(&arena.full_bar(), |done| {
+        progress(done * SOLVING_SHARE);
+        table.cancellation.check()
+    })?;
+    let mut p_positions = 0;
+    let compare = |rows: &[u32], _, stored| match plain.value(rows) {
+        value if value == stored => {
+            p_positions += if value == 0 { ways_round(rows, arena) } else { 0 };
+            Ok(())
+        }
+        value => {
+            let position = Position::from_sorted(rows.to_vec());
+            Err(table.wrong(format!("it gives {position} the Grundy value {stored}, but by the rules that is {value}")))
+        }
+    };
+    table.each_value(arena, |done| progress(SOLVING_SHARE + done * (1.0 - SOLVING_SHARE)), compare)?;
+    Ok(RulesChecked { all: true, p_positions, n_positions: positions as u64 - p_positions })
+}
