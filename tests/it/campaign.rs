@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Child;
 
-use crate::common::{chomp, command, finish, names_in, signal, undisturbed, wait_until, with_tables};
+use crate::common::{chomp, command, finish, names_in, signal, undisturbed, with_tables};
 use serde_json::{Value, json};
 
 fn sides(line: &Value) -> (u64, u64) {
@@ -92,11 +92,8 @@ fn a_time_limit_stops_a_campaign_and_a_strip_says_how_wide_it_has_come() {
 
 /// A solve of 16x16 that has made a checkpoint in sweep 2, and is held still.
 fn held(dir: &Path, args: &str) -> Child {
-    let child = command(dir, &format!("solve 16x16 --checkpoint-every 0 --threads 1 {args}")).spawn().unwrap();
-    let is_far = |line: &str| line.contains("checkpoint at sweep 2, layer 9");
-    wait_until(|| std::fs::read_to_string(dir.join("log")).is_ok_and(|log| log.lines().any(is_far)));
-    signal(child.id(), "STOP");
-    child
+    let mut solve = command(dir, &format!("solve 16x16 --checkpoint-every 0 --threads 1 {args}"));
+    crate::common::held(&mut solve, "checkpoint at sweep 2, layer 9")
 }
 
 #[test]

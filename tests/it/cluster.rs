@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::{Mutex, MutexGuard};
 
-use crate::common::{Ran, finish, in_dir, names_in, signal, undisturbed, wait_until};
+use crate::common::{Ran, finish, in_dir, names_in, signal, undisturbed, wait_until, wait_until_held};
 use tempfile::TempDir;
 
 /// Waiting processes spin, so two tests at once would starve each other.
@@ -65,13 +65,16 @@ fn resume(dir: &Path, processes: usize, arena: &str, expected: &[u8]) -> (Option
 
 /// Starts 15x16 on three processes, and in sweep 2 sends a signal to the last of them.
 fn signalled(dir: &Path, name: &str) -> Ran {
-    let job = start(dir, &["", "", "echo $$ >pid"], "15x16 --checkpoint-every 0");
-    // The sweep, and some chunks of it, as `docs/format.md` places them.
-    let is_midway = |checkpoint: Vec<u8>| {
-        checkpoint[34 + 24] == 2 && u16::from_le_bytes([checkpoint[34 + 32], checkpoint[34 + 33]]) > 80
-    };
-    wait_until(|| fs::read(dir.join("t.work/rank-0/chomp-store.checkpoint")).is_ok_and(is_midway));
-    signal(fs::read_to_string(dir.join("pid")).unwrap().trim().parse().unwrap(), name);
+    let hold = "echo $$ >new-pid; mv new-pid pid; export CHOMP_TEST_HOLD='checkpoint at sweep 2, layer 9'";
+    let job = start(dir, &["", "", hold], "15x16 --checkpoint-every 0");
+    wait_until(|| dir.join("pid").exists());
+    let process = fs::read_to_string(dir.join("pid")).unwrap().trim().parse().unwrap();
+    wait_until_held(process);
+    signal(process, name);
+    // A process that has been killed may be gone already.
+    if name != "KILL" {
+        signal(process, "CONT");
+    }
     end(job)
 }
 

@@ -117,13 +117,38 @@ pub fn signal(process: u32, name: &str) {
     assert!(Command::new("sh").args(["-c", &format!("kill -s {name} {process}")]).status().unwrap().success());
 }
 
+/// Waits until a process has suspended itself. It fails if the process ends first.
+#[track_caller]
+pub fn wait_until_held(process: u32) {
+    wait_until(|| {
+        let listed = Command::new("ps").args(["-o", "stat=", "-p", &process.to_string()]).output().unwrap().stdout;
+        let state = listed.trim_ascii().first().copied();
+        assert!(state.is_some_and(|state| state != b'Z'), "it ended before it came to the point");
+        state == Some(b'T')
+    });
+}
+
+/// Starts the binary, and gives it suspended at a point that `src/bin/chomp/hold.rs` knows.
+#[track_caller]
+pub fn held(command: &mut Command, point: &str) -> std::process::Child {
+    let child = command.env("CHOMP_TEST_HOLD", point).spawn().unwrap();
+    wait_until_held(child.id());
+    child
+}
+
+/// Lets a held process go on, with these signals waiting for it, and gives how it ends.
+pub fn release(child: std::process::Child, signals: &[&str]) -> Ran {
+    signals.iter().chain(&["CONT"]).for_each(|name| signal(child.id(), name));
+    finish(child)
+}
+
 /// Polls for up to a minute.
 #[track_caller]
 pub fn wait_until(mut is_so: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(60);
     while !is_so() {
         assert!(Instant::now() < deadline, "it never happened");
-        std::thread::sleep(Duration::from_millis(1));
+        std::thread::sleep(Duration::from_millis(20));
     }
 }
 

@@ -6,14 +6,12 @@ use std::process::{Child, Command};
 use std::time::Duration;
 
 use crate::common::{
-    chomp, command, finish, in_dir, least_memory, limited, names_in, run, signal, undisturbed, wait_until, with_tables,
+    chomp, command, finish, held, release, in_dir, least_memory, limited, names_in, run, signal, undisturbed, wait_until, with_tables,
 };
 
-/// Starts a solve, and waits until it has made a checkpoint.
+/// A solve that is held at its first checkpoint.
 fn started(dir: &Path, args: &str) -> Child {
-    let child = command(dir, &format!("solve {args} -o t --checkpoint-every 0 --threads 1")).spawn().unwrap();
-    wait_until(|| dir.join("t.work/chomp-store.checkpoint").exists());
-    child
+    held(&mut command(dir, &format!("solve {args} -o t --checkpoint-every 0 --threads 1")), "checkpoint")
 }
 
 /// Makes all of a process's code resident, as a kernel that maps files in large pieces may.
@@ -33,10 +31,9 @@ fn page_code_in(child: &Child) {
 fn the_least_budget_holds_and_changes_no_byte() {
     let dir = tempfile::tempdir().unwrap();
     let least = least_memory(dir.path(), "solve 16x16 --threads 2");
-    let child = command(dir.path(), &format!("solve 16x16 -o t --threads 2 --memory {least} --json")).spawn().unwrap();
-    wait_until(|| dir.path().join("t.work").exists());
+    let child = held(&mut command(dir.path(), &format!("solve 16x16 -o t --threads 2 --memory {least} --json")), "start");
     page_code_in(&child);
-    let summary = finish(child).json();
+    let summary = release(child, &[]).json();
     assert!(summary["bytes_read"].as_u64().unwrap() > 10 * summary["bytes"].as_u64().unwrap(), "{summary}");
     if let Some(peak) = summary["peak_memory"].as_u64() {
         assert!(peak <= least.trim_end_matches('M').parse::<u64>().unwrap() << 20, "{peak} bytes under {least}");
@@ -59,8 +56,7 @@ fn no_command_with_a_budget_keeps_its_table_mapped() {
     for (work, args) in ["verify --recompute", "stats", "export --json --plies 1"].into_iter().enumerate() {
         let args = format!("{args} kept.chomp --threads 1 --work-dir {work}");
         let least = least_memory(dir.path(), &args);
-        let mut child = command(dir.path(), &format!("{args} --memory {least}")).spawn().unwrap();
-        wait_until(|| dir.path().join(work.to_string()).exists());
+        let mut child = held(&mut command(dir.path(), &format!("{args} --memory {least}")), "progress");
         let maps = std::fs::read_to_string(format!("/proc/{}/maps", child.id())).unwrap();
         child.kill().unwrap();
         child.wait().unwrap();
@@ -76,13 +72,9 @@ fn a_signal_stops_the_run_and_the_same_command_continues() {
     for name in ["INT", "TERM", "HUP"] {
         let dir = tempfile::tempdir().unwrap();
         let child = started(dir.path(), "16x16");
-        // Held still, so that it cannot finish meanwhile.
-        signal(child.id(), "STOP");
         chomp(dir.path(), "solve 16x16 -o other --work-dir t.work").fails(1, "in use by another run");
         chomp(dir.path(), "solve 3x3 -o t --work-dir other").fails(1, "in use by another run");
-        signal(child.id(), name);
-        signal(child.id(), "CONT");
-        finish(child).fails(1, "run the same command again to continue from sweep");
+        release(child, &[name]).fails(1, "run the same command again to continue from sweep");
         assert_eq!(names_in(dir.path()), ["t.work"]);
         chomp(dir.path(), "solve 9x9 -o t").fails(1, "is of 16x16, not 9x9");
         let summary = chomp(dir.path(), "solve 16x16 -o t --threads 3 --json").json();
@@ -160,23 +152,15 @@ fn a_hangup_that_was_inherited_as_ignored_stays_ignored() {
     let dir = tempfile::tempdir().unwrap();
     let mut nohup = in_dir(Command::new("nohup"), dir.path());
     nohup.arg(env!("CARGO_BIN_EXE_chomp")).args("solve 15x16 -o t --checkpoint-every 0 --threads 1 --json".split(' '));
-    let child = nohup.spawn().unwrap();
-    wait_until(|| dir.path().join("t.work/chomp-store.checkpoint").exists());
-    signal(child.id(), "HUP");
-    assert_eq!(finish(child).json()["rows"], 15);
+    assert_eq!(release(held(&mut nohup, "checkpoint"), &["HUP"]).json()["rows"], 15);
 }
 
 #[test]
 fn a_signal_ends_verify_after_an_earlier_table_was_recomputed() {
-    use std::io::{BufRead, BufReader};
-    use std::os::unix::process::ExitStatusExt;
     let dir = with_tables(&["3x3", "12x12"]);
-    let mut child = command(dir.path(), "verify 3x3.chomp 12x12.chomp --rules --recompute").spawn().unwrap();
-    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
-    lines.find(|line| line.starts_with("12x12.chomp")).unwrap();
-    signal(child.id(), "TERM");
-    assert_eq!(lines.collect::<Vec<_>>(), [""; 0]);
-    assert_eq!(child.wait().unwrap().signal(), Some(15));
+    let child = held(&mut command(dir.path(), "verify 3x3.chomp 12x12.chomp --rules --recompute"), "verified 12x12");
+    let ran = release(child, &["TERM"]);
+    assert_eq!((ran.status, ran.stdout.matches("3x3.chomp: ok").count(), ran.stdout.matches("12x12.chomp").count()), (None, 3, 1));
 }
 
 #[test]
@@ -200,8 +184,8 @@ fn under_a_limit_on_address_space_a_run_fits_or_names_a_limit_that_works() {
         }
     }
     // So many threads' stacks cannot fit.
-    let mut verify = limited(dir.path(), &format!("-v {start}"), "verify t --rules --no-mmap");
-    run(verify.env("RAYON_NUM_THREADS", "8"), b"").fails(1, "cannot get threads");
+    let mut verify = limited(dir.path(), &format!("-v {start}"), "verify t --rules --no-mmap --threads 8");
+    run(&mut verify, b"").fails(1, "cannot get threads");
     under(start, "probe 15x16").fails(1, "raise `ulimit -v`");
 }
 
@@ -230,10 +214,7 @@ fn a_terminal_that_cannot_draw_a_bar_gets_lines_of_progress() {
 
 /// An export of 13x13 to `out.csv` that has started writing, and is held still.
 fn held_export(dir: &Path, args: &str) -> Child {
-    let child = command(dir, &format!("export 13x13 -o out.csv --threads 1 {args}")).spawn().unwrap();
-    wait_until(|| dir.join(".out.csv.chomp-partial").metadata().is_ok_and(|found| found.len() > 0));
-    signal(child.id(), "STOP");
-    child
+    held(&mut command(dir, &format!("export 13x13 -o out.csv --threads 1 {args}")), "write")
 }
 
 #[test]
@@ -242,8 +223,7 @@ fn an_export_keeps_a_file_that_appeared_while_it_ran() {
     let child = held_export(dir.path(), "--winning-moves 3");
     chomp(dir.path(), "export 3x3 -o out.csv").fails(1, "in use by another run");
     std::fs::write(dir.path().join("out.csv"), "mine").unwrap();
-    signal(child.id(), "CONT");
-    finish(child).fails(1, "out.csv exists");
+    release(child, &[]).fails(1, "out.csv exists");
     assert_eq!(std::fs::read(dir.path().join("out.csv")).unwrap(), b"mine");
     assert_eq!(names_in(dir.path()), ["out.csv"]);
 }
@@ -261,20 +241,15 @@ fn a_killed_export_leaves_only_what_the_next_one_takes_over() {
     assert_eq!(std::fs::read_to_string(dir.path().join("out.csv")).unwrap().lines().count(), 20);
 }
 
-/// Runs a command, and gives the most memory that it was seen to have had.
+/// Runs a command, and gives the most memory that it has had.
 #[cfg(target_os = "linux")]
 fn peak_memory(dir: &Path, args: &str) -> u64 {
-    let mut child = command(dir, args).stdout(std::process::Stdio::null()).spawn().unwrap();
-    let mut peak = 0;
-    while child.try_wait().unwrap().is_none() {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
-        peak = peak.max(kib.unwrap_or(0));
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    let ran = finish(child);
+    let child = held(command(dir, args).stdout(std::process::Stdio::null()), "exit");
+    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+    let ran = release(child, &[]);
     assert_eq!(ran.status, Some(0), "{args}: {}", ran.stderr);
-    peak << 10
+    let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
+    kib.unwrap().parse::<u64>().unwrap() << 10
 }
 
 #[test]

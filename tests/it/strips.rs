@@ -1,6 +1,6 @@
 //! Long strips and their families, through the real binary.
 
-use crate::common::{chomp, command, finish, least_memory, names_in, signal, undisturbed, wait_until, with_tables};
+use crate::common::{chomp, command, held, release, least_memory, names_in, undisturbed, with_tables};
 use serde_json::{Value, json};
 
 /// The count is from A. Garg, arXiv:2604.25952.
@@ -41,10 +41,8 @@ fn the_least_budget_holds_and_a_smaller_one_sweeps_the_strip() {
 fn a_strip_that_is_stopped_or_killed_continues() {
     let (dir, args) = (with_tables(&[]), "4x450 --no-plies");
     for name in ["TERM", "KILL"] {
-        let child = command(dir.path(), &format!("solve {args} -f -o t --checkpoint-every 0")).spawn().unwrap();
-        wait_until(|| dir.path().join("t.work/chomp-store.checkpoint").exists());
-        signal(child.id(), name);
-        assert_ne!(finish(child).status, Some(0));
+        let child = held(&mut command(dir.path(), &format!("solve {args} -f -o t --checkpoint-every 0")), "checkpoint");
+        assert_eq!(release(child, &[name]).status, (name == "TERM").then_some(1));
         let summary = chomp(dir.path(), &format!("solve {args} -f -o t --json")).json();
         assert!(summary["resumed_from"]["layer"].as_u64().unwrap() > 0, "{summary}");
         assert!(std::fs::read(dir.path().join("t")).unwrap() == undisturbed(args));

@@ -5,6 +5,7 @@ mod allocator;
 mod commands;
 mod exit;
 mod figure;
+mod hold;
 mod input;
 mod output;
 mod serve;
@@ -93,5 +94,6 @@ fn main() -> ExitCode {
     if let Err(failure) = ran.and(flushed) {
         status.report(&failure);
     }
+    hold::at(format_args!("exit"));
     status.into()
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
+use crate::hold;
 use chompbase::system::OutputFile;
 use chompbase::{Error, Result};
 use flate2::write::GzEncoder;
@@ -77,6 +78,7 @@ impl Destination {
             Encoder::Zstd(encoder) => encoder.write_all(bytes),
             Encoder::Gzip(encoder) => encoder.write_all(bytes),
         };
+        hold::at(format_args!("write"));
         written.trying("write", &self.path)
     }
 

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
+use crate::hold;
 use chompbase::{Arena, Event, Kind, Progress, SolveOptions};
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -140,11 +141,14 @@ impl Meter {
         message: impl Fn(Progress) -> String + Send + Sync + 'static,
     ) {
         let meter = Arc::clone(self);
-        *options = options.clone().with_on_event(move |event| match event {
-            Event::Progress(progress) => meter.show(progress.done, || message(progress)),
-            Event::Notice(text) => meter.notify(&text),
-            _ => {}
-        });
+        *options = options.clone().with_on_event(move |event| {
+match &event {
+&Event::Progress(progress) => meter.show(progress.done, || message(progress)),
+Event::Notice(text) => meter.notify(text),
+_ => {}
+}
+hold::after(&event);
+});
     }
 }
 

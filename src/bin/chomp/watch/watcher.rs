@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use crate::hold;
 use chompbase::{Arena, Event, Kind, Point, Progress, SolveFiles, SolveOptions, Summary, system};
 
 use super::log::Log;
@@ -46,7 +47,10 @@ impl Watcher {
         let (log_cadence, latest) = (Cadence::start(), Mutex::default());
         let watcher = Arc::new(Self { arena, kind, files, has_usual_work_dir, meter, log, log_cadence, latest });
         let listener = Arc::clone(&watcher);
-        *options = options.clone().with_on_event(move |event| listener.hear(event));
+        *options = options.clone().with_on_event(move |event| {
+listener.hear(event.clone());
+hold::after(&event);
+});
         watcher
     }
 

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::hold;
 use chompbase::{Arena, Count, Error, FollowUp, Info, Method, RulesChecked, Table, Tables, check_rules, recompute_box};
 use serde::Serialize;
 
@@ -252,6 +253,7 @@ impl Args {
         // With --arena, the one digest in the text is the one that was asked for.
         let digest = if self.arena.is_none() { format!(", {}", info.digest) } else { String::new() };
         say(format!("ok: every checksum, and the digest{digest}"))?;
+        hold::at(format_args!("verified {}", table.path().display()));
         if let Some(arena) = self.arena {
             let digest = self.metered("the smaller box", |progress| table.digest_of(arena, progress))?;
             findings.arena = Some(BoxDigest { rows: arena.rows(), cols: arena.cols(), digest: digest.to_string() });
