@@ -98,22 +98,30 @@ fn chunks_many_rows_deep_follow_the_rules_with_every_kernel() {
     }
 }
 
-/// The counts for 12x12 and 16x16 are published (leimao/Chomp-AI and CharCoding/Chomp on GitHub).
-/// The rest are from an independent solver with another index.
-#[test]
-fn totals_match_known_figures() {
-    let known = [
-        ("12x12", 26_838, 1_292_858, 93, 20_000),
-        ("14x14", 256_366, 16_313_180, 117, 200_000),
-        ("16x16", 3_317_972, 293_944_688, 177, 2_100_000),
-        ("18x18", 37_993_832, 4_212_281_826, 203, 26_000_000),
-        ("10x30", 8_085_081, 893_549_451, 217, 11_000_000),
-    ];
-    for (arena, count, sum, max, most_bytes) in known {
+/// Each is an arena, its P-positions, the sum and the most of their plies, and the most bytes for its table.
+fn check_totals(known: &[(&str, u64, u64, u32, u64)]) {
+    for &(arena, count, sum, max, most_bytes) in known {
         let info = solved(arena, |options| options).info().clone();
         assert_eq!((info.p_positions, info.p_plies_sum, info.p_plies_max), (count, Some(sum), Some(max)), "{arena}");
         assert!(info.bytes <= most_bytes, "{arena} takes {} bytes", info.bytes);
     }
+}
+
+/// The counts for 12x12 and 16x16 are published (leimao/Chomp-AI and CharCoding/Chomp on GitHub).
+/// The rest are from an independent solver with another index.
+#[test]
+fn totals_match_known_figures() {
+    check_totals(&[
+        ("12x12", 26_838, 1_292_858, 93, 20_000),
+        ("14x14", 256_366, 16_313_180, 117, 200_000),
+        ("16x16", 3_317_972, 293_944_688, 177, 2_100_000),
+    ]);
+}
+
+#[test]
+#[ignore = "it is slow, so .ci/release runs it"]
+fn the_totals_of_large_arenas_match_known_figures() {
+    check_totals(&[("18x18", 37_993_832, 4_212_281_826, 203, 26_000_000), ("10x30", 8_085_081, 893_549_451, 217, 11_000_000)]);
 }
 
 /// From the README of Chocoholic.

@@ -5,7 +5,9 @@ import { cell, numbers, shows, tab } from "./screen.js";
 
 const sites = await setUp(async () => {
   const tables = await solve("5x7 --grundy", "3x4");
-  return { "the server": await startServer(tables), "static files": await host(tables) };
+  return process.env.CHOMP_SOURCE === "static"
+    ? { "static files": await host(tables) }
+    : { "the server": await startServer(tables) };
 });
 
 for (const [source, site] of Object.entries(sites)) {
