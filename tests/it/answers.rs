@@ -121,7 +121,10 @@ fn totals_match_known_figures() {
 #[test]
 #[ignore = "it is slow, so .ci/release runs it"]
 fn the_totals_of_large_arenas_match_known_figures() {
-    check_totals(&[("18x18", 37_993_832, 4_212_281_826, 203, 26_000_000), ("10x30", 8_085_081, 893_549_451, 217, 11_000_000)]);
+    check_totals(&[
+        ("18x18", 37_993_832, 4_212_281_826, 203, 26_000_000),
+        ("10x30", 8_085_081, 893_549_451, 217, 11_000_000),
+    ]);
 }
 
 /// From the README of Chocoholic.

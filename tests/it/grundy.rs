@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::{Value, json};
+
 use crate::common::{bitten, brute_force, chomp, run, with_tables};
 use crate::mock::Host;
-use serde_json::{Value, json};
 
 fn bites(position: &[u32]) -> impl Iterator<Item = (u32, u32)> {
     (0..).zip(position).flat_map(|(row, &length)| (0..length).map(move |col| (row, col))).skip(1)
@@ -145,7 +146,7 @@ fn what_has_no_value_is_refused_with_a_remedy() {
         ("export 4x5.chomp --grundy 1", 3, "--grundy"),
         ("solve 3x4 --grundy --no-plies", 2, "cannot be used with"),
         ("solve 32x32 --grundy", 2, "a side of at most 31"),
-        ("solve 4x5 --grundy --skip-solved", 1, "it has no Grundy values"),
+        ("solve 4x5 --grundy --skip-solved", 1, "is a table of 4x5, with game lengths"),
     ] {
         chomp(dir.path(), args).fails(status, message);
     }

@@ -6,7 +6,8 @@ use std::process::{Child, Command};
 use std::time::Duration;
 
 use crate::common::{
-    chomp, command, finish, held, release, in_dir, least_memory, limited, names_in, run, signal, undisturbed, wait_until, with_tables,
+    chomp, command, finish, held, in_dir, least_memory, limited, names_in, release, run, signal, undisturbed,
+    wait_until, with_tables,
 };
 
 /// A solve that is held at its first checkpoint.
@@ -31,7 +32,8 @@ fn page_code_in(child: &Child) {
 fn the_least_budget_holds_and_changes_no_byte() {
     let dir = tempfile::tempdir().unwrap();
     let least = least_memory(dir.path(), "solve 16x16 --threads 2");
-    let child = held(&mut command(dir.path(), &format!("solve 16x16 -o t --threads 2 --memory {least} --json")), "start");
+    let child =
+        held(&mut command(dir.path(), &format!("solve 16x16 -o t --threads 2 --memory {least} --json")), "start");
     page_code_in(&child);
     let summary = release(child, &[]).json();
     assert!(summary["bytes_read"].as_u64().unwrap() > 10 * summary["bytes"].as_u64().unwrap(), "{summary}");
@@ -160,7 +162,10 @@ fn a_signal_ends_verify_after_an_earlier_table_was_recomputed() {
     let dir = with_tables(&["3x3", "12x12"]);
     let child = held(&mut command(dir.path(), "verify 3x3.chomp 12x12.chomp --rules --recompute"), "verified 12x12");
     let ran = release(child, &["TERM"]);
-    assert_eq!((ran.status, ran.stdout.matches("3x3.chomp: ok").count(), ran.stdout.matches("12x12.chomp").count()), (None, 3, 1));
+    assert_eq!(
+        (ran.status, ran.stdout.matches("3x3.chomp: ok").count(), ran.stdout.matches("12x12.chomp").count()),
+        (None, 3, 1)
+    );
 }
 
 #[test]
@@ -295,6 +300,6 @@ fn a_dry_run_and_a_plan_for_more_nodes_divide_the_store() {
 #[cfg(target_os = "linux")]
 fn a_plan_for_a_thin_arena_takes_little_memory() {
     let dir = tempfile::tempdir().unwrap();
-    let peak = peak_memory(dir.path(), "plan --time 20d --rows 4 --memory 16G --disk 1TB");
+    let peak = peak_memory(dir.path(), "plan --time 2d --rows 4 --memory 16G --disk 1TB");
     assert!((1..100 << 20).contains(&peak), "{peak}");
 }

@@ -18,6 +18,9 @@ fn chomp(dir: &Path, args: &str) -> Ran {
 static DIR: LazyLock<&Path> = LazyLock::new(|| {
     let dir = Path::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/remote"));
     std::fs::create_dir_all(dir).unwrap();
+    // Some test runners give each test a process.
+    let turn = std::fs::File::create(dir.join("lock")).unwrap();
+    turn.lock().unwrap();
     for args in ["", "--no-plies -o other"] {
         chomp(dir, &format!("solve 15x15 --force --json {args}")).json();
     }

@@ -1,6 +1,6 @@
 //! Long strips and their families, through the real binary.
 
-use crate::common::{chomp, command, held, release, least_memory, names_in, undisturbed, with_tables};
+use crate::common::{chomp, command, held, least_memory, names_in, release, undisturbed, with_tables};
 use serde_json::{Value, json};
 
 /// The count is from A. Garg, arXiv:2604.25952.

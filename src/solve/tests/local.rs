@@ -1,15 +1,14 @@
-//! Runs on one machine: a tiny cache, narrow values, failing writes, lost power and damaged checkpoints.
+//! The sweeps on one machine: a tiny cache, narrow values, and damaged checkpoints.
 
+use std::fs;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use std::{fs, io};
 
 use rustix::io::Errno;
 
-use super::crashes::{Durable, copy};
-use super::{BLOCKS, arena, last_checkpoint, plain, scratch, solved, stop_at};
+use super::crashes::copy;
+use super::{BLOCKS, arena, plain, scratch, solved, stop_at};
 use crate::index::Reach;
 use crate::solve::chunks::payload::table_job;
 use crate::solve::chunks::store::checkpoint_format;
@@ -20,7 +19,7 @@ use crate::solve::{Event, Point, Progress, SolveOptions, solve};
 use crate::table::Kind;
 
 /// Options that also go by blocks and groups, and make so few offers that many chunks have to catch up.
-fn strained() -> SolveOptions {
+pub fn strained() -> SolveOptions {
     let mut options = super::strained();
     (options.hooks.order, options.hooks.reach) = (Some(BLOCKS), Some(Reach(3)));
     options
@@ -33,7 +32,7 @@ fn checkpoint_in(dir: &Path) -> Option<Checkpoint> {
 
 /// Finishes the run in `dir` by layers, and checks that it starts no earlier than `saved` and repeats no chunk.
 #[track_caller]
-fn resume(dir: &Path, saved: Option<Point>, expected: &[u8]) {
+pub fn resume(dir: &Path, saved: Option<Point>, expected: &[u8]) {
     let mut options = SolveOptions { overwrite: true, ..plain() };
     options.on_event = Arc::new(|event| assert!(!matches!(event, Event::Notice(_)), "{event:?}"));
     let (checkpoint, staircase) = (checkpoint_in(dir), table_job(arena(), 0.0, &options).unwrap().staircase);
@@ -75,53 +74,6 @@ fn values_widen_when_a_game_passes_the_narrow_limit() {
         let (wide, bytes) = solved(arena, &options);
         assert!(bytes == expected);
         assert!(wide.chunks_solved > narrow.chunks_solved, "sweep 2 must have started again");
-    }
-}
-
-#[test]
-fn every_write_sync_and_rename_can_fail_without_loss() {
-    let (_, expected) = solved(arena(), &plain());
-    for failing in 0.. {
-        let (dir, mut options, steps) = (scratch(), strained(), AtomicUsize::new(0));
-        let (path, saved) = (dir.path().join("t"), last_checkpoint(&mut options));
-        fs::write(&path, "old").unwrap();
-        options.overwrite = true;
-        options.hooks.watch = Some(Arc::new(move |_, _| {
-            if steps.fetch_add(1, Relaxed) == failing { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
-        }));
-        let Err(error) = solve(arena(), &path, &options) else {
-            return assert!(failing > 200, "only {failing} steps");
-        };
-        let message = error.to_string();
-        assert!(message.contains(dir.path().to_str().unwrap()) && message.contains("make room"), "{message}");
-        assert!([b"old", &expected[..]].contains(&&fs::read(&path).unwrap()[..]));
-        resume(dir.path(), *saved.lock().unwrap(), &expected);
-    }
-}
-
-#[test]
-fn power_loss_before_any_step_loses_nothing_that_was_checkpointed() {
-    let (_, expected) = solved(arena(), &plain());
-    for narrow_limit in [None, Some(6)] {
-        let (dir, mut options, durable) = (scratch(), strained(), Mutex::new(Durable::default()));
-        let (root, saved, crashes) =
-            (dir.path().to_owned(), last_checkpoint(&mut options), Arc::<Mutex<Vec<_>>>::default());
-        let kept = Arc::clone(&crashes);
-        options.hooks.narrow_limit = narrow_limit;
-        options.hooks.watch = Some(Arc::new(move |step, path| {
-            let mut durable = durable.lock().unwrap();
-            kept.lock().unwrap().extend(durable.images(&root).map(|image| (image, *saved.lock().unwrap())));
-            durable.take(step, path)
-        }));
-        solve(arena(), dir.path().join("t"), &options).unwrap();
-        let crashes = crashes.lock().unwrap();
-        assert!([1, 2].iter().all(|&sweep| crashes.iter().any(|(_, saved)| saved.is_some_and(|at| at.sweep == sweep))));
-        for (image, saved) in crashes.iter() {
-            assert!(fs::read(image.path().join("t")).ok().is_none_or(|bytes| bytes == expected));
-            // Widening starts sweep 2 again, so its checkpoint is rightly earlier than the one before.
-            let least = if narrow_limit.is_some() { (*saved).min(Some(Point { sweep: 2, layer: 0 })) } else { *saved };
-            resume(image.path(), least, &expected);
-        }
     }
 }
 
@@ -277,27 +229,6 @@ fn a_sync_that_really_fails_ends_the_run_before_any_work() {
 }
 
 #[test]
-fn a_table_that_does_not_read_back_whole_gets_no_name() {
-    let strip = |mut options: SolveOptions| {
-        (options.cut, options.hooks.prefers_strips) = (None, Some(true));
-        options.with_kind(Kind::Outcomes)
-    };
-    for mut options in [plain(), plain().with_kind(Kind::Grundy), strip(plain())] {
-        let dir = scratch();
-        options.hooks.watch = Some(Arc::new(|step, path| {
-            if step == Operation::Sync && path.ends_with(".t.chomp-partial") {
-                let mut bytes = fs::read(path)?;
-                bytes.last_mut().into_iter().for_each(|last| *last ^= 1);
-                fs::write(path, bytes)?;
-            }
-            Ok(())
-        }));
-        assert_eq!(solve(arena(), dir.path().join("t"), &options).unwrap_err().code(), "damaged_table");
-        assert_eq!(dir.path().read_dir().unwrap().count(), 0);
-    }
-}
-
-#[test]
 fn the_quick_check_finds_a_header_that_counts_other_entries_than_the_blocks() {
     for kind in Kind::ALL {
         let (_, mut bytes) = solved(arena(), &plain().with_kind(kind));
@@ -307,6 +238,6 @@ fn the_quick_check_finds_a_header_that_counts_other_entries_than_the_blocks() {
         bytes[48] ^= 1;
         let crc = crc32fast::hash(&bytes[..124]);
         bytes[124..128].copy_from_slice(&crc.to_le_bytes());
-        assert!(check(&bytes).unwrap_err().to_string().contains("entry units"), "{kind}");
+        assert!(check(&bytes).unwrap_err().to_string().contains("entry count"), "{kind}");
     }
 }

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod crashes;
+mod engines;
 mod grundy;
 mod local;
 mod reach;

@@ -1,24 +1,22 @@
 //! The strip engine against the sweeps, and under strain.
 
-use std::io;
 use std::path::Path;
 use std::sync::atomic::AtomicUsize;
 
-use super::crashes::{Durable, copy};
+use super::crashes::copy;
 use super::*;
 use crate::game::{Bite, Position};
 use crate::solve::run::WorkDir;
-use crate::solve::sys::disk::Operation;
 use crate::solve::{Kernel, solve_in_memory};
 use crate::{Kind, RulesOptions, Table, check_rules, recompute};
 
-fn by_engine(is_strip: bool) -> SolveOptions {
+pub fn by_engine(is_strip: bool) -> SolveOptions {
     let mut options = SolveOptions { kind: Kind::Outcomes, threads: Some(2), ..SolveOptions::default() };
     (options.hooks.prefers_strips, options.hooks.words_per_slab) = (Some(is_strip), Some(1));
     options
 }
 
-fn every_layer() -> SolveOptions {
+pub fn every_layer() -> SolveOptions {
     SolveOptions { checkpoint_every: Some(Duration::ZERO), ..by_engine(true) }
 }
 
@@ -148,30 +146,6 @@ fn a_stop_between_checkpoints_saves_what_the_threads_have_begun() {
 }
 
 #[test]
-fn a_failed_write_or_a_power_cut_at_any_step_loses_no_checkpoint() {
-    let arena = Arena::new(4, 6).unwrap();
-    let expected = solved(arena, &by_engine(true)).1;
-    for failing in 0.. {
-        let (dir, mut options) = (scratch(), every_layer());
-        let (durable, steps) = (Arc::new(Mutex::new(Durable::default())), AtomicUsize::new(0));
-        let (shared, last) = (Arc::clone(&durable), last_checkpoint(&mut options));
-        options.hooks.watch = Some(Arc::new(move |step: Operation, path: &Path| match steps.fetch_add(1, Relaxed) {
-            count if count < failing => shared.lock().unwrap().take(step, path),
-            _ => Err(io::ErrorKind::StorageFull.into()),
-        }));
-        let Err(error) = solve(arena, dir.path().join("t"), &options) else { return assert!(failing > 40) };
-        assert_eq!(error.code(), "io");
-        for image in durable.lock().unwrap().images(dir.path()) {
-            let path = image.path().join("t");
-            if !path.exists() {
-                assert!(solve(arena, &path, &by_engine(true)).unwrap().resumed_from >= *last.lock().unwrap());
-            }
-            assert!(fs::read(path).unwrap() == expected, "step {failing}");
-        }
-    }
-}
-
-#[test]
 fn a_damaged_checkpoint_or_journal_is_noticed_and_solved_again() {
     let (arena, dir) = (Arena::new(4, 9).unwrap(), scratch());
     let expected = solved(arena, &by_engine(true)).1;
@@ -291,4 +265,21 @@ fn a_checkpoint_of_format_3_that_lacks_blocks_never_becomes_a_table() {
         assert_eq!(solve(arena, dir.path().join("t"), &by_engine(true)).unwrap().resumed_from, None);
         assert!(fs::read(dir.path().join("t")).unwrap() == expected);
     }
+}
+
+#[test]
+fn a_checkpoint_of_format_3_with_other_totals_than_its_blocks_never_becomes_a_table() {
+    let (arena, dir) = (Arena::new(4, 30).unwrap(), scratch());
+    let (path, work) = (dir.path().join("t"), dir.path().join("t.work"));
+    stopped_in(dir.path(), arena, 9);
+    let mut state = WorkDir::checkpoint_in(&work).unwrap().unwrap().read_state().unwrap();
+    // This is in the sum of the entries' hashes, from which the digest is made.
+    state[80] ^= 1;
+    let crc = crc32fast::hash(&state[..122]);
+    state[122..126].copy_from_slice(&crc.to_le_bytes());
+    fs::write(WorkDir::checkpoint_path(&work), state).unwrap();
+    let refusal = solve(arena, &path, &by_engine(true)).unwrap_err().to_string();
+    assert!(refusal.contains("its digest is") && !path.exists(), "{refusal}");
+    assert_eq!(solve(arena, &path, &by_engine(true)).unwrap().resumed_from, None);
+    assert!(fs::read(path).unwrap() == solved(arena, &by_engine(true)).1);
 }

@@ -142,13 +142,13 @@ impl Meter {
     ) {
         let meter = Arc::clone(self);
         *options = options.clone().with_on_event(move |event| {
-match &event {
-&Event::Progress(progress) => meter.show(progress.done, || message(progress)),
-Event::Notice(text) => meter.notify(text),
-_ => {}
-}
-hold::after(&event);
-});
+            match &event {
+                &Event::Progress(progress) => meter.show(progress.done, || message(progress)),
+                Event::Notice(text) => meter.notify(text),
+                _ => {}
+            }
+            hold::after(&event);
+        });
     }
 }
 

@@ -48,9 +48,9 @@ impl Watcher {
         let watcher = Arc::new(Self { arena, kind, files, has_usual_work_dir, meter, log, log_cadence, latest });
         let listener = Arc::clone(&watcher);
         *options = options.clone().with_on_event(move |event| {
-listener.hear(event.clone());
-hold::after(&event);
-});
+            listener.hear(event.clone());
+            hold::after(&event);
+        });
         watcher
     }
 
