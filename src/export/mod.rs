@@ -6,7 +6,7 @@
 //! let table = chompbase::solve_in_memory("2x2".parse()?, &Default::default())?;
 //! let mut export = Export::new(Selection::all(table.info().arena), Format::Jsonl, table.info().kind);
 //! (export.selection.only, export.fields) = (Some(chompbase::Outcome::P), vec![Field::Position]);
-//! let mut text = Vec::new();
+//! let mut text: Vec<u8> = Vec::new();
 //! export.run(&table, &Default::default(), |_| {}, |bytes| Ok(text.extend(bytes)))?;
 //! assert_eq!(text, b"{\"position\":[1]}\n{\"position\":[2,1]}\n");
 //! # Ok::<(), chompbase::Error>(())
