@@ -82,7 +82,6 @@ impl Arena {
     }
 
     /// The arena with its rows and columns exchanged.
-    #[cfg(feature = "solve")]
     pub fn transposed(self) -> Self {
         Self { rows: self.cols, cols: self.rows }
     }

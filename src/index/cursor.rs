@@ -35,6 +35,7 @@ impl Shape {
         self.rows[0].into()
     }
 
+    #[cfg(feature = "solve")]
     pub fn lengths(&self) -> impl Iterator<Item = u32> {
         self.rows[..self.height].iter().map(|&length| length.into())
     }

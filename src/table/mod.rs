@@ -54,7 +54,9 @@ pub use reader::{OpenOptions, Table};
 #[cfg(feature = "solve")]
 pub(crate) use source::map_range;
 pub use source::url::{is_url, url_name};
-pub use source::{ReadAt, parts, with_file_mapped_at};
+#[cfg(feature = "solve")]
+pub use source::with_file_mapped_at;
+pub use source::{ReadAt, parts};
 #[cfg(feature = "solve")]
 pub(crate) use strip_totals::ShortEntries;
 pub(crate) use strip_totals::StripTotals;

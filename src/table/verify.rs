@@ -74,6 +74,7 @@ impl Table {
 
     /// Calls `visit` with the rows and the plies of each stored P-position that lies in a box, and reads each block
     /// once. If those are all that the table stores, this verifies it too.
+    #[cfg(feature = "solve")]
     pub(crate) fn each_entry(
         &self,
         within: Arena,

@@ -29,7 +29,6 @@ impl Values {
     }
 
     /// The number of values that a block says it has.
-    #[cfg(feature = "solve")]
     pub fn stated_count(bytes: &[u8]) -> Option<u64> {
         zstd::zstd_safe::get_frame_content_size(bytes.get(4..)?).ok()?
     }

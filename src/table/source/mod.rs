@@ -13,8 +13,7 @@ use std::path::Path;
 
 use self::mapping::MappedFile;
 #[cfg(feature = "solve")]
-pub use self::mapping::map_range;
-pub use self::mapping::with_file_mapped_at;
+pub use self::mapping::{map_range, with_file_mapped_at};
 pub use self::read_at::{ReadAt, Source, from_reader};
 use crate::cancellation::Cancellation;
 

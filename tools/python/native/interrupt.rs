@@ -13,7 +13,10 @@ use crate::errors::OrRaise;
 
 const TIME_BETWEEN_LOOKS: Duration = Duration::from_millis(50);
 
-pub fn interruptibly<T: Send>(py: Python, work: impl FnOnce(&Cancellation) -> chompbase::Result<T> + Send) -> PyResult<T> {
+pub fn interruptibly<T: Send>(
+    py: Python,
+    work: impl FnOnce(&Cancellation) -> chompbase::Result<T> + Send,
+) -> PyResult<T> {
     watching(py, work, || Ok(()))
 }
 
@@ -37,7 +40,8 @@ pub fn watching<T: Send>(
             let ending = &mut ending;
             has_ended = py.detach(move || ending.recv_timeout(TIME_BETWEEN_LOOKS)) != Err(RecvTimeoutError::Timeout);
             if interruption.is_none() {
-                interruption = py.check_signals().and_then(|()| look()).inspect_err(|_| cancellation.cancel_after_saving()).err();
+                interruption =
+                    py.check_signals().and_then(|()| look()).inspect_err(|_| cancellation.cancel_after_saving()).err();
             } else if py.check_signals().is_err() {
                 cancellation.cancel();
             }

@@ -13,7 +13,11 @@ use crate::table::Table;
 pub struct Resolver(chompbase::Resolver);
 
 impl Resolver {
-    fn ask<T: Send>(&self, py: Python, question: impl FnOnce(&chompbase::Resolver) -> chompbase::Result<T> + Send) -> PyResult<T> {
+    fn ask<T: Send>(
+        &self,
+        py: Python,
+        question: impl FnOnce(&chompbase::Resolver) -> chompbase::Result<T> + Send,
+    ) -> PyResult<T> {
         interruptibly(py, |cancellation| question(&self.0.with_cancellation(cancellation)))
     }
 }

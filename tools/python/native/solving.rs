@@ -103,8 +103,9 @@ pub fn estimate(
     path: PathBuf,
     options: Options,
 ) -> PyResult<(String, Option<PyErr>)> {
-    let mut estimate =
-        interruptibly(py, |cancellation| chompbase::estimate(Arena::new(rows, cols)?, path, &options.for_library()?.with_cancellation(cancellation)))?;
+    let mut estimate = interruptibly(py, |cancellation| {
+        chompbase::estimate(Arena::new(rows, cols)?, path, &options.for_library()?.with_cancellation(cancellation))
+    })?;
     let refusal = estimate.refusal.take().map(crate::errors::exception);
     Ok((json(&estimate), refusal))
 }

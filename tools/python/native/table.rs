@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use chompbase::{Arena, OpenOptions, Outcome, PPositions, Position, Cancellation};
+use chompbase::{Arena, Cancellation, OpenOptions, Outcome, PPositions, Position};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -45,9 +45,9 @@ impl Table {
         work: impl FnOnce(&chompbase::Table) -> chompbase::Result<T> + Send,
     ) -> PyResult<T> {
         match is_quick && !self.is_by_url {
-true => py.detach(|| work(&self.table)).or_raise(),
-false => interruptibly(py, |cancellation| work(&self.table.with_cancellation(cancellation))),
-}
+            true => py.detach(|| work(&self.table)).or_raise(),
+            false => interruptibly(py, |cancellation| work(&self.table.with_cancellation(cancellation))),
+        }
     }
 
     /// Asks a question that looks up a position's bites.
@@ -73,7 +73,9 @@ impl Table {
 
     #[staticmethod]
     fn open_url(py: Python, url: &str) -> PyResult<Self> {
-        let table = interruptibly(py, |cancellation| chompbase::Table::open_url(url, &OpenOptions::default().with_cancellation(cancellation)))?;
+        let table = interruptibly(py, |cancellation| {
+            chompbase::Table::open_url(url, &OpenOptions::default().with_cancellation(cancellation))
+        })?;
         Ok(Self { table: table.into(), is_by_url: true })
     }
 
@@ -125,10 +127,7 @@ impl Table {
                 "plies" => table.game_lengths(positions)?,
                 "grundy" => table.grundy_values(positions)?,
                 "winning_bites" => table.winning_move_counts(positions)?,
-                _ => table.outcomes(positions)?
-                    .into_iter()
-                    .map(|outcome| u32::from(outcome == Outcome::P))
-                    .collect(),
+                _ => table.outcomes(positions)?.into_iter().map(|outcome| u32::from(outcome == Outcome::P)).collect(),
             };
             Ok(answers.into_iter().flat_map(u32::to_le_bytes).collect())
         })?;
@@ -137,7 +136,7 @@ impl Table {
 
     fn cursor(&self) -> Cursor {
         let rest = PPositions::new(self.table.with_cancellation(&Cancellation::new()));
-Cursor { height: self.table.info().arena.rows() as usize, rest }
+        Cursor { height: self.table.info().arena.rows() as usize, rest }
     }
 
     fn openings(&self, py: Python) -> PyResult<String> {
@@ -152,11 +151,11 @@ Cursor { height: self.table.info().arena.rows() as usize, rest }
 
     /// Checks the bytes and, with `prove`, every answer too.
     fn verify(&self, prove: bool, options: Options, listener: &Bound<PyAny>) -> PyResult<()> {
-let rules = options.for_rules().or_raise()?.with_all(true);
+        let rules = options.for_rules().or_raise()?.with_all(true);
         let latest = Mutex::new(0.0);
         let done = || latest.lock().expect("no thread panicked");
         let check = |cancellation: &Cancellation| {
-let rules = rules.with_cancellation(cancellation);
+            let rules = rules.with_cancellation(cancellation);
             self.table.with_cancellation(cancellation).verify(|share| *done() = if prove { 0.0 } else { share })?;
             prove.then(|| chompbase::check_rules(&self.table, &rules, |share| *done() = share)).transpose().map(drop)
         };
@@ -189,7 +188,7 @@ impl Cursor {
         }
         let (Self { height, rest }, mut lengths, mut all_plies) = (self, Vec::new(), Vec::new());
         interruptibly(py, |cancellation| {
-rest.set_cancellation(cancellation);
+            rest.set_cancellation(cancellation);
             while all_plies.len() / 4 < count
                 && rest.visit_some(|rows, plies| {
                     let end = lengths.len() + *height * size;
@@ -210,7 +209,7 @@ rest.set_cancellation(cancellation);
     /// The next few thousand, unpadded. The list is empty at the end.
     fn take_listed(&mut self, py: Python) -> PyResult<Vec<(Vec<u32>, Option<u32>)>> {
         interruptibly(py, |cancellation| {
-self.rest.set_cancellation(cancellation);
+            self.rest.set_cancellation(cancellation);
             let mut listed = Vec::new();
             while listed.is_empty() && self.rest.visit_some(|rows, plies| listed.push((rows.to_vec(), plies)))? {}
             Ok(listed)

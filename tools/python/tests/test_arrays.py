@@ -121,7 +121,8 @@ def test_openings_statistics_and_families_are_the_commands(solve, table):
 
 
 @pytest.mark.parametrize(
-    "arguments", ["11x11", "5x8 --fields best,position --one-based", "9x3 --only p --no-best", "3x4 --plies 99"]
+    "arguments",
+    ["11x11", "5x8 --fields best,position --one-based", "9x3 --only p --no-best", "3x4 --winning-moves 3"],
 )
 def test_parquet_has_what_the_csv_has(tmp_path, arguments):
     chomp("export", *arguments.split(), "--quiet", "-o", tmp_path / "t.parquet")

@@ -127,7 +127,7 @@ def test_damage_raises_and_never_kills_the_interpreter(solve, tmp_path):
         path.unlink(missing_ok=True)
         path.write_bytes(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
         with pytest.raises(
-            chompbase.UnsupportedTableError if at < 12 else chompbase.DamagedTableError, match="t.chomp"
+            chompbase.UnsupportedTableError if at < 8 else chompbase.DamagedTableError, match="t.chomp"
         ):
             list(chompbase.open(path).p_positions())
     path.write_bytes(resealed(data, 56, "<Q", 8))

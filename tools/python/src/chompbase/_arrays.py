@@ -25,7 +25,7 @@ _EXPECTED = "give an integer array of shape (n, rows), or a list of positions; o
 
 def integer_type(dtype: DTypeLike, largest: int, what: str) -> np.dtype[Any]:
     """The caller's `dtype`, unless it cannot hold `what`, which go up to `largest`."""
-    chosen = np.dtype(dtype)
+    chosen: np.dtype[Any] = np.dtype(dtype)
     if chosen.kind not in "iu":
         raise BadOptionError(f"dtype must be an integer type, such as int32, not {chosen}")
     if largest > np.iinfo(chosen).max:

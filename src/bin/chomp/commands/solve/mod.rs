@@ -373,7 +373,7 @@ impl Args {
                 table.analyse(&arena.full_bar())?.winning_moves.iter().map(|winning| winning.bite).collect()
             }
         };
-        let report = Report { path: path, cluster: self.cluster.then(|| summary.usage.clone()), summary, openings };
+        let report = Report { path, cluster: self.cluster.then(|| summary.usage.clone()), summary, openings };
         Ok(if self.json { report.write_json(out) } else { report.write_text(out, style) }?)
     }
 }
