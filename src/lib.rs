@@ -66,7 +66,9 @@ pub mod export;
 mod families;
 #[cfg(feature = "solve")]
 mod follow_up;
+#[cfg_attr(not(feature = "solve"), allow(dead_code, unused_imports, reason = "parts of it serve only the solver"))]
 mod game;
+#[cfg_attr(not(feature = "solve"), allow(dead_code, unused_imports, reason = "parts of it serve only the solver"))]
 mod index;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
@@ -78,6 +80,7 @@ mod remedy;
 mod solve;
 #[cfg(feature = "solve")]
 pub mod system;
+#[cfg_attr(not(feature = "solve"), allow(dead_code, unused_imports, reason = "parts of it serve only the solver"))]
 mod table;
 pub mod text;
 #[cfg(feature = "solve")]

@@ -36,15 +36,6 @@ impl Answer {
     }
 }
 
-#[cfg_attr(not(feature = "solve"), expect(unused_variables, reason = "only the solver makes tables on the spot"))]
-fn source_of(table: &Table) -> Source {
-    #[cfg(feature = "solve")]
-    if table.is_solved_here() {
-        return Source::Solved;
-    }
-    Source::Table
-}
-
 /// Something that can answer for a position.
 enum Oracle {
     Table(Arc<Table>),
@@ -193,7 +184,7 @@ impl Resolver {
                         .map(|(found, moves)| (found.outcome, Some(found), Some(moves))),
                 };
                 let (outcome, analysis, moves) = read.inspect_err(|_| self.shared.tables.reopen(&table))?;
-                (source_of(&table), outcome, analysis, moves)
+                (if table.is_solved_here() { Source::Solved } else { Source::Table }, outcome, analysis, moves)
             }
             Oracle::Subpositions(solved) => {
                 let (analysis, moves) = (solved.analyse(&position), wants_moves.then(|| solved.moves(&position)));

@@ -2,7 +2,6 @@
 
 mod arena;
 pub(crate) mod book;
-#[cfg(feature = "solve")]
 mod family;
 mod matches;
 mod notation;
@@ -11,7 +10,6 @@ mod position;
 
 pub use arena::{Arena, Count};
 pub use book::BookLine;
-#[cfg(feature = "solve")]
 pub use family::Family;
 pub use matches::{Match, Player};
 pub use notation::{Notation, ParseError, check_not_grouped, excerpt};

@@ -35,7 +35,6 @@ impl Shape {
         self.rows[0].into()
     }
 
-    #[cfg(feature = "solve")]
     pub fn lengths(&self) -> impl Iterator<Item = u32> {
         self.rows[..self.height].iter().map(|&length| length.into())
     }
@@ -122,7 +121,6 @@ impl<'a> Cursor<'a> {
     }
 
     /// As [`seek`](Self::seek), into a shape of the caller's. Nothing here waits for its last rows to be loaded.
-    #[cfg(feature = "solve")]
     #[inline(always)]
     pub fn seek_into(&mut self, rank: u64, shape: &mut Shape) {
         let (top, last) = self.find(rank);

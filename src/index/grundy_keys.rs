@@ -40,14 +40,12 @@ pub fn is_stored(rows: &[u32]) -> bool {
 }
 
 /// How many positions of a box a stored one stands for: 2 if its transpose is another that fits, and otherwise 1.
-#[cfg(feature = "solve")]
 #[inline]
 pub fn ways_round(rows: &[u32], within: Arena) -> u64 {
     1 + u64::from(rows[0] <= within.turned().rows() && against_transpose(rows).is_ne())
 }
 
 impl GrundyKeys {
-    #[cfg(feature = "solve")]
     pub const MAX_ROWS: u32 = MAX_ROWS;
 
     pub fn can_index(arena: Arena) -> bool {
@@ -168,13 +166,11 @@ impl GrundyKeys {
     /// arena's square is stored. Empty rows count too.
     ///
     /// The outline of a shape is a number with a bit for each row, and its transpose's is that reversed and inverted.
-    #[cfg(feature = "solve")]
     pub fn outline_part(&self, row: u32, length: u32) -> u64 {
         let side = self.arena.rows();
         (1 << (length + side - 1 - row)) + (1 << (side - length + row))
     }
 
-    #[cfg(feature = "solve")]
     pub fn least_stored(&self) -> u64 {
         (1 << (2 * self.arena.rows())) - 1
     }

@@ -41,7 +41,6 @@ impl Keys {
     }
 
     /// The arena, turned to be at least as wide as tall.
-    #[cfg(any(test, feature = "solve"))]
     pub fn arena(&self) -> Arena {
         self.arena
     }
@@ -70,7 +69,6 @@ impl Keys {
     }
 
     /// The key of a shape that is wider than tall, and has this rank among those with up to `rows` rows.
-    #[cfg(feature = "solve")]
     #[inline]
     pub fn of_ranked(&self, shape: &Shape, rows: u32, rank: u64) -> u64 {
         let width = shape.width();
@@ -94,7 +92,6 @@ impl Keys {
     }
 
     /// The position with this key, which must be less than [`end`](Self::end).
-    #[cfg(any(test, feature = "solve"))]
     pub fn position(&self, key: u64) -> Position {
         Position::from_sorted(self.cursor().seek(key).lengths().collect())
     }

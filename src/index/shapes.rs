@@ -39,7 +39,6 @@ impl Shapes {
     }
 
     /// For each row of a box, and one more, the widest that the box from that row down can be with at most `limit` shapes.
-    #[cfg(feature = "solve")]
     pub fn steps(&self, rows: u32, cols: u32, limit: u64) -> Vec<u32> {
         let step = |row| (1..=cols).take_while(|&width| self.count(rows - row, width) <= limit).count() as u32;
         (0..=rows).map(step).collect()
@@ -58,7 +57,6 @@ impl Shapes {
 
     /// Shows `visit` each bite of the shape with this rank, as its row, its column and the rank that it leaves.
     /// The lengths include the empty rows.
-    #[cfg(feature = "solve")]
     #[inline]
     pub fn each_child(&self, lengths: &[u32], rank: u64, mut visit: impl FnMut(u32, u32, u64)) {
         let mut height = lengths.len();

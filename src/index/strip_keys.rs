@@ -91,7 +91,6 @@ impl StripKeys {
     }
 
     /// The position with this key, which must be less than [`end`](Self::end).
-    #[cfg(any(test, feature = "solve"))]
     pub fn position(&self, key: u64) -> Position {
         Position::from_sorted(self.unrank(self.arena.rows() as usize, key + 1).to_vec())
     }

@@ -114,7 +114,6 @@ impl Totals {
     }
 
     /// Appends the sums to a message for another process.
-    #[cfg(feature = "solve")]
     pub fn put(&self, bytes: &mut Vec<u8>) {
         bytes.extend([self.entries, self.p_positions, self.sum].map(u64::to_le_bytes).as_flattened());
         bytes.extend(self.max.to_le_bytes());
@@ -122,7 +121,6 @@ impl Totals {
     }
 
     /// Reads sums that [`put`](Self::put) wrote. They get the kind and the arena of `self`.
-    #[cfg(feature = "solve")]
     pub fn read_like(&self, fields: &mut super::Fields) -> Option<Self> {
         let (entries, p_positions, sum, max) = (fields.u64()?, fields.u64()?, fields.u64()?, fields.u32()?);
         let hash_sum = u128::from_le_bytes(fields.array()?);

@@ -1,7 +1,6 @@
 //! Reading Grundy values. To the rest of the reader, such a table is a list of P-positions like any other.
 
 use super::Table;
-#[cfg(feature = "solve")]
 pub use super::block::{VALUES_PER_BLOCK, Values};
 use crate::error::{Error, Result};
 use crate::game::{Arena, Position};
@@ -119,7 +118,6 @@ impl Table {
     }
 
     /// Calls `visit` with each stored position of a box, in order, with its cells and its value.
-    #[cfg(feature = "solve")]
     pub(crate) fn each_value(
         &self,
         within: Arena,

@@ -28,7 +28,6 @@ pub enum Refusal {
 }
 
 impl Header {
-    #[cfg(feature = "solve")]
     pub fn encode(&self) -> Vec<u8> {
         let info = &self.info;
         let spec = format::with_version(info.format_version).expect("the writer chose a known format");

@@ -58,14 +58,12 @@ impl Info {
 }
 
 /// Which engine solved a table.
-#[cfg(feature = "solve")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SolvedBy {
     Sweeps { cut: u32 },
     Strip,
 }
 
-#[cfg(feature = "solve")]
 impl SolvedBy {
     /// The cut as users see it, which is 0 for a strip.
     pub fn cut(self) -> u32 {
@@ -83,7 +81,6 @@ pub struct Release {
 
 impl Release {
     /// The release that is running.
-    #[cfg(feature = "solve")]
     pub(super) const CURRENT: Self = {
         let (Ok(major), Ok(minor), Ok(patch)) = (
             u8::from_str_radix(env!("CARGO_PKG_VERSION_MAJOR"), 10),
@@ -95,7 +92,6 @@ impl Release {
         Self { major, minor, patch }
     };
 
-    #[cfg(feature = "solve")]
     pub(super) fn to_bytes(self) -> [u8; 4] {
         let [low, high] = self.patch.to_le_bytes();
         [self.major, self.minor, low, high]

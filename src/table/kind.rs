@@ -37,7 +37,6 @@ impl Kind {
     }
 
     /// What the table knows of each P-position.
-    #[cfg(feature = "solve")]
     pub(crate) fn of_p_positions(self) -> Self {
         if self == Self::Plies { self } else { Self::Outcomes }
     }

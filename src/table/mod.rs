@@ -25,44 +25,31 @@ mod source;
 mod strip_totals;
 mod verify;
 mod walk;
-#[cfg(feature = "solve")]
 mod writer;
 
 pub(crate) use analysis::play_out;
 pub use analysis::{Analysis, Move};
-#[cfg(feature = "solve")]
 pub(crate) use block::{
     BlockEncoder, ENTRIES_PER_BLOCK, EncodedBlock, Entry, LineEncoder, LineEntries, MAX_BLOCK_LEN, gaps,
     lines as line_block,
 };
 pub(crate) use cache::Cache;
-pub use digest::Digest;
-#[cfg(feature = "solve")]
-pub use digest::Hashed;
 pub(crate) use digest::Totals;
+pub use digest::{Digest, Hashed};
 pub(crate) use fields::{Fields, check_crc};
-#[cfg(feature = "solve")]
 pub(crate) use info::SolvedBy;
 pub use info::{Info, Release};
 pub use kind::Kind;
 pub use openings::Opening;
 pub(crate) use openings::ScannedBars;
 pub use p_positions::PPositions;
-#[cfg(feature = "solve")]
 pub(crate) use page::Pointer;
 pub use reader::{OpenOptions, Table};
-#[cfg(feature = "solve")]
 pub(crate) use source::map_range;
 pub use source::url::{is_url, url_name};
-#[cfg(feature = "solve")]
-pub use source::with_file_mapped_at;
-pub use source::{ReadAt, parts};
-#[cfg(feature = "solve")]
-pub(crate) use strip_totals::ShortEntries;
-pub(crate) use strip_totals::StripTotals;
-#[cfg(feature = "solve")]
+pub use source::{ReadAt, parts, with_file_mapped_at};
+pub(crate) use strip_totals::{ShortEntries, StripTotals};
 pub(crate) use walk::RawBlock;
-#[cfg(feature = "solve")]
 pub(crate) use writer::{Sink, Writer};
 
 #[cfg(all(test, feature = "solve"))]

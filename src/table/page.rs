@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::Fields;
 
 const POINTER_LEN: usize = 24;
-#[cfg(feature = "solve")]
 pub const POINTERS_PER_PAGE: usize = 1024;
 
 /// Where a block or a page is. It holds that one's checksum, so bytes from another offset or file are refused.
@@ -32,12 +31,10 @@ impl Node {
 }
 
 /// The length of a page with room for this many pointers.
-#[cfg(feature = "solve")]
 pub fn page_len(capacity: usize) -> usize {
     4 + capacity * POINTER_LEN
 }
 
-#[cfg(feature = "solve")]
 pub fn encode(pointers: &[Pointer], capacity: usize) -> Vec<u8> {
     let mut bytes = (pointers.len() as u32).to_le_bytes().to_vec();
     for pointer in pointers {

@@ -84,7 +84,6 @@ pub struct Table {
     pub(super) cache: Arc<Cache>,
     /// Tells this table's pages and blocks from those of other tables in the cache.
     pub(super) id: u64,
-    #[cfg(feature = "solve")]
     is_solved_here: bool,
 }
 
@@ -140,13 +139,11 @@ impl Table {
     }
 
     /// Opens the bytes of a table that this process has just solved. Messages call it by its arena.
-    #[cfg(feature = "solve")]
     pub(crate) fn solved_here(arena: Arena, mut bytes: Vec<u8>) -> Result<Self> {
         bytes.shrink_to_fit();
         Ok(Self { path: Path::new(&arena.to_string()).into(), is_solved_here: true, ..Self::from_bytes(bytes)? })
     }
 
-    #[cfg(feature = "solve")]
     pub(crate) fn is_solved_here(&self) -> bool {
         self.is_solved_here
     }
@@ -211,7 +208,6 @@ impl Table {
             root,
             cache,
             id,
-            #[cfg(feature = "solve")]
             is_solved_here: false,
         })
     }
@@ -247,7 +243,6 @@ impl Table {
     }
 
     /// How the table numbers its positions.
-    #[cfg(feature = "solve")]
     pub(crate) fn keys(&self) -> &dyn Format {
         &*self.format
     }

@@ -67,14 +67,12 @@ impl Table {
     }
 
     /// Whether the P-positions of this box are all that the table stores, so that their totals are the header's.
-    #[cfg(feature = "solve")]
     fn stores_only_p_positions_of(&self, arena: Arena) -> bool {
         arena.turned() == self.info().arena.turned() && !self.info().kind.has_grundy()
     }
 
     /// Calls `visit` with the rows and the plies of each stored P-position that lies in a box, and reads each block
     /// once. If those are all that the table stores, this verifies it too.
-    #[cfg(feature = "solve")]
     pub(crate) fn each_entry(
         &self,
         within: Arena,
@@ -96,7 +94,6 @@ impl Table {
     }
 
     /// The digest of a box's P-positions, with their plies if the table has them.
-    #[cfg(feature = "solve")]
     pub(crate) fn digest_of_p_positions(&self, within: Arena) -> Result<Digest> {
         if self.stores_only_p_positions_of(within) {
             return Ok(self.info().digest);
@@ -111,7 +108,6 @@ impl Table {
 
     /// A stored P-position of a box, from the block where `near` would be, if that has any. `pick` chooses its index,
     /// given how many there are.
-    #[cfg(feature = "solve")]
     pub(crate) fn stored_near(
         &self,
         near: &crate::game::Position,

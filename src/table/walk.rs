@@ -101,7 +101,6 @@ pub struct RawBlock {
     bytes: Vec<u8>,
 }
 
-#[cfg(feature = "solve")]
 impl RawBlock {
     pub fn len(&self) -> usize {
         self.bytes.len()
@@ -110,7 +109,6 @@ impl RawBlock {
 
 impl Table {
     /// The most memory that a walk over the table holds of its file. Only a table at a URL holds more than a block.
-    #[cfg(feature = "solve")]
     pub(crate) fn buffer_bytes(&self) -> u64 {
         if self.source.is_remote() { MAX_READ_AHEAD.min(self.info().bytes) + self.source.most_kept() } else { 0 }
     }
@@ -134,13 +132,11 @@ impl Table {
     }
 
     /// The number of blocks that may hold a position of the box.
-    #[cfg(feature = "solve")]
     pub(crate) fn blocks_in(&self, within: Arena) -> Result<u64> {
         Ok(self.walk(within, &mut |_| {}, &mut |_, _| Ok(()))?.blocks)
     }
 
     /// Calls `visit` with each block that may hold a position of the box, and `progress` with the share that is done.
-    #[cfg(feature = "solve")]
     pub(crate) fn each_block(
         &self,
         within: Arena,

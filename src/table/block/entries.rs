@@ -7,9 +7,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::gaps;
-use crate::table::Fields;
-#[cfg(feature = "solve")]
-use crate::table::Kind;
+use crate::table::{Fields, Kind};
 
 /// The most entries in a block. Larger blocks are hardly smaller, and slower to look up.
 pub const ENTRIES_PER_BLOCK: usize = 4096;
@@ -88,7 +86,6 @@ impl Plies {
 }
 
 /// A stored P-position.
-#[cfg(feature = "solve")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub key: u64,
@@ -97,27 +94,23 @@ pub struct Entry {
     pub plies: u32,
 }
 
-#[cfg(feature = "solve")]
 pub struct EncodedBlock {
     pub first_key: u64,
     pub bytes: Vec<u8>,
     pub crc: u32,
 }
 
-#[cfg(feature = "solve")]
 impl EncodedBlock {
     pub fn new(first_key: u64, bytes: Vec<u8>) -> Self {
         Self { first_key, crc: crc32fast::hash(&bytes), bytes }
     }
 }
 
-#[cfg(feature = "solve")]
 pub struct BlockEncoder {
     kind: Kind,
     gaps: gaps::Encoder,
 }
 
-#[cfg(feature = "solve")]
 impl BlockEncoder {
     pub fn new(kind: Kind) -> Self {
         Self { kind, gaps: gaps::Encoder::new() }
@@ -165,7 +158,6 @@ impl BlockEncoder {
 
 /// The least-squares line, lowered so that the mean distance is near the middle of what four bits hold. It is
 /// computed in integers, so that every machine writes the same bytes.
-#[cfg(feature = "solve")]
 fn fit(entries: &[Entry]) -> Line {
     let n = entries.len() as i128;
     let [mut x, mut y, mut xx, mut xy] = [0u64; 4];

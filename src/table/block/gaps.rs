@@ -20,12 +20,10 @@ pub fn decompress(frame: &[u8], limit: usize) -> Option<Vec<u8>> {
 }
 
 /// As [`decompress`], into the start of `bytes`. Gives the length that the frame holds.
-#[cfg(feature = "solve")]
 pub fn decompress_into(frame: &[u8], bytes: &mut [u8]) -> Option<usize> {
     DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress_to_buffer(frame, bytes)).ok()
 }
 
-#[cfg(feature = "solve")]
 pub struct Encoder {
     compressor: zstd::bulk::Compressor<'static>,
     classes: Vec<u8>,
@@ -33,7 +31,6 @@ pub struct Encoder {
     frame: Vec<u8>,
 }
 
-#[cfg(feature = "solve")]
 impl Encoder {
     pub fn new() -> Self {
         use zstd::zstd_safe::CParameter::{HashLog, MinMatch};

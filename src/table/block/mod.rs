@@ -2,20 +2,14 @@
 
 pub mod entries;
 pub mod gaps;
-#[cfg(feature = "solve")]
 mod line_encoder;
 pub mod lines;
 mod values;
 
 use self::entries::Plies;
-#[cfg(feature = "solve")]
-pub use self::entries::{BlockEncoder, EncodedBlock, Entry};
-pub use self::entries::{ENTRIES_PER_BLOCK, MAX_BLOCK_LEN};
-#[cfg(feature = "solve")]
+pub use self::entries::{BlockEncoder, ENTRIES_PER_BLOCK, EncodedBlock, Entry, MAX_BLOCK_LEN};
 pub use self::line_encoder::{LineEncoder, LineEntries};
-#[cfg(feature = "solve")]
-pub use self::values::VALUES_PER_BLOCK;
-pub use self::values::Values;
+pub use self::values::{VALUES_PER_BLOCK, Values};
 
 /// What an error says of a block whose checksum holds but whose keys or plies make no sense.
 pub const BAD_KEYS: &str = "its keys cannot be decoded";

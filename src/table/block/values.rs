@@ -2,7 +2,6 @@
 
 use xxhash_rust::xxh3::xxh3_128;
 
-#[cfg(feature = "solve")]
 use super::entries::EncodedBlock;
 use super::gaps;
 use crate::index::GrundyKeys;
@@ -33,7 +32,6 @@ impl Values {
         zstd::zstd_safe::get_frame_content_size(bytes.get(4..)?).ok()?
     }
 
-    #[cfg(feature = "solve")]
     pub fn encode(&self, first_key: u64, encoder: &mut gaps::Encoder) -> EncodedBlock {
         let low = encoder.compress(&self.low);
         let mut bytes = [&(low.len() as u32).to_le_bytes(), low].concat();
@@ -44,7 +42,6 @@ impl Values {
     }
 
     /// Replaces the values, and reuses their memory.
-    #[cfg(feature = "solve")]
     #[inline(always)]
     pub fn set(&mut self, values: &[u16]) {
         self.low.clear();

@@ -11,9 +11,7 @@ use crate::table::{Kind, Totals};
 pub const SPEC: Spec = Spec {
     version: 3,
     kinds: &[Kind::Grundy],
-    #[cfg(feature = "solve")]
     engine: |cut| crate::table::SolvedBy::Sweeps { cut },
-    #[cfg(feature = "solve")]
     encode_extent: interface::encode_sides_and_cut,
     decode_extent: interface::decode_sides_and_cut,
     covers: interface::covers_arena,
@@ -51,12 +49,10 @@ impl Format for Grundy {
         self.keys.of(position)
     }
 
-    #[cfg(feature = "solve")]
     fn position(&self, key: u64) -> Position {
         self.keys.position(key)
     }
 
-    #[cfg(feature = "solve")]
     fn like_for(&self, within: Arena) -> Box<dyn Format> {
         Box::new(Self { keys: GrundyKeys::new(within).expect("a smaller box can be indexed too") })
     }
@@ -114,7 +110,6 @@ impl Format for Grundy {
         Ok(())
     }
 
-    #[cfg(feature = "solve")]
     fn each_value(&self, block: &Block, within: Arena, visit: &mut dyn FnMut(&[u32], u32, u32)) {
         self.visit_values(block, within, visit);
     }

@@ -8,10 +8,8 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use crate::game::{Arena, Position};
 use crate::index::StripKeys;
-#[cfg(feature = "solve")]
-use crate::table::SolvedBy;
 use crate::table::block::Block;
-use crate::table::{Info, Kind, Totals};
+use crate::table::{Info, Kind, SolvedBy, Totals};
 
 /// What is known of a format before any table of it is open.
 pub struct Spec {
@@ -20,10 +18,8 @@ pub struct Spec {
     /// The kinds of table that it can hold.
     pub kinds: &'static [Kind],
     /// The engine that writes it, given the header's cut.
-    #[cfg(feature = "solve")]
     pub engine: fn(u32) -> SolvedBy,
     /// The header's two words that say what was solved.
-    #[cfg(feature = "solve")]
     pub encode_extent: fn(&Info) -> [u32; 2],
     /// The arena and the cut in those words, if they are in range.
     pub decode_extent: fn([u32; 2]) -> Option<(Arena, u32)>,
@@ -39,7 +35,6 @@ pub fn covers_arena(info: &Info, position: &Position) -> bool {
 }
 
 /// [`Spec::encode_extent`] for sides of 16 bits and a cut.
-#[cfg(feature = "solve")]
 pub fn encode_sides_and_cut(info: &Info) -> [u32; 2] {
     [info.arena.rows() | info.arena.cols() << 16, info.cut]
 }
@@ -77,11 +72,9 @@ pub trait Format: Send + Sync + UnwindSafe + RefUnwindSafe {
     fn key(&self, position: &Position) -> Option<u64>;
 
     /// The position with this key, which must be less than [`end`](Self::end).
-    #[cfg(feature = "solve")]
     fn position(&self, key: u64) -> Position;
 
     /// The same format for a table of a smaller box.
-    #[cfg(feature = "solve")]
     fn like_for(&self, within: Arena) -> Box<dyn Format>;
 
     /// A key that is larger than that of any position in the box.
@@ -113,7 +106,6 @@ pub trait Format: Send + Sync + UnwindSafe + RefUnwindSafe {
 
     /// Calls `visit` with the rows, the cells and the Grundy value of each position of a box whose value a block
     /// stores, in key order. By default a format stores none.
-    #[cfg(feature = "solve")]
     fn each_value(&self, _block: &Block, _within: Arena, _visit: &mut dyn FnMut(&[u32], u32, u32)) {}
 
     // The methods below only make the reader faster. Their defaults are right for any format.

@@ -6,9 +6,7 @@ mod strip;
 mod swept;
 
 pub use self::interface::{Flaw, Format, KeySums, Spec};
-use super::Info;
-#[cfg(feature = "solve")]
-use super::{Kind, SolvedBy};
+use super::{Info, Kind, SolvedBy};
 use crate::game::{Arena, Position};
 
 /// Every format that this release reads.
@@ -24,7 +22,6 @@ pub fn with_version(version: u32) -> Option<&'static Spec> {
 }
 
 /// The format in which an engine writes a table of this kind.
-#[cfg(feature = "solve")]
 pub fn written_by(engine: SolvedBy, kind: Kind) -> &'static Spec {
     let is_it = |spec: &&Spec| spec.kinds.contains(&kind) && (spec.engine)(engine.cut()) == engine;
     ALL.iter().find(is_it).expect("an engine solves only for the kinds that it can write")
@@ -43,7 +40,6 @@ impl Info {
         self.covers(&arena.full_bar())
     }
 
-    #[cfg(feature = "solve")]
     pub(crate) fn engine(&self) -> SolvedBy {
         (with_version(self.format_version).expect("an open table has a known format").engine)(self.cut)
     }

@@ -12,9 +12,7 @@ use crate::table::{Fields, Kind, StripTotals, Totals};
 pub const SPEC: Spec = Spec {
     version: 2,
     kinds: &[Kind::Outcomes],
-    #[cfg(feature = "solve")]
     engine: |_| crate::table::SolvedBy::Strip,
-    #[cfg(feature = "solve")]
     encode_extent: |info| [info.arena.rows(), info.arena.cols()],
     decode_extent: |[rows, cols]| Some((Arena::new(rows, cols).ok()?, 0)),
     covers: interface::covers_arena,
@@ -80,12 +78,10 @@ impl Format for Strip {
         self.keys.of(position)
     }
 
-    #[cfg(feature = "solve")]
     fn position(&self, key: u64) -> Position {
         self.keys.position(key)
     }
 
-    #[cfg(feature = "solve")]
     fn like_for(&self, within: Arena) -> Box<dyn Format> {
         for_arena(within).expect("a smaller box can be indexed too")
     }

@@ -11,9 +11,7 @@ use crate::table::{Kind, Totals};
 pub const SPEC: Spec = Spec {
     version: 1,
     kinds: &[Kind::Plies, Kind::Outcomes],
-    #[cfg(feature = "solve")]
     engine: |cut| crate::table::SolvedBy::Sweeps { cut },
-    #[cfg(feature = "solve")]
     encode_extent: interface::encode_sides_and_cut,
     decode_extent: interface::decode_sides_and_cut,
     covers: interface::covers_arena,
@@ -34,12 +32,10 @@ impl Format for Swept {
         self.keys.of(position)
     }
 
-    #[cfg(feature = "solve")]
     fn position(&self, key: u64) -> Position {
         self.keys.position(key)
     }
 
-    #[cfg(feature = "solve")]
     fn like_for(&self, within: Arena) -> Box<dyn Format> {
         Box::new(Self { keys: Keys::new(within).expect("a smaller box can be indexed too"), ..*self })
     }

@@ -59,7 +59,6 @@ impl Drop for MappedFile {
 ///
 /// A handler of `SIGBUS` may call this. It does not allocate, and it gives up on the lock after about a second, in
 /// case the signal interrupted the thread that holds it.
-#[cfg(feature = "solve")]
 pub fn with_file_mapped_at(address: usize, visit: impl FnOnce(&Path)) {
     for _ in 0..1000 {
         if let Ok(mapped) = MAPPED.try_read() {

@@ -12,7 +12,6 @@ use std::io;
 use std::path::Path;
 
 use self::mapping::MappedFile;
-#[cfg(feature = "solve")]
 pub use self::mapping::{map_range, with_file_mapped_at};
 pub use self::read_at::{ReadAt, Source, from_reader};
 use crate::cancellation::Cancellation;

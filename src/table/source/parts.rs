@@ -62,7 +62,6 @@ struct Parts {
     part_len: u64,
     is_remote: bool,
     /// The most bytes that an open part keeps in memory.
-    #[cfg(feature = "solve")]
     kept_by_each: u64,
     opener: Opener,
     /// By index, the most recently used last.
@@ -87,7 +86,6 @@ pub(super) fn open(name: String, opener: Opener, cancellation: &Cancellation) ->
         len,
         part_len,
         is_remote,
-        #[cfg(feature = "solve")]
         kept_by_each: first.most_kept(),
         opener,
         open: Mutex::new(vec![(0, first.into())]),
@@ -169,7 +167,6 @@ impl Source for Parts {
         self.is_remote
     }
 
-    #[cfg(feature = "solve")]
     fn most_kept(&self) -> u64 {
         self.len.min(self.count().min(MAX_OPEN as u64) * self.kept_by_each)
     }

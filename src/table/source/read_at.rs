@@ -117,7 +117,6 @@ pub trait Source: Send + Sync {
     }
 
     /// The most bytes that stay in memory after they have been read.
-    #[cfg(feature = "solve")]
     fn most_kept(&self) -> u64 {
         0
     }

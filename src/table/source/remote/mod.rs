@@ -211,7 +211,6 @@ impl Source for Remote {
         true
     }
 
-    #[cfg(feature = "solve")]
     fn most_kept(&self) -> u64 {
         self.len.min(MAX_KEPT_BYTES)
     }
