@@ -23,5 +23,5 @@ def solve(tmp_path_factory):
 
 @pytest.fixture(params=[chompbase, witness], ids=["package", "witness"])
 def reader(request):
-    """The package, and the pure reader, which has release 1's interface."""
+    """The package, and the pure reader, which has the same basic interface."""
     return request.param

@@ -29,7 +29,7 @@ enum State {
 }
 
 /// Makes what is to be sent for some chunks.
-pub type Letters<'a> = dyn Fn(&mut Store, &[ChunkId]) -> Result<Vec<Coded>> + 'a;
+pub type EncodeRecords<'a> = dyn Fn(&mut Store, &[ChunkId]) -> Result<Vec<Coded>> + 'a;
 
 pub struct Exchange {
     pub collective: Collective,
@@ -51,8 +51,8 @@ impl Exchange {
     }
 
     /// Sends records of these chunks to their homes.
-    pub fn deliver(&self, store: &mut Store, chunks: Vec<ChunkId>, letters: &Letters) -> Result<()> {
-        self.trade(store, chunks, letters, State::Busy)
+    pub fn deliver(&self, store: &mut Store, chunks: Vec<ChunkId>, encode: &EncodeRecords) -> Result<()> {
+        self.trade(store, chunks, encode, State::Busy)
     }
 
     /// Sends home the offers to any of these chunks, and serves the others until they have all come this far.
@@ -68,7 +68,13 @@ impl Exchange {
         self.trade(store, offered, &maxima, afterwards)
     }
 
-    fn trade(&self, store: &mut Store, mut chunks: Vec<ChunkId>, letters: &Letters, afterwards: State) -> Result<()> {
+    fn trade(
+        &self,
+        store: &mut Store,
+        mut chunks: Vec<ChunkId>,
+        encode: &EncodeRecords,
+        afterwards: State,
+    ) -> Result<()> {
         chunks.sort_by_key(|&chunk| store.cache.home(chunk));
         let mut by_home: Vec<&[ChunkId]> =
             chunks.chunk_by(|&a, &b| store.cache.home(a) == store.cache.home(b)).collect();
@@ -78,8 +84,8 @@ impl Exchange {
                 by_home.iter_mut().flat_map(|left| store.cache.take_within(left, room)).copied().collect();
             match self.collective.most(if wave.is_empty() { afterwards } else { State::Trading } as usize)? {
                 most if most == State::Trading as usize => {
-                    let letters = letters(store, &wave)?;
-                    self.wave(store, letters)?;
+                    let encode = encode(store, &wave)?;
+                    self.wave(store, encode)?;
                 }
                 most if most == afterwards as usize => return Ok(()),
                 _ => {}
@@ -87,15 +93,15 @@ impl Exchange {
         }
     }
 
-    fn wave(&self, store: &mut Store, letters: Vec<Coded>) -> Result<()> {
+    fn wave(&self, store: &mut Store, encode: Vec<Coded>) -> Result<()> {
         let mut parcels = vec![Vec::new(); self.collective.processes()];
-        letters.iter().for_each(|letter| parcel::put_record(&mut parcels[store.cache.home(letter.id.0)], letter));
+        encode.iter().for_each(|letter| parcel::put_record(&mut parcels[store.cache.home(letter.id.0)], letter));
         let offered: Vec<ChunkId> =
-            letters.into_iter().filter(|sent| !sent.bytes.is_empty()).map(|sent| sent.id.0).collect();
+            encode.into_iter().filter(|sent| !sent.bytes.is_empty()).map(|sent| sent.id.0).collect();
 
         let (mut given, mut asked) = (Vec::new(), Vec::<(usize, RecordId)>::new());
-        for (process, letters) in self.swap(&store.cache, parcels)?.into_iter().enumerate() {
-            for letter in letters {
+        for (process, encode) in self.swap(&store.cache, parcels)?.into_iter().enumerate() {
+            for letter in encode {
                 if letter.bytes.is_empty() { asked.push((process, letter.id)) } else { given.push(letter) }
             }
         }
@@ -114,7 +120,7 @@ impl Exchange {
         drop(records);
         let answers: Vec<Coded> = self.swap(&store.cache, parcels)?.into_iter().flatten().collect();
 
-        // Only now is it sure that no home has stopped before keeping the offers, which a last checkpoint would lack.
+        // Drop offers only after their homes have acknowledged them. Otherwise a last checkpoint could lack them.
         offered.into_iter().for_each(|chunk| store.cache.drop_offers_to(chunk));
         store.cache.admit_copies(&answers)
     }

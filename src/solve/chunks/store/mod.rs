@@ -8,7 +8,6 @@ mod cache;
 pub(crate) mod checkpoint_format;
 mod checkpoints;
 pub(crate) mod coding;
-mod format_1;
 mod layout;
 mod read_ahead;
 #[cfg(any(test, feature = "cluster"))]

@@ -10,6 +10,7 @@ use super::read_ahead::ReadAhead;
 use super::space::{PAGE, Space};
 use crate::error::{Error, Result};
 use crate::index::ChunkId;
+use crate::remedy::Remedy;
 use crate::solve::run::{ByContent, Content, StoreFiles};
 use crate::solve::sys::disk::DiskFile;
 use crate::solve::sys::stop::Stop;
@@ -19,7 +20,7 @@ use crate::table::check_crc;
 /// Reading and writing are split into about this many tasks for each thread, so that all finish together.
 const TASKS_PER_THREAD: usize = 4;
 
-/// How many P-positions one task compresses and writes is kept within these bounds.
+/// How many units one task compresses and writes is kept within these bounds.
 const LEAST_PER_WRITE: usize = 1 << 14;
 const MOST_PER_WRITE: usize = 1 << 18;
 
@@ -29,7 +30,7 @@ const LEAST_PER_LASTING_WRITE: usize = 1 << 16;
 pub struct SpillFiles<'a> {
     pub(super) files: &'a StoreFiles,
     pub(super) layouts: ByContent<FileLayout>,
-    /// Up to these ordinals, this process's chunks have their P-positions on the disk, and their final values.
+    /// Up to these ordinals, this process's chunks have their findings on the disk, and their final values.
     pub(super) saved: ByContent<usize>,
     read_ahead: ReadAhead,
     stop: &'a Stop,
@@ -43,13 +44,13 @@ impl<'a> SpillFiles<'a> {
         Ok(Self { files, layouts, saved: ByContent::default(), read_ahead, stop })
     }
 
-    fn has_losses(&self, chunk: ChunkId) -> bool {
+    fn has_findings(&self, chunk: ChunkId) -> bool {
         self.layouts[Content::Findings].extent(chunk).len > 0
     }
 
     /// Those of these chunks that are on the disk and not in memory.
     pub(super) fn missing(&self, cache: &ChunkCache, chunks: &[ChunkId]) -> Vec<ChunkId> {
-        chunks.iter().copied().filter(|&chunk| !cache.has(chunk) && self.has_losses(chunk)).collect()
+        chunks.iter().copied().filter(|&chunk| !cache.has(chunk) && self.has_findings(chunk)).collect()
     }
 
     /// Reads and checks these records on all threads. Gives what `decode` makes of each that is there and undamaged,
@@ -86,12 +87,9 @@ impl<'a> SpillFiles<'a> {
     ) -> Result<Vec<T>> {
         let whole = |(decoded, extent): (Option<T>, &Extent)| {
             decoded.or_else(|| (extent.len == 0).then(T::default)).ok_or_else(|| Error::Checkpoint {
-                remedy: None,
+                remedy: Some(Remedy::Continue { from: None }),
                 path: file.path.clone(),
-                problem: format!(
-                    "damaged at byte {}; run the same command again to recompute what was lost",
-                    extent.offset
-                ),
+                problem: format!("damaged at byte {}, so what was lost there must be solved again", extent.offset),
             })
         };
         self.read((file, trace), extents, decode)?.into_iter().zip(extents).map(whole).collect()
@@ -103,14 +101,14 @@ impl<'a> SpillFiles<'a> {
 
     /// Brings chunks that are missing from the cache into it.
     pub(super) fn load(&self, cache: &mut ChunkCache, chunks: &[ChunkId]) -> Result<()> {
-        let [losses, values] = Content::ALL.map(|content| {
+        let [findings, values] = Content::ALL.map(|content| {
             let extents = self.extents(content, chunks);
             let decode =
                 |index: usize, bytes: &[u8]| cache.decode(chunks[index], content, extents[index].coding, bytes);
             self.read_whole((self.files.get(content), cache.trace), &extents, decode)
         });
-        for ((&chunk, losses), values) in chunks.iter().zip(losses?).zip(values?) {
-            cache.admit(chunk, losses, values);
+        for ((&chunk, findings), values) in chunks.iter().zip(findings?).zip(values?) {
+            cache.admit(chunk, findings, values);
         }
         Ok(())
     }
@@ -128,14 +126,14 @@ impl<'a> SpillFiles<'a> {
     pub(super) fn save(&mut self, cache: &mut ChunkCache, chunks: &[ChunkId]) -> Result<()> {
         let order = cache.schedule.order.clone();
         let mut chunks: Vec<ChunkId> = chunks.iter().copied().filter(|&chunk| cache.is_own(chunk)).collect();
-        if chunks.iter().any(|&chunk| !self.has_losses(chunk)) {
+        if chunks.iter().any(|&chunk| !self.has_findings(chunk)) {
             let (written, result) =
-                self.save_losses(cache, &order[self.saved[Content::Findings]..cache.chunks_with_findings()]);
+                self.save_findings(cache, &order[self.saved[Content::Findings]..cache.chunks_with_findings()]);
             self.saved[Content::Findings] += written;
             result?;
             self.saved[Content::Findings] = cache.chunks_with_findings();
             // On a cluster, some can be of a round that is not over.
-            self.save_losses(cache, &chunks).1?;
+            self.save_findings(cache, &chunks).1?;
         }
         if chunks.iter().any(|&chunk| cache.is_finished(chunk) && cache.is_unsaved(chunk)) {
             let finished = cache.completed().with_plies();
@@ -146,8 +144,8 @@ impl<'a> SpillFiles<'a> {
         self.save_values(cache, chunks, LEAST_PER_WRITE)
     }
 
-    fn save_losses(&mut self, cache: &ChunkCache, chunks: &[ChunkId]) -> (usize, Result<()>) {
-        let is_unsaved = |&chunk: &ChunkId| cache.is_own(chunk) && !self.has_losses(chunk);
+    fn save_findings(&mut self, cache: &ChunkCache, chunks: &[ChunkId]) -> (usize, Result<()>) {
+        let is_unsaved = |&chunk: &ChunkId| cache.is_own(chunk) && !self.has_findings(chunk);
         let unsaved: Vec<ChunkId> = chunks.iter().copied().filter(is_unsaved).collect();
         self.write(cache, Content::Findings, &unsaved, LEAST_PER_LASTING_WRITE)
     }

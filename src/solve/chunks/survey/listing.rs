@@ -2,8 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::facts::{Facts, Listing};
-use super::in_order::{listing_job, sweep_and_visit};
+use super::in_order::{Facts, Listing, listing_job, sweep_and_visit};
 use super::tall;
 use crate::error::Result;
 use crate::solve::chunks::plan::budget::Budget;

@@ -5,7 +5,6 @@
 
 mod census;
 mod digesting;
-mod facts;
 mod in_order;
 mod listing;
 mod plies_by_cells;
@@ -14,8 +13,7 @@ mod serialize;
 mod tall;
 
 pub use census::{Statistics, census_job, statistics};
-pub use facts::{Facts, Listing};
-pub use in_order::listing_job;
+pub use in_order::{Facts, Listing, listing_job};
 pub use listing::list;
 pub use plies_by_cells::{PliesByCells, Spread};
 

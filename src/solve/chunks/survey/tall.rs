@@ -7,8 +7,7 @@ use std::ops::ControlFlow;
 
 use rayon::prelude::*;
 
-use super::facts::{Facts, Listing};
-use super::in_order::{PIECE_BYTES, listing_job, sweep_and_visit};
+use super::in_order::{Facts, Listing, PIECE_BYTES, listing_job, sweep_and_visit};
 use crate::error::{Error, Result};
 use crate::game::{Bite, Position};
 use crate::index::{Odometer, Shapes};

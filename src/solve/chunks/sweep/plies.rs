@@ -91,7 +91,7 @@ impl<M: Valuation> PliesWorker<M> {
         let head = self.settle(geometry, view, chunk)?;
         if !is_final {
             let halves = self.maxima.iter().map(|&value| M::half_plies(value));
-            let needed = evidence.weigh(self.cells.iter().map(|&cells| cells.into()).zip(halves));
+            let needed = evidence.record_and_required_reach(self.cells.iter().map(|&cells| cells.into()).zip(halves));
             let is_lacking = |(child, eaten)| eaten <= needed && view.losses_view().lacks_offer(chunk, child, eaten);
             if geometry.staircase.child_chunks(&head).any(is_lacking) {
                 return Ok(Ending::Lacks(needed));

@@ -14,7 +14,7 @@ use crate::solve::chunks::plan::schedule::guessed_reach;
 /// The reach is chosen to be too short for about one chunk in this many.
 const CHUNKS_PER_FAILURE: u32 = 512;
 
-/// The first chunks say little about the later ones that they offer to. For one in this many, the reach is a guess.
+/// The reach is guessed until one in this many of the chunks is solved, since the first say little about later ones.
 const CHUNKS_PER_GUESS: u64 = 8;
 
 /// What sweep 2 has seen so far. A chunk's task adds to it before any parent's task starts.
@@ -51,7 +51,7 @@ impl Evidence {
     /// change any of them.
     ///
     /// Their plies may be too low. That only lengthens the reach, here and for later chunks.
-    pub fn weigh(&self, losses: impl Iterator<Item = (u32, u32)>) -> Reach {
+    pub fn record_and_required_reach(&self, losses: impl Iterator<Item = (u32, u32)>) -> Reach {
         let (mut needed, mut at_cells) = (0, 1);
         for (cells, half) in losses {
             let fewest = self.fewest_cells[half.saturating_sub(self.ties) as usize].load(Relaxed);
@@ -113,10 +113,12 @@ mod tests {
         let staircase = Staircase::new(3, 97, 200);
         let evidence = Evidence::new(&staircase, false, 1, None);
         assert_eq!(evidence.reach(), Reach(100));
-        (0..staircase.chunks()).for_each(|_| assert_eq!(evidence.weigh([(21, 10)].into_iter()), Reach(0)));
+        (0..staircase.chunks())
+            .for_each(|_| assert_eq!(evidence.record_and_required_reach([(21, 10)].into_iter()), Reach(0)));
         assert_eq!(evidence.reach(), Reach(50));
         // A bite that leaves 22 cells or more might lead to the longer game above.
-        (0..staircase.chunks()).for_each(|_| assert_eq!(evidence.weigh([(92, 10)].into_iter()), Reach(70)));
+        (0..staircase.chunks())
+            .for_each(|_| assert_eq!(evidence.record_and_required_reach([(92, 10)].into_iter()), Reach(70)));
         assert!(evidence.reach() > Reach(70));
     }
 }

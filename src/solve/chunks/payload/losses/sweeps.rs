@@ -111,7 +111,9 @@ impl Sweeper<'_> {
                     (staircase.first_rank(&staircase.head(chunk)), keys.shape_cursor(staircase.rows()));
                 let cells =
                     view.losses(chunk).ranks().into_iter().map(|rank| cursor.seek(start + u64::from(rank)).cells);
-                evidence.weigh(cells.zip(view.final_values(chunk).iter().map(|&value| M::half_plies(value))));
+                evidence.record_and_required_reach(
+                    cells.zip(view.final_values(chunk).iter().map(|&value| M::half_plies(value))),
+                );
                 stop.check()
             })?;
         }
