@@ -84,6 +84,8 @@ pub struct Table {
     pub(super) cache: Arc<Cache>,
     /// Tells this table's pages and blocks from those of other tables in the cache.
     pub(super) id: u64,
+    /// The most threads for reading the whole table.
+    pub(super) threads: Option<usize>,
     is_solved_here: bool,
 }
 
@@ -208,6 +210,7 @@ impl Table {
             root,
             cache,
             id,
+            threads: None,
             is_solved_here: false,
         })
     }

@@ -170,6 +170,32 @@ fn changed_bytes_under_valid_checksums_never_panic_or_pass_for_the_original() {
 }
 
 #[test]
+fn the_first_faulty_block_is_the_one_named_whatever_the_threads() {
+    let arena = Arena::new(7, 7).unwrap();
+    let whole = forged(arena, &entries(arena), 1);
+    let mut blocks = Vec::new();
+    let table = Table::from_bytes(whole.clone()).unwrap();
+    table
+        .walk(arena, &mut |_| {}, &mut |_, node| {
+            blocks.push(node.pointer);
+            Ok(())
+        })
+        .unwrap();
+    assert!(blocks.len() > 60);
+    for first in [0, 9, 40] {
+        // Valid checksums leave the faults to the threads that decode.
+        let mut bytes = whole.clone();
+        blocks[first..].iter().for_each(|node| bytes[node.offset as usize..][..node.len as usize].fill(0xff));
+        reseal(&mut bytes);
+        let table = Table::from_bytes(bytes).unwrap();
+        for threads in [1, 2, 5] {
+            let message = table.with_threads(threads).verify(|_| {}).unwrap_err().to_string();
+            assert!(message.contains(&format!("byte {}", blocks[first].offset)), "{threads}: {message}");
+        }
+    }
+}
+
+#[test]
 fn later_formats_and_required_flags_are_refused_and_optional_flags_ignored() {
     let arena = Arena::new(3, 4).unwrap();
     let with = |at: usize| {

@@ -1,11 +1,51 @@
 //! Reading a whole table: its entries, their digest, and whether these are the bytes that were written.
 
-use super::walk::Walked;
+use std::sync::Mutex;
+use std::sync::mpsc::{TrySendError, sync_channel};
+
+use super::walk::{RawBlock, Walked};
 use super::{Digest, Table, Totals};
-use crate::error::Result;
+use crate::cancellation::Cancelled;
+use crate::error::{Error, Result};
 use crate::game::Arena;
 
+/// A thread is started only if it would have this many blocks, which take far longer than starting it.
+const LEAST_BLOCKS_PER_THREAD: u64 = 8;
+
+/// With this many blocks waiting, a helper stays busy while the reading thread decodes one itself.
+const BLOCKS_QUEUED_PER_HELPER: usize = 8;
+
+/// The fault of the earliest block that has one, so that the error does not depend on which thread came first.
+#[derive(Default)]
+struct FirstFault(Mutex<Option<(u64, Error)>>);
+
+impl FirstFault {
+    fn note(&self, block: u64, error: Error) {
+        let mut first = self.0.lock().expect("no thread panicked");
+        if first.as_ref().is_none_or(|&(earlier, _)| block < earlier) {
+            *first = Some((block, error));
+        }
+    }
+
+    fn is_noted(&self) -> bool {
+        self.0.lock().expect("no thread panicked").is_some()
+    }
+
+    fn into_result(self) -> Result<()> {
+        self.0.into_inner().expect("no thread panicked").map_or(Ok(()), |(_, error)| Err(error))
+    }
+}
+
 impl Table {
+    /// The same open table, for which [`verify`](Self::verify) and [`digest_of`](Self::digest_of) use at most this many
+    /// threads. `None` means one for each core, which is the default.
+    #[must_use]
+    pub fn with_threads(&self, threads: impl Into<Option<usize>>) -> Self {
+        let mut table = self.with_cancellation(&self.cancellation);
+        table.threads = threads.into();
+        table
+    }
+
     /// Checks every checksum, and recomputes the digest and the totals in the header.
     ///
     /// `progress` is called often, with the share that is done.
@@ -21,16 +61,62 @@ impl Table {
         Ok(self.add_up(self.box_or_arena(Some(arena))?, &mut progress)?.0.digest())
     }
 
+    /// The totals of a box. This thread reads the blocks, and decodes those for which no helper is free.
     fn add_up(&self, within: Arena, progress: &mut dyn FnMut(f64)) -> Result<(Totals, Walked)> {
-        let mut totals = Totals::new(self.info().kind, within);
-        let walked = self.walk(within, progress, &mut |name, node| {
-            self.in_block(name, node, self.format.add_up(&self.read_block(name, node)?, &mut totals))
-        })?;
-        Ok((totals, walked))
+        let (mut totals, first_fault) = (Totals::new(self.info().kind, within), FirstFault::default());
+        let add = |(number, raw): (u64, RawBlock), totals: &mut Totals| {
+            self.add_raw(&raw, totals).unwrap_or_else(|error| first_fault.note(number, error));
+        };
+        let wanted = self.helpers_for(within);
+        let (sender, queue) = sync_channel(BLOCKS_QUEUED_PER_HELPER * wanted);
+        let queue = Mutex::new(queue);
+        let help = || {
+            let next = || queue.lock().expect("no thread panicked").recv().ok();
+            let mut own = Totals::new(self.info().kind, within);
+            std::iter::from_fn(next).for_each(|block| add(block, &mut own));
+            own
+        };
+        let walked = std::thread::scope(|scope| {
+            // If the system refuses a thread, the others do its work.
+            let helpers =
+                Vec::from_iter((0..wanted).map_while(|_| std::thread::Builder::new().spawn_scoped(scope, help).ok()));
+            let (sender, mut numbers) = (Some(sender).filter(|_| !helpers.is_empty()), 0..);
+            let walked = self.walk(within, progress, &mut |name, node| {
+                let block = (numbers.next().unwrap_or(u64::MAX), self.read_raw(name, node)?);
+                match &sender {
+                    None => add(block, &mut totals),
+                    Some(sender) => {
+                        if let Err(TrySendError::Full(block) | TrySendError::Disconnected(block)) =
+                            sender.try_send(block)
+                        {
+                            add(block, &mut totals);
+                        }
+                    }
+                }
+                // The fault itself is reported below.
+                if first_fault.is_noted() { Err(Cancelled.into()) } else { Ok(()) }
+            });
+            drop(sender);
+            for helper in helpers {
+                totals.merge(&helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            walked
+        });
+        // Any block that failed to decode comes before the one at which the walk ended.
+        first_fault.into_result().and(walked).map(|walked| (totals, walked))
+    }
+
+    /// How many more threads are worth starting to add up a box.
+    fn helpers_for(&self, within: Arena) -> usize {
+        if !self.format.adds_up_in_any_order(within.turned()) {
+            return 0;
+        }
+        let threads = self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        (threads as u64).min(self.info().blocks / LEAST_BLOCKS_PER_THREAD).saturating_sub(1) as usize
     }
 
     /// Checks every checksum, and that the blocks hold as many entries as the header counts. It decodes no block, so
-    /// it takes about a fiftieth of the time of [`verify`](Self::verify).
+    /// it takes about a fiftieth of the work of [`verify`](Self::verify).
     ///
     /// `progress` is called often, with the share that is done.
     pub fn check_blocks(&self, mut progress: impl FnMut(f64)) -> Result<()> {

@@ -146,6 +146,11 @@ impl Table {
         self.walk(within, &mut progress, &mut |name, node| visit(self.read_raw(name, node)?)).map(drop)
     }
 
+    /// Adds what a block stores of the box `totals.arena`.
+    pub(super) fn add_raw(&self, raw: &RawBlock, totals: &mut super::Totals) -> Result<()> {
+        self.in_block(&raw.name, raw.node, self.format.add_up(&self.decode(&raw.name, raw.node, &raw.bytes)?, totals))
+    }
+
     /// Calls `visit` with the rows of each of a block's P-positions, and its plies, which are 0 in a table without any.
     pub(crate) fn each_entry_of(&self, raw: &RawBlock, mut visit: impl FnMut(&[u32], u32)) -> Result<()> {
         let (block, arena) = (self.decode(&raw.name, raw.node, &raw.bytes)?, self.info().arena.turned());

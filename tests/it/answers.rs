@@ -1,7 +1,8 @@
 //! The solver's answers, against brute force and against known figures.
 
-use crate::common::{bitten, brute_force};
 use chompbase::{Arena, Bite, Kernel, Kind, Outcome, Position, RulesOptions, SolveOptions, Table};
+
+use crate::common::{bitten, brute_force};
 
 fn solved(arena: &str, change: impl FnOnce(SolveOptions) -> SolveOptions) -> Table {
     chompbase::solve_in_memory(arena.parse().unwrap(), &change(SolveOptions::default())).unwrap()
@@ -197,5 +198,20 @@ fn a_smaller_box_has_the_digest_of_its_own_table() {
             assert_eq!(large.digest_of(arena.parse().unwrap(), |_| {}).unwrap(), small.info().digest, "{arena}");
         }
         assert_eq!(large.digest_of("10x10".parse().unwrap(), |_| {}).unwrap_err().code(), "uncovered");
+    }
+}
+
+#[test]
+fn any_number_of_threads_gives_the_same_digests() {
+    for (arena, kind, within) in
+        [("15x15", Kind::Plies, "9x12"), ("4x400", Kind::Outcomes, "3x200"), ("12x12", Kind::Grundy, "9x11")]
+    {
+        let (table, small) =
+            (solved(arena, |options| options.with_kind(kind)), solved(within, |options| options.with_kind(kind)));
+        assert!(table.info().blocks >= 40, "{arena} has too few blocks to share");
+        for table in [0, 1, 2, 5].map(|threads| table.with_threads(threads)) {
+            table.verify(|_| {}).unwrap();
+            assert_eq!(table.digest_of(small.info().arena, |_| {}).unwrap(), small.info().digest, "{arena}");
+        }
     }
 }

@@ -110,6 +110,10 @@ impl Format for Grundy {
         Ok(())
     }
 
+    fn adds_up_in_any_order(&self, within: Arena) -> bool {
+        within == self.keys.arena()
+    }
+
     fn each_value(&self, block: &Block, within: Arena, visit: &mut dyn FnMut(&[u32], u32, u32)) {
         self.visit_values(block, within, visit);
     }

@@ -98,10 +98,15 @@ pub trait Format: Send + Sync + UnwindSafe + RefUnwindSafe {
         visit: Option<Visit>,
     ) -> Result<(), Flaw>;
 
-    /// Adds what a block stores of the box `totals.arena`, as that box's own digest counts it. Blocks come in order.
+    /// Adds what a block stores of the box `totals.arena`, as that box's own digest counts it.
     /// For the table's whole arena, the other totals are the header's too.
     fn add_up(&self, block: &Block, totals: &mut Totals) -> Result<(), Flaw> {
         self.p_positions(block, totals.arena, Some(totals), None)
+    }
+
+    /// Whether [`add_up`](Self::add_up) can take a box's blocks in any order, into totals that are then merged.
+    fn adds_up_in_any_order(&self, _within: Arena) -> bool {
+        true
     }
 
     /// Calls `visit` with the rows, the cells and the Grundy value of each position of a box whose value a block

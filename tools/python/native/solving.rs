@@ -16,7 +16,7 @@ use crate::json;
 pub struct Options {
     kind: String,
     force: bool,
-    threads: Option<usize>,
+    pub threads: Option<usize>,
     memory: Option<String>,
     work_dir: Option<PathBuf>,
     checkpoint_every: Option<String>,

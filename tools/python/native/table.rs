@@ -151,12 +151,16 @@ impl Table {
 
     /// Checks the bytes and, with `prove`, every answer too.
     fn verify(&self, prove: bool, options: Options, listener: &Bound<PyAny>) -> PyResult<()> {
+        let threads = options.threads;
         let rules = options.for_rules().or_raise()?.with_all(true);
         let latest = Mutex::new(0.0);
         let done = || latest.lock().expect("no thread panicked");
         let check = |cancellation: &Cancellation| {
             let rules = rules.with_cancellation(cancellation);
-            self.table.with_cancellation(cancellation).verify(|share| *done() = if prove { 0.0 } else { share })?;
+            self.table
+                .with_cancellation(cancellation)
+                .with_threads(threads)
+                .verify(|share| *done() = if prove { 0.0 } else { share })?;
             prove.then(|| chompbase::check_rules(&self.table, &rules, |share| *done() = share)).transpose().map(drop)
         };
         let look = || {

@@ -28,6 +28,13 @@ impl ResourceArgs {
         self.work_dir.iter().fold(options, SolveOptions::with_work_dir)
     }
 
+    /// The most threads for reading a whole table. Each has buffers of its own, so a small budget allows few.
+    pub fn reading_threads(&self) -> usize {
+        const BUDGET_PER_THREAD: u64 = 32 << 20;
+        let affordable = self.memory.map_or(usize::MAX, |bytes| (bytes / BUDGET_PER_THREAD) as usize);
+        self.threads.unwrap_or_else(chompbase::system::cores).min(affordable)
+    }
+
     pub fn rules_options(&self) -> RulesOptions {
         RulesOptions::default().with_threads(self.threads).with_memory(self.memory)
     }

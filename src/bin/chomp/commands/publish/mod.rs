@@ -45,6 +45,10 @@ pub struct Args {
     #[arg(short, long)]
     force: bool,
 
+    /// The number of threads that verify [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+
     /// Show no progress
     #[arg(short, long)]
     quiet: bool,
@@ -73,7 +77,10 @@ impl Args {
         let open_kept = |path| self.tables.open(&TableName::Path(path)).map_err(in_the_way);
         let kept: Vec<Table> = folder.kept_tables(&tables)?.into_iter().map(open_kept).collect::<Result<_, _>>()?;
         folder.check(&tables, &kept)?;
-        let verify = |table| self.metered("verifying", table, |progress| table.verify(progress)).map_err(Failure::from);
+        let verify = |table| {
+            self.metered("verifying", table, |progress| table.with_threads(self.threads).verify(progress))
+                .map_err(Failure::from)
+        };
         tables.iter().try_for_each(verify)?;
         kept.iter().try_for_each(verify).map_err(in_the_way)?;
         folder.start()?;

@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::hold;
 use chompbase::{Arena, Count, Error, FollowUp, Info, Method, RulesChecked, Table, Tables, check_rules, recompute_box};
 use serde::Serialize;
 
@@ -17,7 +16,7 @@ use crate::input::resources::ResourceArgs;
 use crate::input::tables::{TableArgs, TableName, box_within};
 use crate::output::json::write_line;
 use crate::output::progress::{Meter, with_time_left};
-use crate::signals;
+use crate::{hold, signals};
 
 /// Check a table: its checksums and digest, and on request its answers
 ///
@@ -75,7 +74,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
-    #[command(flatten, next_help_heading = "With --all or --recompute")]
+    #[command(flatten, next_help_heading = "What the checks may use")]
     resources: ResourceArgs,
 }
 
@@ -246,6 +245,7 @@ impl Args {
                 false => error,
             })
         })?;
+        let table = table.with_threads(self.resources.reading_threads());
         let mut info = table.info().clone();
         box_within(&table, self.arena)?;
         self.metered("checksums and digest", |progress| table.verify(progress))?;
