@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::process::Child;
 
-use crate::common::{chomp, command, finish, names_in, signal, undisturbed, with_tables};
 use serde_json::{Value, json};
+
+use crate::common::{chomp, command, finish, names_in, signal, undisturbed, with_tables};
 
 fn sides(line: &Value) -> (u64, u64) {
     (line["rows"].as_u64().unwrap(), line["cols"].as_u64().unwrap())
@@ -78,10 +79,16 @@ fn several_arenas_are_solved_in_turn_and_whole_tables_are_passed_over() {
 #[test]
 fn a_time_limit_stops_a_campaign_and_a_strip_says_how_wide_it_has_come() {
     let dir = with_tables(&[]);
-    let ran = chomp(dir.path(), "solve 3x3 4x2500 5x5 --no-plies --threads 1 --time-limit 4s --work-dir w --json");
-    ran.fails(1, "stopped; it has come as far as 4x");
-    assert_eq!(Vec::from_iter(ran.lines().iter().map(sides)), [(3, 3)]);
+    let ran =
+        chomp(dir.path(), "solve 3x3 99x99 4x2500 5x5 --no-plies --threads 1 --time-limit 4s --work-dir w --json");
+    // The refusal does not hide that there is more to do.
+    ran.fails(4, "99x99");
+    ran.fails(4, "stopped; it has come as far as 4x");
+    assert_eq!(Vec::from_iter(ran.lines().iter().map(sides)), [(3, 3), (4, 2500)]);
     let status = chomp(dir.path(), "status 4x2500 --json").json();
+    for field in ["path", "state", "kind", "progress", "layer", "disk_bytes"] {
+        assert_eq!(ran.lines()[1][field], status[field], "{field}");
+    }
     let solved = format!("4x{}", status["layer"].as_u64().unwrap() - 1);
     assert!(status["state"] == "stopped" && status["solved_up_to"] == solved, "{status}");
     assert!(ran.stderr.contains(&format!("as far as {solved};")), "{}", ran.stderr);

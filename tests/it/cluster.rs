@@ -7,8 +7,9 @@ use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::{Mutex, MutexGuard};
 
-use crate::common::{Ran, finish, in_dir, names_in, signal, undisturbed, wait_until, wait_until_held};
 use tempfile::TempDir;
+
+use crate::common::{Ran, finish, in_dir, names_in, signal, undisturbed, wait_until, wait_until_held};
 
 /// Waiting processes spin, so two tests at once would starve each other.
 fn alone() -> (MutexGuard<'static, ()>, TempDir) {
@@ -145,7 +146,7 @@ fn a_killed_process_ends_the_job_and_it_resumes_whatever_becomes_of_the_parts() 
 #[test]
 fn a_signal_to_one_process_stops_all() {
     let (_cores, dir) = alone();
-    signalled(dir.path(), "TERM").fails(1, "run the same command again to continue from sweep 2");
+    signalled(dir.path(), "TERM").fails(4, "run the same command again to continue from sweep 2");
     assert_eq!(resume(dir.path(), 3, "15x16", &undisturbed("15x16")).0, Some(2));
 }
 

@@ -76,7 +76,7 @@ fn a_signal_stops_the_run_and_the_same_command_continues() {
         let child = started(dir.path(), "16x16");
         chomp(dir.path(), "solve 16x16 -o other --work-dir t.work").fails(1, "in use by another run");
         chomp(dir.path(), "solve 3x3 -o t --work-dir other").fails(1, "in use by another run");
-        release(child, &[name]).fails(1, "run the same command again to continue from sweep");
+        release(child, &[name]).fails(4, "run the same command again to continue from sweep");
         assert_eq!(names_in(dir.path()), ["t.work"]);
         chomp(dir.path(), "solve 9x9 -o t").fails(1, "is of 16x16, not 9x9");
         let summary = chomp(dir.path(), "solve 16x16 -o t --threads 3 --json").json();

@@ -1,7 +1,8 @@
 //! Long strips and their families, through the real binary.
 
-use crate::common::{chomp, command, held, least_memory, names_in, release, undisturbed, with_tables};
 use serde_json::{Value, json};
+
+use crate::common::{chomp, command, held, least_memory, names_in, release, undisturbed, with_tables};
 
 /// The count is from A. Garg, arXiv:2604.25952.
 #[test]
@@ -42,7 +43,7 @@ fn a_strip_that_is_stopped_or_killed_continues() {
     let (dir, args) = (with_tables(&[]), "4x450 --no-plies");
     for name in ["TERM", "KILL"] {
         let child = held(&mut command(dir.path(), &format!("solve {args} -f -o t --checkpoint-every 0")), "checkpoint");
-        assert_eq!(release(child, &[name]).status, (name == "TERM").then_some(1));
+        assert_eq!(release(child, &[name]).status, (name == "TERM").then_some(4));
         let summary = chomp(dir.path(), &format!("solve {args} -f -o t --json")).json();
         assert!(summary["resumed_from"]["layer"].as_u64().unwrap() > 0, "{summary}");
         assert!(std::fs::read(dir.path().join("t")).unwrap() == undisturbed(args));

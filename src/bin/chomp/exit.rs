@@ -9,6 +9,9 @@ use chompbase::{Arena, Error, ParseError};
 use super::advice::{advice, explained, smaller_box};
 use super::input::lines::NotText;
 
+/// The exit status of a command that will get further if it is given again.
+const STOPPED: u8 = 4;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     #[error("{}", explained(.0))]
@@ -63,7 +66,7 @@ impl Failure {
     }
 
     pub fn is_stop(&self) -> bool {
-        matches!(self, Self::Library(Error::Stopped { .. }))
+        self.status() == STOPPED
     }
 
     pub fn code(&self) -> &'static str {
@@ -98,6 +101,7 @@ fn status_of(error: &Error) -> u8 {
         | Error::TooLarge { .. }
         | Error::TooTall { .. } => 2,
         Error::Uncovered { .. } | Error::NeedsGrundy { .. } => 3,
+        Error::Stopped { .. } => STOPPED,
         _ => 1,
     }
 }
@@ -123,14 +127,14 @@ pub fn say(message: impl std::fmt::Display) {
     let _ = writeln!(io::stderr(), "{message}");
 }
 
-/// The lowest exit status of the failures so far.
+/// The lowest exit status of the failures so far. A stop outranks them all, since there is still work to do.
 #[derive(Default)]
 pub struct Status(Option<u8>);
 
 impl Status {
     /// Counts a failure that has been shown some other way.
     pub fn note(&mut self, failure: &Failure) {
-        self.0 = Some(self.0.map_or(failure.status(), |status| status.min(failure.status())));
+        self.0 = self.0.into_iter().chain([failure.status()]).min_by_key(|&status| (status != STOPPED, status));
     }
 
     /// Shows a failure, and counts it. A closed pipe is not a failure, since the reader has all that it wants.

@@ -44,7 +44,8 @@ Examples:
   chomp play 4x6                      play against perfect play
   chomp serve                         explore in a browser
 
-Exit status: 0 success, 1 failure, 2 bad usage or input, 3 no table covers a position.";
+Exit status: 0 success, 1 failure, 2 bad usage or input, 3 no table covers a position,
+4 stopped, so give the same command again.";
 
 #[derive(Subcommand)]
 enum Command {

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use chompbase::{Arena, Cancellation, Error, Info, Kernel, Kind, OpenOptions, Processes, SolveOptions, Table};
+use chompbase::{
+    Arena, Cancellation, Error, Info, Kernel, Kind, OpenOptions, Processes, SavedRun, SolveOptions, Table,
+};
 use serde::Serialize;
 
 use self::campaign::Target;
@@ -164,6 +166,25 @@ struct SkippedJson {
     skipped: bool,
 }
 
+/// The line for an arena at which the command was stopped. Its progress is that of its checkpoint.
+#[derive(Serialize)]
+struct StoppedJson {
+    path: String,
+    state: &'static str,
+    #[serde(flatten)]
+    snapshot: Snapshot,
+}
+
+impl StoppedJson {
+    fn new(target: &Target) -> Self {
+        let files = target.files();
+        let is_own = |saved: &SavedRun| saved.arena.turned() == target.arena.turned() && saved.kind == target.kind;
+        let start = Snapshot { disk_bytes: files.disk_bytes(), ..Snapshot::new(target.arena, target.kind) };
+        let snapshot = files.saved().filter(is_own).iter().fold(start, |start, saved| start.at(saved.progress));
+        Self { path: target.output.to_string_lossy().into_owned(), state: "stopped", snapshot }
+    }
+}
+
 impl Args {
     pub fn run(mut self, out: &mut impl Write, style: Style, status: &mut Status) -> Result<(), Failure> {
         self.deadline = self.time_limit.filter(|_| !self.dry_run).and_then(|limit| Instant::now().checked_add(limit));
@@ -241,12 +262,16 @@ impl Args {
         let log = processes.together(|| if is_leader && !self.dry_run { self.prepare() } else { Ok(None) })?;
         let are_several = targets.len() > 1;
         let mut ended = Ok(());
-        for (index, target) in targets.into_iter().enumerate() {
+        for (index, target) in targets.iter().enumerate() {
             // What is printed is only a summary, so the solves go on even if nobody reads it.
             let mut text = Vec::from(if index > 0 && is_leader && !self.json { "\n" } else { "" });
             match self.run_one(processes, target, &log, &mut text, style) {
                 Ok(()) => ended = ended.and(out.write_all(&text).and_then(|()| out.flush()).map_err(Failure::from)),
                 Err(failure) if self.cluster || failure.is_stop() => {
+                    if failure.is_stop() && self.json && is_leader {
+                        // The stop must be reported even if this cannot be written.
+                        let _ = write_line(out, &StoppedJson::new(target));
+                    }
                     ended = Err(failure);
                     break;
                 }
@@ -263,7 +288,7 @@ impl Args {
     fn run_one(
         &self,
         processes: &Processes,
-        target: Target,
+        target: &Target,
         log: &Option<Arc<Log>>,
         out: &mut impl Write,
         style: Style,
@@ -274,14 +299,14 @@ impl Args {
         let looked = together(processes, || {
             self.cancel_if_late(stop);
             signals::check()?;
-            let found = if self.skip_solved && is_leader { self.solved_already(&target, stop)? } else { None };
+            let found = if self.skip_solved && is_leader { self.solved_already(target, stop)? } else { None };
             Ok((processes.any(found.is_some())?, found))
         });
         match looked {
             Ok((_, Some(info))) => self.report_skipped(&target.output, &info, log, out),
             Ok((true, None)) => Ok(()),
-            Ok(_) if self.dry_run => self.dry_run(processes, &target, &options, out),
-            Ok(_) => self.solve(processes, (&target, options), log, out, style),
+            Ok(_) if self.dry_run => self.dry_run(processes, target, &options, out),
+            Ok(_) => self.solve(processes, (target, options), log, out, style),
             Err(failure) => {
                 let event = if failure.is_stop() { "stop" } else { "error" };
                 let (snapshot, message) = (Snapshot::new(target.arena, target.kind), failure.to_string());

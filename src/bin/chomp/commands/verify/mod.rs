@@ -201,15 +201,15 @@ impl Args {
                     say(format!("ok: its files are those that {INDEX} lists"))?;
                 }
             }
+            let mut is_stopped = false;
             match subject {
                 Subject::BadIndex(fault) => findings.add_faults(&[fault], status),
                 Subject::Table(..) if findings.error.is_some() => {}
                 Subject::Table(name, _) => match self.check(&name, &mut findings, &mut say) {
                     Ok(()) => findings.ok = true,
-                    Err(failure @ (Failure::Output(_) | Failure::Library(Error::Stopped { .. }))) => {
-                        return Err(failure);
-                    }
+                    Err(failure @ Failure::Output(_)) => return Err(failure),
                     Err(failure) => {
+                        is_stopped = failure.is_stop();
                         status.report(&failure);
                         (findings.code, findings.error) = (Some(failure.code()), Some(failure.to_string()));
                     }
@@ -219,6 +219,9 @@ impl Args {
                 write_line(out, &findings)?;
                 // A signal may end the process during the next table.
                 out.flush()?;
+            }
+            if is_stopped {
+                break;
             }
         }
         Ok(())
