@@ -60,7 +60,7 @@ fn several_arenas_are_solved_in_turn_and_whole_tables_are_passed_over() {
     assert_eq!(Vec::from_iter(ran.lines().iter().map(sides)), [(4, 5), (9, 9)]);
     assert_eq!(names_in(dir.path()), ["all"]);
     solve("3x3 9x9").fails(2, "--skip-solved");
-    assert_eq!(names_in(&dir.path().join("all/new")), ["4x5.chomp", "9x9.chomp"]);
+    assert_eq!(names_in(&dir.path().join("all/new")), [".99x99.chomp.chomp-turn", "4x5.chomp", "9x9.chomp"]);
 
     let skipped = |args: &str| Vec::from_iter(solve(args).lines().iter().map(|line| line["skipped"] == true));
     assert_eq!(skipped("4x5 3x3 9x9 --skip-solved --no-plies"), [true, false, true]);
@@ -79,22 +79,57 @@ fn several_arenas_are_solved_in_turn_and_whole_tables_are_passed_over() {
 #[test]
 fn a_time_limit_stops_a_campaign_and_a_strip_says_how_wide_it_has_come() {
     let dir = with_tables(&[]);
-    let ran =
-        chomp(dir.path(), "solve 3x3 99x99 4x2500 5x5 --no-plies --threads 1 --time-limit 4s --work-dir w --json");
+    let args = "--no-plies --threads 1 --checkpoint-every 0 --time-limit 6s --work-dir w --json";
+    let mut solve = command(dir.path(), &format!("solve 3x3 99x99 4x450 5x5 {args}"));
+    let child = crate::common::held(&mut solve, "checkpoint at sweep 1, layer 20");
+    std::thread::sleep(std::time::Duration::from_secs(6));
+    let ran = crate::common::release(child, &[]);
     // The refusal does not hide that there is more to do.
     ran.fails(4, "99x99");
     ran.fails(4, "stopped; it has come as far as 4x");
-    assert_eq!(Vec::from_iter(ran.lines().iter().map(sides)), [(3, 3), (4, 2500)]);
-    let status = chomp(dir.path(), "status 4x2500 --json").json();
+    assert_eq!(Vec::from_iter(ran.lines().iter().map(sides)), [(3, 3), (4, 450)]);
+    let status = chomp(dir.path(), "status 4x450 --json").json();
     for field in ["path", "state", "kind", "progress", "layer", "disk_bytes"] {
         assert_eq!(ran.lines()[1][field], status[field], "{field}");
     }
     let solved = format!("4x{}", status["layer"].as_u64().unwrap() - 1);
     assert!(status["state"] == "stopped" && status["solved_up_to"] == solved, "{status}");
     assert!(ran.stderr.contains(&format!("as far as {solved};")), "{}", ran.stderr);
-    let dry = chomp(dir.path(), "solve 4x2500 --no-plies --work-dir w --dry-run --json").json();
+    let dry = chomp(dir.path(), "solve 4x450 --no-plies --work-dir w --dry-run --json").json();
     assert_eq!(dry["progress"], status["progress"]);
     assert_eq!(chomp(dir.path(), "solve 5x5 --time-limit 1h --json").json()["rows"], 5);
+}
+
+#[test]
+fn status_lists_a_campaigns_queued_refused_and_failed_arenas_and_other_commands_mention_them() {
+    let dir = with_tables(&[]);
+    let states = || {
+        let lines = chomp(dir.path(), "status all --json").lines();
+        Vec::from_iter(
+            lines.iter().map(|line| format!("{}x{} {}", line["rows"], line["cols"], line["state"].as_str().unwrap())),
+        )
+    };
+    // A directory is in the way of this arena's unfinished table.
+    let obstacle = dir.path().join("all/.5x5.chomp.chomp-partial");
+    std::fs::create_dir_all(&obstacle).unwrap();
+    let solve = "solve 3x3 99x99 5x5 12x12 6x6 --output-dir all --skip-solved --checkpoint-every 0";
+    let child =
+        crate::common::held(&mut command(dir.path(), &solve.replace("3x3 ", "")), "checkpoint at sweep 2, layer 9");
+    assert_eq!(states(), ["12x12 running", "5x5 failed", "6x6 queued", "99x99 refused"]);
+    crate::common::release(child, &["TERM"]).fails(4, "stopped");
+    chomp(dir.path(), "solve 3x3 --output-dir all --json").json();
+    assert_eq!(states(), ["12x12 stopped", "3x3 done", "5x5 failed", "6x6 queued", "99x99 refused"]);
+    assert!(chomp(dir.path(), "status all/99x99.chomp").stdout.contains("refused: 99x99 has about"));
+    for line in ["verify all", "openings all", "publish all --to out"] {
+        chomp(dir.path(), line).fails(0, "all/12x12.chomp (stopped), all/5x5.chomp (failed), all/6x6.chomp (queued)");
+    }
+
+    std::fs::remove_dir(obstacle).unwrap();
+    chomp(dir.path(), solve).fails(2, "99x99");
+    assert_eq!(states(), ["12x12 done", "3x3 done", "5x5 done", "6x6 done", "99x99 refused"]);
+    std::fs::remove_file(dir.path().join("all/.99x99.chomp.chomp-turn")).unwrap();
+    assert_eq!(chomp(dir.path(), "verify all -q").stderr, "");
+    assert_eq!(names_in(&dir.path().join("all")), ["12x12.chomp", "3x3.chomp", "5x5.chomp", "6x6.chomp"]);
 }
 
 /// A solve of 16x16 that has made a checkpoint in sweep 2, and is held still.
@@ -128,7 +163,7 @@ fn status_the_log_and_a_dry_run_follow_a_solve_from_running_through_stopped_to_d
     signal(child.id(), "CONT");
     let (ran, stopped) = (finish(child), status("16x16"));
     assert_eq!((&stopped["state"], &stopped["memory_bytes"]), (&json!("stopped"), &Value::Null));
-    ran.fails(1, &format!("continue from sweep 2, layer {}", stopped["layer"]));
+    ran.fails(4, &format!("continue from sweep 2, layer {}", stopped["layer"]));
     let first = ran.stderr.lines().next().unwrap();
     assert!(first.as_bytes()[10] == b'T' && first.contains("checkpoint at") && first.contains("of disk"), "{first}");
     let dry = |args: &str| chomp(dir.path(), &format!("solve {args} -o 16x16.chomp --dry-run --json")).json();

@@ -114,6 +114,7 @@ const CHARS_PER_LINE: usize = 100;
 impl Args {
     pub fn run(mut self, out: &mut impl Write, style: Style, status: &mut Status) -> Result<(), Failure> {
         self.tables.needs_grundy = self.grundy || self.b_file.is_some();
+        self.tables.mention_unfinished(&self.paths)?;
         self.tables.each(&self.paths)?;
         let (resolver, meter) = (self.tables.resolver(&self.paths)?, Meter::new(self.quiet));
         resolver.tables().faults().for_each(|fault| status.report(&fault.into()));

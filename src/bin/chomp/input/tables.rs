@@ -9,6 +9,7 @@ use chompbase::{Arena, Error, Kind, OpenOptions, Resolver, SolveOptions, Table, 
 use crate::advice::{how_to_find_grundy, how_to_solve};
 use crate::exit::{Failure, notify};
 use crate::signals;
+use crate::watch::mention_unfinished_in;
 
 #[derive(clap::Args)]
 pub struct TableArgs {
@@ -144,6 +145,16 @@ impl TableArgs {
     pub fn each(&self, more: &[PathBuf]) -> Result<Vec<TableName>, Failure> {
         let each: Result<Vec<_>, _> = self.at_least_one(more)?.into_iter().map(TableName::expand).collect();
         Ok(each?.into_iter().flatten().collect())
+    }
+
+    /// Says if a named directory has solves that are not done.
+    pub fn mention_unfinished(&self, more: &[PathBuf]) -> Result<(), Failure> {
+        self.named(more)?
+            .iter()
+            .map(TableName::name)
+            .filter(|path| path.is_dir())
+            .for_each(|dir| mention_unfinished_in(&dir));
+        Ok(())
     }
 
     /// As [`named`](Self::named), but it is an error if there are none.

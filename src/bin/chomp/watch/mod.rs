@@ -3,9 +3,13 @@
 mod log;
 mod record;
 mod snapshot;
+mod standing;
+mod turn;
 mod watcher;
 
 pub use log::Log;
 pub use record::Record;
 pub use snapshot::{Snapshot, work_dir_in};
+pub use standing::{Standing, State, mention_unfinished_in, output_of_work_dir, outputs_with_traces_in};
+pub use turn::Turn;
 pub use watcher::Watcher;

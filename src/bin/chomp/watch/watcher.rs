@@ -3,13 +3,14 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use crate::hold;
 use chompbase::{Arena, Event, Kind, Point, Progress, SolveFiles, SolveOptions, Summary, system};
 
 use super::log::Log;
 use super::record::{Record, RecordFile};
 use super::snapshot::Snapshot;
+use super::turn::Turn;
 use crate::exit::Failure;
+use crate::hold;
 use crate::output::progress::{Cadence, Meter, percent, solve_message};
 
 /// Progress is recorded no more often than this.
@@ -93,6 +94,7 @@ impl Watcher {
     fn hear(&self, event: Event) {
         match event {
             Event::Started => {
+                Turn::remove(self.files.output());
                 self.latest().record = RecordFile::create(&self.files);
                 self.record(false);
                 self.log("start", None);

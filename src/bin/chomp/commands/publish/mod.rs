@@ -64,6 +64,7 @@ fn part_size(text: &str) -> Result<u64, String> {
 
 impl Args {
     pub fn run(self, out: &mut impl Write) -> Result<(), Failure> {
+        self.tables.mention_unfinished(&self.paths)?;
         let tables: Vec<Table> =
             self.tables.each(&self.paths)?.iter().map(|name| self.tables.open(name)).collect::<Result<_, _>>()?;
         let folder = Folder { dir: self.to.clone(), part_size: self.part_size, overwrite: self.force };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use chompbase::{Arena, Cancellation, Error, Info, Kind, OpenOptions, Result, SolveFiles, SolveOptions, Table};
 
 use crate::exit::Failure;
-use crate::watch::work_dir_in;
+use crate::watch::{Snapshot, State, Turn, work_dir_in};
 use crate::words::finds;
 
 /// One arena of a command.
@@ -31,6 +31,37 @@ impl Target {
     /// The command's options, made those of this arena.
     pub fn options(&self, shared: SolveOptions) -> SolveOptions {
         shared.with_kind(self.kind).with_overwrite(self.overwrite).with_work_dir(self.files().work_dir())
+    }
+
+    /// Has `status` show that this arena waits for its turn.
+    pub fn note_queued(&self) {
+        self.note(State::Queued, None);
+    }
+
+    /// Has `status` show why this arena's turn gave no table, if it gave none.
+    pub fn note_ending(&self, failure: Option<&Failure>) {
+        let Some(failure) = failure else { return Turn::remove(&self.output) };
+        match failure {
+            // The run that holds the output speaks for it.
+            Failure::Library(Error::Busy { .. }) => Turn::remove(&self.output),
+            _ if !self.is_one_of_several => {}
+            // So does a checkpoint, or a table that was being checked.
+            _ if failure.is_stop() && (self.files().saved().is_some() || self.output.exists()) => {}
+            _ if failure.is_stop() => self.note_queued(),
+            Failure::InTheWay(_)
+            | Failure::Library(
+                Error::TooLarge { .. }
+                | Error::DoesNotFit { .. }
+                | Error::Exists { .. }
+                | Error::Checkpoint { .. }
+                | Error::BadOption(_),
+            ) => self.note(State::Refused, Some(failure.to_string())),
+            _ => self.note(State::Failed, Some(failure.to_string())),
+        }
+    }
+
+    fn note(&self, state: State, error: Option<String>) {
+        Turn { state, snapshot: Snapshot::new(self.arena, self.kind), error }.write(&self.output);
     }
 
     /// The header of the table that is there, if it answers all that was asked and every checksum holds.

@@ -23,7 +23,7 @@ use crate::output::progress::Meter;
 use crate::output::summary::Report;
 use crate::signals;
 use crate::style::Style;
-use crate::watch::{Log, Snapshot, Watcher};
+use crate::watch::{Log, Snapshot, State, Watcher};
 
 /// Solve every position of an arena, and write its table
 ///
@@ -170,7 +170,7 @@ struct SkippedJson {
 #[derive(Serialize)]
 struct StoppedJson {
     path: String,
-    state: &'static str,
+    state: State,
     #[serde(flatten)]
     snapshot: Snapshot,
 }
@@ -181,7 +181,7 @@ impl StoppedJson {
         let is_own = |saved: &SavedRun| saved.arena.turned() == target.arena.turned() && saved.kind == target.kind;
         let start = Snapshot { disk_bytes: files.disk_bytes(), ..Snapshot::new(target.arena, target.kind) };
         let snapshot = files.saved().filter(is_own).iter().fold(start, |start, saved| start.at(saved.progress));
-        Self { path: target.output.to_string_lossy().into_owned(), state: "stopped", snapshot }
+        Self { path: target.output.to_string_lossy().into_owned(), state: State::Stopped, snapshot }
     }
 }
 
@@ -261,11 +261,18 @@ impl Args {
         let targets = together(processes, || self.targets(is_leader))?;
         let log = processes.together(|| if is_leader && !self.dry_run { self.prepare() } else { Ok(None) })?;
         let are_several = targets.len() > 1;
+        let takes_notes = is_leader && !self.dry_run;
+        let is_queued = |target: &&Target| takes_notes && are_several && !(self.skip_solved && target.output.exists());
+        targets.iter().filter(is_queued).for_each(Target::note_queued);
         let mut ended = Ok(());
         for (index, target) in targets.iter().enumerate() {
             // What is printed is only a summary, so the solves go on even if nobody reads it.
             let mut text = Vec::from(if index > 0 && is_leader && !self.json { "\n" } else { "" });
-            match self.run_one(processes, target, &log, &mut text, style) {
+            let ran = self.run_one(processes, target, &log, &mut text, style);
+            if takes_notes {
+                target.note_ending(ran.as_ref().err());
+            }
+            match ran {
                 Ok(()) => ended = ended.and(out.write_all(&text).and_then(|()| out.flush()).map_err(Failure::from)),
                 Err(failure) if self.cluster || failure.is_stop() => {
                     if failure.is_stop() && self.json && is_leader {

@@ -175,6 +175,7 @@ impl Args {
         // Mapped pages would count against --memory.
         self.tables.no_mmap |= self.recompute || self.all;
         self.tables.resources = self.resources.solve_options();
+        self.tables.mention_unfinished(&self.paths)?;
         let subjects: Result<Vec<_>, _> =
             self.tables.at_least_one(&self.paths)?.into_iter().map(Subject::all_in).collect();
         let subjects = Vec::from_iter(subjects?.into_iter().flatten());
