@@ -64,6 +64,8 @@ pub(crate) struct Hooks {
     pub prefers_strips: Option<bool>,
     /// The least size of the parts in which a strip's last grid goes from thread to thread.
     pub words_per_slab: Option<usize>,
+    /// The least size of the stretches in which the sweeps pack their table.
+    pub units_per_stretch: Option<usize>,
     /// How long a stopping run may spend on saving.
     pub time_to_save: Option<Duration>,
     /// Sees each operation on the disk, and can make it fail.

@@ -1,6 +1,5 @@
 //! What a solve has left on the disk, read with no lock and without disturbing it.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,7 +8,7 @@ use super::events::Progress;
 use super::options::SolveOptions;
 use super::run::{Goal, Identity, WorkDir};
 use super::strip::solved_box;
-use super::sys::output::partial_path;
+use super::sys::output::partial_space;
 use crate::game::Arena;
 use crate::table::{Info, Kind, SolvedBy};
 
@@ -66,8 +65,7 @@ impl SolveFiles {
 
     /// The space that the unfinished work and the unfinished table take.
     pub fn disk_bytes(&self) -> u64 {
-        let partial = partial_path(&self.output).metadata().map_or(0, |metadata| metadata.blocks() * 512);
-        WorkDir::space(&self.store_dir()) + partial
+        WorkDir::space(&self.store_dir()) + partial_space(&self.output)
     }
 
     /// The time since the last checkpoint was made, if there is one.

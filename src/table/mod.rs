@@ -50,7 +50,7 @@ pub use source::url::{is_url, url_name};
 pub use source::{ReadAt, parts, with_file_mapped_at};
 pub(crate) use strip_totals::{ShortEntries, StripTotals};
 pub(crate) use walk::RawBlock;
-pub(crate) use writer::{Sink, Writer};
+pub(crate) use writer::{Place, Sink, Writer};
 
 #[cfg(all(test, feature = "solve"))]
 pub(crate) mod tests;

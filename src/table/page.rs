@@ -16,6 +16,12 @@ pub struct Pointer {
     pub crc: u32,
 }
 
+impl Pointer {
+    pub fn read(fields: &mut Fields) -> Option<Self> {
+        Some(Self { first_key: fields.u64()?, offset: fields.u64()?, len: fields.u32()?, crc: fields.u32()? })
+    }
+}
+
 /// A block or a page, as the page above it describes it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Node {
@@ -73,11 +79,8 @@ impl<'a> Page<'a> {
 
     /// The child at this index. `end` is the key that ends the page's range.
     pub fn get(self, index: usize, end: u64) -> Node {
-        let mut fields = Fields(&self.0[index]);
-        let mut read = || {
-            Some(Pointer { first_key: fields.u64()?, offset: fields.u64()?, len: fields.u32()?, crc: fields.u32()? })
-        };
-        Node { pointer: read().expect("a pointer has four fields"), end: self.0.get(index + 1).map_or(end, first_key) }
+        let pointer = Pointer::read(&mut Fields(&self.0[index])).expect("a pointer has four fields");
+        Node { pointer, end: self.0.get(index + 1).map_or(end, first_key) }
     }
 
     /// The index of the pointer whose range holds the key.

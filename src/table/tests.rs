@@ -48,6 +48,36 @@ pub fn forged_as(kind: Kind, arena: Arena, entries: &[(Position, u32)], each: us
 }
 
 #[test]
+fn a_writer_that_continues_from_a_saved_place_writes_the_same_bytes() {
+    let arena = Arena::new(22, 22).unwrap();
+    let block = BlockEncoder::new(Kind::Outcomes).encode_all(&[Entry { key: 0, cells: 0, plies: 0 }]).remove(0);
+    let push = |writer: &mut Writer, keys: std::ops::Range<u64>| {
+        keys.for_each(|first_key| {
+            _ = writer.push(&EncodedBlock { first_key, bytes: block.bytes.clone(), ..block }).unwrap()
+        });
+    };
+    let finish =
+        |writer: Writer| writer.finish(arena, SolvedBy::Sweeps { cut: 1 }, &Totals::new(Kind::Outcomes, arena));
+    let mut whole = Vec::new();
+    let mut writer = Writer::new(&mut whole, 0);
+    push(&mut writer, 0..12_000);
+    finish(writer).unwrap();
+    // A page has 1,024 pointers.
+    for blocks in [1, 1023, 1024, 1025, 9300, 12_000] {
+        let (mut bytes, mut saved) = (Vec::new(), Vec::new());
+        let mut writer = Writer::new(&mut bytes, 0);
+        push(&mut writer, 0..blocks);
+        let place = writer.place().unwrap();
+        place.put(&mut saved);
+        bytes.write_at(place.end - place.unwritten.len() as u64, &place.unwritten).unwrap();
+        let mut writer = Writer::continuing(&mut bytes, Place::read(&mut Fields(&saved)).unwrap());
+        push(&mut writer, blocks..12_000);
+        finish(writer).unwrap();
+        assert!(bytes == whole, "{blocks}");
+    }
+}
+
+#[test]
 fn a_million_blocks_and_offsets_past_4_gib() {
     const BLOCKS: u64 = 1_100_000;
     let (arena, dir) = (Arena::new(22, 22).unwrap(), tempfile::tempdir().unwrap());

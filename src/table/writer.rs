@@ -3,7 +3,7 @@
 use super::block::{ENTRIES_PER_BLOCK, EncodedBlock};
 use super::header::{HEADER_LEN, Header};
 use super::page::{self, POINTERS_PER_PAGE, Pointer, page_len};
-use super::{Info, Release, SolvedBy, Totals, format};
+use super::{Fields, Info, Release, SolvedBy, Totals, format};
 use crate::error::Result;
 use crate::game::Arena;
 
@@ -36,6 +36,43 @@ pub struct Writer<'a> {
     blocks: u64,
 }
 
+/// Where a writer is between two blocks. Another can continue from it, in a file that has the bytes before.
+#[derive(Clone)]
+pub struct Place {
+    /// The offset of the next block.
+    pub end: u64,
+    /// The last of the bytes before that, which the sink has not been given.
+    pub unwritten: Vec<u8>,
+    levels: Vec<Vec<Pointer>>,
+    root_capacity: usize,
+    blocks: u64,
+}
+
+impl Place {
+    /// Appends all but the unwritten bytes.
+    pub fn put(&self, bytes: &mut Vec<u8>) {
+        bytes.extend([self.end, self.blocks].map(u64::to_le_bytes).as_flattened());
+        bytes.extend([self.root_capacity, self.levels.len()].map(|count| (count as u32).to_le_bytes()).as_flattened());
+        self.levels.iter().for_each(|pointers| bytes.extend(page::encode(pointers, pointers.len())));
+    }
+
+    pub fn read(fields: &mut Fields) -> Option<Self> {
+        let (end, blocks) = (fields.u64()?, fields.u64()?);
+        let up_to_a_page = |fields: &mut Fields| {
+            fields.u32().map(|count| count as usize).filter(|count| (1..=POINTERS_PER_PAGE).contains(count))
+        };
+        let (root_capacity, levels) = (up_to_a_page(fields)?, up_to_a_page(fields)?);
+        let level = |_| (0..up_to_a_page(fields)?).map(|_| Pointer::read(fields)).collect();
+        Some(Self {
+            end,
+            unwritten: Vec::new(),
+            levels: (0..levels).map(level).collect::<Option<_>>()?,
+            root_capacity,
+            blocks,
+        })
+    }
+}
+
 impl<'a> Writer<'a> {
     /// Starts a table. `entries` may be a rough count, since it only decides how much space the root gets.
     pub fn new(sink: &'a mut dyn Sink, entries: u64) -> Self {
@@ -43,6 +80,19 @@ impl<'a> Writer<'a> {
         let root_capacity = (pages + pages / 4 + 8).min(POINTERS_PER_PAGE as u64) as usize;
         let offset = (HEADER_LEN + page_len(root_capacity)) as u64;
         Self { sink, buffer: Vec::new(), offset, levels: vec![Vec::new()], root_capacity, blocks: 0 }
+    }
+
+    /// Continues a table whose sink has all the bytes before this place.
+    pub fn continuing(sink: &'a mut dyn Sink, place: Place) -> Self {
+        let Place { end: offset, levels, root_capacity, blocks, .. } = place;
+        Self { sink, buffer: Vec::new(), offset, levels, root_capacity, blocks }
+    }
+
+    /// Where the writer is, if it has been given a block.
+    pub fn place(&self) -> Option<Place> {
+        let Self { ref buffer, offset, ref levels, root_capacity, blocks, .. } = *self;
+        let end = offset + buffer.len() as u64;
+        (blocks > 0).then(|| Place { end, unwritten: buffer.clone(), levels: levels.clone(), root_capacity, blocks })
     }
 
     /// Adds a block, whose keys must all be larger than those before, and says where it will be.

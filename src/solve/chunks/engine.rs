@@ -13,7 +13,9 @@ use crate::index::ChunkId;
 use crate::solve::chunks::payload::table_job;
 use crate::solve::events::{Point, Progress};
 use crate::solve::options::SolveOptions;
-use crate::solve::run::{Alone, CheckpointFile, Engine, Estimate, Identity, Plan, Purpose, Request, Timer, outputs};
+use crate::solve::run::{
+    Alone, Bookmark, CheckpointFile, Engine, Estimate, Identity, Plan, Purpose, Request, Timer, outputs,
+};
 use crate::solve::sizes::table_bytes;
 
 /// A solve for a digest that sweeps this many positions takes long enough to be worth resuming.
@@ -70,6 +72,7 @@ impl Engine for Sweeps<'_> {
         let job = &table_job(arena, 0.0, &SolveOptions::default().with_kind(kind).with_cut(engine.cut())).ok()?;
         let (staircase, layers) = (&job.staircase, job.staircase.layers());
         let chunks = ChunkId::try_from(staircase.chunks()).ok()?;
+        let writing = Bookmark::share_in(file.path.parent()?, &file.heading.identity).unwrap_or(0.0);
         let checkpoint = Checkpoint::decode(&file.read_state().ok()?, job).ok()?;
         let Standing { layers_done: layer, positions_left: left } = checkpoint.standing.unwrap_or_else(|| {
             let mut standing = Standing { layers_done: layers, positions_left: 0 };
@@ -80,13 +83,12 @@ impl Engine for Sweeps<'_> {
             }
             standing
         });
+        let (phase, done) =
+            job.saved_phase(checkpoint.sweep, 1.0 - left as f64 / staircase.positions() as f64, writing);
         Some(Progress {
             at: Point { sweep: checkpoint.sweep.number(), layer },
             layers,
-            done: job
-                .spec
-                .time_shares
-                .overall(checkpoint.sweep.phase(), 1.0 - left as f64 / staircase.positions() as f64),
+            done: job.spec.time_shares.overall(phase, done),
             elapsed: checkpoint.elapsed,
         })
     }

@@ -9,12 +9,12 @@ use crate::table::{EncodedBlock, Totals};
 /// Chunks with consecutive ranks that are packed by one task. No block of the table spans two stretches.
 pub type Stretch = Range<ChunkId>;
 
-/// Splits all the chunks into stretches of at least `least` units. They depend only on what the chunks hold, as the
-/// table's bytes must.
-pub fn stretches(cache: &ChunkCache, least: usize) -> Vec<Stretch> {
-    let (mut stretches, mut start, mut units) = (Vec::new(), 0, 0);
+/// Splits the chunks from `first` on into stretches of at least `least` units. They depend only on what the chunks
+/// hold, as the table's bytes must.
+pub fn stretches(cache: &ChunkCache, first: ChunkId, least: usize) -> Vec<Stretch> {
+    let (mut stretches, mut start, mut units) = (Vec::new(), first, 0);
     let chunks = cache.schedule.order.len() as ChunkId;
-    for chunk in 0..chunks {
+    for chunk in first..chunks {
         units += cache.units(chunk);
         if units >= least || chunk + 1 == chunks {
             stretches.push(start..chunk + 1);

@@ -19,7 +19,7 @@ use super::sweep::tasks::{Ending, Task};
 use crate::error::Result;
 use crate::solve::events::{Point, Progress};
 use crate::solve::kernel::{Geometry, PliesError};
-use crate::solve::run::{Resumable, Run, StoreFiles};
+use crate::solve::run::{Bookmark, Resumable, Run, StoreFiles};
 use crate::solve::sys::stop::Stop;
 use crate::solve::sys::trace::{Phase, Trace};
 
@@ -41,6 +41,10 @@ pub struct Sweeper<'a> {
     pub stop: &'a Stop,
     pub store: Store<'a>,
     checkpoints: Option<Checkpoints<'a>>,
+    /// How much of the table is written, for the next checkpoint to save.
+    pub unsaved_bookmark: Option<Bookmark>,
+    /// The share of the writing that the last bookmark has.
+    saved_writing: f64,
 }
 
 impl<'a> Setup<'a> {
@@ -55,6 +59,8 @@ impl<'a> Setup<'a> {
             stop: &run.stop,
             store: self.empty_store(schedule)?,
             checkpoints: run.work_dir.map(|work_dir| Checkpoints::new(work_dir, job, run.options)),
+            unsaved_bookmark: None,
+            saved_writing: run.bookmark.as_ref().map_or(0.0, |bookmark| bookmark.share),
         };
         let result = run.drive(&mut sweeper, work);
         Trace::in_parallel(trace, || drop(sweeper));
@@ -165,6 +171,11 @@ impl Resumable for Sweeper<'_> {
     }
 
     fn save(&mut self, elapsed: Duration) -> Result<()> {
+        // This is quick, so it comes first: a stopping run may have no time for the rest.
+        if let Some((bookmark, work_dir)) = self.unsaved_bookmark.take().zip(self.setup.run.work_dir) {
+            bookmark.save(work_dir, self.setup.run.table.as_ref())?;
+            self.saved_writing = bookmark.share;
+        }
         let (coordinator, store, checkpoints) = self.saved_parts();
         coordinator.checkpoint(store, checkpoints, elapsed)
     }
@@ -176,6 +187,11 @@ impl Resumable for Sweeper<'_> {
 
     fn saved(&self) -> Option<Progress> {
         let saved = self.checkpointed()?;
-        Some(self.progress(saved, saved.sweep.phase(), self.store.cache.schedule.share_of_work(saved.chunks)))
+        let (phase, done) = self.job().saved_phase(
+            saved.sweep,
+            self.store.cache.schedule.share_of_work(saved.chunks),
+            self.saved_writing,
+        );
+        Some(self.progress(saved, phase, done))
     }
 }

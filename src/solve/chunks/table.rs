@@ -5,41 +5,76 @@ use std::time::{Duration, Instant};
 use super::payload;
 use super::sweeper::{Setup, Sweeper};
 use crate::error::Result;
+use crate::index::ChunkId;
 use crate::solve::chunks::coordinator::{PackingLimits, StretchSink};
-use crate::solve::chunks::packed::{Packer, Packers, Stretch, stretches};
+use crate::solve::chunks::packed::{Packed, Packer, Packers, Stretch, stretches};
 use crate::solve::chunks::store::{ChunkCache, Needs};
+use crate::solve::run::Bookmark;
 use crate::solve::sys::pipeline::pipeline;
 use crate::solve::sys::trace::{Phase, TaskTime, Trace};
 use crate::table::{Info, Sink, Totals, Writer};
 
+/// The table that the leader is writing.
+struct Unfinished<'a> {
+    writer: Writer<'a>,
+    totals: Totals,
+    /// How many stretches this run has added.
+    added: usize,
+    /// Whether it has only some blocks of the next stretch, since a write has failed.
+    is_torn: bool,
+}
+
+impl Unfinished<'_> {
+    fn add(&mut self, stretch: &Packed) -> Result<()> {
+        let pushed = stretch.blocks.iter().try_for_each(|block| self.writer.push(block).map(drop));
+        pushed.inspect_err(|_| self.is_torn = true)?;
+        self.totals.merge(&stretch.totals);
+        self.added += 1;
+        Ok(())
+    }
+
+    /// Where it is, if this run has added anything. `share` turns a share of the run's `stretches` into one of the table.
+    fn bookmark(&self, stretches: &[Stretch], share: impl Fn(f64) -> f64) -> Option<Bookmark> {
+        let (next, share) = (stretches[..self.added].last()?.end, share(self.added as f64 / stretches.len() as f64));
+        Some(Bookmark {
+            next,
+            share,
+            totals: self.totals.clone(),
+            place: self.writer.place().filter(|_| !self.is_torn)?,
+        })
+    }
+}
+
 impl Sweeper<'_> {
     /// Takes the run from wherever it is to a whole table. Only the leader writes that, and gets its header.
     pub fn solve_into(&mut self, sink: &mut dyn Sink) -> Result<Option<Info>> {
-        let payload = payload::of(self.job().kind());
+        let (Setup { run, job, .. }, payload) = (self.setup, payload::of(self.job().kind()));
         payload.sweep(self)?;
-        if !self.setup.coordinator.is_leader() {
-            return self.pack_table(&mut |_| unreachable!("only the leader is given stretches")).map(|()| None);
-        }
-        let (job, cache, writing) = (self.setup.job, &self.store.cache, self.setup.trace().map(|trace| &trace.writing));
-        let (mut writer, mut totals) =
-            (Writer::new(sink, payload.entries_for_root(job, cache)), Totals::new(job.kind(), job.arena()));
-        self.pack_table(&mut |stretch| {
-            totals.merge(&stretch.totals);
-            Trace::time(writing, || stretch.blocks.iter().try_for_each(|block| writer.push(block).map(drop)))
-        })?;
-        writer.finish(job.arena(), job.engine(), &totals).map(Some)
+        let (writer, totals) = match run.bookmark.clone() {
+            Some(Bookmark { place, totals, .. }) => (Writer::continuing(sink, place), totals),
+            None => (
+                Writer::new(sink, payload.entries_for_root(job, &self.store.cache)),
+                Totals::new(job.kind(), job.arena()),
+            ),
+        };
+        let mut table = run.team.is_leader().then_some(Unfinished { writer, totals, added: 0, is_torn: false });
+        self.pack_table(&mut table)?;
+        table.map(|table| table.writer.finish(job.arena(), job.engine(), &table.totals)).transpose()
     }
 
-    /// Gives the leader's `sink` every stretch of the table, in order.
-    fn pack_table(&mut self, sink: &mut StretchSink) -> Result<()> {
+    /// Gives the leader's table every stretch that it lacks, in order.
+    fn pack_table(&mut self, table: &mut Option<Unfinished>) -> Result<()> {
+        let (Setup { run, job, budget, coordinator, .. }, trace) = (self.setup, self.setup.trace());
         if self.checkpointed().is_some_and(|saved| saved != self.store.cache.completed()) {
             // A run that is long enough to have checkpoints does not risk its sweeps on a full disk.
-            self.setup.run.checkpoint(self)?;
+            run.checkpoint(self)?;
         }
         self.store.shrink();
-        let Setup { job, budget, coordinator, .. } = self.setup;
-        let payload = payload::of(job.kind());
-        let (all, packers) = (stretches(&self.store.cache, payload.units_per_stretch()), payload.packers(job));
+        let (next, earlier) = run.bookmark.as_ref().map_or((0, 0.0), |bookmark| (bookmark.next, bookmark.share));
+        let first = run.team.least(if run.team.is_leader() { next.into() } else { u64::MAX })? as ChunkId;
+        let (payload, share) = (payload::of(job.kind()), |done: f64| earlier + (1.0 - earlier) * done);
+        let least = run.options.hooks.units_per_stretch.unwrap_or(payload.units_per_stretch());
+        let (all, packers) = (stretches(&self.store.cache, first, least), payload.packers(job));
         let batches =
             in_batches(&self.store.cache, &all, coordinator.packing_limits(&self.store.cache, budget.threads));
         // In each round, every process packs one batch.
@@ -50,8 +85,17 @@ impl Sweeper<'_> {
             self.stop.check()?;
             self.store.prepare(&needs(round), &needs(round + 1))?;
             let pack = |sink: &mut StretchSink| self.pack(own(round), &packers, sink);
-            coordinator.collect_stretches(job, &pack, sink)?;
-            self.report(Phase::Output, (round + 1) as f64 / rounds as f64);
+            let collected = coordinator.collect_stretches(job, &pack, &mut |stretch| {
+                let table = table.as_mut().expect("only the leader is given stretches");
+                Trace::time(trace.map(|trace| &trace.writing), || table.add(&stretch))
+            });
+            // A round that is stopped halfway has added stretches too.
+            self.unsaved_bookmark = table.as_ref().and_then(|table| table.bookmark(&all, share));
+            collected?;
+            self.report(Phase::Output, share((round + 1) as f64 / rounds as f64));
+            if round + 1 < rounds {
+                run.checkpoint_if_due(self, true)?;
+            }
         }
         Ok(())
     }

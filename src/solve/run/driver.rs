@@ -3,6 +3,7 @@
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use super::bookmark::Bookmark;
 use super::team::Team;
 use super::work_dir::WorkDir;
 use crate::error::{Error, Result};
@@ -61,6 +62,8 @@ pub struct Run<'a> {
     pub work_dir: Option<&'a WorkDir>,
     /// The unfinished table, for reading back, if this process writes one to a file.
     pub table: Option<DiskFile>,
+    /// How much of the table earlier runs have written. Only the leader can have one.
+    pub bookmark: Option<Bookmark>,
     uses_disk: bool,
     started: Instant,
     pace: Mutex<CheckpointPace>,
@@ -76,6 +79,7 @@ impl<'a> Run<'a> {
             stop: options.stop_signal(),
             work_dir: None,
             table: None,
+            bookmark: None,
             uses_disk: false,
             started: Instant::now(),
             pace: CheckpointPace::new(options, false).into(),
@@ -84,8 +88,10 @@ impl<'a> Run<'a> {
     }
 
     /// Has the run keep checkpoints. One that `uses_disk` anyway makes its first soon.
-    pub(super) fn saving_in(self, work_dir: &'a WorkDir, table: Option<DiskFile>, uses_disk: bool) -> Self {
-        Self { work_dir: Some(work_dir), table, uses_disk, ..self }
+    pub(super) fn saving_in(self, work_dir: &'a WorkDir, table: Option<DiskFile>, uses_disk: bool) -> Result<Self> {
+        let bookmark =
+            self.team.is_leader().then(|| Bookmark::take_up(work_dir, table.as_ref())).transpose()?.flatten();
+        Ok(Self { work_dir: Some(work_dir), table, bookmark, uses_disk, ..self })
     }
 
     /// Does `work` on a pool of its own, of which `threads` are busy at a time.

@@ -3,6 +3,7 @@
 //!
 //! An [`Engine`] makes a [`Plan`]. `outputs` claims the files for that, and gives the plan a [`Run`] to solve under.
 
+mod bookmark;
 mod driver;
 mod engine;
 mod estimate;
@@ -14,6 +15,7 @@ mod scratch;
 mod team;
 mod work_dir;
 
+pub use bookmark::Bookmark;
 pub use driver::{Resumable, Run};
 pub use engine::{Engine, Plan, Purpose, Request};
 pub use estimate::{Estimate, Timer};

@@ -11,7 +11,7 @@ use super::work_dir::WorkDir;
 use crate::error::Result;
 use crate::solve::events::{Event, Progress, Summary, Usage};
 use crate::solve::sys::memory;
-use crate::solve::sys::output::Output;
+use crate::solve::sys::output::{Output, partial_space};
 use crate::table::{Digest, Info, OpenOptions, Sink, Table};
 
 /// Takes the bytes of a table that is not wanted.
@@ -31,7 +31,8 @@ fn solve(plan: &Plan, run: &Run, sink: &mut dyn Sink) -> Result<Option<Info>> {
 fn check_room(plan: &Plan, team: &dyn Team, dir: &Path, table: Option<&Path>) -> Result<()> {
     let left = (plan.work_bytes - WorkDir::space(&team.own_dir(dir)) as f64).max(0.0);
     let work = DiskNeed { path: dir, bytes: left * team.allotment().processes_on_machine as f64 };
-    let table = table.filter(|_| team.is_leader()).map(|path| DiskNeed { path, bytes: plan.table_bytes });
+    let unwritten = |path| (plan.table_bytes - partial_space(path) as f64).max(0.0);
+    let table = table.filter(|_| team.is_leader()).map(|path| DiskNeed { path, bytes: unwritten(path) });
     check_disk(plan.identity.arena, work, table)
 }
 
@@ -52,10 +53,10 @@ fn claim_and_solve(plan: &Plan, team: &dyn Team, request: Request, path: &Path, 
     // An earlier run may have crashed between naming its table and deleting its work directory.
     let mut info = if is_leader { WorkDir::published(&disk, &team.own_dir(dir), path, &plan.identity)? } else { None };
     let is_done = team.any(info.is_some())?;
-    let output = (is_leader && !is_done).then(|| Output::claim(&disk, path, options.overwrite)).transpose()?;
+    let output = (is_leader && !is_done).then(|| Output::claim_as_found(&disk, path, options.overwrite)).transpose()?;
     let work_dir = team.claim_own_dir(&disk, dir, plan.identity)?;
     let table = output.as_ref().map(Output::written).transpose()?;
-    let run = Run::new(options, team).saving_in(&work_dir, table, plan.uses_disk);
+    let run = Run::new(options, team).saving_in(&work_dir, table, plan.uses_disk)?;
     if is_done {
         run.history().resumed_from = Some(plan.end);
     } else {
@@ -65,7 +66,12 @@ fn claim_and_solve(plan: &Plan, team: &dyn Team, request: Request, path: &Path, 
         }
         (options.on_event)(Event::Started);
         info = match output {
-            Some(output) => Some(solve_and_publish(plan, &run, &work_dir, output)?),
+            Some(mut output) => {
+                output.start_at(run.bookmark.as_ref().map_or(0, |bookmark| bookmark.place.end))?;
+                let published = solve_and_publish(plan, &run, &work_dir, &mut output);
+                output.keep_unfinished(work_dir.keeps_bookmark());
+                Some(published?)
+            }
             None => solve(plan, &run, &mut Discard)?,
         };
     }
@@ -99,15 +105,15 @@ fn claim_and_solve(plan: &Plan, team: &dyn Team, request: Request, path: &Path, 
 }
 
 /// Solves, reads the table back, and gives it its name if it is whole.
-fn solve_and_publish(plan: &Plan, run: &Run, work_dir: &WorkDir, mut output: Output) -> Result<Info> {
-    let info = solve(plan, run, &mut output)?.expect("the process with the output is the leader");
+fn solve_and_publish(plan: &Plan, run: &Run, work_dir: &WorkDir, output: &mut Output) -> Result<Info> {
+    let info = solve(plan, run, output)?.expect("the process with the output is the leader");
     output.sync()?;
     let written = output.written()?;
-    let table = Table::from_reader(&written.path, written.handle()?, &OpenOptions::default().with_cache_bytes(0))?;
-    if !run.history().has_doubtful_totals {
-        table.check_blocks(|_| {})?;
-    } else if let Err(error) = table.verify(|_| {}) {
-        return Err(work_dir.discard_checkpoint(error));
+    let table = Table::from_reader(&written.path, written.handle()?, &OpenOptions::default().with_cache_bytes(0));
+    if run.history().has_doubtful_totals {
+        table?.verify(|_| {}).map_err(|fault| work_dir.discard_checkpoint(fault))?;
+    } else {
+        table.and_then(|table| table.check_blocks(|_| {})).map_err(|fault| work_dir.discard_bookmark(fault))?;
     }
     work_dir.note_publishing(&info)?;
     output.publish().map(|()| info)
@@ -130,7 +136,7 @@ pub fn for_digest(engine: &dyn Engine, request: Request, dir: &Path) -> Result<D
     check_room(&plan, &Alone, dir, None)?;
     let mut work_dir = WorkDir::claim(&request.options.disk(), dir, plan.identity)?;
     work_dir.try_syncs()?;
-    digest(run.saving_in(&work_dir, None, plan.uses_disk)).inspect(|_| work_dir.delete_on_drop())
+    digest(run.saving_in(&work_dir, None, plan.uses_disk)?).inspect(|_| work_dir.delete_on_drop())
 }
 
 /// What [`to_file`] would take on this process, with the refusal of any process. It writes nothing.

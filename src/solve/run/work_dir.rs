@@ -15,13 +15,15 @@ use crate::table::{Info, OpenOptions, Table};
 // The prefix keeps them apart from whatever else the user has in the directory.
 const CHECKPOINT: &str = "chomp-store.checkpoint";
 const NEW_CHECKPOINT: &str = "chomp-store.checkpoint.new";
+const BOOKMARK: &str = "chomp-store.bookmark";
+const NEW_BOOKMARK: &str = "chomp-store.bookmark.new";
 const FINDINGS: &str = "chomp-store.losses";
 const MAXIMA: &str = "chomp-store.maxima";
 /// Locked by the run. Just before the table gets its name, the table's digest is written here.
 const LOCK: &str = "chomp-store.lock";
 
 /// All that a run makes, in the order of removal: a crash midway leaves nothing that misleads.
-const FILES: [&str; 5] = [CHECKPOINT, NEW_CHECKPOINT, FINDINGS, MAXIMA, LOCK];
+const FILES: [&str; 7] = [CHECKPOINT, NEW_CHECKPOINT, BOOKMARK, NEW_BOOKMARK, FINDINGS, MAXIMA, LOCK];
 
 /// Processes that work together have a part each: a directory inside the work directory, named by this and their number.
 const PART_PREFIX: &str = "rank-";
@@ -84,7 +86,7 @@ impl Drop for Emptied {
 pub struct WorkDir {
     pub path: PathBuf,
     pub files: StoreFiles,
-    identity: Identity,
+    pub(super) identity: Identity,
     disk: Disk,
     lock: DiskFile,
     /// Whether it is one process's part. Another process may then rely on a checkpoint that is only proposed here.
@@ -251,6 +253,36 @@ impl WorkDir {
     /// Has the new checkpoint replace the old in one step.
     pub fn confirm(&self) -> Result<()> {
         self.disk.rename(&self.path.join(NEW_CHECKPOINT), &self.path.join(CHECKPOINT), IfExists::Replace)
+    }
+
+    pub(super) fn bookmark_path(dir: &Path) -> PathBuf {
+        dir.join(BOOKMARK)
+    }
+
+    /// Has a new bookmark replace any old one in one step.
+    pub(super) fn replace_bookmark(&self, bytes: &[u8]) -> Result<()> {
+        let new = self.disk.open(&self.path.join(NEW_BOOKMARK))?;
+        new.truncate(0)?;
+        new.write_at(0, bytes)?;
+        new.sync()?;
+        self.disk.rename(&new.path, &Self::bookmark_path(&self.path), IfExists::Replace)
+    }
+
+    /// Whether a bookmark will outlive this run.
+    pub(super) fn keeps_bookmark(&self) -> bool {
+        self.has(BOOKMARK) && self.has(CHECKPOINT)
+    }
+
+    pub(super) fn remove_bookmark(&self) {
+        let _ = std::fs::remove_file(Self::bookmark_path(&self.path));
+    }
+
+    /// Deletes a bookmark that has led to a table with this fault, and gives the error to report.
+    pub(super) fn discard_bookmark(&self, fault: Error) -> Error {
+        let (Error::Damaged { problem, .. }, true) = (&fault, self.keeps_bookmark()) else { return fault };
+        self.remove_bookmark();
+        let problem = format!("its unfinished table was damaged ({problem}), and has been deleted");
+        Error::Checkpoint { path: self.path.clone(), problem, remedy: Some(Remedy::Continue { from: None }) }
     }
 
     /// Notes which table is about to get its name, so that a crash just after that can be recognised.

@@ -1,10 +1,11 @@
 //! The one way in which a table, an export or a figure appears: under its own name only once it is whole.
 //!
 //! Until then it is `.NAME.chomp-partial` in the same directory. That name is fixed, so whatever a killed run
-//! leaves behind is taken over by the next run with the same output.
+//! leaves behind is taken over by the next run with the same output, which may continue it.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::disk::{Disk, DiskFile, IfExists, parent};
@@ -20,6 +21,8 @@ pub struct Output {
     if_exists: IfExists,
     /// Locked, so that two runs never write one output.
     partial: DiskFile,
+    /// Whether the partial file stays for a later run.
+    is_kept: bool,
     is_published: bool,
 }
 
@@ -34,8 +37,13 @@ fn check_vacant(path: &Path, if_exists: IfExists) -> Result<()> {
 }
 
 /// Where an output is written until it is whole.
-pub fn partial_path(path: &Path) -> PathBuf {
+fn partial_path(path: &Path) -> PathBuf {
     hidden_beside(path, ".chomp-partial")
+}
+
+/// The disk space that an unfinished output takes.
+pub fn partial_space(path: &Path) -> u64 {
+    partial_path(path).metadata().map_or(0, |metadata| metadata.blocks() * 512)
 }
 
 /// A hidden file in an output's directory, named after it.
@@ -59,17 +67,34 @@ impl Output {
 
     /// Reserves the name, and tries a sync there, so that any trouble shows now and not after the night's work.
     pub fn claim(disk: &Disk, path: &Path, overwrite: bool) -> Result<Self> {
+        let mut output = Self::claim_as_found(disk, path, overwrite)?;
+        output.start_at(0).map(|()| output)
+    }
+
+    /// As [`claim`](Self::claim), but whatever an earlier run has written stays until [`start_at`](Self::start_at).
+    pub fn claim_as_found(disk: &Disk, path: &Path, overwrite: bool) -> Result<Self> {
         let if_exists = if overwrite { IfExists::Replace } else { IfExists::Refuse };
         check_vacant(path, if_exists)?;
         // A link stays, and its target is replaced.
         let path = path.canonicalize().ok().filter(|_| path.is_symlink()).unwrap_or_else(|| path.to_owned());
         parent(&path).metadata().trying("write in", parent(&path))?;
         let partial = disk.lock(&partial_path(&path), &path)?;
-        let output = Self { disk: disk.clone(), path, if_exists, partial, is_published: false };
-        output.partial.truncate(0)?;
+        let output =
+            Self { disk: disk.clone(), path, if_exists, is_kept: partial.len()? > 0, partial, is_published: false };
         output.sync()?;
         disk.sync_dir(parent(&output.path))?;
         Ok(output)
+    }
+
+    /// Keeps only this many of the bytes that were found.
+    pub fn start_at(&mut self, len: u64) -> Result<()> {
+        self.is_kept = len > 0;
+        self.partial.truncate(len)
+    }
+
+    /// Says whether the partial file is to stay for a later run, if it has not been published.
+    pub fn keep_unfinished(&mut self, is_kept: bool) {
+        self.is_kept = is_kept;
     }
 
     /// A handle for reading back what has been written.
@@ -98,7 +123,7 @@ impl Sink for Output {
 
 impl Drop for Output {
     fn drop(&mut self) {
-        if !self.is_published {
+        if !self.is_published && !self.is_kept {
             let _ = std::fs::remove_file(&self.partial.path);
         }
     }

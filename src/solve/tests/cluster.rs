@@ -25,7 +25,7 @@ use crate::table::Kind;
 const MIDWAY: Point = Point { sweep: 2, layer: 4 };
 
 /// Has each process solve into `dir/t` with its options, and gives process 0's result. All must end alike.
-fn run(arena: Arena, dir: &Path, options: &[SolveOptions]) -> Result<Summary> {
+pub fn run(arena: Arena, dir: &Path, options: &[SolveOptions]) -> Result<Summary> {
     let mut results: Vec<_> = std::thread::scope(|scope| {
         let start = |(network, options)| {
             scope.spawn(move || {

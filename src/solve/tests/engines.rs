@@ -26,7 +26,7 @@ struct Case {
     resume: Option<Resume>,
 }
 
-fn cases() -> [Case; 5] {
+fn cases() -> [Case; 6] {
     let swept = |name, options, least_steps| Case { name, arena: arena(), options, least_steps, resume: None };
     let widening = || {
         let mut options = local::strained();
@@ -38,6 +38,7 @@ fn cases() -> [Case; 5] {
         Case { resume: Some(local::resume), ..swept("widening", widening, 200) },
         swept("outcomes", || strained().with_kind(Kind::Outcomes), 40),
         swept("grundy", || strained().with_kind(Kind::Grundy), 40),
+        swept("stretches", || super::writing::in_stretches(Kind::Outcomes), 100),
         Case {
             name: "strip",
             arena: Arena::new(4, 6).unwrap(),

@@ -7,6 +7,7 @@ mod grundy;
 mod local;
 mod reach;
 mod strip;
+mod writing;
 
 use std::fs;
 use std::sync::atomic::Ordering::Relaxed;

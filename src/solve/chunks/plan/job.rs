@@ -1,5 +1,6 @@
 //! What a run is to do. Each kind of run states its needs as a `JobSpec`, and a `Job` is that once it is checked.
 
+use super::sweep::Sweep;
 use crate::error::{Error, Result};
 use crate::game::Arena;
 use crate::index::{Keys, MAX_CELLS, Staircase};
@@ -204,6 +205,12 @@ impl Job {
 
     pub fn kind(&self) -> Kind {
         self.spec.sizes.kind()
+    }
+
+    /// The phase of a checkpoint and the share of it that is done, given those of its sweep and of the table's writing.
+    pub fn saved_phase(&self, sweep: Sweep, swept: f64, written: f64) -> (Phase, f64) {
+        let is_last = sweep != Sweep::First || !self.has_plies();
+        if is_last && swept == 1.0 { (Phase::Output, written) } else { (sweep.phase(), swept) }
     }
 
     pub fn has_plies(&self) -> bool {
