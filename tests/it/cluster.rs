@@ -88,8 +88,12 @@ fn copy(dir: &Path) -> TempDir {
 #[test]
 fn any_number_of_processes_writes_the_table_of_one_machine() {
     let (_cores, dir) = alone();
+    // MPICH's waiting processes never yield a core, so without one each, 400 layers take minutes.
+    let is_mpich = std::env::var("MPIRUN").is_ok_and(|launcher| launcher.contains("mpich"));
+    let for_long = if is_mpich { chompbase::system::cores().clamp(2, 3) } else { 3 };
     // 2x3 has one chunk. The values of 3x150 pass 127, and those of 2x400 need two bytes.
-    let jobs = [(5, "2x3"), (2, "3x150"), (3, "2x400 --cut 2000"), (3, "13x13 --no-plies"), (3, "12x12 --grundy")];
+    let jobs =
+        [(5, "2x3"), (2, "3x150"), (for_long, "2x400 --cut 2000"), (3, "13x13 --no-plies"), (3, "12x12 --grundy")];
     for (processes, args) in [1, 2, 3, 5, 8].map(|processes| (processes, "13x13")).into_iter().chain(jobs) {
         let summary = solve(dir.path(), processes, &format!("{args} --force --json")).json();
         assert!(fs::read(dir.path().join("t")).unwrap() == undisturbed(args), "{args} on {processes}");
