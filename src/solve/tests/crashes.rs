@@ -1,6 +1,6 @@
 //! A model of a disk that loses power.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -31,6 +31,17 @@ pub fn copy(dir: &Path) -> TempDir {
     let copy = scratch();
     Durable::default().copy(dir, copy.path(), (true, true));
     copy
+}
+
+/// Every file under a directory with its bytes, and every directory with none.
+pub fn contents(dir: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+    let mut all = BTreeMap::new();
+    for (path, _) in listing(dir) {
+        let name = Path::new(path.file_name().unwrap());
+        all.extend(contents(&path).into_iter().map(|(inner, bytes)| (name.join(inner), bytes)));
+        all.insert(name.into(), fs::read(&path).ok());
+    }
+    all
 }
 
 impl Durable {

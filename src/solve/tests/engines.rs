@@ -1,11 +1,12 @@
 //! What every engine and payload must survive: a write that fails, lost power, and a table that does not read back.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
-use super::crashes::Durable;
+use super::crashes::{Durable, contents};
 use super::{arena, last_checkpoint, local, scratch, solved, strained, strip};
 use crate::game::Arena;
 use crate::solve::sys::disk::Operation;
@@ -108,7 +109,9 @@ fn power_loss_before_any_step_loses_nothing_that_was_checkpointed() {
         solve(case.arena, dir.path().join("t"), &options).unwrap();
         let (crashes, mut sweeps) = (crashes.lock().unwrap(), 1..=1 + u32::from(options.kind.has_plies()));
         assert!(sweeps.all(|sweep| crashes.iter().any(|(_, saved)| saved.is_some_and(|at| at.sweep == sweep))));
-        for (image, saved) in crashes.iter() {
+        // Many crashes leave the same files, which need only one run.
+        let mut seen = BTreeSet::new();
+        for (image, saved) in crashes.iter().filter(|(image, saved)| seen.insert((contents(image.path()), *saved))) {
             assert!(fs::read(image.path().join("t")).ok().is_none_or(|bytes| bytes == expected), "{}", case.name);
             case.finish(image.path(), *saved, &expected);
         }
