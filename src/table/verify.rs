@@ -80,23 +80,18 @@ impl Table {
             // If the system refuses a thread, the others do its work.
             let helpers =
                 Vec::from_iter((0..wanted).map_while(|_| std::thread::Builder::new().spawn_scoped(scope, help).ok()));
-            let (sender, mut numbers) = (Some(sender).filter(|_| !helpers.is_empty()), 0..);
+            let mut numbers = 0..;
             let walked = self.walk(within, progress, &mut |name, node| {
                 let block = (numbers.next().unwrap_or(u64::MAX), self.read_raw(name, node)?);
-                match &sender {
-                    None => add(block, &mut totals),
-                    Some(sender) => {
-                        if let Err(TrySendError::Full(block) | TrySendError::Disconnected(block)) =
-                            sender.try_send(block)
-                        {
-                            add(block, &mut totals);
-                        }
-                    }
+                if let Err(TrySendError::Full(block) | TrySendError::Disconnected(block)) = sender.try_send(block) {
+                    add(block, &mut totals);
                 }
                 // The fault itself is reported below.
                 if first_fault.is_noted() { Err(Cancelled.into()) } else { Ok(()) }
             });
             drop(sender);
+            // Blocks may still be queued, and there may be no helper.
+            totals.merge(&help());
             for helper in helpers {
                 totals.merge(&helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             }
