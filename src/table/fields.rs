@@ -36,3 +36,9 @@ pub fn check_crc(bytes: &[u8], expected: u32) -> Result<(), String> {
         found => Err(format!("checksum is {found:08x}, expected {expected:08x}")),
     }
 }
+
+/// All but the checksum that ends these bytes, if it holds.
+pub fn checked_body(bytes: &[u8]) -> Option<&[u8]> {
+    let (body, crc) = bytes.split_last_chunk()?;
+    check_crc(body, u32::from_le_bytes(*crc)).ok().map(|()| body)
+}

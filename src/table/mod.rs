@@ -36,7 +36,7 @@ pub(crate) use block::{
 pub(crate) use cache::Cache;
 pub(crate) use digest::Totals;
 pub use digest::{Digest, Hashed};
-pub(crate) use fields::{Fields, check_crc};
+pub(crate) use fields::{Fields, check_crc, checked_body};
 pub(crate) use info::SolvedBy;
 pub use info::{Info, Release};
 pub use kind::Kind;

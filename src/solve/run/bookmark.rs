@@ -10,7 +10,7 @@ use super::identity::Identity;
 use super::work_dir::WorkDir;
 use crate::error::{Context, Result};
 use crate::solve::sys::disk::DiskFile;
-use crate::table::{Fields, Place, Totals, check_crc};
+use crate::table::{Fields, Place, Totals, checked_body};
 
 /// This many of the last bytes written tell the partial file from another that has taken its name.
 const TAIL_LEN: u64 = 4096;
@@ -57,8 +57,7 @@ impl Bookmark {
     /// A directory's bookmark and the checksum of its tail, if it is whole and of this job.
     fn read(dir: &Path, job: &Identity) -> Option<(Self, u32)> {
         let bytes = std::fs::read(WorkDir::bookmark_path(dir)).ok()?;
-        let (body, crc) = bytes.split_last_chunk()?;
-        check_crc(body, u32::from_le_bytes(*crc)).ok()?;
+        let body = checked_body(&bytes)?;
         let fields = &mut Fields(body.strip_prefix(&heading(job)[..])?);
         let (tail_crc, next, share) = (fields.u32()?, fields.u32()?, f64::from_le_bytes(fields.array()?));
         let totals = Totals::new(job.kind, job.arena).read_like(fields)?;

@@ -16,7 +16,7 @@ use crate::solve::events::Progress;
 use crate::solve::run::{BYTE_ORDER, CheckpointFile, MAGIC, WorkDir};
 use crate::solve::sys::disk::DiskFile;
 use crate::solve::sys::stop::Stop;
-use crate::table::{EncodedBlock, Fields, Kind, MAX_BLOCK_LEN, Pointer, Totals, Writer, check_crc};
+use crate::table::{EncodedBlock, Fields, Kind, MAX_BLOCK_LEN, Pointer, Totals, Writer, checked_body};
 
 const VERSION: u32 = 3;
 const HEADER_LEN: usize = 126;
@@ -61,8 +61,7 @@ impl Header {
     }
 
     fn decode(job: &StripJob, bytes: &[u8; HEADER_LEN], states_goal: bool) -> Option<Self> {
-        let (body, crc) = bytes.split_last_chunk()?;
-        check_crc(body, u32::from_le_bytes(*crc)).ok()?;
+        let body = checked_body(bytes)?;
         let (mut fields, arena) = (Fields(body.strip_prefix(MAGIC)?), job.keys.arena());
         if [fields.u32()?, fields.u32()?, fields.u32()?] != [VERSION, arena.rows(), arena.cols()] {
             return None;

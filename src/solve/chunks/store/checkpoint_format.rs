@@ -11,7 +11,7 @@ use crate::solve::chunks::plan::order::Order;
 use crate::solve::chunks::plan::sweep::{Completed, Sweep};
 use crate::solve::kernel::ValueType;
 use crate::solve::run::{BYTE_ORDER, ByContent, Content, MAGIC};
-use crate::table::{Fields, check_crc};
+use crate::table::Fields;
 
 const VERSION: u32 = 2;
 /// One process's part of a checkpoint, which lists only the chunks that it keeps.
@@ -274,8 +274,7 @@ fn format_1_records(fields: &mut Fields, staircase: &Staircase, sweep: Sweep, do
 
 /// All but the checksum, if that holds and there is a whole header.
 fn checked_body(bytes: &[u8]) -> Option<&[u8]> {
-    let (body, crc) = bytes.split_last_chunk().filter(|(body, _)| body.len() >= HEADER_LEN)?;
-    check_crc(body, u32::from_le_bytes(*crc)).ok().map(|()| body)
+    crate::table::checked_body(bytes).filter(|body| body.len() >= HEADER_LEN)
 }
 
 /// The fields of the header that are the same in every checkpoint of a job.
