@@ -16,7 +16,7 @@ pub fn pipeline<S, T: Send>(
     produce: impl Fn(&mut S, usize) -> Result<T> + Sync,
     consume: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
-    in_pieces(jobs, 1, || Ok(new_state()), |state, job, outlet| outlet.send(produce(state, job)?), consume)
+    in_portions(jobs, 1, || Ok(new_state()), |state, job, outlet| outlet.send(produce(state, job)?), consume)
 }
 
 /// Why a job ended early.
@@ -36,8 +36,8 @@ impl<E: Into<Error>> From<E> for Abort {
 pub struct Outlet<T>(Sender<Result<T>>);
 
 impl<T> Outlet<T> {
-    pub fn send(&self, piece: T) -> Result<(), Abort> {
-        self.0.send(Ok(piece)).map_err(|_| Abort::ConsumerGone)
+    pub fn send(&self, portion: T) -> Result<(), Abort> {
+        self.0.send(Ok(portion)).map_err(|_| Abort::ConsumerGone)
     }
 }
 
@@ -56,7 +56,7 @@ impl<T> Drop for Queued<'_, T> {
 }
 
 /// A [`pipeline`] in which a job sends any number of results. Up to `waiting` of a job's can wait for the consumer.
-pub fn in_pieces<S, T: Send>(
+pub fn in_portions<S, T: Send>(
     jobs: usize,
     waiting: usize,
     new_state: impl Fn() -> Result<S> + Sync,
@@ -69,7 +69,7 @@ pub fn in_pieces<S, T: Send>(
     std::thread::scope(|scope| {
         let consumer = threads::builder().spawn_scoped(scope, || {
             let queued = Queued { receivers: queued, has_ended: &has_ended };
-            queued.receivers.iter().flatten().try_for_each(|piece| consume(piece?))
+            queued.receivers.iter().flatten().try_for_each(|portion| consume(portion?))
         });
         let consumer = consumer.map_err(threads::refused)?;
         let claims = Mutex::new((0..jobs, queue));
@@ -102,18 +102,18 @@ mod tests {
     #[test]
     fn a_failure_at_either_end_stops_the_jobs_that_wait_to_send() {
         let pool = threads::pool(4).unwrap();
-        for (failing_job, failing_piece) in [(usize::MAX, 0), (usize::MAX, 250), (3, usize::MAX)] {
+        for (failing_job, failing_portion) in [(usize::MAX, 0), (usize::MAX, 250), (3, usize::MAX)] {
             let mut taken = Vec::new();
             let produce = |(): &mut (), job: usize, outlet: &Outlet<usize>| match job == failing_job {
                 true => Err(Error::Contradiction.into()),
-                false => (100 * job..100 * job + 100).try_for_each(|piece| outlet.send(piece)),
+                false => (100 * job..100 * job + 100).try_for_each(|portion| outlet.send(portion)),
             };
-            let consume = |piece| {
-                taken.extend((piece != failing_piece).then_some(piece));
-                if piece == failing_piece { Err(Error::Contradiction) } else { Ok(()) }
+            let consume = |portion| {
+                taken.extend((portion != failing_portion).then_some(portion));
+                if portion == failing_portion { Err(Error::Contradiction) } else { Ok(()) }
             };
-            let ended = pool.install(|| in_pieces(usize::MAX / 100, 2, || Ok(()), produce, consume));
-            assert!(matches!(ended, Err(Error::Contradiction)) && taken.into_iter().eq(0..failing_piece.min(300)));
+            let ended = pool.install(|| in_portions(usize::MAX / 100, 2, || Ok(()), produce, consume));
+            assert!(matches!(ended, Err(Error::Contradiction)) && taken.into_iter().eq(0..failing_portion.min(300)));
         }
     }
 }

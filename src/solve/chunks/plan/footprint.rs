@@ -26,7 +26,7 @@ pub const WINDOW_BYTES: u64 = 512 << 10;
 /// One thread's contexts and buffers for zstd.
 const CODING_BYTES: u64 = 768 << 10;
 
-/// The share of its memory that the cache fills. The rest is for the gaps between its pieces.
+/// The share of its memory that the cache fills. The rest is for the gaps between its buffers.
 pub const CACHE_FILL: f64 = 0.9;
 
 /// The tables of leaves and the output buffers.

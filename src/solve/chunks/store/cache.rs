@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::coding::{Coding, Encoder, decode_values};
-use super::slab::{Piece, Slab};
+use super::slab::{Buffer, Slab};
 use super::slot::{Offers, Resident, Slot, Values};
 use super::view::{LossesView, PliesView};
 use crate::index::{ChunkId, Reach};
@@ -40,18 +40,18 @@ impl Needs {
     }
 }
 
-/// How a payload keeps what sweep 1 finds in a chunk: in a piece of memory, and coded for the disk or another process.
+/// How a payload keeps what sweep 1 finds in a chunk: in a buffer of memory, and coded for the disk or another process.
 pub trait Findings: Sizes {
-    /// The length of the piece for a chunk with so many positions and units.
-    fn piece_bytes(&self, positions: u32, units: usize) -> usize;
+    /// The length of the buffer for a chunk with so many positions and units.
+    fn buffer_bytes(&self, positions: u32, units: usize) -> usize;
 
-    fn units_in(&self, piece: &Piece) -> usize;
+    fn units_in(&self, buffer: &Buffer) -> usize;
 
-    /// Appends a piece's coding to `out`.
-    fn encode(&self, piece: &Piece, encoder: &mut Encoder, out: &mut Vec<u8>);
+    /// Appends a buffer's coding to `out`.
+    fn encode(&self, buffer: &Buffer, encoder: &mut Encoder, out: &mut Vec<u8>);
 
-    /// Fills a piece. Gives `None` unless the bytes code a chunk with so many positions and units.
-    fn decode(&self, coded: (Coding, &[u8]), positions: u32, units: usize, piece: &mut Piece) -> Option<()>;
+    /// Fills a buffer. Gives `None` unless the bytes code a chunk with so many positions and units.
+    fn decode(&self, coded: (Coding, &[u8]), positions: u32, units: usize, buffer: &mut Buffer) -> Option<()>;
 }
 
 /// The sizes of a cache.
@@ -80,7 +80,7 @@ pub struct ChunkCache<'a> {
     /// By id.
     pub(super) slots: Vec<Slot>,
     completed: Completed,
-    /// `None` if the system refused the address space. Pieces then come from the heap.
+    /// `None` if the system refused the address space. Buffers then come from the heap.
     slab: Option<Arc<Slab>>,
     capacity: u64,
     findings: &'static dyn Findings,
@@ -227,18 +227,18 @@ impl ChunkCache<'_> {
         self.units(chunk) * self.completed.sweep.bytes_per_value()
     }
 
-    fn piece_bytes(&self, chunk: ChunkId, units: usize) -> usize {
-        self.findings.piece_bytes(self.schedule.chunk(chunk).positions, units)
+    fn buffer_bytes(&self, chunk: ChunkId, units: usize) -> usize {
+        self.findings.buffer_bytes(self.schedule.chunk(chunk).positions, units)
     }
 
     /// The memory that a solved chunk takes.
     pub fn bytes(&self, chunk: ChunkId) -> u64 {
-        (self.piece_bytes(chunk, self.units(chunk)) + self.value_bytes(chunk) + BYTES_PER_RESIDENT) as u64
+        (self.buffer_bytes(chunk, self.units(chunk)) + self.value_bytes(chunk) + BYTES_PER_RESIDENT) as u64
     }
 
     fn guessed_bytes(&self, chunk: ChunkId) -> u64 {
         let units = (self.units_per_position * f64::from(self.schedule.chunk(chunk).positions)) as usize;
-        (self.piece_bytes(chunk, units) + BYTES_PER_RESIDENT) as u64
+        (self.buffer_bytes(chunk, units) + BYTES_PER_RESIDENT) as u64
     }
 
     /// A generous guess at the memory that the chunks with these ordinals take once sweep 1 has solved them.
@@ -278,15 +278,15 @@ impl ChunkCache<'_> {
 
 /// Copying a chunk's contents in and out, on any thread.
 impl ChunkCache<'_> {
-    /// Keeps what sweep 1 has found in a chunk. `fill` is given a piece for so many units, and the chunk's positions.
-    pub fn insert(&self, chunk: ChunkId, units: usize, fill: impl FnOnce(&mut Piece, u32)) {
-        let mut piece = Piece::new(self.slab.as_ref(), self.piece_bytes(chunk, units));
-        fill(&mut piece, self.schedule.chunk(chunk).positions);
-        self.slots[chunk as usize].resident.get_or_init(|| Resident::new(piece));
+    /// Keeps what sweep 1 has found in a chunk. `fill` is given a buffer for so many units, and the chunk's positions.
+    pub fn insert(&self, chunk: ChunkId, units: usize, fill: impl FnOnce(&mut Buffer, u32)) {
+        let mut buffer = Buffer::new(self.slab.as_ref(), self.buffer_bytes(chunk, units));
+        fill(&mut buffer, self.schedule.chunk(chunk).positions);
+        self.slots[chunk as usize].resident.get_or_init(|| Resident::new(buffer));
     }
 
     /// The findings of a chunk that is in memory.
-    pub fn findings(&self, chunk: ChunkId) -> &Piece {
+    pub fn findings(&self, chunk: ChunkId) -> &Buffer {
         &self.slots[chunk as usize].resident().findings
     }
 
@@ -298,7 +298,7 @@ impl ChunkCache<'_> {
             Content::Maxima => {
                 let (maxima, len) = (resident.lock_maxima(), self.value_bytes(chunk));
                 let width = self.completed.sweep.bytes_per_value();
-                match resident.finals().unwrap_or(&maxima.piece).get().get(..len) {
+                match resident.finals().unwrap_or(&maxima.buffer).get().get(..len) {
                     Some(values) => encoder.values(values, width, out),
                     None => encoder.values(&vec![0; len], width, out),
                 }
@@ -307,23 +307,23 @@ impl ChunkCache<'_> {
     }
 
     /// Gives `None` if the bytes are not such a coding of this chunk.
-    pub(super) fn decode(&self, chunk: ChunkId, content: Content, coding: Coding, coded: &[u8]) -> Option<Piece> {
+    pub(super) fn decode(&self, chunk: ChunkId, content: Content, coding: Coding, coded: &[u8]) -> Option<Buffer> {
         match content {
             Content::Findings => self.decode_findings(chunk, self.units(chunk), coding, coded),
             Content::Maxima => self.decode_values(chunk, coding, coded),
         }
     }
 
-    fn decode_findings(&self, chunk: ChunkId, units: usize, coding: Coding, coded: &[u8]) -> Option<Piece> {
+    fn decode_findings(&self, chunk: ChunkId, units: usize, coding: Coding, coded: &[u8]) -> Option<Buffer> {
         let positions = Some(self.schedule.chunk(chunk).positions).filter(|&all| self.findings.can_have(units, all))?;
-        let mut piece = Piece::new(self.slab.as_ref(), self.piece_bytes(chunk, units));
-        self.findings.decode((coding, coded), positions, units, &mut piece).map(|()| piece)
+        let mut buffer = Buffer::new(self.slab.as_ref(), self.buffer_bytes(chunk, units));
+        self.findings.decode((coding, coded), positions, units, &mut buffer).map(|()| buffer)
     }
 
-    fn decode_values(&self, chunk: ChunkId, coding: Coding, coded: &[u8]) -> Option<Piece> {
+    fn decode_values(&self, chunk: ChunkId, coding: Coding, coded: &[u8]) -> Option<Buffer> {
         let (len, width) = (self.value_bytes(chunk), self.completed.sweep.bytes_per_value());
-        let mut piece = Piece::new(self.slab.as_ref(), len);
-        decode_values(coding, coded, width, &mut piece.get_mut()[..len]).map(|()| piece)
+        let mut buffer = Buffer::new(self.slab.as_ref(), len);
+        decode_values(coding, coded, width, &mut buffer.get_mut()[..len]).map(|()| buffer)
     }
 }
 
@@ -408,9 +408,9 @@ impl ChunkCache<'_> {
     }
 
     /// Takes in the findings of a chunk that were read from the disk or fetched, and any values.
-    pub(super) fn admit(&mut self, chunk: ChunkId, findings: Piece, values: Piece) {
+    pub(super) fn admit(&mut self, chunk: ChunkId, findings: Buffer, values: Buffer) {
         let (slot, resident) = (&mut self.slots[chunk as usize], Resident::new(findings));
-        *resident.lock_maxima() = Values { piece: values, is_unsaved: false };
+        *resident.lock_maxima() = Values { buffer: values, is_unsaved: false };
         if slot.offers.is_finished {
             resident.finish(&mut resident.lock_maxima());
         }

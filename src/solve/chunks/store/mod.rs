@@ -23,7 +23,7 @@ pub use cache::{CacheSize, ChunkCache, Findings, Needs};
 pub use checkpoints::Checkpoints;
 #[cfg(any(test, feature = "cluster"))]
 pub use sharing::{Coded, RecordId};
-pub use slab::Piece;
+pub use slab::Buffer;
 pub use spill::SpillFiles;
 pub use view::{LossesView, PliesView};
 pub use working::{Peers, Store};

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::cache::ChunkCache;
 use super::checkpoint_format::Extent;
 use super::coding::{Coding, Encoder};
-use super::slab::Piece;
+use super::slab::Buffer;
 use super::slot::Values;
 use super::spill::{SpillFiles, place};
 use super::working::Store;
@@ -35,8 +35,8 @@ impl Coded {
     }
 }
 
-/// Raises the first `len` bytes of some values, each of `width` bytes, to others. An empty piece is all zeros.
-fn raise(values: &mut Piece, others: Piece, len: usize, width: usize) {
+/// Raises the first `len` bytes of some values, each of `width` bytes, to others. An empty buffer is all zeros.
+fn raise(values: &mut Buffer, others: Buffer, len: usize, width: usize) {
     fn raise_as<V: bytemuck::Pod + Ord>(values: &mut [V], others: &[V]) {
         values.iter_mut().zip(others).for_each(|(value, &other)| *value = other.max(*value));
     }
@@ -80,9 +80,9 @@ impl ChunkCache<'_> {
         }
     }
 
-    fn decode_coded(&self, Coded { id: (chunk, content), coding, bytes }: &Coded) -> Result<Piece> {
+    fn decode_coded(&self, Coded { id: (chunk, content), coding, bytes }: &Coded) -> Result<Buffer> {
         match (content, bytes.is_empty()) {
-            (Content::Maxima, true) => Ok(Piece::default()),
+            (Content::Maxima, true) => Ok(Buffer::default()),
             _ => self.decode(*chunk, *content, *coding, bytes).ok_or(Error::Contradiction),
         }
     }
@@ -90,13 +90,13 @@ impl ChunkCache<'_> {
     /// Takes in the records that it was [`lacking`](Self::lacking), in that order.
     pub fn admit_copies(&mut self, records: &[Coded]) -> Result<()> {
         let decode = records.par_iter().with_min_len(RECORDS_PER_TASK).map(|record| self.decode_coded(record));
-        let mut pieces = records.iter().map(|record| record.id).zip(decode.collect::<Result<Vec<_>>>()?).peekable();
-        while let Some(((chunk, content), piece)) = pieces.next() {
+        let mut buffers = records.iter().map(|record| record.id).zip(decode.collect::<Result<Vec<_>>>()?).peekable();
+        while let Some(((chunk, content), buffer)) = buffers.next() {
             if content == Content::Findings {
-                let finals = pieces.next_if(|&(id, _)| id == (chunk, Content::Maxima));
-                self.admit(chunk, piece, finals.map(|(_, piece)| piece).unwrap_or_default());
+                let finals = buffers.next_if(|&(id, _)| id == (chunk, Content::Maxima));
+                self.admit(chunk, buffer, finals.map(|(_, buffer)| buffer).unwrap_or_default());
             } else {
-                self.slots[chunk as usize].resident().finish(&mut Values { piece, is_unsaved: false });
+                self.slots[chunk as usize].resident().finish(&mut Values { buffer, is_unsaved: false });
             }
         }
         Ok(())
@@ -171,7 +171,7 @@ impl Store<'_> {
         maxima.sort_by_key(|record| record.id);
         let width = cache.completed().sweep.bytes_per_value();
         let merge = |encoder: &mut Encoder, records: &[Coded]| {
-            let (id @ (chunk, _), mut values) = (records[0].id, Piece::default());
+            let (id @ (chunk, _), mut values) = (records[0].id, Buffer::default());
             let len = cache.value_bytes(chunk);
             records
                 .iter()
@@ -182,7 +182,7 @@ impl Store<'_> {
                 return Ok(Some(coded));
             };
             let mut own = resident.lock_maxima();
-            raise(&mut own.piece, values, len, width);
+            raise(&mut own.buffer, values, len, width);
             own.is_unsaved = true;
             Ok(None)
         };

@@ -2,14 +2,14 @@
 
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
-use super::slab::Piece;
+use super::slab::Buffer;
 use crate::index::Reach;
 use crate::solve::kernel::Losses;
 
-/// A value for each P-position of a chunk. An empty piece stands for all zeros.
+/// A value for each P-position of a chunk. An empty buffer stands for all zeros.
 #[derive(Default)]
 pub struct Values {
-    pub piece: Piece,
+    pub buffer: Buffer,
     /// Whether the chunk's values, final or not, have changed since they were last written to the disk.
     pub is_unsaved: bool,
 }
@@ -17,15 +17,15 @@ pub struct Values {
 /// A chunk that is in memory.
 pub struct Resident {
     /// What sweep 1 has found in it, as its payload lays that out.
-    pub findings: Piece,
+    pub findings: Buffer,
     /// The longest defences of its P-positions so far.
     maxima: Mutex<Values>,
     /// Where the maxima move once they are final, so that reading them takes no lock.
-    finals: OnceLock<Piece>,
+    finals: OnceLock<Buffer>,
 }
 
 impl Resident {
-    pub fn new(findings: Piece) -> Box<Self> {
+    pub fn new(findings: Buffer) -> Box<Self> {
         Box::new(Self { findings, maxima: Mutex::default(), finals: OnceLock::new() })
     }
 
@@ -40,7 +40,7 @@ impl Resident {
     }
 
     #[inline]
-    pub fn finals(&self) -> Option<&Piece> {
+    pub fn finals(&self) -> Option<&Buffer> {
         self.finals.get()
     }
 
@@ -54,7 +54,7 @@ impl Resident {
 
     /// Declares the maxima final, given their lock.
     pub fn finish(&self, maxima: &mut Values) {
-        self.finals.get_or_init(|| std::mem::take(&mut maxima.piece));
+        self.finals.get_or_init(|| std::mem::take(&mut maxima.buffer));
     }
 
     pub fn drop_values(&mut self) {

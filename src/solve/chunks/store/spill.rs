@@ -198,7 +198,7 @@ fn encode(encoder: &mut Encoder, cache: &ChunkCache, content: Content, chunks: &
     (bytes, ends)
 }
 
-/// Writes records in as few pieces as the file's free space allows.
+/// Writes records in as few writes as the file's free space allows.
 pub(super) fn place(file: &DiskFile, space: &Mutex<&mut Space>, bytes: &[u8], ends: &[usize]) -> Result<Vec<Extent>> {
     let starts = [0].into_iter().chain(ends.iter().copied());
     let extent = |(start, &end): (usize, &usize)| {
@@ -211,9 +211,9 @@ pub(super) fn place(file: &DiskFile, space: &Mutex<&mut Space>, bytes: &[u8], en
         let mut space = space.lock().expect("no thread panicked");
         let gap = space.find(len.into(), bytes.len() as u64 - start);
         let fitting = left.partition_point(|extent| extent.bytes().end - start <= gap.end - gap.start);
-        let piece = left.split_off_mut(..fitting).expect("they are among those left");
-        let end = piece[fitting - 1].bytes().end;
-        for extent in piece {
+        let written = left.split_off_mut(..fitting).expect("they are among those left");
+        let end = written[fitting - 1].bytes().end;
+        for extent in written {
             extent.offset = extent.offset - start + gap.start;
             space.take(extent.bytes());
         }

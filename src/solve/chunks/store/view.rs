@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::{Arc, MutexGuard};
 
-use super::slab::{Piece, Slab};
+use super::slab::{Buffer, Slab};
 use super::slot::{Slot, Values};
 use crate::index::{ChunkId, Reach};
 use crate::solve::kernel::{Losses, Value, prefetch};
@@ -71,7 +71,7 @@ impl<'a, V: Value> PliesView<'a, V> {
         let first = losses.first_in(stripe);
         prefetch(&losses.offsets()[first..]);
         if let Some(maxima) = resident.try_lock_maxima() {
-            prefetch(maxima.piece.get::<V>().get(first..).unwrap_or_default());
+            prefetch(maxima.buffer.get::<V>().get(first..).unwrap_or_default());
         }
     }
 
@@ -83,12 +83,12 @@ impl<'a, V: Value> PliesView<'a, V> {
 
     fn change(self, chunk: ChunkId, maxima: &mut Values) -> &mut [V] {
         let units = self.slots[chunk as usize].units as usize;
-        if maxima.piece.is_empty() {
-            maxima.piece = Piece::new(self.slab, units * size_of::<V>());
-            maxima.piece.get_mut().fill(0u8);
+        if maxima.buffer.is_empty() {
+            maxima.buffer = Buffer::new(self.slab, units * size_of::<V>());
+            maxima.buffer.get_mut().fill(0u8);
         }
         maxima.is_unsaved = true;
-        &mut maxima.piece.get_mut()[..units]
+        &mut maxima.buffer.get_mut()[..units]
     }
 
     /// Locks the maxima of a chunk that the sweep has not finished, and lets `raise` raise them.
@@ -100,7 +100,7 @@ impl<'a, V: Value> PliesView<'a, V> {
     pub fn copy_values(self, chunk: ChunkId, values: &mut Vec<V>) -> bool {
         let (slot, maxima) = (&self.slots[chunk as usize], self.lock(chunk));
         let finals = slot.resident().finals();
-        finals.unwrap_or(&maxima.piece).get().clone_into(values);
+        finals.unwrap_or(&maxima.buffer).get().clone_into(values);
         values.resize(slot.units as usize, V::ZERO);
         finals.is_some()
     }

@@ -17,15 +17,15 @@ use crate::solve::chunks::sweep::plies::PliesWorker;
 use crate::solve::chunks::{Sweeper, payload};
 use crate::solve::kernel::{BiteOrder, Geometry, ValueType, winning_bites};
 use crate::solve::options::SolveOptions;
-use crate::solve::sys::pipeline::{Abort, Outlet, in_pieces};
+use crate::solve::sys::pipeline::{Abort, Outlet, in_portions};
 use crate::solve::sys::trace::Phase;
 use crate::table::{Kind, Table};
 
-/// Output is passed from the workers to the writer in pieces of about this many bytes.
-pub const PIECE_BYTES: usize = 128 << 10;
+/// Output is passed from the workers to the writer in portions of about this many bytes.
+pub const PORTION_BYTES: usize = 128 << 10;
 
-/// How many of one chunk's pieces can wait to be written.
-const WAITING_PIECES: usize = 4;
+/// How many of one chunk's portions can wait to be written.
+const WAITING_PORTIONS: usize = 4;
 
 /// The memory for compressing what is written.
 const COMPRESSOR_BYTES: f64 = 2e6;
@@ -80,7 +80,7 @@ pub fn listing_job(listing: &Listing, kind: Kind, held_bytes: f64, options: &Sol
             output: if listing.only_lost { 0.03 } else { 0.75 },
         },
         bytes_per_value: if has_plies { ValueType::WithBite.bytes() } else { 0 },
-        extra_bytes_per_thread: (3 * PIECE_BYTES * WAITING_PIECES) as f64 + COMPRESSOR_BYTES,
+        extra_bytes_per_thread: (3 * PORTION_BYTES * WAITING_PORTIONS) as f64 + COMPRESSOR_BYTES,
         ..JobSpec::survey(listing.arena, payload::of(kind.of_p_positions())).holding(held_bytes)
     };
     Job::new(spec, options)
@@ -185,7 +185,7 @@ impl<'a> Visitor<'a> {
 
 /// Sweeps the listing's box, checks that against the table, and then visits its positions.
 ///
-/// On any thread, `add` may add items for a position to a piece, and says whether it did. `take` gets the pieces in
+/// On any thread, `add` may add items for a position to a portion, and says whether it did. `take` gets the portions in
 /// order, and can stop the listing. Otherwise the result is the number of positions that were added.
 pub fn sweep_and_visit<T: Send>(
     sweeper: &mut Sweeper,
@@ -213,26 +213,26 @@ pub fn sweep_and_visit<T: Send>(
         let cache = &sweeper.store.cache;
         let produce = |visitor: &mut Visitor, index: usize, outlet: &Outlet<(Vec<T>, u64)>| {
             stop.check()?;
-            let (mut piece, mut positions) = (Vec::new(), 0);
+            let (mut portion, mut positions) = (Vec::new(), 0);
             visitor.visit(&batch[index], listing.only_lost, |facts| {
-                positions += u64::from(add(facts, &mut piece));
-                if size_of_val(&piece[..]) < PIECE_BYTES {
+                positions += u64::from(add(facts, &mut portion));
+                if size_of_val(&portion[..]) < PORTION_BYTES {
                     return Ok(());
                 }
                 stop.check()?;
-                let next = Vec::with_capacity(piece.len() + piece.len() / 16);
-                outlet.send((std::mem::replace(&mut piece, next), std::mem::take(&mut positions)))
+                let next = Vec::with_capacity(portion.len() + portion.len() / 16);
+                outlet.send((std::mem::replace(&mut portion, next), std::mem::take(&mut positions)))
             })?;
-            outlet.send((piece, positions))
+            outlet.send((portion, positions))
         };
-        in_pieces(
+        in_portions(
             batch.len(),
-            WAITING_PIECES,
+            WAITING_PORTIONS,
             || Visitor::new(geometry, cache, order),
             produce,
-            |(piece, positions)| {
+            |(portion, positions)| {
                 if flow.is_continue() {
-                    (added, flow) = (added + positions, take(&piece)?);
+                    (added, flow) = (added + positions, take(&portion)?);
                 }
                 Ok(())
             },

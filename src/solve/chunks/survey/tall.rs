@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 
 use rayon::prelude::*;
 
-use super::in_order::{Facts, Listing, PIECE_BYTES, listing_job, sweep_and_visit};
+use super::in_order::{Facts, Listing, PORTION_BYTES, listing_job, sweep_and_visit};
 use crate::error::{Error, Result};
 use crate::game::{Bite, Position};
 use crate::index::{Odometer, Shapes};
@@ -68,23 +68,23 @@ pub fn list(
         return Ok(None);
     }
 
-    let select = |facts: &Facts, piece: &mut Vec<Selected>| {
+    let select = |facts: &Facts, portion: &mut Vec<Selected>| {
         if !is_selected(facts, wide.transposed) {
             return false;
         }
         let rank = shapes.rank(rows, Position::from_sorted(facts.rows.to_vec()).column_heights());
         let (best_row, best_col) = facts.best.map_or((0, 0), |best| (best.col as u16, best.row as u16));
         let (winning_moves, plies) = (facts.winning_moves as u16, facts.plies.unwrap_or(0) as u16);
-        piece.push(Selected { rank, winning_moves, plies, best_row, best_col });
+        portion.push(Selected { rank, winning_moves, plies, best_row, best_col });
         true
     };
     without_checkpoints(&job, &budget, options, |sweeper| {
         let mut selected = Vec::new();
-        let keep = |piece: &[Selected]| {
-            if (selected.len() + piece.len()) as u64 > most {
+        let keep = |portion: &[Selected]| {
+            if (selected.len() + portion.len()) as u64 > most {
                 return Ok(ControlFlow::Break(()));
             }
-            selected.extend_from_slice(piece);
+            selected.extend_from_slice(portion);
             Ok(ControlFlow::Continue(()))
         };
         if sweep_and_visit(sweeper, table, &wide, select, keep)?.is_break() {
@@ -105,14 +105,14 @@ fn write_sorted(
 ) -> Result<u64> {
     let (rows, stop, has_plies) = (listing.arena.rows(), sweeper.stop, sweeper.job().has_plies());
     // A line has about two bytes for each row, and a hundred more at most.
-    let lines_per_piece = PIECE_BYTES / (2 * rows as usize + 100);
+    let lines_per_portion = PORTION_BYTES / (2 * rows as usize + 100);
     let index_of = |rank| sorted.partition_point(|position| position.rank < rank);
     let in_order = listing.ranks.iter().map(|ranks| &sorted[index_of(ranks.start)..index_of(ranks.end)]);
-    let pieces: Vec<&[Selected]> = in_order.flat_map(|range| range.chunks(lines_per_piece)).collect();
+    let portions: Vec<&[Selected]> = in_order.flat_map(|range| range.chunks(lines_per_portion)).collect();
     let produce = |(): &mut (), index: usize| {
         stop.check()?;
         let mut text = Vec::new();
-        for position in pieces[index] {
+        for position in portions[index] {
             let shape = Odometer::new(shapes.unrank(rows, position.rank).collect());
             let facts = Facts {
                 rows: shape.rows(),
@@ -126,6 +126,6 @@ fn write_sorted(
         }
         Ok(text)
     };
-    pipeline(pieces.len(), || (), produce, |text| write(&text))?;
-    Ok(pieces.iter().map(|piece| piece.len() as u64).sum())
+    pipeline(portions.len(), || (), produce, |text| write(&text))?;
+    Ok(portions.iter().map(|portion| portion.len() as u64).sum())
 }

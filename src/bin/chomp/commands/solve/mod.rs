@@ -110,7 +110,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", help_heading = "For measuring and checking")]
     kernel: Option<Kernel>,
 
-    /// The most positions that are solved as one piece [default: chosen from the arena]
+    /// The most positions in a chunk, which is the unit of storage [default: chosen from the arena]
     #[arg(long, value_name = "POSITIONS", help_heading = "For measuring and checking")]
     cut: Option<u32>,
 

@@ -13,7 +13,7 @@ use crate::index::{ChunkId, GrundyKeys};
 use crate::solve::chunks::packed::Packers;
 use crate::solve::chunks::plan::job::{Job, MAX_CHUNK_LIMIT, PayloadMemory, Sizes, TimeShares};
 use crate::solve::chunks::store::coding::{Coding, Encoder};
-use crate::solve::chunks::store::{ChunkCache, Findings, Piece};
+use crate::solve::chunks::store::{Buffer, ChunkCache, Findings};
 use crate::solve::chunks::sweeper::Sweeper;
 use crate::solve::domain::Domain;
 use crate::solve::kernel::{GrundyScratch, GrundyValues};
@@ -36,15 +36,15 @@ fn bytes_per_position(arena: Arena) -> usize {
     if largest_per_cell * cells(arena) < 255.0 { 1 } else { 2 }
 }
 
-/// Writes the length at the start of a piece, and returns the buffer for the values.
-fn write_length(piece: &mut Piece, len: usize) -> &mut [u8] {
-    piece.get_mut()[0] = len as u32;
-    &mut piece.get_mut()[size_of::<u32>()..][..len]
+/// Writes the length at the start of a buffer, and returns the buffer for the values.
+fn write_length(buffer: &mut Buffer, len: usize) -> &mut [u8] {
+    buffer.get_mut()[0] = len as u32;
+    &mut buffer.get_mut()[size_of::<u32>()..][..len]
 }
 
 #[inline]
-fn bytes_in(piece: &Piece) -> &[u8] {
-    &piece.get()[size_of::<u32>()..][..piece.get::<u32>()[0] as usize]
+fn bytes_in(buffer: &Buffer) -> &[u8] {
+    &buffer.get()[size_of::<u32>()..][..buffer.get::<u32>()[0] as usize]
 }
 
 /// The values of a chunk that is in memory.
@@ -73,20 +73,20 @@ impl Payload for Grundy {
 }
 
 impl Findings for Grundy {
-    fn piece_bytes(&self, _positions: u32, units: usize) -> usize {
+    fn buffer_bytes(&self, _positions: u32, units: usize) -> usize {
         size_of::<u32>() + units
     }
 
-    fn units_in(&self, piece: &Piece) -> usize {
-        bytes_in(piece).len()
+    fn units_in(&self, buffer: &Buffer) -> usize {
+        bytes_in(buffer).len()
     }
 
-    fn encode(&self, piece: &Piece, encoder: &mut Encoder, out: &mut Vec<u8>) {
-        encoder.bytes(bytes_in(piece), out);
+    fn encode(&self, buffer: &Buffer, encoder: &mut Encoder, out: &mut Vec<u8>) {
+        encoder.bytes(bytes_in(buffer), out);
     }
 
-    fn decode(&self, (_, bytes): (Coding, &[u8]), _positions: u32, units: usize, piece: &mut Piece) -> Option<()> {
-        gaps::decompress_into(bytes, write_length(piece, units)).filter(|&len| len == units).map(drop)
+    fn decode(&self, (_, bytes): (Coding, &[u8]), _positions: u32, units: usize, buffer: &mut Buffer) -> Option<()> {
+        gaps::decompress_into(bytes, write_length(buffer, units)).filter(|&len| len == units).map(drop)
     }
 }
 

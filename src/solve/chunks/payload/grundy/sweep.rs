@@ -19,7 +19,7 @@ pub fn sweep(sweeper: &mut Sweeper) -> Result<()> {
     let solve = |worker: &mut GrundyWorker, cache: &ChunkCache, task: &Task| {
         let values = worker.solve(geometry, cache, task.chunk);
         let bytes = values.bytes();
-        cache.insert(task.chunk, bytes.len(), |piece, _| write_length(piece, bytes.len()).copy_from_slice(bytes));
+        cache.insert(task.chunk, bytes.len(), |buffer, _| write_length(buffer, bytes.len()).copy_from_slice(bytes));
         Ok((Ending::Done, Duration::ZERO))
     };
     without_overflow(sweeper.finish_sweep(|| GrundyWorker::new(&job.staircase, narrow_limit), solve, None))

@@ -10,7 +10,7 @@ use crate::game::Arena;
 use crate::solve::chunks::packed::Packers;
 use crate::solve::chunks::plan::job::{Job, MAX_CHUNK_LIMIT, PayloadMemory, Sizes, TimeShares};
 use crate::solve::chunks::store::coding::{Coding, Encoder, decode_losses};
-use crate::solve::chunks::store::{ChunkCache, Findings, Piece};
+use crate::solve::chunks::store::{Buffer, ChunkCache, Findings};
 use crate::solve::chunks::sweep::observer::Unobserved;
 use crate::solve::chunks::sweeper::Sweeper;
 use crate::solve::domain::Domain;
@@ -54,20 +54,26 @@ impl Payload for PPositions {
 }
 
 impl Findings for PPositions {
-    fn piece_bytes(&self, positions: u32, units: usize) -> usize {
+    fn buffer_bytes(&self, positions: u32, units: usize) -> usize {
         Losses::words(positions, units) * size_of::<u32>()
     }
 
-    fn units_in(&self, piece: &Piece) -> usize {
-        Losses::in_words(piece.get()).len()
+    fn units_in(&self, buffer: &Buffer) -> usize {
+        Losses::in_words(buffer.get()).len()
     }
 
-    fn encode(&self, piece: &Piece, encoder: &mut Encoder, out: &mut Vec<u8>) {
-        encoder.losses(Losses::in_words(piece.get()), out);
+    fn encode(&self, buffer: &Buffer, encoder: &mut Encoder, out: &mut Vec<u8>) {
+        encoder.losses(Losses::in_words(buffer.get()), out);
     }
 
-    fn decode(&self, (coding, bytes): (Coding, &[u8]), positions: u32, units: usize, piece: &mut Piece) -> Option<()> {
-        decode_losses(coding, bytes, positions, LossesMut::new(piece.get_mut(), positions, units))
+    fn decode(
+        &self,
+        (coding, bytes): (Coding, &[u8]),
+        positions: u32,
+        units: usize,
+        buffer: &mut Buffer,
+    ) -> Option<()> {
+        decode_losses(coding, bytes, positions, LossesMut::new(buffer.get_mut(), positions, units))
     }
 }
 

@@ -45,8 +45,8 @@ impl Sweeper<'_> {
         let geometry = self.geometry;
         let solve = |worker: &mut OutcomeWorker, cache: &ChunkCache, task: &Task| {
             let ranks = worker.find_losses(geometry, cache.losses_view(), task.chunk);
-            cache.insert(task.chunk, ranks.len(), |piece, positions| {
-                LossesMut::new(piece.get_mut(), positions, ranks.len()).fill(ranks)
+            cache.insert(task.chunk, ranks.len(), |buffer, positions| {
+                LossesMut::new(buffer.get_mut(), positions, ranks.len()).fill(ranks)
             });
             observer.found_losses(geometry, cache.losses_view(), task.chunk);
             Ok((Ending::Done, Duration::ZERO))
