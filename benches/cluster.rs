@@ -21,7 +21,7 @@ fn measure(arena: Arena) -> chompbase::Result<HashMap<(Phase, u32), f64>> {
     let mut times = HashMap::new();
     for task in trace.batches.lock().unwrap().iter().flat_map(|batch| &batch.tasks) {
         let Some(phase) = task.phase else { continue };
-        *times.entry((phase, task.chunk)).or_default() += (task.solve + task.offer).as_secs_f64();
+        *times.entry((phase, task.chunk)).or_default() += task.time.as_secs_f64();
     }
     Ok(times)
 }

@@ -33,43 +33,31 @@ fn measure(arena: Arena, memory: Option<u64>, threads: usize, plan_for: Option<u
     Ok(Measured { wall, waited, preparing, writing, batches })
 }
 
-/// A thread on paper.
-#[derive(Clone, Copy, Default)]
-struct Thread {
-    free_at: f64,
-    /// The chunk that it solved last, and need not solve again.
-    holds: Option<u32>,
-}
-
 /// The time of a batch if each thread that is free takes the first task that waits for no other.
 fn makespan(batch: &BatchTimes, threads: usize) -> f64 {
-    // By chunk: the time of a whole solve, the tasks not yet given out, when the others end, and the chunks it waits for.
-    let mut chunks: HashMap<u32, (f64, usize, f64, Vec<u32>)> = HashMap::new();
-    for task in &batch.tasks {
-        let (solve, left, ..) = chunks.entry(task.chunk).or_default();
-        (*solve, *left) = (solve.max(task.solve.as_secs_f64()), *left + 1);
-    }
+    // By chunk: the tasks not yet given out, when the others end, and the chunks that it waits for.
+    let mut chunks: HashMap<u32, (usize, f64, Vec<u32>)> = HashMap::new();
+    batch.tasks.iter().for_each(|task| chunks.entry(task.chunk).or_default().0 += 1);
     for (child, parent) in &batch.links {
         // A batch that had to catch up is recorded in parts.
         if chunks.contains_key(child) {
-            chunks.entry(*parent).and_modify(|chunk| chunk.3.push(*child));
+            chunks.entry(*parent).and_modify(|chunk| chunk.2.push(*child));
         }
     }
-    let (mut threads, mut left): (_, Vec<&TaskTime>) = (vec![Thread::default(); threads], batch.tasks.iter().collect());
+    let (mut free_at, mut left): (_, Vec<&TaskTime>) = (vec![0.0f64; threads], batch.tasks.iter().collect());
     while !left.is_empty() {
-        let thread = threads.iter_mut().min_by(|a, b| a.free_at.total_cmp(&b.free_at)).expect("there is a thread");
-        let end = |child| if chunks[child].1 > 0 { f64::INFINITY } else { chunks[child].2 };
-        let starts = left.iter().map(|task| chunks[&task.chunk].3.iter().map(end).fold(thread.free_at, f64::max));
-        let at_once = starts.clone().enumerate().find(|&(_, start)| start == thread.free_at);
+        let free_at = free_at.iter_mut().min_by(|a, b| a.total_cmp(b)).expect("there is a thread");
+        let end = |child| if chunks[child].0 > 0 { f64::INFINITY } else { chunks[child].1 };
+        let starts = left.iter().map(|task| chunks[&task.chunk].2.iter().map(end).fold(*free_at, f64::max));
+        let at_once = starts.clone().enumerate().find(|&(_, start)| start == *free_at);
         let (index, start) =
             at_once.or_else(|| starts.enumerate().min_by(|a, b| a.1.total_cmp(&b.1))).expect("one is left");
         let task = left.remove(index);
-        let (solve, tasks_left, end, _) = chunks.get_mut(&task.chunk).expect("it was entered above");
-        let solve = if thread.holds.replace(task.chunk) == Some(task.chunk) { 0.0 } else { *solve };
-        thread.free_at = start + solve + task.offer.as_secs_f64();
-        (*tasks_left, *end) = (*tasks_left - 1, end.max(thread.free_at));
+        let (tasks_left, end, _) = chunks.get_mut(&task.chunk).expect("it was entered above");
+        *free_at = start + task.time.as_secs_f64();
+        (*tasks_left, *end) = (*tasks_left - 1, end.max(*free_at));
     }
-    threads.iter().map(|thread| thread.free_at).fold(0.0, f64::max)
+    free_at.into_iter().fold(0.0, f64::max)
 }
 
 fn main() -> chompbase::Result<()> {
@@ -83,8 +71,7 @@ fn main() -> chompbase::Result<()> {
         // A budget that suits 16 threads would starve 64.
         for &threads in if memory.is_some() { &[16][..] } else { &[16, 64] } {
             let Measured { wall, preparing, writing, batches, .. } = measure(arena, memory, 1, Some(threads))?;
-            let in_tasks: f64 =
-                batches.iter().flat_map(|batch| &batch.tasks).map(|task| (task.solve + task.offer).as_secs_f64()).sum();
+            let in_tasks: f64 = batches.iter().flat_map(|batch| &batch.tasks).map(|task| task.time.as_secs_f64()).sum();
             let longest: f64 = batches.iter().map(|batch| makespan(batch, batch.tasks.len().clamp(1, 256))).sum();
             let shared: f64 = batches.iter().map(|batch| makespan(batch, threads)).sum();
             // A thread waits in proportion to the number of others that might hold what it wants.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::index::{Keys, Staircase};
+use crate::index::{Keys, Pieces, Staircase, stripes_in};
 use crate::solve::chunks::payload::table_job;
 use crate::solve::chunks::plan::homes::Homes;
 use crate::solve::chunks::plan::job::Job;
@@ -11,8 +11,8 @@ use crate::solve::chunks::store::checkpoint_format::Checkpoint;
 use crate::solve::chunks::store::coding::{Coding, decode_losses, decode_values};
 use crate::solve::kernel;
 use crate::solve::kernel::{
-    BitGrid, Bits, Cpu, FindPlies, Geometry, Grid, Losses, LossesMut, Scratch, ScratchSizes, TailBox, TailKernel,
-    Targets,
+    BitGrid, Bits, Cpu, FindPlies, Geometry, Grid, LossList, Losses, LossesMut, Scratch, ScratchSizes, TailBox,
+    TailKernel, Targets,
 };
 use crate::solve::run::Heading;
 pub use crate::solve::sys::trace::{BatchTimes, Phase, TaskTime, Trace};
@@ -52,8 +52,10 @@ pub fn read_as_checkpoint(bytes: &[u8]) -> bool {
         const POSITIONS: u32 = 40_000;
         let count = usize::from(*count);
         for coding in [Coding::Current, Coding::Format1] {
-            let mut words = vec![0; Losses::words(POSITIONS, count)];
-            if decode_losses(coding, record, POSITIONS, LossesMut::new(&mut words, POSITIONS, count)).is_some() {
+            let mut words = vec![0; Losses::words(stripes_in(POSITIONS), count)];
+            if decode_losses(coding, record, POSITIONS, LossesMut::new(&mut words, stripes_in(POSITIONS), count))
+                .is_some()
+            {
                 assert!(Losses::in_words(&words).ranks().iter().chain(&[POSITIONS]).is_sorted_by(|a, b| a < b));
             }
             decode_values(coding, record, 1, &mut vec![0; count]);
@@ -63,8 +65,8 @@ pub fn read_as_checkpoint(bytes: &[u8]) -> bool {
     Checkpoint::decode(&bytes[heading.map_or(0, |heading| heading.len as usize)..], &JOB).is_ok()
 }
 
-/// A box solved as one chunk, on which each kernel can be run alone.
-pub struct Chunk {
+/// A box solved as one piece, on which each kernel can be run alone.
+pub struct Piece {
     geometry: Geometry<'static>,
     tails: TailBox,
     grid: Scratch<u8>,
@@ -73,43 +75,44 @@ pub struct Chunk {
     side_leaves: Scratch<Bits>,
     losses: Vec<u32>,
     /// The P-positions as the cache has them.
-    list: Vec<u32>,
+    list: LossList,
     maxima: Vec<u8>,
 }
 
-impl Chunk {
+impl Piece {
     pub fn new(arena: Arena, kernel: Kernel) -> Self {
         // Leaking it is harmless in a benchmark, and spares this type a lifetime.
-        let staircase: &Staircase = Box::leak(Box::new(Staircase::new(arena.rows(), arena.cols(), u32::MAX)));
-        let sizes = ScratchSizes::of(staircase);
-        let mut chunk = Self {
-            geometry: Geometry::new(staircase, Cpu::new(kernel).expect("the kernel is available")),
-            tails: TailBox::of(&staircase.head(0)),
-            grid: Scratch::new(sizes.padded_chunk()).expect("there is memory"),
+        let pieces: &Pieces =
+            Box::leak(Box::new(Pieces::of(&Staircase::new(arena.rows(), arena.cols(), u32::MAX), u32::MAX)));
+        let sizes = ScratchSizes::of(pieces);
+        let mut piece = Self {
+            geometry: Geometry::new(pieces, Cpu::new(kernel).expect("the kernel is available")),
+            tails: TailBox::of(&pieces.head(Default::default())),
+            grid: Scratch::new(sizes.padded_piece()).expect("there is memory"),
             spare: Scratch::new(sizes.beside_plies()).expect("there is memory"),
-            bits: Scratch::new(sizes.chunk_words).expect("there is memory"),
+            bits: Scratch::new(sizes.piece_words).expect("there is memory"),
             side_leaves: Scratch::new(sizes.side_leaves).expect("there is memory"),
             losses: Vec::new(),
-            list: Vec::new(),
+            list: LossList::default(),
             maxima: Vec::new(),
         };
-        chunk.find_losses();
-        chunk.list = kernel::list_of(staircase.positions() as u32, &chunk.losses);
-        chunk.find_plies();
-        chunk
+        piece.find_losses();
+        piece.list = kernel::list_of(pieces.positions() as u32, &piece.losses);
+        piece.find_plies();
+        piece
     }
 
     /// Widens a grid from nothing to the whole box.
     pub fn widen(&mut self) {
         let mut grid = Grid::new(self.grid.get(), self.tails.rows, u8::MAX);
-        grid.widen_to(self.geometry.cpu, &self.geometry.staircase.shapes, self.tails.width);
+        grid.widen_to(self.geometry.cpu, &self.geometry.pieces.shapes, self.tails.width);
         grid.values_mut()[0] = 0;
     }
 
     /// Widens a grid of bits and runs sweep 1 over it. Gives the number of P-positions.
     pub fn find_losses(&mut self) -> usize {
         let mut marks = BitGrid::new(self.bits.get(), self.tails.rows);
-        marks.widen_to(self.geometry.cpu, &self.geometry.staircase.shapes, self.tails.width);
+        marks.widen_to(self.geometry.cpu, &self.geometry.pieces.shapes, self.tails.width);
         marks.set(0);
         kernel::find_losses(&self.geometry, marks.words(), self.tails, self.side_leaves.get(), &mut self.losses);
         self.losses.len()
@@ -132,14 +135,14 @@ impl Chunk {
 
     /// Marks the box's own P-positions in it.
     pub fn mark(&mut self) {
-        let (bite, losses) = (Bite { row: 0, col: 0 }, Losses::in_words(&self.list));
+        let (bite, losses) = (Bite { row: 0, col: 0 }, self.list.losses());
         let targets = Targets { bite, losses, marks: &self.maxima, span: 0..losses.len(), start: 0 };
         kernel::mark(self.geometry.cpu, self.grid.grid_values(), &[targets]);
     }
 
     /// Offers the box to its own P-positions.
     pub fn offer(&mut self) {
-        let losses = Losses::in_words(&self.list);
+        let losses = self.list.losses();
         kernel::offer(self.geometry.cpu, self.grid.grid_values(), losses, 0..losses.stripes(), &mut self.maxima);
     }
 }

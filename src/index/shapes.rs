@@ -9,6 +9,7 @@ pub struct Shapes {
     /// By rows, and then by width plus one: `binomial(rows + width, rows)`, after a 0.
     counts: Vec<u64>,
     stride: usize,
+    rows: u32,
 }
 
 impl Shapes {
@@ -23,7 +24,16 @@ impl Shapes {
                 counts[at] = counts[at - 1].saturating_add(counts[at - stride]);
             }
         }
-        Self { counts, stride }
+        Self { counts, stride, rows }
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> u32 {
+        self.rows
+    }
+
+    pub fn cols(&self) -> u32 {
+        self.stride as u32 - 2
     }
 
     /// For each length, and one more, how many shapes of up to `rows` rows have a shorter first row.
@@ -38,10 +48,10 @@ impl Shapes {
         self.counts[rows as usize * self.stride + width as usize + 1]
     }
 
-    /// For each row of a box, and one more, the widest that the box from that row down can be with at most `limit` shapes.
-    pub fn steps(&self, rows: u32, cols: u32, limit: u64) -> Vec<u32> {
-        let step = |row| (1..=cols).take_while(|&width| self.count(rows - row, width) <= limit).count() as u32;
-        (0..=rows).map(step).collect()
+    /// For each row, and one more, the widest that the box from that row down can be with at most `limit` shapes.
+    pub fn steps(&self, limit: u64) -> Vec<u32> {
+        let step = |rows| self.narrower(rows)[2..].partition_point(|&count| count <= limit) as u32;
+        (0..=self.rows).rev().map(step).collect()
     }
 
     /// The rank of these row lengths among the shapes of up to `rows` rows.

@@ -58,6 +58,8 @@ pub(crate) struct Hooks {
     pub cache: Option<u64>,
     /// The order of work, whatever the cache holds.
     pub order: Option<Order>,
+    /// The most positions in a piece.
+    pub piece_limit: Option<u32>,
     /// The reach of all offers, however often that is too short.
     pub reach: Option<Reach>,
     /// Whether the strip engine solves what it can, whatever is faster.

@@ -51,7 +51,7 @@ pub(crate) fn recompute_job(
     let usual = Job::new(spec, options)?.staircase;
     let chunks = |cut| Staircase::new(usual.rows(), usual.cols(), cut).chunks();
     let old_chunks = old_cut.map_or(usual.chunks(), chunks);
-    let mut smaller = std::iter::successors(Some(usual.chunk_limit()), |&cut| (cut > 1).then(|| cut.div_ceil(2)));
+    let mut smaller = std::iter::successors(Some(usual.limit()), |&cut| (cut > 1).then(|| cut.div_ceil(2)));
     let other = smaller.find(|&cut| chunks(cut) != old_chunks).unwrap_or(1);
     Job::new(spec, &SolveOptions { cut: options.cut.or(Some(other)), ..options.clone() })
 }
@@ -101,8 +101,7 @@ fn recompute_in(dir: &Path, table: &Table, info: &Info, options: &SolveOptions) 
     let (method, digest) = match choose(info, request, dir)? {
         None => {
             let old_cut = Some(info.cut).filter(|_| info.engine() != SolvedBy::Strip);
-            let cut =
-                recompute_job(info.arena, info.kind, old_cut, request.held_bytes, options)?.staircase.chunk_limit();
+            let cut = recompute_job(info.arena, info.kind, old_cut, request.held_bytes, options)?.staircase.limit();
             (Method::Sweeps { cut }, solve_with(&Sweeps::ALONE, options.clone().with_cut(cut))?)
         }
         Some(Method::Families) => (Method::Families, digest_of_families(info.arena, options)?),

@@ -51,8 +51,8 @@ impl<'a> Setup<'a> {
     /// Gives `work` the sweeps, from where any checkpoint has left them. This must be called on the run's threads.
     pub fn sweep<T>(self, work: impl FnOnce(&mut Sweeper) -> Result<T>) -> Result<T> {
         let (Self { run, job, .. }, trace, order) = (self, self.trace(), self.order()?);
-        let schedule = Trace::in_parallel(trace, || Schedule::new(&job.staircase, order, job.has_plies()));
-        let geometry = Trace::in_parallel(trace, || Geometry::new(&job.staircase, job.cpu));
+        let schedule = Trace::in_parallel(trace, || Schedule::new(job, order));
+        let geometry = Trace::in_parallel(trace, || Geometry::new(&job.pieces, job.cpu));
         let mut sweeper = Sweeper {
             setup: self,
             geometry: &geometry,
@@ -118,11 +118,11 @@ impl<'a> Sweeper<'a> {
         self.checkpoints.as_ref()?.confirmed()
     }
 
-    /// Takes the current sweep to its end. `solve` does one task, and gives the time that its offers took too.
+    /// Takes the current sweep to its end. `solve` does one task.
     pub fn finish_sweep<W: Send>(
         &mut self,
         new_worker: impl Fn() -> Result<W>,
-        solve: impl Fn(&mut W, &ChunkCache, &Task) -> Result<(Ending, Duration), PliesError> + Sync,
+        solve: impl Fn(&mut W, &ChunkCache, &Task) -> Result<Ending, PliesError> + Sync,
         evidence: Option<&Evidence>,
     ) -> Result<(), SweepError> {
         let (Setup { job, budget, .. }, trace) = (self.setup, self.setup.trace());
@@ -132,7 +132,7 @@ impl<'a> Sweeper<'a> {
             &|thread, cache, task| solve(&mut workers[thread].lock().expect("no thread panicked"), cache, task);
         self.solve_rounds(&mut BatchRunner {
             planner: Planner::new(job, Trace::threads(trace), self.setup.run.checkpoints_every_layer()),
-            crew: Crew { staircase: &job.staircase, work, stop: self.stop, trace },
+            crew: Crew { job, work, stop: self.stop, trace },
             evidence,
             planned: VecDeque::new(),
         })

@@ -1,6 +1,6 @@
 //! The last pass, which makes the table. All processes pack it, and the leader writes it.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::payload;
 use super::sweeper::{Setup, Sweeper};
@@ -108,12 +108,7 @@ impl Sweeper<'_> {
             stop.check()?;
             let (started, stretch) = (Instant::now(), &stretches[index]);
             let packed = packer.pack(cache, stretch.clone());
-            let time = TaskTime {
-                phase: Some(Phase::Output),
-                chunk: stretch.start,
-                solve: started.elapsed(),
-                offer: Duration::ZERO,
-            };
+            let time = TaskTime { phase: Some(Phase::Output), chunk: stretch.start, time: started.elapsed() };
             trace.inspect(|trace| trace.add(time));
             Ok(packed)
         };

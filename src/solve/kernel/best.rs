@@ -60,7 +60,7 @@ impl BiteOrder {
 /// Turns each N-position's value into its fastest win, with the bite that starts it.
 pub struct FindBest<'a> {
     pub order: BiteOrder,
-    /// The ranks of the chunk's P-positions.
+    /// The ranks of the piece's P-positions.
     pub losses: &'a [u32],
     /// Each P-position's longest defence so far.
     pub maxima: &'a mut [u32],
@@ -94,12 +94,12 @@ impl TailKernel for FindBest<'_> {
         tails: TailBox,
     ) -> Result<(), Infallible> {
         let ((leaf, len), order) = (geometry.leaf(tails.rows, tails.width), self.order);
-        let (values, top) = (&mut values[tails.start..][..len], geometry.staircase.rows() - tails.rows);
+        let (values, top) = (&mut values[tails.start..][..len], geometry.pieces.rows() - tails.rows);
         while let Some(rank) = self.losses.get(self.finished).map(|&rank| rank as usize - tails.start)
             && rank < len
         {
             let (lengths, longest) = (leaf.lengths(tails.rows, rank), &mut self.maxima[self.finished]);
-            geometry.staircase.shapes.each_child(lengths, rank as u64, |row, col, child| {
+            geometry.pieces.shapes.each_child(lengths, rank as u64, |row, col, child| {
                 *longest = order.defence(Bite { row: top + row, col }, values[child as usize]).max(*longest);
             });
             // Later parents differ from it in an earlier row, and that row is the bite's.

@@ -15,7 +15,7 @@ use crate::game::Bite;
 pub struct WinningBite;
 
 impl WinningBite {
-    /// Enough marks for the P-positions of any chunk. They take no memory.
+    /// Enough marks for the P-positions of any piece. They take no memory.
     pub const ALL: &[Self] = &[Self; u32::MAX as usize];
 }
 
@@ -35,7 +35,7 @@ pub fn winning_bites(value: u8) -> u32 {
 }
 
 pub struct CountWins<'a> {
-    /// The ranks of the chunk's P-positions.
+    /// The ranks of the piece's P-positions.
     pub losses: &'a [u32],
     /// How many of them have been counted.
     pub finished: usize,

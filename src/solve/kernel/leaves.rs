@@ -18,9 +18,9 @@ pub struct LeafLayout {
 }
 
 impl LeafLayout {
-    pub fn new(shapes: &Shapes, rows: u32, cols: u32) -> Self {
-        let widths: Vec<u32> = shapes.steps(rows, cols, LEAF as u64).into_iter().rev().collect();
-        let stride = cols as usize + 1;
+    pub fn new(shapes: &Shapes) -> Self {
+        let widths: Vec<u32> = shapes.steps(LEAF as u64).into_iter().rev().collect();
+        let stride = shapes.cols() as usize + 1;
         let mut counts = vec![1usize; widths.len() * stride];
         for at in (0..counts.len()).filter(|at| at % stride > widths[at / stride] as usize) {
             let more =
@@ -103,8 +103,8 @@ pub struct Leaves {
 }
 
 impl Leaves {
-    pub fn new(shapes: &Shapes, rows: u32, cols: u32) -> Self {
-        let layout = LeafLayout::new(shapes, rows, cols);
+    pub fn new(shapes: &Shapes) -> Self {
+        let (layout, rows) = (LeafLayout::new(shapes), shapes.rows());
         let own_tables: Vec<u32> = (0..rows).filter(|&rows| layout.width(rows) > 1).chain([rows]).collect();
         let tables = own_tables.into_par_iter().map(|rows| Leaf::new(shapes, rows, layout.width(rows))).collect();
         Self { layout, tables }

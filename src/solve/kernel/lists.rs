@@ -3,18 +3,19 @@
 use std::ops::Range;
 
 use super::cpu::{Cpu, prefetch_at, vectorised};
-use super::striped::{Losses, STRIPE};
+use super::striped::Losses;
 use super::value::Value;
 use super::vector::Vector;
 use crate::game::Bite;
+use crate::index::STRIPE;
 
 /// A grid has room for this many values after the start of any stripe, so that no offset needs a bounds check.
 pub const WINDOW: usize = 1 << u16::BITS;
 
-/// The P-positions that one bite in a chunk's head can leave.
+/// The P-positions that one bite in a piece's head can leave.
 pub struct Targets<'a, M> {
     pub bite: Bite,
-    /// All those of the chunk that the bite leads to, with a mark for each.
+    /// All those of the piece that the bite leads to, and a mark for each, by its index.
     pub losses: Losses<'a>,
     pub marks: &'a [M],
     /// The indices of those that the bite can leave.

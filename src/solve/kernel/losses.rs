@@ -1,4 +1,4 @@
-//! Sweep 1 inside a chunk: which tails are P, once the bites in the head have left their marks.
+//! Sweep 1 inside a piece: which tails are P, once the bites in the head have left their marks.
 //!
 //! It takes the tails in the order of the [walk](super::walk), but its side grids have a bit for each shape, and give
 //! each leaf a whole [`Bits`]. So a leaf reads its marks from every side grid above it, and adds its P-positions
@@ -35,8 +35,8 @@ pub fn find_losses(geometry: &Geometry, marks: &[u64], tails: TailBox, sides: &m
 impl Search<'_> {
     fn in_box(&mut self, tails: TailBox) {
         vectorised!(self.geometry.cpu, |vector| {
-            let (TailBox { rows, width, .. }, Geometry { staircase, leaves, .. }) = (tails, self.geometry);
-            let (leaf_width, starts) = (leaves.layout.width(rows), staircase.shapes.narrower(rows));
+            let (TailBox { rows, width, .. }, Geometry { pieces, leaves, .. }) = (tails, self.geometry);
+            let (leaf_width, starts) = (leaves.layout.width(rows), pieces.shapes.narrower(rows));
             if rows == 1 && width > leaf_width {
                 return self.in_long_row(vector, tails);
             }
@@ -53,7 +53,7 @@ impl Search<'_> {
             for length in leaf_width + 1..=width {
                 self.widen(side, rows - 1, length - 1);
                 self.bases[level] = side.wrapping_sub(self.leaves_done);
-                let below = tails.block(&staircase.shapes, length);
+                let below = tails.block(&pieces.shapes, length);
                 if length <= leaves.layout.width(rows - 1) {
                     self.in_leaf(vector, below, 0);
                 } else {
@@ -114,7 +114,7 @@ impl Search<'_> {
     /// Its new block is its last block, widened in turn. Only at the end of that chain does a leaf grow.
     #[inline(always)]
     fn widen(&mut self, mut at: usize, mut rows: u32, mut width: u32) {
-        let (shapes, layout) = (&self.geometry.staircase.shapes, &self.geometry.leaves.layout);
+        let (shapes, layout) = (&self.geometry.pieces.shapes, &self.geometry.leaves.layout);
         while width >= layout.width(rows) {
             if rows == 1 && width as usize >= LEAF {
                 // Only the last leaf of a long row changes.

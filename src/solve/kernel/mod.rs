@@ -43,9 +43,7 @@ pub use lists::{Targets, each_run, mark, offer, prefetch};
 pub use losses::find_losses;
 pub use packing::{compiled_for, sum_of_hashes, sum_of_value_hashes};
 pub use plies::{FindPlies, PliesError};
-#[cfg(any(test, feature = "internals"))]
-pub use striped::list_of;
-pub use striped::{Losses, LossesMut, STRIPE};
+pub use striped::{LossList, Losses, LossesMut, list_of};
 pub use tally::{TallyValues, largest, tally_winning_bites};
 pub use value::{Value, ValueType};
 pub use walk::{TailBox, TailKernel};

@@ -1,4 +1,4 @@
-//! Sweep 2 inside a chunk: every tail's plies, once the bites in the head have been taken into account.
+//! Sweep 2 inside a piece: every tail's plies, once the bites in the head have been taken into account.
 
 use super::cpu::vectorised;
 use super::geometry::Geometry;
@@ -7,7 +7,7 @@ use super::vector::{LANES, Vector};
 use super::walk::{TailBox, TailKernel, walk};
 use crate::game::Bite;
 
-/// Why a chunk's P-positions could not be given their plies.
+/// Why a piece's P-positions could not be given their plies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PliesError {
     /// A game is too long for the type of the values.
@@ -18,7 +18,7 @@ pub enum PliesError {
 
 /// Turns each N-position's value into its fastest win. The value that a P-position ends with is never read.
 pub struct FindPlies<'a, V> {
-    /// The ranks of the chunk's P-positions.
+    /// The ranks of the piece's P-positions.
     pub losses: &'a [u32],
     /// Each P-position's longest defence so far.
     pub maxima: &'a mut [V],

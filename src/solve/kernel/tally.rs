@@ -1,4 +1,4 @@
-//! Totals over a dense chunk, for statistics.
+//! Totals over a dense piece, for statistics.
 
 use super::counts::winning_bites;
 use super::cpu::{Cpu, vectorised};
@@ -31,7 +31,7 @@ pub fn tally_winning_bites(cpu: Cpu, values: &[u8], totals: &mut [u64; 256]) -> 
     })
 }
 
-/// Counts a chunk's positions by their number of cells and their value.
+/// Counts a piece's positions by their number of cells and their value.
 pub struct TallyValues<'a, V> {
     pub geometry: &'a Geometry<'a>,
     pub values: &'a [V],
@@ -49,7 +49,7 @@ impl<V: Value> TallyValues<'_, V> {
             totals[usize::from(cells) * self.stride + value.into() as usize] += 1;
         }
         for length in leaf.width + 1..=width {
-            self.add(tails.block(&self.geometry.staircase.shapes, length));
+            self.add(tails.block(&self.geometry.pieces.shapes, length));
         }
     }
 }

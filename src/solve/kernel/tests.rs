@@ -93,8 +93,8 @@ fn some_ranks(random: &mut fastrand::Rng, positions: u32, spacing: u32) -> Vec<u
     (0..positions).filter(|_| random.u32(..spacing) == 0).collect()
 }
 
-fn targets<'a, M>(list: &'a [u32], marks: &'a [M], start: u32) -> Targets<'a, M> {
-    let losses = Losses::in_words(list);
+fn targets<'a, M>(list: &'a LossList, marks: &'a [M], start: u32) -> Targets<'a, M> {
+    let losses = list.losses();
     Targets { bite: Bite { row: 0, col: 0 }, losses, marks, span: losses.before(start)..losses.len(), start }
 }
 
@@ -106,11 +106,11 @@ fn marks_take_the_least_and_offers_the_largest() {
         let values: Vec<u8> = (0..positions as usize + WINDOW).map(|_| random.u8(..)).collect();
         let ranks = some_ranks(&mut random, positions, spacing);
         let (list, marks) = (list_of(positions, &ranks), ranks.iter().map(|_| random.u8(..254)).collect::<Vec<_>>());
-        assert_eq!(Losses::in_words(&list).ranks(), ranks);
+        assert_eq!(list.losses().ranks(), ranks);
         for cpu in cpus() {
             let (mut marked, mut maxima, mut expected) = (values.clone(), marks.clone(), values.clone());
             mark(cpu, &mut marked, &[targets(&list, &marks, start)]);
-            offer(cpu, &values, Losses::in_words(&list), 0..usize::MAX, &mut maxima);
+            offer(cpu, &values, list.losses(), 0..usize::MAX, &mut maxima);
             for (index, &rank) in ranks.iter().enumerate() {
                 if let Some(tail) = rank.checked_sub(start) {
                     expected[tail as usize] = values[tail as usize].min(marks[index] + 1);

@@ -1,4 +1,4 @@
-//! The walk through a chunk's tails that every kernel for bites in the tail shares.
+//! The walk through a piece's tails that every kernel for bites in the tail shares.
 //!
 //! It takes a box one length of its top row at a time. The tails with one such length are a block of ranks, and
 //! form a box with one row fewer. Side grids, over the shapes below the top row, hold what a bite in that row leads to.
@@ -23,7 +23,7 @@ pub struct TailBox {
 }
 
 impl TailBox {
-    /// All the tails of a chunk.
+    /// All the tails of a piece.
     pub fn of(head: &Head) -> Self {
         Self { start: 0, rows: head.tail_rows, width: head.tail_width, cells: head.lengths.iter().sum() }
     }
@@ -36,7 +36,7 @@ impl TailBox {
     }
 }
 
-/// What a kernel does at each point of the walk. `values` has one value for each tail of the chunk.
+/// What a kernel does at each point of the walk. `values` has one value for each tail of the piece.
 pub trait TailKernel {
     type Value: Value;
     type Error;
@@ -101,7 +101,7 @@ pub(super) fn walk<K: TailKernel>(
     tails: TailBox,
     scratch: &mut [K::Value],
 ) -> Result<(), K::Error> {
-    let (TailBox { start, rows, width, .. }, shapes) = (tails, &geometry.staircase.shapes);
+    let (TailBox { start, rows, width, .. }, shapes) = (tails, &geometry.pieces.shapes);
     let leaf_width = geometry.leaves.with_rows(rows).width;
     let mut next_loss = kernel.passed().len();
     kernel.in_leaf(vector, geometry, values, TailBox { width: width.min(leaf_width), ..tails })?;
@@ -121,7 +121,7 @@ pub(super) fn walk<K: TailKernel>(
     let (leaf_below, widenings) = (geometry.leaves.with_rows(rows - 1), geometry.widenings.with_rows(rows - 1));
     for length in 1..width + 1 {
         // This bite shortens the top row by one, which leads into the block before.
-        let bite = Bite { row: geometry.staircase.rows() - rows, col: length - 1 };
+        let bite = Bite { row: geometry.pieces.rows() - rows, col: length - 1 };
         let (before, block) = (block_start(length - 1), block_start(length));
         // A P-position has no winning bite, so its entry in the side grid is still unmarked.
         while let Some(&rank) = kernel.passed().get(next_loss)
@@ -174,7 +174,7 @@ fn finish_long_row<K: TailKernel>(
     tails: TailBox,
     loss: usize,
 ) -> Result<(), K::Error> {
-    let (row, end) = (geometry.staircase.rows() - 1, tails.start + tails.width as usize + 1);
+    let (row, end) = (geometry.pieces.rows() - 1, tails.start + tails.width as usize + 1);
     let Some(rank) = kernel.passed().get(loss).copied().or(kernel.next_loss()).filter(|&rank| (rank as usize) < end)
     else {
         return Ok(());
@@ -189,7 +189,7 @@ fn finish_long_row<K: TailKernel>(
             let maximum = &mut kernel.upcoming().1[0];
             *maximum = longest.max(*maximum);
         }
-        kernel.in_leaf(vector, geometry, values, tails.block(&geometry.staircase.shapes, col))?;
+        kernel.in_leaf(vector, geometry, values, tails.block(&geometry.pieces.shapes, col))?;
     }
     let win = kernel.win(Bite { row, col }, loss);
     for value in &mut values[(rank as usize + 1).max(tails.start + LEAF)..end] {

@@ -34,7 +34,7 @@ pub fn groups(shapes: &Shapes, rows: u32, width: u32) -> impl Iterator<Item = (u
 }
 
 impl Widenings {
-    pub fn new(shapes: &Shapes, rows: u32, cols: u32) -> Self {
+    pub fn new(shapes: &Shapes) -> Self {
         // What a copy writes past its group is overwritten by the next.
         let copies = |rows, width| {
             let vectors = |(from, to, len)| (0..len).step_by(LANES).map(move |at: usize| (from + at, to + at));
@@ -44,9 +44,9 @@ impl Widenings {
         let by_width = |rows: u32| {
             // A tall box is never swept for speed, and its copies would fill a small budget.
             let is_small = |&width: &u32| rows as usize <= LANES && shapes.count(rows, width + 1) <= MOST_VALUES;
-            (0..cols).take_while(is_small).map(|width| copies(rows, width)).collect()
+            (0..shapes.cols()).take_while(is_small).map(|width| copies(rows, width)).collect()
         };
-        Self((0..=rows).map(by_width).collect())
+        Self((0..=shapes.rows()).map(by_width).collect())
     }
 
     /// By the width before, for as long as the grid is small.

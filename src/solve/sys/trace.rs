@@ -22,12 +22,10 @@ pub enum Phase {
 pub struct TaskTime {
     /// The part of the run that the task belongs to, or `None` if it plans, or moves chunks to or from the disk.
     pub phase: Option<Phase>,
-    /// Tasks with the same number solve the same chunk, which a thread does only once in a row.
+    /// The chunk that it solves.
     pub chunk: u32,
-    /// The time to solve the chunk.
-    pub solve: Duration,
-    /// The time for the task's own share of the offers.
-    pub offer: Duration,
+    /// How long it took.
+    pub time: Duration,
 }
 
 /// Tasks after which all threads wait for each other.
@@ -75,7 +73,7 @@ impl Trace {
     /// Counts a step that solves nothing as a task of the current batch, if there is a trace.
     pub(crate) fn as_task<R>(trace: Option<&Self>, number: u32, step: impl FnOnce() -> R) -> R {
         let (started, result) = (Instant::now(), step());
-        let time = TaskTime { phase: None, chunk: number, solve: started.elapsed(), offer: Duration::ZERO };
+        let time = TaskTime { phase: None, chunk: number, time: started.elapsed() };
         trace.inspect(|trace| trace.add(time));
         result
     }

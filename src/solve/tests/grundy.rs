@@ -30,11 +30,11 @@ fn every_kernel_and_cut_gives_the_values_of_the_definition() {
 }
 
 #[test]
-fn the_cache_the_order_and_the_threads_change_no_byte() {
+fn the_cache_the_order_the_pieces_and_the_threads_change_no_byte() {
     let (arena, roomy) = ("9x10".parse().unwrap(), grundy(plain()).with_cut(300));
     let (_, expected) = solved(arena, &roomy);
     let mut tight = roomy.with_threads(3);
-    (tight.hooks.cache, tight.hooks.order) = (Some(20_000), Some(BLOCKS));
+    (tight.hooks.cache, tight.hooks.order, tight.hooks.piece_limit) = (Some(20_000), Some(BLOCKS), Some(30));
     let (summary, bytes) = solved(arena, &tight);
     assert!(bytes == expected && summary.bytes_read > summary.info.bytes);
 }

@@ -35,10 +35,10 @@ fn plain() -> SolveOptions {
     SolveOptions { cut: Some(40), threads: Some(2), ..SolveOptions::default() }
 }
 
-/// Options for a checkpoint after every layer, with most of the store on the disk.
+/// Options for a checkpoint after every layer, with most of the store on the disk, and chunks in pieces.
 fn strained() -> SolveOptions {
     let mut options = SolveOptions { checkpoint_every: Some(Duration::ZERO), threads: Some(1), ..plain() };
-    options.hooks.cache = Some(600);
+    (options.hooks.cache, options.hooks.piece_limit) = (Some(600), Some(20));
     options
 }
 

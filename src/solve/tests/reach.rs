@@ -45,6 +45,7 @@ fn any_reach_order_cache_and_resume_give_the_plies_of_brute_force() {
             let mut any_options = || {
                 let mut options =
                     SolveOptions { cut: Some(cut), threads: Some(random.usize(1..4)), ..Default::default() };
+                options.hooks.piece_limit = Some((cut >> random.u8(..5)).max(1));
                 options.hooks.reach = (random.u8(..6) > 0).then(|| Reach(random.u16(..4)));
                 options.hooks.order =
                     Some(Order { block: u64::from(cut) << random.u8(..6), has_groups: random.bool() });

@@ -40,9 +40,9 @@ fn work(staircase: &Staircase, spec: &JobSpec) -> Vec<u64> {
     let work = |parents: &mut Parents, chunk| {
         let head = staircase.head(chunk);
         if spec.bytes_per_value > 0 {
-            staircase.parents(&head, guessed_reach(staircase), parents);
+            staircase.parents(&head, guessed_reach(&staircase.shapes), parents);
         }
-        u64::from(staircase.size(&head)) + parents.chunks.len() as u64 * typical_positions / OFFERS_PER_SOLVE
+        u64::from(staircase.size(&head)) + parents.ids.len() as u64 * typical_positions / OFFERS_PER_SOLVE
     };
     (0..staircase.chunks() as ChunkId).into_par_iter().map_init(Parents::default, work).collect()
 }
@@ -87,7 +87,7 @@ impl Homes {
     pub fn new(staircase: &Staircase, spec: &JobSpec, order: &[ChunkId], process: usize, processes: usize) -> Self {
         let work = work(staircase, spec);
         let layers: Vec<u32> = (0..order.len() as ChunkId).map(|id| staircase.layer(&staircase.head(id))).collect();
-        let most_work = CUTS_PER_ROUND * u64::from(staircase.chunk_limit()) * processes as u64;
+        let most_work = CUTS_PER_ROUND * u64::from(staircase.limit()) * processes as u64;
         let rounds = order.chunk_by(|&a, &b| layers[a as usize] == layers[b as usize]).flat_map(|layer| {
             let parts = layer.iter().map(|&chunk| work[chunk as usize]).sum::<u64>().div_ceil(most_work);
             layer.chunks(layer.len().div_ceil(parts as usize))

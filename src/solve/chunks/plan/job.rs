@@ -1,9 +1,11 @@
 //! What a run is to do. Each kind of run states its needs as a `JobSpec`, and a `Job` is that once it is checked.
 
+use std::sync::Arc;
+
 use super::sweep::Sweep;
 use crate::error::{Error, Result};
 use crate::game::Arena;
-use crate::index::{Keys, MAX_CELLS, Staircase};
+use crate::index::{Keys, MAX_CELLS, Pieces, Staircase};
 use crate::solve::domain::Domain;
 use crate::solve::kernel::{Cpu, Kernel, ScratchSizes};
 use crate::solve::options::SolveOptions;
@@ -63,6 +65,9 @@ pub trait Sizes: Sync {
     /// The most positions in a chunk, by default. A table's bytes depend on it.
     fn default_cut(&self, domain: Domain) -> u32;
 
+    /// The most positions in a piece. It changes only the time.
+    fn piece_limit(&self, domain: Domain) -> u32;
+
     fn time_shares(&self) -> TimeShares;
 
     /// Roughly how many times as long a position takes as it does for its plies, if that is longer.
@@ -97,8 +102,6 @@ pub struct JobSpec {
     pub bytes_per_value: usize,
     /// Whether each thread also counts winning bites, which takes a second worker.
     pub counts_wins: bool,
-    /// Whether chunks may be smaller than usual to save memory. A table's bytes depend on their size.
-    pub may_shrink_chunks: bool,
     /// Memory that the run holds besides the solver's: in all, and on each thread.
     pub extra_bytes: f64,
     pub extra_bytes_per_thread: f64,
@@ -113,7 +116,6 @@ impl JobSpec {
             time_shares: sizes.time_shares(),
             bytes_per_value: sizes::bytes_per_value(arena, sizes.kind()),
             counts_wins: false,
-            may_shrink_chunks: false,
             extra_bytes: 0.0,
             extra_bytes_per_thread: 0.0,
         }
@@ -126,7 +128,6 @@ impl JobSpec {
             domain: Domain::whole(arena),
             time_shares: TimeShares { output: 0.0, ..table.time_shares },
             counts_wins: true,
-            may_shrink_chunks: true,
             ..table
         }
     }
@@ -166,6 +167,7 @@ pub struct Job {
     pub spec: JobSpec,
     pub keys: Keys,
     pub staircase: Staircase,
+    pub pieces: Arc<Pieces>,
     pub kernel: Kernel,
     pub cpu: Cpu,
 }
@@ -181,8 +183,10 @@ impl Job {
             return Err(Error::TooTall { arena: spec.domain.swept, most_rows: MAX_SWEPT_ROWS });
         }
         let staircase = choose_staircase(&spec, options.cut)?;
+        let piece_limit = options.hooks.piece_limit.unwrap_or_else(|| spec.sizes.piece_limit(spec.domain));
+        let pieces = choose_pieces(&staircase, piece_limit).into();
         let (kernel, cpu) = choose_kernel(options.kernel)?;
-        Ok(Self { spec, keys, staircase, kernel, cpu })
+        Ok(Self { spec, keys, staircase, pieces, kernel, cpu })
     }
 
     /// The arena as it was asked for.
@@ -196,7 +200,7 @@ impl Job {
     }
 
     pub fn engine(&self) -> SolvedBy {
-        SolvedBy::Sweeps { cut: self.staircase.chunk_limit() }
+        SolvedBy::Sweeps { cut: self.staircase.limit() }
     }
 
     pub fn identity(&self, goal: Goal) -> Identity {
@@ -243,13 +247,15 @@ fn choose_staircase(spec: &JobSpec, asked: Option<u32>) -> Result<Staircase> {
     if !(1..=MAX_CHUNK_LIMIT).contains(&limit) {
         return Err(Error::BadOption(format!("the cut is {limit}, but must be from 1 to {MAX_CHUNK_LIMIT}")));
     }
-    let mut staircase = Staircase::new(swept.rows(), swept.cols(), limit);
-    if spec.may_shrink_chunks && asked.is_none() {
-        // A worker has a side grid for each row of a tail, and a tall box has many rows.
-        let most_scratch = 8 * u64::from(limit).max(1 << 16);
-        while ScratchSizes::of(&staircase).total() as u64 > most_scratch && staircase.chunk_limit() > 1 {
-            staircase = Staircase::new(swept.rows(), swept.cols(), staircase.chunk_limit() / 2);
-        }
+    Ok(Staircase::new(swept.rows(), swept.cols(), limit))
+}
+
+/// A worker has a side grid for each row of a tail, so a tall box gets smaller pieces than the limit.
+fn choose_pieces(staircase: &Staircase, limit: u32) -> Pieces {
+    let mut pieces = Pieces::of(staircase, limit);
+    let most_scratch = 8 * u64::from(pieces.limit()).max(1 << 16);
+    while ScratchSizes::of(&pieces).total() as u64 > most_scratch && pieces.limit() > 1 {
+        pieces = Pieces::of(staircase, pieces.limit() / 2);
     }
-    Ok(staircase)
+    pieces
 }

@@ -46,14 +46,14 @@ impl Order {
         }
         // Without offers, only the part of a block that is solved has to be in the cache.
         let share = if has_plies { cached } else { 2.0 * cached };
-        let cut_per_thread = u64::from(staircase.chunk_limit()) * threads as u64;
+        let cut_per_thread = u64::from(staircase.limit()) * threads as u64;
         let block = ((share * staircase.positions() as f64) as u64).max(LEAST_CUTS_PER_THREAD * cut_per_thread);
         Self { block, has_groups: has_plies && block >= GROUPED_CUTS * threads as u64 * cut_per_thread }
     }
 
     /// As [`for_cache`](Self::for_cache), for a cluster with this many threads in all.
     pub fn for_rounds(staircase: &Staircase, cached: f64, has_plies: bool, threads: usize) -> Self {
-        let least = LEAST_CUTS_IN_ROUNDS * u64::from(staircase.chunk_limit()) * threads as u64;
+        let least = LEAST_CUTS_IN_ROUNDS * u64::from(staircase.limit()) * threads as u64;
         let block = Self::for_cache(staircase, cached, has_plies, threads).block.max(least);
         // Chunks have other homes in another order, so a budget that is nearly the same should give the same one.
         Self { block: block.checked_next_power_of_two().unwrap_or(u64::MAX), has_groups: false }
@@ -61,8 +61,8 @@ impl Order {
 
     /// All the chunks, in this order.
     pub fn sorted(self, staircase: &Staircase) -> Vec<ChunkId> {
-        let (rows, cut) = (staircase.rows(), u64::from(staircase.chunk_limit()));
-        let steps = |limit| staircase.shapes.steps(rows, staircase.cols(), limit);
+        let (rows, cut) = (staircase.rows(), u64::from(staircase.limit()));
+        let steps = |limit| staircase.shapes.steps(limit);
         let (far, near) = (steps(self.block), steps(if self.has_groups { GROUP_CUTS * cut } else { cut }));
         let block = |head: &Head| {
             let past = head.lengths.iter().zip(&far).take_while(|(length, step)| length > step);
@@ -99,7 +99,7 @@ mod tests {
                 let (mut is_done, mut children) = (vec![false; layers.len()], Vec::new());
                 for chunk in (Order { block, has_groups }).sorted(&staircase) {
                     staircase.children(&staircase.head(chunk), &mut children);
-                    assert!(children.iter().all(|child| is_done[child.chunk as usize]));
+                    assert!(children.iter().all(|child| is_done[child.id as usize]));
                     is_done[chunk as usize] = true;
                 }
                 assert!(!is_done.contains(&false));

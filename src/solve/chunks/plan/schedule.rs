@@ -5,22 +5,24 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::job::Job;
 use super::order::Order;
 use super::sweep::Sweep;
-use crate::index::{ChunkId, Parents, Reach, Staircase};
+use crate::index::{ChunkId, Parents, Pieces, Reach, Shapes};
 
 /// Offers to this many parents cost about as much as solving a chunk.
 pub const OFFERS_PER_SOLVE: u64 = 256;
 
 /// The reach of offers before a run has evidence. It has been a little too long for every shape that was measured.
-pub fn guessed_reach(staircase: &Staircase) -> Reach {
-    Reach::of(staircase.rows() + staircase.cols())
+pub fn guessed_reach(shapes: &Shapes) -> Reach {
+    Reach::of(shapes.rows() + shapes.cols())
 }
 
 #[derive(Clone, Copy)]
 pub struct Chunk {
     pub layer: u32,
     pub positions: u32,
+    pub stripes: u32,
     /// How many chunks have a bite into it.
     pub parents: u32,
 }
@@ -37,23 +39,25 @@ pub struct Schedule {
     layer_ends: Arc<[usize]>,
     /// The mean of the chunks' positions.
     typical_positions: u64,
+    pieces: Arc<Pieces>,
 }
 
 impl Schedule {
-    /// Counting parents takes time, and only sweep 2 needs it.
-    pub fn new(staircase: &Staircase, order: Order, count_parents: bool) -> Self {
+    pub fn new(job: &Job, order: Order) -> Self {
+        let (staircase, pieces) = (&job.staircase, Arc::clone(&job.pieces));
         let describe = |parents: &mut Parents, id| {
             let head = staircase.head(id);
-            if count_parents {
+            // Counting parents takes time, and only sweep 2 needs it.
+            if job.has_plies() {
                 staircase.parents(&head, Reach::ALL, parents);
             }
             let (layer, positions) = (staircase.layer(&head), staircase.size(&head));
-            Chunk { layer, positions, parents: parents.chunks.len() as u32 }
+            Chunk { layer, positions, stripes: pieces.last_of(id).end().stripe, parents: parents.ids.len() as u32 }
         };
         let ids = (0..staircase.chunks() as ChunkId).into_par_iter();
         let chunks = ids.map_init(Parents::default, describe).collect::<Vec<_>>().into();
         let (planned, typical_positions) = (order.sorted(staircase).into(), staircase.positions() / staircase.chunks());
-        Self { chunks, order: Arc::default(), planned, layer_ends: Arc::default(), typical_positions }.afresh()
+        Self { chunks, order: Arc::default(), planned, layer_ends: Arc::default(), typical_positions, pieces }.afresh()
     }
 
     fn in_order(&self, order: Arc<[ChunkId]>) -> Self {
@@ -78,6 +82,11 @@ impl Schedule {
 
     pub fn chunk(&self, id: ChunkId) -> Chunk {
         self.chunks[id as usize]
+    }
+
+    /// The positions in each of a chunk's pieces.
+    pub fn piece_sizes(&self, id: ChunkId) -> Vec<u32> {
+        self.pieces.in_chunk(id).map(|piece| piece.positions).collect()
     }
 
     /// The chunks with these ordinals.

@@ -120,8 +120,8 @@ impl<'a> Model<'a> {
 /// and if that is not enough, a smaller box of the same shape.
 fn stand_in(staircase: &Staircase, most_chunks: u64) -> Staircase {
     let mut staircase = staircase.clone();
-    while staircase.chunks() > most_chunks && staircase.chunk_limit() < u32::MAX {
-        staircase = Staircase::new(staircase.rows(), staircase.cols(), staircase.chunk_limit().saturating_mul(2));
+    while staircase.chunks() > most_chunks && staircase.limit() < u32::MAX {
+        staircase = Staircase::new(staircase.rows(), staircase.cols(), staircase.limit().saturating_mul(2));
     }
     while staircase.chunks() > MOST_EXCESS * most_chunks {
         let shorter = |side: u32| side - (side + 16) / 32;
@@ -154,12 +154,12 @@ pub fn predict(job: &Job, order: Order, cached: f64, processes: usize, most_chun
             continue;
         }
         let head = staircase.head(chunk);
-        staircase.child_chunks(&head).for_each(|(child, _)| outcomes.touch(child, false));
+        staircase.distinct_children(&head).for_each(|(child, _)| outcomes.touch(child, false));
         outcomes.touch(chunk, false);
         if job.has_plies() {
-            staircase.child_chunks(&head).for_each(|(child, _)| plies.touch(child, false));
-            staircase.parents(&head, guessed_reach(&staircase), &mut parents);
-            [chunk].iter().chain(&parents.chunks).for_each(|&changed| plies.touch(changed, true));
+            staircase.distinct_children(&head).for_each(|(child, _)| plies.touch(child, false));
+            staircase.parents(&head, guessed_reach(&staircase.shapes), &mut parents);
+            [chunk].iter().chain(&parents.ids).for_each(|&changed| plies.touch(changed, true));
         }
     }
     let (Model { traffic: outcomes, .. }, Model { traffic: plies, .. }) = (outcomes, plies);

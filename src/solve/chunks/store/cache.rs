@@ -42,16 +42,16 @@ impl Needs {
 
 /// How a payload keeps what sweep 1 finds in a chunk: in a buffer of memory, and coded for the disk or another process.
 pub trait Findings: Sizes {
-    /// The length of the buffer for a chunk with so many positions and units.
-    fn buffer_bytes(&self, positions: u32, units: usize) -> usize;
+    /// The length of the buffer for a chunk with so many stripes and units.
+    fn buffer_bytes(&self, stripes: u32, units: usize) -> usize;
 
     fn units_in(&self, buffer: &Buffer) -> usize;
 
-    /// Appends a buffer's coding to `out`.
-    fn encode(&self, buffer: &Buffer, encoder: &mut Encoder, out: &mut Vec<u8>);
+    /// Appends the coding of a chunk whose pieces have these sizes to `out`. It must not depend on those.
+    fn encode(&self, buffer: &Buffer, sizes: &[u32], encoder: &mut Encoder, out: &mut Vec<u8>);
 
-    /// Fills a buffer. Gives `None` unless the bytes code a chunk with so many positions and units.
-    fn decode(&self, coded: (Coding, &[u8]), positions: u32, units: usize, buffer: &mut Buffer) -> Option<()>;
+    /// Fills a buffer. Gives `None` unless the bytes code a chunk with pieces of these sizes, and so many units.
+    fn decode(&self, coded: (Coding, &[u8]), sizes: &[u32], units: usize, buffer: &mut Buffer) -> Option<()>;
 }
 
 /// The sizes of a cache.
@@ -144,13 +144,8 @@ impl<'a> ChunkCache<'a> {
     }
 
     pub fn set_reach(&mut self, chunk: ChunkId, reach: Reach) {
-        self.slots[chunk as usize].offers.made = reach;
-    }
-
-    /// Notes that a chunk has the offers of all its children within this reach.
-    pub fn set_caught_up(&mut self, chunk: ChunkId, reach: Reach) {
-        let caught_up = &mut self.slots[chunk as usize].offers.caught_up;
-        *caught_up = reach.max(*caught_up);
+        let offers = &mut self.slots[chunk as usize].offers;
+        (offers.made, offers.are_earlier) = (reach, false);
     }
 
     /// Counts what sweep 1 has found in this process's chunks among these, which lets them leave the cache.
@@ -198,7 +193,7 @@ impl<'a> ChunkCache<'a> {
         (self.completed, self.uses, self.resident_chunks, self.resident_bytes) = (completed, VecDeque::new(), 0, 0);
         for (chunk, units, reach) in chunks {
             let slot = &mut self.slots[chunk as usize];
-            (slot.units, slot.offers.made) = (units, reach);
+            (slot.units, slot.offers.made, slot.offers.are_earlier) = (units, reach, true);
         }
         for &chunk in &self.schedule.order[..completed.with_plies()] {
             self.slots[chunk as usize].offers.is_finished = true;
@@ -228,7 +223,7 @@ impl ChunkCache<'_> {
     }
 
     fn buffer_bytes(&self, chunk: ChunkId, units: usize) -> usize {
-        self.findings.buffer_bytes(self.schedule.chunk(chunk).positions, units)
+        self.findings.buffer_bytes(self.schedule.chunk(chunk).stripes, units)
     }
 
     /// The memory that a solved chunk takes.
@@ -278,10 +273,10 @@ impl ChunkCache<'_> {
 
 /// Copying a chunk's contents in and out, on any thread.
 impl ChunkCache<'_> {
-    /// Keeps what sweep 1 has found in a chunk. `fill` is given a buffer for so many units, and the chunk's positions.
-    pub fn insert(&self, chunk: ChunkId, units: usize, fill: impl FnOnce(&mut Buffer, u32)) {
+    /// Keeps what sweep 1 has found in a chunk. `fill` is given a buffer for so many units.
+    pub fn insert(&self, chunk: ChunkId, units: usize, fill: impl FnOnce(&mut Buffer)) {
         let mut buffer = Buffer::new(self.slab.as_ref(), self.buffer_bytes(chunk, units));
-        fill(&mut buffer, self.schedule.chunk(chunk).positions);
+        fill(&mut buffer);
         self.slots[chunk as usize].resident.get_or_init(|| Resident::new(buffer));
     }
 
@@ -294,7 +289,9 @@ impl ChunkCache<'_> {
     pub(super) fn encode(&self, chunk: ChunkId, content: Content, encoder: &mut Encoder, out: &mut Vec<u8>) {
         let resident = self.slots[chunk as usize].resident();
         match content {
-            Content::Findings => self.findings.encode(&resident.findings, encoder, out),
+            Content::Findings => {
+                self.findings.encode(&resident.findings, &self.schedule.piece_sizes(chunk), encoder, out)
+            }
             Content::Maxima => {
                 let (maxima, len) = (resident.lock_maxima(), self.value_bytes(chunk));
                 let width = self.completed.sweep.bytes_per_value();
@@ -315,9 +312,12 @@ impl ChunkCache<'_> {
     }
 
     fn decode_findings(&self, chunk: ChunkId, units: usize, coding: Coding, coded: &[u8]) -> Option<Buffer> {
-        let positions = Some(self.schedule.chunk(chunk).positions).filter(|&all| self.findings.can_have(units, all))?;
+        let sizes = self
+            .findings
+            .can_have(units, self.schedule.chunk(chunk).positions)
+            .then(|| self.schedule.piece_sizes(chunk))?;
         let mut buffer = Buffer::new(self.slab.as_ref(), self.buffer_bytes(chunk, units));
-        self.findings.decode((coding, coded), positions, units, &mut buffer).map(|()| buffer)
+        self.findings.decode((coding, coded), &sizes, units, &mut buffer).map(|()| buffer)
     }
 
     fn decode_values(&self, chunk: ChunkId, coding: Coding, coded: &[u8]) -> Option<Buffer> {

@@ -6,7 +6,8 @@
 use zstd::bulk::Compressor;
 use zstd::zstd_safe::ParamSwitch;
 
-use crate::solve::kernel::{Losses, LossesMut, STRIPE};
+use crate::index::STRIPE;
+use crate::solve::kernel::{Losses, LossesMut, list_of};
 use crate::table::{Fields, gaps};
 
 /// The coding of one record. Those of checkpoint format 1 are read where they lie, and never written.
@@ -59,7 +60,7 @@ impl Encoder {
         out.extend(self.zstd.compress(&self.bytes).expect("any bytes can be compressed"));
     }
 
-    /// Appends the coding of a chunk's P-positions to `out`.
+    /// Appends the coding of a chunk's P-positions, which are listed as one piece, to `out`.
     pub fn losses(&mut self, losses: Losses, out: &mut Vec<u8>) {
         let Self { gaps, bytes, .. } = self;
         differences(losses.offsets(), 1, gaps, |offset, before| offset.wrapping_sub(before) % STRIPE as u16);
@@ -108,7 +109,7 @@ pub fn decode_losses(coding: Coding, bytes: &[u8], positions: u32, list: LossesM
         // The first gap is counted from -1.
         let mut ranks = vec![0; count];
         let last = gaps::decode(&mut fields, u64::MAX, &mut ranks, |rank| rank as u32)?;
-        return (count == 0 || last < positions.into()).then(|| list.fill(&ranks));
+        return (count == 0 || last < positions.into()).then(|| list.copy(list_of(positions, &ranks).losses()));
     }
     let LossesMut { starts, offsets } = list;
     for stripe in 1..starts.len() {
@@ -168,11 +169,11 @@ fn add_up<const WIDTH: usize>(steps: &[u8], values: &mut [u8]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::solve::kernel::list_of;
+    use crate::index::stripes_in;
 
     fn decoded(bytes: &[u8], positions: u32, count: usize) -> Option<Vec<u32>> {
-        let mut words = vec![0; Losses::words(positions, count)];
-        decode_losses(Coding::Current, bytes, positions, LossesMut::new(&mut words, positions, count))?;
+        let mut words = vec![0; Losses::words(stripes_in(positions), count)];
+        decode_losses(Coding::Current, bytes, positions, LossesMut::new(&mut words, stripes_in(positions), count))?;
         Some(Losses::in_words(&words).ranks())
     }
 
@@ -182,7 +183,7 @@ mod tests {
         for (positions, spacing) in [(1, 1), (9, 900), (500, 2), (70_000, 1), (99_000, 200), (900_000, 20_000)] {
             let ranks: Vec<u32> = (0..positions).filter(|_| random.u32(..spacing) == 0).collect();
             let mut bytes = Vec::new();
-            Encoder::new().losses(Losses::in_words(&list_of(positions, &ranks)), &mut bytes);
+            Encoder::new().losses(list_of(positions, &ranks).losses(), &mut bytes);
             assert_eq!(decoded(&bytes, positions, ranks.len()), Some(ranks.clone()));
             for _ in 0..100 {
                 let (mut damaged, at) = (bytes.clone(), random.usize(..bytes.len()));

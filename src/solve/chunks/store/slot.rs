@@ -31,12 +31,7 @@ impl Resident {
 
     #[inline]
     pub fn losses(&self) -> Losses<'_> {
-        Losses::in_words(self.losses_words())
-    }
-
-    #[inline]
-    pub fn losses_words(&self) -> &[u32] {
-        self.findings.get()
+        Losses::in_words(self.findings.get())
     }
 
     #[inline]
@@ -76,14 +71,14 @@ pub struct Slot {
 pub struct Offers {
     /// The parents that it offers its values to.
     pub made: Reach,
-    /// The children whose offers it has been given, even if their own reach was shorter.
-    pub caught_up: Reach,
+    /// Whether an earlier run made those offers. Its pieces may have been smaller, with more cells in their heads.
+    pub are_earlier: bool,
     /// Whether its values on the disk are final.
     pub is_finished: bool,
 }
 
 impl Offers {
-    pub const NONE_YET: Self = Self { made: Reach::ALL, caught_up: Reach(0), is_finished: false };
+    pub const NONE_YET: Self = Self { made: Reach::ALL, are_earlier: false, is_finished: false };
 }
 
 impl Slot {

@@ -5,7 +5,7 @@ use std::sync::{Arc, MutexGuard};
 
 use super::slab::{Buffer, Slab};
 use super::slot::{Slot, Values};
-use crate::index::{ChunkId, Reach};
+use crate::index::{ChunkId, Piece, Reach};
 use crate::solve::kernel::{Losses, Value, prefetch};
 use crate::solve::sys::trace::Trace;
 
@@ -21,16 +21,15 @@ impl<'a> LossesView<'a> {
         self.slots[chunk as usize].resident().losses()
     }
 
-    /// Starts loading the beginning of a chunk's list.
     #[inline]
-    pub fn prefetch_start(self, chunk: ChunkId) {
-        let words = self.slots[chunk as usize].resident().losses_words();
-        prefetch(&words[..words.len().min(32)]);
+    pub fn losses_in(self, piece: &Piece) -> Losses<'a> {
+        self.losses(piece.id.chunk).of_piece(piece.id, piece.positions)
     }
 
-    /// Whether a child that sweep 2 has finished has left out its offer to a parent that eats this much to reach it.
-    pub fn lacks_offer(self, parent: ChunkId, child: ChunkId, eaten: Reach) -> bool {
-        eaten > self.slots[child as usize].offers.made && eaten > self.slots[parent as usize].offers.caught_up
+    /// Whether a parent that eats so much of its head to reach a chunk may lack the offer of a bite within `needed`.
+    pub fn may_lack_offer(self, child: ChunkId, eaten: Reach, needed: Reach) -> bool {
+        let offers = self.slots[child as usize].offers;
+        eaten <= needed && offers.made < if offers.are_earlier { needed } else { eaten }
     }
 }
 
@@ -58,19 +57,23 @@ impl<'a, V: Value> PliesView<'a, V> {
         self.slots[chunk as usize].offers.made
     }
 
-    /// The value of each P-position of a chunk that the sweep has finished.
+    /// The value of each P-position of a chunk, if the sweep has finished it.
     #[inline]
-    pub fn final_values(self, chunk: ChunkId) -> &'a [V] {
+    pub fn values_if_final(self, chunk: ChunkId) -> Option<&'a [V]> {
         let slot = &self.slots[chunk as usize];
-        &slot.resident().finals().expect("the sweep has finished this chunk").get()[..slot.units as usize]
+        Some(&slot.resident().finals()?.get()[..slot.units as usize])
     }
 
-    /// Starts loading what an offer to this chunk will need, from this stripe on.
-    pub fn prefetch(self, chunk: ChunkId, stripe: usize) {
-        let (resident, losses) = (self.slots[chunk as usize].resident(), self.losses(chunk));
+    #[inline]
+    pub fn final_values(self, chunk: ChunkId) -> &'a [V] {
+        self.values_if_final(chunk).expect("the sweep has finished this chunk")
+    }
+
+    /// Starts loading what an offer to these of a chunk's P-positions will need, from this stripe on.
+    pub fn prefetch(self, chunk: ChunkId, losses: Losses, stripe: usize) {
         let first = losses.first_in(stripe);
         prefetch(&losses.offsets()[first..]);
-        if let Some(maxima) = resident.try_lock_maxima() {
+        if let Some(maxima) = self.slots[chunk as usize].resident().try_lock_maxima() {
             prefetch(maxima.buffer.get::<V>().get(first..).unwrap_or_default());
         }
     }
@@ -91,9 +94,12 @@ impl<'a, V: Value> PliesView<'a, V> {
         &mut maxima.buffer.get_mut()[..units]
     }
 
-    /// Locks the maxima of a chunk that the sweep has not finished, and lets `raise` raise them.
+    /// Locks the maxima of a chunk, and lets `raise` raise them unless they are final.
     pub fn with_maxima(self, chunk: ChunkId, raise: impl FnOnce(&mut [V])) {
-        raise(self.change(chunk, &mut self.lock(chunk)));
+        let mut maxima = self.lock(chunk);
+        if self.slots[chunk as usize].resident().finals().is_none() {
+            raise(self.change(chunk, &mut maxima));
+        }
     }
 
     /// Replaces `values` with a chunk's, and says whether they are final.

@@ -8,12 +8,12 @@ use super::digesting::Digesting;
 use super::plies_by_cells::PliesByCells;
 use crate::error::Result;
 use crate::game::{Arena, Position};
-use crate::index::{ChunkId, ways_round};
+use crate::index::{Piece, ways_round};
 use crate::solve::chunks::plan::budget::Budget;
 use crate::solve::chunks::plan::job::{Job, JobSpec};
 use crate::solve::chunks::store::LossesView;
 use crate::solve::chunks::sweep::counting::CountingWorker;
-use crate::solve::chunks::sweep::observer::{Observer, SolvedChunk};
+use crate::solve::chunks::sweep::observer::{Observer, SolvedPiece};
 use crate::solve::chunks::sweep::valuation::Valuation;
 use crate::solve::chunks::{held_bytes, payload, without_checkpoints};
 use crate::solve::kernel;
@@ -121,10 +121,10 @@ struct Counter {
 }
 
 impl Counter {
-    fn add_winning_moves(&mut self, geometry: &Geometry, view: LossesView, chunk: ChunkId) {
+    fn add_winning_moves(&mut self, geometry: &Geometry, view: LossesView, piece: &Piece) {
         let Counts { by_winning_moves, most_winning, .. } = &mut self.counts;
-        let start = geometry.staircase.first_rank(&geometry.staircase.head(chunk));
-        let values = self.worker.count_wins(geometry, view, chunk);
+        let start = geometry.pieces.first_rank(&piece.head);
+        let values = self.worker.count_wins(geometry, view, piece);
         if kernel::tally_winning_bites(geometry.cpu, values, by_winning_moves) >= most_winning.least() {
             (start..).zip(values).for_each(|(rank, &value)| most_winning.offer(kernel::winning_bites(value), rank));
         }
@@ -144,34 +144,32 @@ impl Counting<'_> {
 }
 
 impl Observer for Counting<'_> {
-    fn found_losses(&self, geometry: &Geometry, view: LossesView, chunk: ChunkId) {
-        if !self.digesting.job.has_plies() {
-            let mut counter = self.own_counter();
-            counter.add_winning_moves(geometry, view, chunk);
+    fn found_losses(&self, geometry: &Geometry, view: LossesView, pieces: impl Iterator<Item = Piece>) {
+        if self.digesting.job.has_plies() {
+            return;
+        }
+        let mut counter = self.own_counter();
+        for piece in pieces {
+            counter.add_winning_moves(geometry, view, &piece);
             let PliesByCells { lost, stride, .. } = &mut counter.counts.by_cells;
-            self.digesting.add(
-                chunk,
-                &view.losses(chunk).ranks(),
-                |_| 0,
-                |_, cells| lost[cells as usize * *stride] += 1,
-            );
+            let count = |_, cells| lost[cells as usize * *stride] += 1;
+            self.digesting.add(&piece, &view.losses_in(&piece).ranks(), |_| 0, count);
         }
     }
 
-    fn found_plies<M: Valuation>(&self, geometry: &Geometry, view: LossesView, chunk: SolvedChunk<M::Value>) {
-        let (SolvedChunk { id, values, maxima }, mut counter) = (chunk, self.own_counter());
-        counter.add_winning_moves(geometry, view, id);
+    fn found_plies<M: Valuation>(&self, geometry: &Geometry, view: LossesView, solved: SolvedPiece<M::Value>) {
+        let (SolvedPiece { piece, values, losses, maxima }, mut counter) = (solved, self.own_counter());
+        counter.add_winning_moves(geometry, view, piece);
         let Counts { by_cells, longest, .. } = &mut counter.counts;
-        let (head, losses, stride) = (geometry.staircase.head(id), view.losses(id).ranks(), by_cells.stride);
-        let (start, plies) =
-            (geometry.staircase.first_rank(&head), |index: usize| 2 * M::half_plies(maxima[index]) + 1);
-        self.digesting.add(id, &losses, plies, |index, cells| {
+        let (start, stride) = (geometry.pieces.first_rank(&piece.head), by_cells.stride);
+        let plies = |index: usize| 2 * M::half_plies(maxima[index]) + 1;
+        self.digesting.add(piece, losses, plies, |index, cells| {
             // This keeps the P-position out of the N-positions' counts and records.
             values[losses[index] as usize] = M::Value::ZERO;
             by_cells.lost[cells as usize * stride + M::half_plies(maxima[index]) as usize] += 1;
             longest.offer(plies(index), start + u64::from(losses[index]));
         });
-        TallyValues { geometry, values, totals: &mut by_cells.won, stride }.add(TailBox::of(&head));
+        TallyValues { geometry, values, totals: &mut by_cells.won, stride }.add(TailBox::of(&piece.head));
         for (start, values) in (start..).step_by(VALUES_PER_SEARCH).zip(values.chunks(VALUES_PER_SEARCH)) {
             if 2 * kernel::largest(geometry.cpu, values) >= longest.least() {
                 (start..).zip(values).for_each(|(rank, &value)| longest.offer(2 * M::half_plies(value), rank));
@@ -210,7 +208,7 @@ pub fn statistics(table: &Table, arena: Arena, options: &SolveOptions) -> Result
     let job = census_job(arena, table.info().kind, held_bytes(table), options)?;
     let budget = Budget::new(&job, options, &Allotment::WHOLE_MACHINE)?;
     let new_counter =
-        |_| Ok(Mutex::new(Counter { worker: CountingWorker::new(&job.staircase)?, counts: Counts::new(arena) }));
+        |_| Ok(Mutex::new(Counter { worker: CountingWorker::new(&job.pieces)?, counts: Counts::new(arena) }));
     let counting = Counting {
         digesting: Digesting::new(&job),
         counters: (0..budget.threads).map(new_counter).collect::<Result<_>>()?,

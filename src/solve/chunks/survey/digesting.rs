@@ -4,10 +4,10 @@ use std::sync::Mutex;
 
 use crate::error::Result;
 use crate::game::Position;
-use crate::index::{ChunkId, Shape};
+use crate::index::{Piece, Shape};
 use crate::solve::chunks::plan::job::Job;
 use crate::solve::chunks::store::LossesView;
-use crate::solve::chunks::sweep::observer::{Observer, SolvedChunk};
+use crate::solve::chunks::sweep::observer::{Observer, SolvedPiece};
 use crate::solve::chunks::sweep::valuation::Valuation;
 use crate::solve::kernel::Geometry;
 use crate::table::{Table, Totals};
@@ -23,11 +23,10 @@ impl<'a> Digesting<'a> {
         Self { job, totals: Totals::new(job.kind(), job.arena()).into() }
     }
 
-    /// Adds a chunk's P-positions, whose plies `plies` gives by index. `visit` sees each index with its number of cells.
-    pub fn add(&self, chunk: ChunkId, losses: &[u32], plies: impl Fn(usize) -> u32, mut visit: impl FnMut(usize, u32)) {
+    /// Adds a piece's P-positions, whose plies `plies` gives by index. `visit` sees each index with its number of cells.
+    pub fn add(&self, piece: &Piece, losses: &[u32], plies: impl Fn(usize) -> u32, mut visit: impl FnMut(usize, u32)) {
         let Job { staircase, keys, .. } = self.job;
-        let (start, mut totals) =
-            (staircase.first_rank(&staircase.head(chunk)), Totals::new(self.job.kind(), self.job.arena()));
+        let (start, mut totals) = (staircase.first_rank(&piece.head), Totals::new(self.job.kind(), self.job.arena()));
         // A cursor has no room for the rows of a tall box.
         let mut cursor = (staircase.rows() <= staircase.cols()).then(|| keys.shape_cursor(staircase.rows()));
         for (index, rank) in losses.iter().map(|&rank| start + u64::from(rank)).enumerate() {
@@ -60,19 +59,14 @@ impl<'a> Digesting<'a> {
 }
 
 impl Observer for Digesting<'_> {
-    fn found_losses(&self, _geometry: &Geometry, view: LossesView, chunk: ChunkId) {
+    fn found_losses(&self, _geometry: &Geometry, view: LossesView, pieces: impl Iterator<Item = Piece>) {
         if !self.job.has_plies() {
-            self.add(chunk, &view.losses(chunk).ranks(), |_| 0, |_, _| {});
+            pieces.for_each(|piece| self.add(&piece, &view.losses_in(&piece).ranks(), |_| 0, |_, _| {}));
         }
     }
 
-    fn found_plies<M: Valuation>(&self, _geometry: &Geometry, view: LossesView, chunk: SolvedChunk<M::Value>) {
-        self.add(
-            chunk.id,
-            &view.losses(chunk.id).ranks(),
-            |index| 2 * M::half_plies(chunk.maxima[index]) + 1,
-            |_, _| {},
-        );
+    fn found_plies<M: Valuation>(&self, _geometry: &Geometry, _view: LossesView, solved: SolvedPiece<M::Value>) {
+        self.add(solved.piece, solved.losses, |index| 2 * M::half_plies(solved.maxima[index]) + 1, |_, _| {});
     }
 
     fn restarted(&self) {

@@ -1,7 +1,7 @@
 //! Visiting a box's positions with their facts, in rank order.
 //!
-//! The store keeps only P-positions. Once the sweeps are done, the facts of all of a chunk's positions can be
-//! recomputed from it, for any chunk in any order.
+//! The store keeps only P-positions. Once the sweeps are done, the facts of all of a piece's positions can be
+//! recomputed from it, for any piece in any order.
 
 use std::collections::HashSet;
 use std::ops::{ControlFlow, Range, RangeInclusive};
@@ -9,11 +9,11 @@ use std::ops::{ControlFlow, Range, RangeInclusive};
 use super::digesting::Digesting;
 use crate::error::Result;
 use crate::game::{Arena, Bite, Outcome};
-use crate::index::{ChunkId, Odometer, Staircase};
+use crate::index::{Odometer, Piece, Pieces, Staircase};
 use crate::solve::chunks::plan::job::{Job, JobSpec, TimeShares};
 use crate::solve::chunks::store::{ChunkCache, Needs};
 use crate::solve::chunks::sweep::counting::CountingWorker;
-use crate::solve::chunks::sweep::plies::PliesWorker;
+use crate::solve::chunks::sweep::dense::Dense;
 use crate::solve::chunks::{Sweeper, payload};
 use crate::solve::kernel::{BiteOrder, Geometry, ValueType, winning_bites};
 use crate::solve::options::SolveOptions;
@@ -24,7 +24,7 @@ use crate::table::{Kind, Table};
 /// Output is passed from the workers to the writer in portions of about this many bytes.
 pub const PORTION_BYTES: usize = 128 << 10;
 
-/// How many of one chunk's portions can wait to be written.
+/// How many of one part's portions can wait to be written.
 const WAITING_PORTIONS: usize = 4;
 
 /// The memory for compressing what is written.
@@ -86,42 +86,41 @@ pub fn listing_job(listing: &Listing, kind: Kind, held_bytes: f64, options: &Sol
     Job::new(spec, options)
 }
 
-/// A range of ranks within one chunk. It is one thread's unit of work.
+/// A range of ranks within one piece. It is one thread's unit of work.
 struct Part {
-    chunk: ChunkId,
-    /// The rank of the chunk's first position, from which `ranks` are counted.
+    piece: Piece,
+    /// The rank of the piece's first position, from which `ranks` are counted.
     start: u64,
     ranks: Range<u32>,
 }
 
-/// The parts of a listing, less the chunks whose positions all have too few cells or too many.
-fn parts<'a>(staircase: &'a Staircase, listing: &'a Listing) -> impl Iterator<Item = Part> {
+/// The parts of a listing, less the pieces whose positions all have too few cells or too many.
+fn parts<'a>(pieces: &'a Pieces, listing: &'a Listing) -> impl Iterator<Item = Part> {
     let parts_of = move |ranks: &'a Range<u64>| {
-        let first = staircase.id(&staircase.shapes.unrank(staircase.rows(), ranks.start).collect::<Vec<_>>());
-        (first..staircase.chunks() as ChunkId).map_while(move |chunk| {
-            let head = staircase.head(chunk);
-            let (start, least_cells) = (staircase.first_rank(&head), head.lengths.iter().sum::<u32>());
-            let most_cells = least_cells + head.tail_rows * head.tail_width;
+        let mut next = ranks.start;
+        std::iter::from_fn(move || {
+            let piece = (next < ranks.end).then(|| pieces.holding(next))?;
+            let (start, least_cells) = (pieces.first_rank(&piece.head), piece.head.lengths.iter().sum::<u32>());
+            let most_cells = least_cells + piece.head.tail_rows * piece.head.tail_width;
             let is_wanted = least_cells <= *listing.cells.end() && most_cells >= *listing.cells.start();
-            let within = |rank: u64| rank.saturating_sub(start).min(staircase.size(&head).into()) as u32;
-            let part = Part { chunk, start, ranks: within(ranks.start)..within(ranks.end) };
-            (start < ranks.end).then_some(is_wanted.then_some(part))
+            let from = std::mem::replace(&mut next, ranks.end.min(start + u64::from(piece.positions)));
+            Some(is_wanted.then_some(Part { piece, start, ranks: (from - start) as u32..(next - start) as u32 }))
         })
     };
-    listing.ranks.iter().filter(|ranks| !ranks.is_empty()).flat_map(parts_of).flatten()
+    listing.ranks.iter().flat_map(parts_of).flatten()
 }
 
 /// Takes as many parts as the cache can serve at once, and gives them with the chunks that they read.
 fn next_batch(staircase: &Staircase, cache: &ChunkCache, parts: &mut impl Iterator<Item = Part>) -> (Vec<Part>, Needs) {
     let (mut batch, mut needed) = (Vec::new(), HashSet::new());
-    let (mut bytes, mut children) = (0, Vec::new());
+    let mut bytes = 0;
     while batch.len() < PARTS_PER_THREAD * rayon::current_num_threads()
         && bytes <= cache.batch_room() / 2
         && let Some(part) = parts.next()
     {
         if !cache.holds_all_and(0) {
-            staircase.children(&staircase.head(part.chunk), &mut children);
-            let chunks = children.iter().map(|child| child.chunk).chain([part.chunk]);
+            let (chunk, head) = (part.piece.id.chunk, staircase.head(part.piece.id.chunk));
+            let chunks = staircase.distinct_children(&head).map(|(child, _)| child).chain([chunk]);
             bytes += chunks.filter(|&chunk| needed.insert(chunk)).map(|chunk| cache.bytes(chunk)).sum::<u64>();
         }
         batch.push(part);
@@ -135,13 +134,13 @@ struct Visitor<'a> {
     cache: &'a ChunkCache<'a>,
     counter: CountingWorker,
     /// `None` for a table without plies.
-    plies: Option<(BiteOrder, PliesWorker<BiteOrder>)>,
+    plies: Option<(BiteOrder, Dense<BiteOrder>)>,
 }
 
 impl<'a> Visitor<'a> {
     fn new(geometry: &'a Geometry, cache: &'a ChunkCache, order: Option<BiteOrder>) -> Result<Self> {
-        let plies = order.map(|order| PliesWorker::new(geometry.staircase, order).map(|worker| (order, worker)));
-        Ok(Self { geometry, cache, counter: CountingWorker::new(geometry.staircase)?, plies: plies.transpose()? })
+        let plies = order.map(|order| Dense::new(geometry.pieces, order).map(|dense| (order, dense)));
+        Ok(Self { geometry, cache, counter: CountingWorker::new(geometry.pieces)?, plies: plies.transpose()? })
     }
 
     fn visit(
@@ -150,28 +149,25 @@ impl<'a> Visitor<'a> {
         only_lost: bool,
         mut show: impl FnMut(&Facts) -> Result<(), Abort>,
     ) -> Result<(), Abort> {
-        let (geometry, staircase, view) = (self.geometry, self.geometry.staircase, self.cache.plies_view::<u32>());
-        let (losses, order) =
-            (self.cache.losses_view().losses(part.chunk).ranks(), self.plies.as_ref().map(|&(order, _)| order));
-        let maxima = view.map_or(&[][..], |view| view.final_values(part.chunk));
+        let (geometry, shapes, view) = (self.geometry, &self.geometry.pieces.shapes, self.cache.plies_view::<u32>());
+        let (piece, list) = (&part.piece, self.cache.losses_view().losses_in(&part.piece));
+        let (losses, order) = (list.ranks(), self.plies.as_ref().map(|&(order, _)| order));
+        let maxima = view.map_or(&[][..], |view| &view.final_values(piece.id.chunk)[list.indices()]);
         let mut next_loss = losses.partition_point(|&rank| rank < part.ranks.start);
         let mut show = |shape: &Odometer, winning_moves: u32, value: Option<&u32>| {
             let (plies, best) = order.zip(value).map(|(order, &value)| order.read(value, winning_moves == 0)).unzip();
             show(&Facts { rows: shape.rows(), cells: shape.cells(), winning_moves, plies, best, grundy: None })
         };
-        let shape_at = |rank: u32| {
-            Odometer::new(staircase.shapes.unrank(staircase.rows(), part.start + u64::from(rank)).collect())
-        };
+        let shape_at = |rank: u32| Odometer::new(shapes.unrank(shapes.rows(), part.start + u64::from(rank)).collect());
         if only_lost {
             let mut indices = (next_loss..losses.len()).take_while(|&index| losses[index] < part.ranks.end);
             return indices.try_for_each(|index| show(&shape_at(losses[index]), 0, maxima.get(index)));
         }
-        let counts = self.counter.count_wins(geometry, self.cache.losses_view(), part.chunk);
-        let values = self
-            .plies
-            .as_mut()
-            .zip(view)
-            .map_or(&[][..], |((_, worker), view)| worker.revisit(geometry, view, part.chunk));
+        let counts = self.counter.count_wins(geometry, self.cache.losses_view(), piece);
+        let values = self.plies.as_mut().zip(view).map_or(&[][..], |((_, dense), view)| {
+            dense.settle(geometry, view, piece, view.final_values(piece.id.chunk)).expect("the sweep has solved it");
+            dense.solved(piece).values
+        });
         let mut shape = shape_at(part.ranks.start);
         for (rank, &count) in counts.iter().enumerate().take(part.ranks.end as usize).skip(part.ranks.start as usize) {
             let winning_moves = winning_bites(count);
@@ -202,10 +198,10 @@ pub fn sweep_and_visit<T: Send>(
     }
     digesting.check(table)?;
 
-    let mut parts = parts(geometry.staircase, listing);
+    let mut parts = parts(geometry.pieces, listing);
     let (mut added, mut visited, mut flow) = (0, 0, ControlFlow::Continue(()));
     while flow.is_continue() {
-        let (batch, needs) = next_batch(geometry.staircase, &sweeper.store.cache, &mut parts);
+        let (batch, needs) = next_batch(&sweeper.job().staircase, &sweeper.store.cache, &mut parts);
         if batch.is_empty() {
             return Ok(ControlFlow::Continue(added));
         }
@@ -238,7 +234,7 @@ pub fn sweep_and_visit<T: Send>(
             },
         )?;
         visited += batch.iter().map(|part| part.ranks.len() as u64).sum::<u64>();
-        sweeper.report(Phase::Output, visited as f64 / geometry.staircase.positions() as f64);
+        sweeper.report(Phase::Output, visited as f64 / geometry.pieces.positions() as f64);
     }
     Ok(ControlFlow::Break(()))
 }

@@ -47,6 +47,8 @@ fn no_kernel_cut_cache_reach_or_width_of_plies_changes_a_survey() {
         {
             let mut options =
                 SolveOptions { kernel: Some(kernel), cut: Some(cut), threads: Some(3), ..SolveOptions::default() };
+            options.hooks.piece_limit =
+                [(90, 25), (3000, 200)].into_iter().find(|pair| pair.0 == cut).map(|pair| pair.1);
             if cut == 90 {
                 (options.hooks.narrow_limit, options.hooks.cache, options.work_dir) =
                     (Some(6), Some(2000), Some(dir.path().into()));

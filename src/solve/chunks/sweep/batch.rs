@@ -1,5 +1,6 @@
 //! Batches: as many chunks in the order of work as the cache can serve at once, split into tasks.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::tasks::{Duty, Task, Tasks};
@@ -97,9 +98,9 @@ impl<'a> Planner<'a> {
         let holds_all = cache.holds_all_and(new_bytes(completed.chunks..end));
 
         let most_work = self.most_work;
-        let most_offers = (most_work * OFFERS_PER_SOLVE / u64::from(self.staircase.chunk_limit())) as usize;
+        let most_offers = (most_work * OFFERS_PER_SOLVE / u64::from(self.staircase.limit())) as usize;
         (self.batch_number, self.bytes) = (self.batch_number + 1, 0);
-        let needs = Needs::default();
+        let (needs, mut shares) = (Needs::default(), Vec::new());
         let (mut batch, mut work) = (Batch { tasks: Tasks::default(), needs, reach, start, end: start }, 0);
         while batch.end.ordinal < end && work < most_work {
             let (ordinal, chunk) = (batch.end.ordinal, schedule.order[batch.end.ordinal]);
@@ -109,7 +110,7 @@ impl<'a> Planner<'a> {
                 // Listing the parents takes time, and a share that fits one task may as well be too long.
                 if share.len() > OFFERS_PER_SOLVE as usize || !holds_all && !share.is_empty() {
                     self.staircase.parents(&head, reach, &mut self.parents);
-                    share.end = share.end.min(self.parents.chunks.len());
+                    share.end = share.end.min(self.parents.ids.len());
                 }
                 let from = batch.end.split.map_or(0, |split| split.offers_made);
                 let mut to = share.end.min(from + most_offers);
@@ -120,11 +121,15 @@ impl<'a> Planner<'a> {
                     self.needed_by[chunk as usize] = self.batch_number;
                 }
                 if !holds_all {
-                    let Some(admitted) = self.admit(cache, chunk, &head, from..to, &mut batch) else { break };
+                    let Some(admitted) =
+                        self.admit(cache, (chunk, &head), from..to, shares.is_empty(), &mut batch.needs)
+                    else {
+                        break;
+                    };
                     to = admitted;
                 }
                 work += schedule.work(chunk, to - from);
-                self.add_tasks(schedule, chunk, &head, from..to, &mut batch.tasks);
+                shares.push((chunk, head, from..to));
                 if to < share.end {
                     batch.end.split = Some(Split { reach, offers_made: to });
                     break;
@@ -132,8 +137,7 @@ impl<'a> Planner<'a> {
             }
             batch.end = Boundary::before(ordinal + 1);
         }
-        batch.tasks.rank_for(self.threads);
-        batch
+        Batch { tasks: self.tasks(schedule, shares), ..batch }
     }
 
     /// The ordinal at which a batch from the first of these must end, however much the cache holds.
@@ -150,15 +154,25 @@ impl<'a> Planner<'a> {
         end
     }
 
-    /// Each task may cost another thread a solve of its chunk, so offers are split only if they take longer than that.
-    fn add_tasks(&self, schedule: &Schedule, chunk: ChunkId, head: &Head, share: Range<usize>, tasks: &mut Tasks) {
-        let parts = (share.len() / OFFERS_PER_SOLVE as usize).clamp(1, self.threads as usize);
-        let bound = |part: usize| share.start + share.len() * part / parts;
-        let task = |part| {
-            let share = bound(part)..bound(part + 1);
-            Task { chunk, work: schedule.work(chunk, share.len()), duty: Duty::Solve { share } }
-        };
-        tasks.add((0..parts).map(task), self.staircase.nearest_children(head));
+    /// The tasks for these chunks, each with a share of its offers.
+    ///
+    /// Every task solves its chunk, so offers are split only among threads that its layer would leave idle, and only
+    /// if they take longer than that.
+    fn tasks(&self, schedule: &Schedule, shares: Vec<(ChunkId, Head, Range<usize>)>) -> Tasks {
+        let (mut tasks, mut in_layer) = (Tasks::default(), HashMap::<u32, usize>::new());
+        shares.iter().for_each(|&(chunk, ..)| *in_layer.entry(schedule.chunk(chunk).layer).or_default() += 1);
+        for (chunk, head, share) in shares {
+            let threads = (self.threads as usize).div_ceil(in_layer[&schedule.chunk(chunk).layer]);
+            let parts = (share.len() / OFFERS_PER_SOLVE as usize).clamp(1, threads);
+            let bound = |part: usize| share.start + share.len() * part / parts;
+            let task = |part| {
+                let share = bound(part)..bound(part + 1);
+                Task { chunk, work: schedule.work(chunk, share.len()), duty: Duty::Solve { share, caught_up: None } }
+            };
+            tasks.add((0..parts).map(task), self.staircase.nearest_children(&head));
+        }
+        tasks.rank_for(self.threads);
+        tasks
     }
 
     /// Adds what a chunk needs to the batch, with as many of these parents as there is room for, and says where
@@ -166,26 +180,26 @@ impl<'a> Planner<'a> {
     fn admit(
         &mut self,
         cache: &ChunkCache,
-        chunk: ChunkId,
-        head: &Head,
+        (chunk, head): (ChunkId, &Head),
         parents: Range<usize>,
-        batch: &mut Batch,
+        is_first: bool,
+        needs: &mut Needs,
     ) -> Option<usize> {
-        let (needed_before, is_first) = (batch.needs.chunks.len(), batch.tasks.all().is_empty());
-        for (child, _) in self.staircase.child_chunks(head) {
-            self.need(cache, child, &mut batch.needs);
+        let needed_before = needs.chunks.len();
+        for (child, _) in self.staircase.distinct_children(head) {
+            self.need(cache, child, needs);
         }
         if let Sweep::Plies(_) = cache.completed().sweep {
-            self.need(cache, chunk, &mut batch.needs);
+            self.need(cache, chunk, needs);
         }
         if self.bytes > cache.batch_room() && !is_first {
-            batch.needs.chunks.truncate(needed_before);
+            needs.chunks.truncate(needed_before);
             return None;
         }
         // A chunk that is split between batches is solved twice, so its parents may take some more of the cache.
         let room = (self.bytes.max(cache.batch_room()) + cache.capacity()) / 2;
         for index in parents.clone() {
-            self.need(cache, self.parents.chunks[index], &mut batch.needs);
+            self.need(cache, self.parents.ids[index], needs);
             if self.bytes > room {
                 return Some(index + 1);
             }
@@ -215,7 +229,7 @@ mod tests {
         let job = table_job("6x7".parse().unwrap(), 0.0, &SolveOptions::default().with_cut(10)).unwrap();
         let size = CacheSize { slab_bytes: 1 << 20, chunks: 1, capacity: 300, units_per_position: 0.5 };
         let cache = ChunkCache::new(
-            Schedule::new(&job.staircase, Order::LAYERS, true),
+            Schedule::new(&job, Order::LAYERS),
             size,
             crate::solve::chunks::payload::of(job.kind()),
             None,

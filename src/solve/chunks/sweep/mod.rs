@@ -2,6 +2,7 @@
 
 pub mod batch;
 pub mod counting;
+pub mod dense;
 mod head_bites;
 pub mod observer;
 pub mod outcomes;

@@ -1,26 +1,27 @@
-//! A way to look at each chunk while a sweep has it dense.
+//! A way to look at each piece while a sweep has it dense.
 
 use super::valuation::Valuation;
-use crate::index::ChunkId;
+use crate::index::Piece;
 use crate::solve::chunks::store::LossesView;
 use crate::solve::kernel::Geometry;
 
-/// A chunk that sweep 2 has just solved.
-pub struct SolvedChunk<'a, V> {
-    pub id: ChunkId,
+/// A piece that sweep 2 has just solved.
+pub struct SolvedPiece<'a, V> {
+    pub piece: &'a Piece,
     /// A value for each position. Those of the P-positions mean nothing, and may be overwritten.
     pub values: &'a mut [V],
-    /// The value of each P-position.
+    /// The rank of each P-position, and its value.
+    pub losses: &'a [u32],
     pub maxima: &'a [V],
 }
 
-/// Sees each chunk once in each sweep, on the thread that has just solved it.
+/// Sees each piece once in each sweep, on the thread that has just solved it.
 pub trait Observer: Sync {
-    fn found_losses(&self, _geometry: &Geometry, _view: LossesView, _chunk: ChunkId) {}
+    fn found_losses(&self, _geometry: &Geometry, _view: LossesView, _pieces: impl Iterator<Item = Piece>) {}
 
-    fn found_plies<M: Valuation>(&self, _geometry: &Geometry, _view: LossesView, _chunk: SolvedChunk<M::Value>) {}
+    fn found_plies<M: Valuation>(&self, _geometry: &Geometry, _view: LossesView, _solved: SolvedPiece<M::Value>) {}
 
-    /// Sweep 2 starts again with wider values, so every chunk will be seen again.
+    /// Sweep 2 starts again with wider values, so every piece will be seen again.
     fn restarted(&self) {}
 }
 

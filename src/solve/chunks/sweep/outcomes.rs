@@ -2,31 +2,36 @@
 
 use super::head_bites::HeadBites;
 use crate::error::Result;
-use crate::index::{ChunkId, Staircase};
+use crate::index::{ChunkId, Pieces};
 use crate::solve::chunks::store::LossesView;
 use crate::solve::kernel;
-use crate::solve::kernel::{Bits, Geometry, Scratch, ScratchSizes, TailBox};
+use crate::solve::kernel::{Bits, Geometry, LossList, Losses, Scratch, ScratchSizes, TailBox};
 
 /// One thread's scratch space for sweep 1.
 pub struct OutcomeWorker {
     bites: HeadBites,
-    chunk: Scratch<u64>,
+    grid: Scratch<u64>,
     side_grids: Scratch<Bits>,
-    losses: Vec<u32>,
+    ranks: Vec<u32>,
+    found: LossList,
 }
 
 impl OutcomeWorker {
-    pub fn new(staircase: &Staircase) -> Result<Self> {
-        let sizes = ScratchSizes::of(staircase);
-        let (chunk, side_grids) = (Scratch::new(sizes.chunk_words)?, Scratch::new(sizes.side_leaves)?);
-        Ok(Self { bites: HeadBites::default(), chunk, side_grids, losses: Vec::new() })
+    pub fn new(pieces: &Pieces) -> Result<Self> {
+        let sizes = ScratchSizes::of(pieces);
+        let (grid, side_grids) = (Scratch::new(sizes.piece_words)?, Scratch::new(sizes.side_leaves)?);
+        Ok(Self { bites: HeadBites::default(), grid, side_grids, ranks: Vec::new(), found: LossList::default() })
     }
 
-    /// Finds the ranks of a chunk's P-positions.
-    pub fn find_losses(&mut self, geometry: &Geometry, view: LossesView, chunk: ChunkId) -> &[u32] {
-        let head = geometry.staircase.head(chunk);
-        let marks = self.bites.gather_outcomes(geometry, view, &head, &mut self.chunk);
-        kernel::find_losses(geometry, marks.words(), TailBox::of(&head), self.side_grids.get(), &mut self.losses);
-        &self.losses
+    pub fn find_losses(&mut self, geometry: &Geometry, view: LossesView, chunk: ChunkId) -> Losses<'_> {
+        let Self { bites, grid, side_grids, ranks, found } = self;
+        found.clear();
+        for piece in geometry.pieces.in_chunk(chunk) {
+            let losses_of = |child| if child == chunk { found.losses() } else { view.losses(child) };
+            let marks = bites.gather_outcomes(geometry, &piece.head, losses_of, grid);
+            kernel::find_losses(geometry, marks.words(), TailBox::of(&piece.head), side_grids.get(), ranks);
+            found.push(piece.positions, ranks);
+        }
+        found.losses()
     }
 }

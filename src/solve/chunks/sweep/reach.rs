@@ -1,56 +1,56 @@
-//! Proving that the offers which a chunk was not given could not have mattered, and choosing how far offers go.
+//! Proving that the offers which a piece was not given could not have mattered, and choosing how far offers go.
 //!
 //! An N-position lasts one ply more than some smaller P-position. So if no P-position of fewer than `m` cells lasts as
 //! long as a P-position's best known defence, then no bite that leaves `m` cells or fewer is a better one.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use crate::index::{Reach, Staircase};
+use crate::index::{Pieces, Reach};
 use crate::solve::chunks::plan::schedule::guessed_reach;
 
-/// The reach is chosen to be too short for about one chunk in this many.
-const CHUNKS_PER_FAILURE: u32 = 512;
+/// The reach is chosen to be too short for about one piece in this many.
+const PIECES_PER_FAILURE: u64 = 512;
 
-/// The reach is guessed until one in this many of the chunks is solved, since the first say little about later ones.
-const CHUNKS_PER_GUESS: u64 = 8;
+/// The reach is guessed until one in this many of the pieces is solved, since the first say little about later ones.
+const PIECES_PER_GUESS: u64 = 8;
 
-/// What sweep 2 has seen so far. A chunk's task adds to it before any parent's task starts.
+/// What sweep 2 has seen so far. A piece adds to it before any parent is solved.
 pub struct Evidence {
     /// By half the plies, the fewest cells of any P-position that lasts at least as long.
     fewest_cells: Vec<AtomicU32>,
     /// The P-positions that have lowered those, by half their plies, until they are taken. Lowering takes its lock.
     news: Mutex<BTreeMap<u32, u32>>,
-    /// By reach, how many chunks asked for that one.
-    asked: Vec<AtomicU32>,
+    /// By reach, how many pieces asked for that one.
+    asked: Vec<AtomicU64>,
     /// 1 if a defence that is only as long as the best one matters too, because its bite may be preferred.
     ties: u32,
     guess: Reach,
-    least_sample: u32,
+    least_sample: u64,
     forced: Option<Reach>,
 }
 
 impl Evidence {
     /// The evidence of one of this many processes. A `forced` reach is used however often it is too short.
-    pub fn new(staircase: &Staircase, keeps_bites: bool, processes: usize, forced: Option<Reach>) -> Self {
-        let cells = staircase.rows() * staircase.cols();
+    pub fn new(pieces: &Pieces, keeps_bites: bool, processes: usize, forced: Option<Reach>) -> Self {
+        let cells = pieces.rows() * pieces.cols();
         Self {
             fewest_cells: (0..=cells / 2).map(|_| AtomicU32::new(u32::MAX - 1)).collect(),
             news: Mutex::default(),
             forced,
-            asked: (0..=cells).map(|_| AtomicU32::new(0)).collect(),
+            asked: (0..=cells).map(|_| AtomicU64::new(0)).collect(),
             ties: keeps_bites.into(),
-            least_sample: (staircase.chunks() / CHUNKS_PER_GUESS / processes as u64) as u32,
-            guess: guessed_reach(staircase),
+            least_sample: pieces.count() / PIECES_PER_GUESS / processes as u64,
+            guess: guessed_reach(&pieces.shapes),
         }
     }
 
-    /// Takes in a chunk's P-positions, as their cells and half their plies. No bite past the reach that it gives can
+    /// Takes in a piece's P-positions, as their cells and half their plies. No bite past the reach that it gives can
     /// change any of them.
     ///
-    /// Their plies may be too low. That only lengthens the reach, here and for later chunks.
+    /// Their plies may be too low. That only lengthens the reach, here and for later pieces.
     pub fn record_and_required_reach(&self, losses: impl Iterator<Item = (u32, u32)>) -> Reach {
         let (mut needed, mut at_cells) = (0, 1);
         for (cells, half) in losses {
@@ -87,20 +87,20 @@ impl Evidence {
         }
     }
 
-    /// The reach for the next chunks' offers.
+    /// The reach for the next pieces' offers.
     pub fn reach(&self) -> Reach {
         if let Some(forced) = self.forced {
             return forced;
         }
-        let chunks: u32 = self.asked.iter().map(|count| count.load(Relaxed)).sum();
+        let pieces: u64 = self.asked.iter().map(|count| count.load(Relaxed)).sum();
         let mut longer = 0;
         let enough = self.asked.iter().rposition(|count| {
             longer += count.load(Relaxed);
-            longer > chunks / CHUNKS_PER_FAILURE
+            longer > pieces / PIECES_PER_FAILURE
         });
         let enough = Reach::of(enough.unwrap_or(0) as u32);
-        // In a thin arena the need can jump, and every chunk after the jump would redo many children.
-        enough.max(if chunks < self.least_sample { self.guess } else { Reach(self.guess.0 / 2) })
+        // In a thin arena the need can jump, and every piece after the jump would redo many children.
+        enough.max(if pieces < self.least_sample { self.guess } else { Reach(self.guess.0 / 2) })
     }
 }
 
@@ -110,14 +110,14 @@ mod tests {
 
     #[test]
     fn the_reach_starts_as_a_guess_follows_the_evidence_and_never_falls_below_half_the_guess() {
-        let staircase = Staircase::new(3, 97, 200);
-        let evidence = Evidence::new(&staircase, false, 1, None);
+        let pieces = Pieces::of(&crate::index::Staircase::new(3, 97, 200), 200);
+        let evidence = Evidence::new(&pieces, false, 1, None);
         assert_eq!(evidence.reach(), Reach(100));
-        (0..staircase.chunks())
+        (0..pieces.count())
             .for_each(|_| assert_eq!(evidence.record_and_required_reach([(21, 10)].into_iter()), Reach(0)));
         assert_eq!(evidence.reach(), Reach(50));
         // A bite that leaves 22 cells or more might lead to the longer game above.
-        (0..staircase.chunks())
+        (0..pieces.count())
             .for_each(|_| assert_eq!(evidence.record_and_required_reach([(92, 10)].into_iter()), Reach(70)));
         assert!(evidence.reach() > Reach(70));
     }

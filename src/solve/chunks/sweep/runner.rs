@@ -1,13 +1,14 @@
 //! Running one batch: planning it, bringing its chunks into memory, and doing its tasks.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::time::{Duration, Instant};
+use std::collections::{BTreeSet, VecDeque};
+use std::time::Instant;
 
 use super::batch::{Batch, Boundary, Planner, Scope};
 use super::reach::Evidence;
-use super::tasks::{Duty, Ending, Halt, Task, Tasks};
+use super::tasks::{Duty, Ending, Halt, Lack, Task, Tasks};
 use crate::error::Error;
-use crate::index::{ChunkId, Reach, Staircase};
+use crate::index::{ChunkId, Reach};
+use crate::solve::chunks::plan::job::Job;
 use crate::solve::chunks::store::{ChunkCache, Needs, Store};
 use crate::solve::kernel::PliesError;
 use crate::solve::sys::stop::{Stop, StopRequested};
@@ -35,12 +36,12 @@ impl<E: Into<Error>> From<E> for SweepError {
     }
 }
 
-/// Does a task on the thread with this index, and gives the time that its offers took too.
-pub type Work<'a> = dyn Fn(usize, &ChunkCache, &Task) -> Result<(Ending, Duration), PliesError> + Sync + 'a;
+/// Does a task on the thread with this index.
+pub type Work<'a> = dyn Fn(usize, &ChunkCache, &Task) -> Result<Ending, PliesError> + Sync + 'a;
 
 /// What it takes to do tasks.
 pub struct Crew<'a> {
-    pub staircase: &'a Staircase,
+    pub job: &'a Job,
     pub work: &'a Work<'a>,
     pub stop: &'a Stop,
     pub trace: Option<&'a Trace>,
@@ -99,14 +100,14 @@ impl BatchRunner<'_> {
 }
 
 impl Crew<'_> {
-    fn do_tasks(&self, cache: &ChunkCache, tasks: &mut Tasks) -> Result<Vec<(ChunkId, Reach)>, SweepError> {
+    fn do_tasks(&self, cache: &ChunkCache, tasks: &mut Tasks) -> Result<Vec<Lack>, SweepError> {
         let (work, trace) = (self.work, self.trace);
         let lacking = tasks.run(self.stop, |thread, task| {
             let started = Instant::now();
-            let (ending, offer) = work(thread, cache, task)?;
+            let ending = work(thread, cache, task)?;
             if let Some(trace) = trace {
                 let phase = Some(cache.completed().sweep.phase());
-                trace.add(TaskTime { phase, chunk: task.chunk, solve: started.elapsed() - offer, offer });
+                trace.add(TaskTime { phase, chunk: task.chunk, time: started.elapsed() });
             }
             Ok(ending)
         });
@@ -117,27 +118,20 @@ impl Crew<'_> {
         })
     }
 
-    /// Gives each of these chunks the offers that it lacks from within its reach, as many at a time as the cache serves.
-    fn catch_up(&self, store: &mut Store, mut lacking: Vec<(ChunkId, Reach)>) -> Result<(), SweepError> {
-        // Several tasks can have solved one chunk, and the longest reach comes last.
-        lacking.sort();
-        let lacking: BTreeMap<ChunkId, Reach> = lacking.into_iter().collect();
-        let (staircase, view, mut reoffers) = (self.staircase, store.cache.losses_view(), Vec::new());
-        for (&parent, &reach) in &lacking {
-            for (chunk, eaten) in staircase.child_chunks(&staircase.head(parent)) {
-                if eaten <= reach && view.lacks_offer(parent, chunk, eaten) {
-                    reoffers.push((chunk, parent, eaten));
-                }
-            }
-        }
-        // A thread that has just made a chunk dense can offer it again for nothing.
-        reoffers.sort();
-        let mut reoffers = reoffers.into_iter().peekable();
+    /// Gives each of these pieces the offers that it lacks, as many at a time as the cache serves.
+    fn catch_up(&self, store: &mut Store, lacking: Vec<Lack>) -> Result<(), SweepError> {
+        let Job { staircase, pieces, .. } = self.job;
+        let missing = |lack: Lack| {
+            let offers = lack.offers(pieces, store.cache.losses_view());
+            offers.into_iter().map(move |(child, eaten)| (child, lack.piece, eaten))
+        };
+        // Several tasks can have solved one piece.
+        let mut reoffers = BTreeSet::from_iter(lacking.into_iter().flat_map(missing)).into_iter().peekable();
         while reoffers.peek().is_some() {
             let (mut tasks, mut needed, mut bytes) = (Tasks::default(), BTreeSet::new(), 0);
-            while let Some(&(chunk, parent, eaten)) = reoffers.peek() {
-                let head = staircase.head(chunk);
-                let reads = staircase.child_chunks(&head).map(|(child, _)| child).chain([chunk, parent]);
+            while let Some(&(piece, parent, eaten)) = reoffers.peek() {
+                let (chunk, head) = (piece.chunk, staircase.head(piece.chunk));
+                let reads = staircase.distinct_children(&head).map(|(child, _)| child).chain([chunk, parent.chunk]);
                 let more: Vec<ChunkId> = reads.filter(|id| !needed.contains(id)).collect();
                 bytes += more.iter().map(|&id| store.cache.bytes(id)).sum::<u64>();
                 if !needed.is_empty() && bytes > store.cache.batch_room() {
@@ -145,13 +139,15 @@ impl Crew<'_> {
                 }
                 needed.extend(more);
                 reoffers.next();
-                tasks.add([Task { chunk, duty: Duty::Reoffer { parent, eaten }, work: 0 }].into_iter(), [].into_iter());
+                tasks.add(
+                    [Task { chunk, duty: Duty::Reoffer { piece, parent, eaten }, work: 0 }].into_iter(),
+                    [].into_iter(),
+                );
             }
             store.prepare(&Needs::of(needed.into_iter().collect()), &Needs::default())?;
             self.trace.inspect(|trace| trace.start_batch(Vec::new()));
             self.do_tasks(&store.cache, &mut tasks)?;
         }
-        lacking.into_iter().for_each(|(chunk, reach)| store.cache.set_caught_up(chunk, reach));
         Ok(())
     }
 }

@@ -5,15 +5,35 @@ use std::collections::{BinaryHeap, HashMap};
 use std::ops::Range;
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use crate::index::{ChunkId, Reach};
+use crate::index::{ChunkId, PieceId, Pieces, Reach};
+use crate::solve::chunks::store::LossesView;
 use crate::solve::kernel::PliesError;
 use crate::solve::sys::stop::Stop;
 
 pub enum Duty {
     /// Solve the chunk, and in sweep 2 offer it to the parents with these indices.
-    Solve { share: Range<usize> },
-    /// Make a finished chunk dense again, and offer it to a parent that was past its reach.
-    Reoffer { parent: ChunkId, eaten: Reach },
+    Solve {
+        share: Range<usize>,
+        /// Where the task was put aside, if it was. That piece has now had the offers that it lacked.
+        caught_up: Option<Lack>,
+    },
+    /// Make a finished piece dense again, and offer it to a parent that was past its reach.
+    Reoffer { piece: PieceId, parent: PieceId, eaten: Reach },
+}
+
+/// A piece that cannot be proved final without the offers of all its children within a reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lack {
+    pub piece: PieceId,
+    pub reach: Reach,
+}
+
+impl Lack {
+    /// Those children whose chunks' offers did not go far enough, each with the cells that it takes to get there.
+    pub fn offers(self, pieces: &Pieces, view: LossesView) -> Vec<(PieceId, Reach)> {
+        let is_missing = |&(child, eaten): &(PieceId, Reach)| view.may_lack_offer(child.chunk, eaten, self.reach);
+        pieces.distinct_children(&pieces.head(self.piece)).filter(is_missing).collect()
+    }
 }
 
 pub struct Task {
@@ -26,8 +46,8 @@ pub struct Task {
 /// How a task ended.
 pub enum Ending {
     Done,
-    /// It has changed nothing, because its chunk needs offers from this far that were not made.
-    Lacks(Reach),
+    /// It has been put aside, and must be done again from this piece on.
+    Lacks(Lack),
 }
 
 /// Why a batch was left undone, from the least grave to the most.
@@ -64,7 +84,7 @@ struct Board<'a> {
     waits: &'a mut [u32],
     is_done: &'a mut [bool],
     running: usize,
-    lacking: Vec<(ChunkId, Reach)>,
+    lacking: Vec<(usize, Lack)>,
     halt: Option<Halt>,
 }
 
@@ -121,12 +141,12 @@ impl Tasks {
 
     /// Does every task that can be done, on the thread with the index that `work` is given.
     ///
-    /// Gives the chunks that lack offers. Their tasks, and those that wait for them, are left for another call.
+    /// Gives the pieces that lack offers. Their tasks, and those that wait for them, are left for a call after those are made.
     pub fn run(
         &mut self,
         stop: &Stop,
         work: impl Fn(usize, &Task) -> Result<Ending, PliesError> + Sync,
-    ) -> Result<Vec<(ChunkId, Reach)>, Halt> {
+    ) -> Result<Vec<Lack>, Halt> {
         let Self { tasks, followers, waits, starts, is_done, .. } = self;
         let urgency = |task: usize| Reverse(Urgency { start: starts[task], task });
         let ready = (0..tasks.len()).filter(|&task| waits[task] == 0 && !is_done[task]).map(urgency).collect();
@@ -154,7 +174,7 @@ impl Tasks {
                 shared.running -= 1;
                 match ending {
                     Err(halt) => shared.halt = shared.halt.max(Some(halt)),
-                    Ok(Ending::Lacks(reach)) => shared.lacking.push((tasks[task].chunk, reach)),
+                    Ok(Ending::Lacks(lack)) => shared.lacking.push((task, lack)),
                     Ok(Ending::Done) => {
                         shared.is_done[task] = true;
                         for &follower in &followers[task] {
@@ -168,7 +188,12 @@ impl Tasks {
             }
         });
         let Board { halt, lacking, .. } = board.into_inner().expect("no thread panicked");
-        halt.map_or(Ok(lacking), Err)
+        for &(task, lack) in &lacking {
+            if let Duty::Solve { caught_up, .. } = &mut tasks[task].duty {
+                *caught_up = Some(lack);
+            }
+        }
+        halt.map_or_else(|| Ok(lacking.into_iter().map(|(_, lack)| lack).collect()), Err)
     }
 }
 
@@ -185,7 +210,7 @@ mod tests {
     fn tasks(count: ChunkId, children: impl Fn(ChunkId) -> Vec<ChunkId>) -> Tasks {
         let mut tasks = Tasks::default();
         for chunk in 0..count {
-            let task = Task { chunk, duty: Duty::Solve { share: 0..0 }, work: u64::from(chunk % 7) };
+            let task = Task { chunk, duty: Duty::Solve { share: 0..0, caught_up: None }, work: u64::from(chunk % 7) };
             tasks.add([task].into_iter(), children(chunk).into_iter());
         }
         tasks.rank_for(3);
@@ -196,9 +221,10 @@ mod tests {
     fn a_task_runs_once_and_after_its_children_even_if_one_of_those_has_to_be_tried_again() {
         let children = |chunk: ChunkId| [chunk / 2, chunk / 3].into_iter().filter(|&child| child < chunk).collect();
         let (mut tasks, done, has_failed) = (tasks(300, children), Mutex::new(Vec::new()), AtomicBool::new(false));
+        let lack = Lack { piece: PieceId::first_of(5), reach: Reach(9) };
         let work = |_, task: &Task| {
             if task.chunk == 5 && !has_failed.swap(true, Relaxed) {
-                return Ok(Ending::Lacks(Reach(9)));
+                return Ok(Ending::Lacks(lack));
             }
             let mut done = done.lock().unwrap();
             assert!(!done.contains(&task.chunk) && children(task.chunk).iter().all(|child| done.contains(child)));
@@ -206,7 +232,7 @@ mod tests {
             Ok(Ending::Done)
         };
         let (stop, pool) = (Stop::new(&Cancellation::new(), None), threads::pool(3).unwrap());
-        assert_eq!(pool.install(|| tasks.run(&stop, work)), Ok(vec![(5, Reach(9))]));
+        assert_eq!(pool.install(|| tasks.run(&stop, work)), Ok(vec![lack]));
         assert!(done.lock().unwrap().contains(&7));
         assert_eq!(pool.install(|| tasks.run(&stop, work)), Ok(Vec::new()));
         assert_eq!(done.lock().unwrap().len(), 300);

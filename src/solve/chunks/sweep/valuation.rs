@@ -6,7 +6,7 @@ use crate::solve::kernel::{
     BiteOrder, Cpu, FindBest, FindPlies, Geometry, PliesError, TailBox, TailKernel, Targets, Value,
 };
 
-/// A chunk whose values so far come from the bites in its head.
+/// A piece whose values so far come from the bites in its head.
 pub struct Unsettled<'a, V> {
     pub tails: TailBox,
     pub values: &'a mut [V],
@@ -26,7 +26,7 @@ pub trait Valuation: Copy + Send + Sync {
     fn mark(self, cpu: Cpu, values: &mut [Self::Value], bites: &[Targets<Self::Value>]);
 
     /// Takes the bites in the tail into account, which makes every value final.
-    fn settle(self, geometry: &Geometry, chunk: Unsettled<Self::Value>) -> Result<(), PliesError>;
+    fn settle(self, geometry: &Geometry, piece: Unsettled<Self::Value>) -> Result<(), PliesError>;
 
     /// What a bite that leaves an N-position with this value is worth to the loser.
     fn defence(self, bite: Bite, win: Self::Value) -> Self::Value;
@@ -51,8 +51,8 @@ impl<V: Value> Valuation for PliesOnly<V> {
         kernel::mark(cpu, values, bites);
     }
 
-    fn settle(self, geometry: &Geometry, chunk: Unsettled<V>) -> Result<(), PliesError> {
-        let Unsettled { tails, values, losses, maxima, cells, scratch } = chunk;
+    fn settle(self, geometry: &Geometry, piece: Unsettled<V>) -> Result<(), PliesError> {
+        let Unsettled { tails, values, losses, maxima, cells, scratch } = piece;
         FindPlies { losses, maxima, cells, finished: 0, limit: self.limit }.in_box(geometry, values, tails, scratch)
     }
 
@@ -79,8 +79,8 @@ impl Valuation for BiteOrder {
         });
     }
 
-    fn settle(self, geometry: &Geometry, chunk: Unsettled<u32>) -> Result<(), PliesError> {
-        let Unsettled { tails, values, losses, maxima, cells, scratch } = chunk;
+    fn settle(self, geometry: &Geometry, piece: Unsettled<u32>) -> Result<(), PliesError> {
+        let Unsettled { tails, values, losses, maxima, cells, scratch } = piece;
         let Ok(()) =
             FindBest { order: self, losses, maxima, cells, finished: 0 }.in_box(geometry, values, tails, scratch);
         Ok(())

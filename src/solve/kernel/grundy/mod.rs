@@ -1,6 +1,6 @@
-//! Finding a chunk's Grundy values. Each tail collects the set of its children's values, and takes the least that is missing.
+//! Finding a piece's Grundy values. Each tail collects the set of its children's values, and takes the least that is missing.
 //!
-//! A chunk is solved for the values below 128, then for those that fit a byte, and only if any are left for all.
+//! A piece is solved for the values below 128, then for those that fit a byte, and only if any are left for all.
 
 mod narrow;
 mod wide;
@@ -11,7 +11,7 @@ use super::cpu::Cpu;
 use super::grid::Scratch;
 use super::vector::Set;
 use crate::error::Result;
-use crate::index::{Head, Shapes, Staircase};
+use crate::index::{Head, Pieces, Shapes};
 
 /// Solving one tail by trying each of its bites takes about as long as this many tails take in a walk.
 const WALKED_PER_TRIED: usize = 32;
@@ -24,7 +24,7 @@ pub enum GrundyValues<'a> {
 }
 
 impl<'a> GrundyValues<'a> {
-    /// The values that take these bytes, in a chunk of this many positions.
+    /// The values that take these bytes, in a piece of this many positions.
     pub fn in_bytes(bytes: &'a [u8], positions: u32) -> Self {
         if bytes.len() == positions as usize { Self::Narrow(bytes) } else { Self::Wide(bytemuck::cast_slice(bytes)) }
     }
@@ -64,7 +64,7 @@ impl Tails {
     }
 }
 
-/// An array of sets of values. The chunk's own come first, and then a side grid for each row of its tails.
+/// An array of sets of values. The piece's own come first, and then a side grid for each row of its tails.
 trait Sets {
     /// Makes a set empty, or if `is_full` makes it so full that its shape's value joins no set.
     fn reset(&mut self, at: usize, is_full: bool);
@@ -77,7 +77,7 @@ trait Sets {
     /// Adds the values of the solved shapes from `from` on to the sets from `to` on.
     fn add_solved(&mut self, from: usize, to: usize, len: usize);
 
-    /// Adds what each of these bites leaves to the chunk's first sets.
+    /// Adds what each of these bites leaves to the piece's first sets.
     fn add_bites(&mut self, len: usize, bites: &[HeadBite]);
 
     /// Finds the values of a box whose sets start here, if it is small enough to need no side grid.
@@ -153,14 +153,14 @@ fn try_each_bite(shapes: &Shapes, rows: u32, bites: &[HeadBite], earlier: &[u8])
 
 /// What the kernels of all threads share.
 pub struct GrundyGeometry<'a> {
-    staircase: &'a Staircase,
+    pieces: &'a Pieces,
     cpu: Cpu,
     leaves: Leaves,
 }
 
 impl<'a> GrundyGeometry<'a> {
-    pub fn new(staircase: &'a Staircase, cpu: Cpu) -> Self {
-        Self { staircase, cpu, leaves: Leaves::new(&staircase.shapes, staircase.rows(), staircase.cols()) }
+    pub fn new(pieces: &'a Pieces, cpu: Cpu) -> Self {
+        Self { pieces, cpu, leaves: Leaves::new(&pieces.shapes) }
     }
 }
 
@@ -169,7 +169,7 @@ fn sets_for(shapes: &Shapes, tails: Tails) -> usize {
     (0..=tails.rows).map(|rows| shapes.count(rows, tails.width) as usize).sum()
 }
 
-/// One thread's space for solving chunks.
+/// One thread's space for solving pieces.
 pub struct GrundyScratch {
     sets: Scratch<Set>,
     leaf: Box<LeafSets>,
@@ -179,19 +179,19 @@ pub struct GrundyScratch {
 
 impl GrundyScratch {
     /// The most memory that one takes. A value is less than its position's cells, which bounds a set.
-    pub fn bytes(staircase: &Staircase) -> usize {
-        let (rows, shapes) = (staircase.rows(), &staircase.shapes);
-        let sets = (0..=rows).map(|row| sets_for(shapes, Tails { rows: rows - row, width: staircase.step(row) }));
-        let words = wide::words_for(rows * staircase.cols());
+    pub fn bytes(pieces: &Pieces) -> usize {
+        let (rows, shapes) = (pieces.rows(), &pieces.shapes);
+        let sets = (0..=rows).map(|row| sets_for(shapes, Tails { rows: rows - row, width: pieces.step(row) }));
+        let words = wide::words_for(rows * pieces.cols());
         sets.max().unwrap_or(0) * (size_of::<Set>().max(words * size_of::<u64>()) + 3)
     }
 
-    pub fn new(staircase: &Staircase) -> Result<Self> {
-        let sets = Scratch::new(Self::bytes(staircase).div_ceil(size_of::<Set>()))?;
+    pub fn new(pieces: &Pieces) -> Result<Self> {
+        let sets = Scratch::new(Self::bytes(pieces).div_ceil(size_of::<Set>()))?;
         Ok(Self { sets, leaf: bytemuck::zeroed_box(), narrow: Vec::new(), wide: Vec::new() })
     }
 
-    /// The values of a chunk, from its bites, narrowest first. They are narrow if all are below `narrow_limit`.
+    /// The values of a piece, from its bites, narrowest first. They are narrow if all are below `narrow_limit`.
     pub fn solve(
         &mut self,
         geometry: &GrundyGeometry,
@@ -199,7 +199,7 @@ impl GrundyScratch {
         bites: &[HeadBite],
         narrow_limit: u8,
     ) -> GrundyValues<'_> {
-        let (shapes, len) = (&geometry.staircase.shapes, geometry.staircase.size(head) as usize);
+        let (shapes, len) = (&geometry.pieces.shapes, geometry.pieces.size(head) as usize);
         self.narrow.resize(len, 0);
         if bites.iter().all(|bite| matches!(bite.left, GrundyValues::Narrow(_)))
             && self.solve_narrow(geometry, head, bites) < narrow_limit
@@ -224,7 +224,7 @@ impl GrundyScratch {
 
     /// Finds the values below 255, gives 255 to the other tails, and says which is the largest.
     fn solve_narrow(&mut self, geometry: &GrundyGeometry, head: &Head, bites: &[HeadBite]) -> u8 {
-        let GrundyGeometry { staircase: Staircase { shapes, .. }, cpu, ref leaves } = *geometry;
+        let GrundyGeometry { pieces: Pieces { shapes, .. }, cpu, ref leaves } = *geometry;
         let Self { sets, leaf, narrow: values, .. } = self;
         let mut walk_from = |base, values: &mut [u8]| {
             let mut walk = Walk { shapes, sets: Narrow { cpu, leaves, base, sets: sets.get(), leaf } };

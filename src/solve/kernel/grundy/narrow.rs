@@ -1,4 +1,4 @@
-//! Sets of 128 consecutive values, which is all that most chunks need. A shape's own value is a set too.
+//! Sets of 128 consecutive values, which is all that most pieces need. A shape's own value is a set too.
 
 use super::{HeadBite, Sets, Tails};
 use crate::index::Shapes;
@@ -67,12 +67,15 @@ impl Leaf {
 pub struct Leaves(Vec<Vec<Leaf>>);
 
 impl Leaves {
-    pub fn new(shapes: &Shapes, rows: u32, cols: u32) -> Self {
+    pub fn new(shapes: &Shapes) -> Self {
         let is_leaf = |rows: u32, width| rows.min(width) <= LINES as u32 && shapes.count(rows, width) < PLACES as u64;
         let with_rows = |rows| {
-            (0..=cols).take_while(|&width| is_leaf(rows, width)).map(|width| Leaf::new(shapes, rows, width)).collect()
+            (0..=shapes.cols())
+                .take_while(|&width| is_leaf(rows, width))
+                .map(|width| Leaf::new(shapes, rows, width))
+                .collect()
         };
-        Self((0..=rows).map(with_rows).collect())
+        Self((0..=shapes.rows()).map(with_rows).collect())
     }
 }
 

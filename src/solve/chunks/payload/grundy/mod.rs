@@ -73,7 +73,7 @@ impl Payload for Grundy {
 }
 
 impl Findings for Grundy {
-    fn buffer_bytes(&self, _positions: u32, units: usize) -> usize {
+    fn buffer_bytes(&self, _stripes: u32, units: usize) -> usize {
         size_of::<u32>() + units
     }
 
@@ -81,11 +81,11 @@ impl Findings for Grundy {
         bytes_in(buffer).len()
     }
 
-    fn encode(&self, buffer: &Buffer, encoder: &mut Encoder, out: &mut Vec<u8>) {
+    fn encode(&self, buffer: &Buffer, _sizes: &[u32], encoder: &mut Encoder, out: &mut Vec<u8>) {
         encoder.bytes(bytes_in(buffer), out);
     }
 
-    fn decode(&self, (_, bytes): (Coding, &[u8]), _positions: u32, units: usize, buffer: &mut Buffer) -> Option<()> {
+    fn decode(&self, (_, bytes): (Coding, &[u8]), _sizes: &[u32], units: usize, buffer: &mut Buffer) -> Option<()> {
         gaps::decompress_into(bytes, write_length(buffer, units)).filter(|&len| len == units).map(drop)
     }
 }
@@ -104,13 +104,17 @@ impl Sizes for Grundy {
         (arena.turned().rows() > GrundyKeys::MAX_ROWS).then_some("a table of Grundy values has a side of at most 31")
     }
 
-    /// A chunk's sets should fit the processor's cache.
-    fn default_cut(&self, Domain { swept: wide, .. }: Domain) -> u32 {
+    fn default_cut(&self, domain: Domain) -> u32 {
+        let few_enough = domain.swept.positions().approximate() / 2f64.powi(17);
+        self.piece_limit(domain).max(few_enough.min(MAX_CHUNK_LIMIT.into()) as u32)
+    }
+
+    /// A piece's sets should fit the processor's cache.
+    fn piece_limit(&self, Domain { swept: wide, .. }: Domain) -> u32 {
         const MOST_SET_BYTES: f64 = 256e6;
         let set_bytes = (f64::from(wide.rows() * wide.cols()) / 8.0).max(32.0);
         let two_rows = if wide.rows() == 3 { f64::from(wide.cols() + 2).powi(2) / 2.0 } else { 0.0 };
-        let few_enough = wide.positions().approximate() / 2f64.powi(17);
-        two_rows.max(2f64.powi(16)).min(MOST_SET_BYTES / set_bytes).max(few_enough).min(MAX_CHUNK_LIMIT.into()) as u32
+        two_rows.max(2f64.powi(16)).min(MOST_SET_BYTES / set_bytes) as u32
     }
 
     fn time_shares(&self) -> TimeShares {
@@ -144,10 +148,10 @@ impl Sizes for Grundy {
 
     fn memory(&self, job: &Job, allotment: &Allotment) -> PayloadMemory {
         let bytes = bytes_per_position(job.arena());
-        let chunk = (bytes as u64 * job.staircase.positions().min(job.staircase.chunk_limit().into())) as f64;
+        let chunk = (bytes as u64 * job.staircase.positions().min(job.staircase.limit().into())) as f64;
         let stretch = GRUNDY_BYTES_PER_STRETCH as f64 + chunk;
         PayloadMemory {
-            sweeping: GrundyScratch::bytes(&job.staircase) as f64 + 3.0 * stretch,
+            sweeping: GrundyScratch::bytes(&job.pieces) as f64 + 3.0 * stretch,
             packing: (12 + 3 * allotment.buffered_stretches) as f64 * stretch,
             chunk,
             stretch,

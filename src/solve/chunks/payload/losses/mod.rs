@@ -7,6 +7,7 @@ use self::pack::LossPacker;
 use super::interface::Payload;
 use crate::error::Result;
 use crate::game::Arena;
+use crate::index::{STRIPE, stripes_in};
 use crate::solve::chunks::packed::Packers;
 use crate::solve::chunks::plan::job::{Job, MAX_CHUNK_LIMIT, PayloadMemory, Sizes, TimeShares};
 use crate::solve::chunks::store::coding::{Coding, Encoder, decode_losses};
@@ -14,7 +15,7 @@ use crate::solve::chunks::store::{Buffer, ChunkCache, Findings};
 use crate::solve::chunks::sweep::observer::Unobserved;
 use crate::solve::chunks::sweeper::Sweeper;
 use crate::solve::domain::Domain;
-use crate::solve::kernel::{Losses, LossesMut, STRIPE, ScratchSizes};
+use crate::solve::kernel::{Losses, LossesMut, ScratchSizes};
 use crate::solve::run::Allotment;
 use crate::solve::sizes::{density, losses};
 use crate::table::Kind;
@@ -29,6 +30,9 @@ const POSITIONS_PER_ENTRY: f64 = 0.7;
 
 /// A position takes this many times as long with plies as without.
 const PLIES_PER_OUTCOMES: f64 = 3.0;
+
+/// A dense piece of this size stays in the processor's own cache, with a byte or a bit for each position.
+const PIECE_BYTES: u32 = 1 << 19;
 
 pub struct PPositions {
     /// Whether a second sweep finds their plies.
@@ -54,27 +58,41 @@ impl Payload for PPositions {
 }
 
 impl Findings for PPositions {
-    fn buffer_bytes(&self, positions: u32, units: usize) -> usize {
-        Losses::words(positions, units) * size_of::<u32>()
+    fn buffer_bytes(&self, stripes: u32, units: usize) -> usize {
+        Losses::words(stripes, units) * size_of::<u32>()
     }
 
     fn units_in(&self, buffer: &Buffer) -> usize {
         Losses::in_words(buffer.get()).len()
     }
 
-    fn encode(&self, buffer: &Buffer, encoder: &mut Encoder, out: &mut Vec<u8>) {
-        encoder.losses(Losses::in_words(buffer.get()), out);
+    fn encode(&self, buffer: &Buffer, sizes: &[u32], encoder: &mut Encoder, out: &mut Vec<u8>) {
+        let (list, stripes) = (Losses::in_words(buffer.get()), stripes_in(sizes.iter().sum()));
+        let mut whole = vec![0; Losses::words(stripes, list.len())];
+        LossesMut::new(&mut whole, stripes, list.len()).join(list, sizes);
+        encoder.losses(Losses::in_words(&whole), out);
     }
 
-    fn decode(
-        &self,
-        (coding, bytes): (Coding, &[u8]),
-        positions: u32,
-        units: usize,
-        buffer: &mut Buffer,
-    ) -> Option<()> {
-        decode_losses(coding, bytes, positions, LossesMut::new(buffer.get_mut(), positions, units))
+    fn decode(&self, (coding, bytes): (Coding, &[u8]), sizes: &[u32], units: usize, buffer: &mut Buffer) -> Option<()> {
+        let (positions, stripes) = (sizes.iter().sum(), sizes.iter().copied().map(stripes_in).sum());
+        let list = LossesMut::new(buffer.get_mut(), stripes, units);
+        if sizes.len() == 1 {
+            return decode_losses(coding, bytes, positions, list);
+        }
+        let mut whole = vec![0; Losses::words(stripes_in(positions), units)];
+        decode_losses(coding, bytes, positions, LossesMut::new(&mut whole, stripes_in(positions), units))?;
+        list.split(Losses::in_words(&whole), sizes);
+        Some(())
     }
+}
+
+/// The fewest positions that a chunk or a piece should be allowed.
+fn least_worthwhile(swept: Arena) -> f64 {
+    // Each cell of a head costs a lookup, which must be paid for.
+    let for_lookups = 1024.0 * f64::from(swept.rows() * swept.cols());
+    // Three rows need more than that past 6,144 columns, or their second row would join the head in millions of chunks.
+    let two_rows = if swept.rows() == 3 { f64::from(swept.cols() + 2).powi(2) / 2.0 } else { 0.0 };
+    for_lookups.max(two_rows)
 }
 
 impl Sizes for PPositions {
@@ -89,14 +107,15 @@ impl Sizes for PPositions {
     fn default_cut(&self, Domain { arena, .. }: Domain) -> u32 {
         let swept = Domain::for_table(arena).swept;
         let positions = swept.positions().approximate();
-        // Each cell of a head costs a lookup, which a chunk must be large enough to pay for.
-        let worthwhile = 1024.0 * f64::from(swept.rows() * swept.cols());
-        // Three rows need more than that past 6,144 columns, or their second row would join the head in millions of chunks.
-        let two_rows = if swept.rows() == 3 { f64::from(swept.cols() + 2).powi(2) / 2.0 } else { 0.0 };
         // Layers need many chunks to share among threads. Past 4 MB a chunk gains nothing but a longer read,
         // until there would be too many to keep track of.
         let shareable = (positions / 2f64.powi(14)).min(2f64.powi(22)).max(positions / 2f64.powi(22));
-        worthwhile.max(two_rows).max(shareable).min(MAX_CHUNK_LIMIT.into()) as u32
+        least_worthwhile(swept).max(shareable).min(MAX_CHUNK_LIMIT.into()) as u32
+    }
+
+    fn piece_limit(&self, Domain { swept, .. }: Domain) -> u32 {
+        let in_cache = if self.has_plies { PIECE_BYTES } else { 8 * PIECE_BYTES };
+        in_cache.max(least_worthwhile(swept) as u32)
     }
 
     fn time_shares(&self) -> TimeShares {
@@ -127,14 +146,14 @@ impl Sizes for PPositions {
 
     fn memory(&self, job: &Job, allotment: &Allotment) -> PayloadMemory {
         let density = density(job.arena());
-        let (spec, staircase, limit) = (&job.spec, &job.staircase, f64::from(job.staircase.chunk_limit()));
+        let (spec, staircase, limit) = (&job.spec, &job.staircase, f64::from(job.staircase.limit()));
         // A chunk can have twice the usual share of P-positions.
         let longest_list = 2.0 * density * limit.min(staircase.positions() as f64);
 
         // Plies are never more than cells, so only a large arena can need wide values.
         let may_widen = job.has_plies() && job.arena().rows() * job.arena().cols() > 500;
         let value = spec.bytes_per_value.max(if may_widen { 2 } else { 1 });
-        let sizes = ScratchSizes::of(staircase);
+        let sizes = ScratchSizes::of(&job.pieces);
         let plies = if job.has_plies() { sizes.total() * value } else { 0 };
         let scratch = (plies.max(sizes.outcome_bytes()) + if spec.counts_wins { sizes.total() } else { 0 }) as f64;
 

@@ -1,6 +1,6 @@
 //! From chunks' P-positions to the table's blocks.
 
-use crate::index::{ChunkId, Cursor, Shape};
+use crate::index::{Cursor, Piece, Shape};
 use crate::solve::chunks::packed::{Packed, Packer, Stretch};
 use crate::solve::chunks::plan::job::Job;
 use crate::solve::chunks::plan::sweep::Sweep;
@@ -39,16 +39,16 @@ impl<'a> LossPacker<'a> {
     }
 
     /// Each step is taken for a group before the next step, so that no entry waits for its own loads and stores.
-    fn add_chunk(
+    fn add_piece(
         &mut self,
         cache: &ChunkCache,
-        chunk: ChunkId,
+        piece: &Piece,
         mut plies: impl Iterator<Item = u32>,
         totals: &mut Totals,
     ) {
         let Job { spec, keys, staircase, .. } = self.job;
-        let start = staircase.first_rank(&staircase.head(chunk));
-        cache.losses_view().losses(chunk).ranks_into(&mut self.ranks);
+        let start = staircase.first_rank(&piece.head);
+        cache.losses_view().losses_in(piece).ranks_into(&mut self.ranks);
         for ranks in self.ranks.chunks(GROUP) {
             for (&rank, shape) in ranks.iter().zip(&mut self.shapes) {
                 self.cursor.seek_into(start + u64::from(rank), shape);
@@ -83,11 +83,15 @@ impl Packer for LossPacker<'_> {
                 self.entries.push(Entry { key: known.key, cells: known.shape.cells, plies });
             }
         }
-        for chunk in stretch {
+        for piece in stretch.flat_map(|chunk| job.pieces.in_chunk(chunk)) {
             match cache.completed().sweep {
-                Sweep::First => self.add_chunk(cache, chunk, std::iter::repeat(0), &mut totals),
-                Sweep::Plies(ValueType::Narrow) => self.add_chunk(cache, chunk, plies::<u8>(cache, chunk), &mut totals),
-                Sweep::Plies(ValueType::Wide) => self.add_chunk(cache, chunk, plies::<u16>(cache, chunk), &mut totals),
+                Sweep::First => self.add_piece(cache, &piece, std::iter::repeat(0), &mut totals),
+                Sweep::Plies(ValueType::Narrow) => {
+                    self.add_piece(cache, &piece, plies::<u8>(cache, &piece), &mut totals)
+                }
+                Sweep::Plies(ValueType::Wide) => {
+                    self.add_piece(cache, &piece, plies::<u16>(cache, &piece), &mut totals)
+                }
                 Sweep::Plies(ValueType::WithBite) => unreachable!("an export makes no table"),
             }
         }
@@ -95,8 +99,10 @@ impl Packer for LossPacker<'_> {
     }
 }
 
-/// The plies of a chunk's P-positions.
-fn plies<'c, V: Value>(cache: &'c ChunkCache, chunk: ChunkId) -> impl Iterator<Item = u32> + 'c {
+/// The plies of a piece's P-positions.
+fn plies<'c, V: Value>(cache: &'c ChunkCache, piece: &Piece) -> impl Iterator<Item = u32> + use<'c, V> {
     let view = cache.plies_view::<V>().expect("the sweep keeps values of this type");
-    view.final_values(chunk).iter().map(|&half| 2 * half.into() + 1)
+    view.final_values(piece.id.chunk)[cache.losses_view().losses_in(piece).indices()]
+        .iter()
+        .map(|&half| 2 * half.into() + 1)
 }

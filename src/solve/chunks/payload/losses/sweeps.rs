@@ -1,7 +1,5 @@
 //! Sweep 1, which finds the P-positions, and sweep 2, which finds their plies.
 
-use std::time::{Duration, Instant};
-
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -9,12 +7,12 @@ use crate::index::ChunkId;
 use crate::solve::chunks::plan::job::Job;
 use crate::solve::chunks::plan::sweep::Sweep;
 use crate::solve::chunks::store::ChunkCache;
-use crate::solve::chunks::sweep::observer::{Observer, SolvedChunk};
+use crate::solve::chunks::sweep::observer::Observer;
 use crate::solve::chunks::sweep::outcomes::OutcomeWorker;
 use crate::solve::chunks::sweep::plies::PliesWorker;
 use crate::solve::chunks::sweep::reach::Evidence;
 use crate::solve::chunks::sweep::runner::{SweepError, without_overflow};
-use crate::solve::chunks::sweep::tasks::{Duty, Ending, Task};
+use crate::solve::chunks::sweep::tasks::{Ending, Task};
 use crate::solve::chunks::sweep::valuation::{PliesOnly, Valuation};
 use crate::solve::chunks::sweeper::{Setup, Sweeper};
 use crate::solve::kernel::{LossesMut, Value, ValueType};
@@ -44,14 +42,14 @@ impl Sweeper<'_> {
         }
         let geometry = self.geometry;
         let solve = |worker: &mut OutcomeWorker, cache: &ChunkCache, task: &Task| {
-            let ranks = worker.find_losses(geometry, cache.losses_view(), task.chunk);
-            cache.insert(task.chunk, ranks.len(), |buffer, positions| {
-                LossesMut::new(buffer.get_mut(), positions, ranks.len()).fill(ranks)
+            let found = worker.find_losses(geometry, cache.losses_view(), task.chunk);
+            cache.insert(task.chunk, found.len(), |buffer| {
+                LossesMut::new(buffer.get_mut(), found.stripes() as u32, found.len()).copy(found)
             });
-            observer.found_losses(geometry, cache.losses_view(), task.chunk);
-            Ok((Ending::Done, Duration::ZERO))
+            observer.found_losses(geometry, cache.losses_view(), geometry.pieces.in_chunk(task.chunk));
+            Ok(Ending::Done)
         };
-        without_overflow(self.finish_sweep(|| OutcomeWorker::new(geometry.staircase), solve, None))
+        without_overflow(self.finish_sweep(|| OutcomeWorker::new(geometry.pieces), solve, None))
     }
 
     /// Finishes sweep 2 with values that are wide enough for any game.
@@ -67,36 +65,19 @@ impl Sweeper<'_> {
             self.setup.coordinator.any(false)?;
             self.store.start_plies(M::Value::TYPE);
         }
-        let (geometry, Setup { coordinator, run, .. }) = (self.geometry, self.setup);
-        let evidence =
-            &Evidence::new(geometry.staircase, M::KEEPS_BITES, coordinator.processes(), run.options.hooks.reach);
+        let (geometry, Setup { coordinator, run, job, .. }) = (self.geometry, self.setup);
+        let evidence = &Evidence::new(&job.pieces, M::KEEPS_BITES, coordinator.processes(), run.options.hooks.reach);
         self.recall::<M>(evidence)?;
-        let solve = |worker: &mut PliesWorker<M>, cache: &ChunkCache, task: &Task| {
-            let view = cache.plies_view().expect("the sweep was started with values of this type");
-            let share = match task.duty {
-                Duty::Solve { ref share } => share.clone(),
-                Duty::Reoffer { parent, eaten } => {
-                    worker.reoffer(geometry, view, task.chunk, (parent, eaten));
-                    return Ok((Ending::Done, Duration::ZERO));
-                }
-            };
-            if let lacks @ Ending::Lacks(_) = worker.solve(geometry, view, evidence, task.chunk)? {
-                return Ok((lacks, Duration::ZERO));
-            }
-            if share.start == 0 {
-                let (values, maxima) = worker.values(geometry.staircase);
-                observer.found_plies::<M>(geometry, view.losses_view(), SolvedChunk { id: task.chunk, values, maxima });
-            }
-            let solved = Instant::now();
-            worker.offer(geometry, view, share);
-            Ok((Ending::Done, solved.elapsed()))
-        };
-        self.finish_sweep(|| PliesWorker::new(geometry.staircase, valuation), solve, Some(evidence))
+        self.finish_sweep(
+            || PliesWorker::new(job, geometry, valuation, evidence, observer),
+            |worker, cache, task| worker.work(cache.plies_view().expect("the sweep has values of this type"), task),
+            Some(evidence),
+        )
     }
 
     /// Gives the evidence the P-positions of this process's chunks that an earlier run finished, if any chunks are left.
     fn recall<M: Valuation>(&mut self, evidence: &Evidence) -> Result<()> {
-        let (Job { keys, staircase, .. }, order) = (self.job(), self.store.cache.schedule.order.clone());
+        let (Job { keys, pieces, .. }, order) = (self.job(), self.store.cache.schedule.order.clone());
         let finished = self.store.cache.completed().chunks;
         let finished = if finished < order.len() { &order[..finished] } else { &[] };
         let own: Vec<ChunkId> = finished.iter().copied().filter(|&chunk| self.store.cache.is_own(chunk)).collect();
@@ -107,13 +88,13 @@ impl Sweeper<'_> {
             self.store.prepare(&batch, &next)?;
             let (view, stop) = (self.store.cache.plies_view().expect("the sweep has values of this type"), self.stop);
             batch.chunks.par_iter().try_for_each(|&chunk| {
-                let (start, mut cursor) =
-                    (staircase.first_rank(&staircase.head(chunk)), keys.shape_cursor(staircase.rows()));
-                let cells =
-                    view.losses(chunk).ranks().into_iter().map(|rank| cursor.seek(start + u64::from(rank)).cells);
-                evidence.record_and_required_reach(
-                    cells.zip(view.final_values(chunk).iter().map(|&value| M::half_plies(value))),
-                );
+                let mut cursor = keys.shape_cursor(pieces.rows());
+                for piece in pieces.in_chunk(chunk) {
+                    let (start, losses) = (pieces.first_rank(&piece.head), view.losses_view().losses_in(&piece));
+                    let cells = losses.ranks().into_iter().map(|rank| cursor.seek(start + u64::from(rank)).cells);
+                    let halves = view.final_values(chunk)[losses.indices()].iter().map(|&value| M::half_plies(value));
+                    evidence.record_and_required_reach(cells.zip(halves));
+                }
                 stop.check()
             })?;
         }
