@@ -9,7 +9,7 @@ use crate::solve::sys::memory;
 pub const STORE_BYTES_PER_CHUNK: usize = 80;
 
 /// The rest of what is kept about each chunk: by the schedule, the planner, its home, and a checkpoint being read.
-const OTHER_BYTES_PER_CHUNK: usize = 136;
+const OTHER_BYTES_PER_CHUNK: usize = 140;
 
 /// What is kept about the pages of the spill files, for each byte of them.
 const BYTES_PER_STORED_BYTE: f64 = 1.0 / 512.0;

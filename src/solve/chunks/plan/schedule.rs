@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::job::Job;
 use super::order::Order;
 use super::sweep::Sweep;
-use crate::index::{ChunkId, Parents, Pieces, Reach, Shapes};
+use crate::index::{ChunkId, Parents, Pieces, Reach, Shapes, Staircase};
 
 /// Offers to this many parents cost about as much as solving a chunk.
 pub const OFFERS_PER_SOLVE: u64 = 256;
@@ -27,18 +27,30 @@ pub struct Chunk {
     pub parents: u32,
 }
 
+/// The work that a sweep has left.
+#[derive(Clone, Copy)]
+pub struct Ahead {
+    /// The first chunk that is not done.
+    pub ordinal: usize,
+    /// How far offers go, if the sweep makes any.
+    pub reach: Option<Reach>,
+}
+
 #[derive(Clone)]
 pub struct Schedule {
     /// By id.
     chunks: Arc<[Chunk]>,
     /// By ordinal, each chunk's id.
     pub order: Arc<[ChunkId]>,
+    /// By id, each chunk's ordinal.
+    ordinals: Arc<[u32]>,
     /// The order of a sweep that starts from nothing.
     planned: Arc<[ChunkId]>,
     /// For each layer, the ordinal after its last chunk.
     layer_ends: Arc<[usize]>,
     /// The mean of the chunks' positions.
     typical_positions: u64,
+    staircase: Arc<Staircase>,
     pieces: Arc<Pieces>,
 }
 
@@ -57,16 +69,19 @@ impl Schedule {
         let ids = (0..staircase.chunks() as ChunkId).into_par_iter();
         let chunks = ids.map_init(Parents::default, describe).collect::<Vec<_>>().into();
         let (planned, typical_positions) = (order.sorted(staircase).into(), staircase.positions() / staircase.chunks());
-        Self { chunks, order: Arc::default(), planned, layer_ends: Arc::default(), typical_positions, pieces }.afresh()
+        let (order, ordinals, layer_ends) = Default::default();
+        let staircase = staircase.clone().into();
+        Self { chunks, order, ordinals, planned, layer_ends, typical_positions, staircase, pieces }.afresh()
     }
 
     fn in_order(&self, order: Arc<[ChunkId]>) -> Self {
         // The whole box comes last in any order, and is alone in the last layer.
         let mut layer_ends = vec![0; self.chunk(order[order.len() - 1]).layer as usize + 1];
+        let mut ordinals = vec![0; order.len()];
         for (ordinal, &id) in order.iter().enumerate() {
-            layer_ends[self.chunk(id).layer as usize] = ordinal + 1;
+            (layer_ends[self.chunk(id).layer as usize], ordinals[id as usize]) = (ordinal + 1, ordinal as u32);
         }
-        Self { order, layer_ends: layer_ends.into(), ..self.clone() }
+        Self { order, ordinals: ordinals.into(), layer_ends: layer_ends.into(), ..self.clone() }
     }
 
     /// The schedule of a sweep that starts from nothing.
@@ -82,6 +97,25 @@ impl Schedule {
 
     pub fn chunk(&self, id: ChunkId) -> Chunk {
         self.chunks[id as usize]
+    }
+
+    pub fn ordinal(&self, id: ChunkId) -> u32 {
+        self.ordinals[id as usize]
+    }
+
+    /// The ordinal of the next chunk that `is_own` and needs this one in memory, or `u32::MAX` if there is none.
+    pub fn next_use(&self, id: ChunkId, ahead: Ahead, is_own: impl Fn(ChunkId) -> bool, parents: &mut Parents) -> u32 {
+        let head = self.staircase.head(id);
+        match ahead.reach.filter(|_| self.ordinal(id) as usize >= ahead.ordinal) {
+            Some(reach) => {
+                let offering = self.staircase.distinct_children(&head).filter(|&(_, eaten)| eaten <= reach);
+                parents.ids.clear();
+                parents.ids.extend(offering.map(|(child, _)| child).chain([id]));
+            }
+            None => self.staircase.parents(&head, Reach::ALL, parents),
+        }
+        let users = parents.ids.iter().copied().filter(|&user| is_own(user));
+        users.map(|user| self.ordinal(user)).filter(|&at| at as usize >= ahead.ordinal).min().unwrap_or(u32::MAX)
     }
 
     /// The positions in each of a chunk's pieces.

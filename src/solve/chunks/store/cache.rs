@@ -1,21 +1,20 @@
-//! The chunks that are in memory, and the choice of which must leave.
+//! The chunks that are in memory.
 //!
 //! During a batch all threads share the cache. Between batches the run has it to itself, and only then do chunks
 //! come and go.
 
-use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::coding::{Coding, Encoder, decode_values};
 use super::slab::{Buffer, Slab};
-use super::slot::{Offers, Resident, Slot, Values};
+use super::slot::{Offers, Resident, Slot};
 use super::view::{LossesView, PliesView};
 use crate::index::{ChunkId, Reach};
 use crate::solve::chunks::plan::homes::Homes;
 use crate::solve::chunks::plan::job::Sizes;
-use crate::solve::chunks::plan::schedule::Schedule;
+use crate::solve::chunks::plan::schedule::{Ahead, Schedule};
 use crate::solve::chunks::plan::sweep::{Completed, Sweep};
 use crate::solve::kernel::{Value, ValueType};
 use crate::solve::run::Content;
@@ -32,11 +31,13 @@ pub struct Needs {
     pub chunks: Vec<ChunkId>,
     /// The memory for what the batch will find.
     pub new_bytes: u64,
+    /// What the sweep has left from this batch on. Outside a sweep, nothing is known of later batches.
+    pub ahead: Option<Ahead>,
 }
 
 impl Needs {
     pub fn of(chunks: Vec<ChunkId>) -> Self {
-        Self { chunks, new_bytes: 0 }
+        Self { chunks, ..Self::default() }
     }
 }
 
@@ -66,13 +67,6 @@ pub struct CacheSize {
     pub units_per_position: f64,
 }
 
-/// A time at which a chunk was needed. It is stale if the chunk has been needed since, or has left.
-#[derive(Clone, Copy)]
-struct Use {
-    chunk: ChunkId,
-    time: u32,
-}
-
 pub struct ChunkCache<'a> {
     pub schedule: Schedule,
     /// `None` if no other process keeps any of the store. Another's chunks are here only as copies.
@@ -85,12 +79,11 @@ pub struct ChunkCache<'a> {
     capacity: u64,
     findings: &'static dyn Findings,
     units_per_position: f64,
-    /// The solved chunks that are in memory, from the least recently needed, among stale entries.
-    uses: VecDeque<Use>,
-    resident_chunks: usize,
-    resident_bytes: u64,
+    /// The solved chunks that are in memory.
+    pub(super) residents: Vec<ChunkId>,
+    pub(super) resident_bytes: u64,
     /// Rises by two for each batch, which leaves a tick for what only the next batch needs.
-    clock: u32,
+    pub(super) clock: u32,
     pub(super) trace: Option<&'a Trace>,
 }
 
@@ -105,8 +98,7 @@ impl<'a> ChunkCache<'a> {
             capacity: size.capacity,
             findings,
             units_per_position: size.units_per_position,
-            uses: VecDeque::new(),
-            resident_chunks: 0,
+            residents: Vec::new(),
             resident_bytes: 0,
             clock: 1,
             trace,
@@ -179,18 +171,18 @@ impl<'a> ChunkCache<'a> {
         (self.schedule, self.completed) =
             (self.schedule.afresh(), Completed { sweep: Sweep::Plies(value_type), chunks: 0 });
         for slot in &mut self.slots {
-            slot.offers = Offers::NONE_YET;
+            (slot.offers, slot.next_use) = (Offers::NONE_YET, None);
             if let Some(resident) = slot.resident.get_mut() {
                 resident.drop_values();
             }
         }
-        self.resident_bytes = self.resident().map(|chunk| self.bytes(chunk)).sum();
+        self.resident_bytes = self.residents.iter().map(|&chunk| self.bytes(chunk)).sum();
     }
 
     /// Empties the cache and goes to a checkpoint, which gives some chunks their units and a reach.
     pub(super) fn restore(&mut self, completed: Completed, chunks: impl Iterator<Item = (ChunkId, u32, Reach)>) {
         self.slots.fill_with(Slot::empty);
-        (self.completed, self.uses, self.resident_chunks, self.resident_bytes) = (completed, VecDeque::new(), 0, 0);
+        (self.completed, self.residents, self.resident_bytes) = (completed, Vec::new(), 0);
         for (chunk, units, reach) in chunks {
             let slot = &mut self.slots[chunk as usize];
             (slot.units, slot.offers.made, slot.offers.are_earlier) = (units, reach, true);
@@ -266,7 +258,7 @@ impl ChunkCache<'_> {
     /// Whether every solved chunk is here in memory, with room for this much more.
     pub fn holds_all_and(&self, new_bytes: u64) -> bool {
         self.homes.is_none()
-            && self.resident_chunks == self.chunks_with_findings()
+            && self.residents.len() == self.chunks_with_findings()
             && self.resident_bytes + new_bytes <= self.capacity
     }
 }
@@ -324,97 +316,5 @@ impl ChunkCache<'_> {
         let (len, width) = (self.value_bytes(chunk), self.completed.sweep.bytes_per_value());
         let mut buffer = Buffer::new(self.slab.as_ref(), len);
         decode_values(coding, coded, width, &mut buffer.get_mut()[..len]).map(|()| buffer)
-    }
-}
-
-/// Chunks coming and going, between batches.
-impl ChunkCache<'_> {
-    fn is_current(&self, Use { chunk, time }: Use) -> bool {
-        self.slots[chunk as usize].last_used == time && self.has(chunk)
-    }
-
-    pub(super) fn resident(&self) -> impl Iterator<Item = ChunkId> {
-        self.uses.iter().filter(|&&entry| self.is_current(entry)).map(|entry| entry.chunk)
-    }
-
-    pub(super) fn has(&self, chunk: ChunkId) -> bool {
-        self.slots[chunk as usize].resident.get().is_some()
-    }
-
-    pub(super) fn is_finished(&self, chunk: ChunkId) -> bool {
-        self.slots[chunk as usize].offers.is_finished
-    }
-
-    /// Whether a chunk is in memory with values that the disk lacks, or its home does.
-    pub(super) fn is_unsaved(&self, chunk: ChunkId) -> bool {
-        self.slots[chunk as usize].resident.get().is_some_and(|resident| resident.lock_maxima().is_unsaved)
-    }
-
-    pub(super) fn note_saved(&mut self, chunk: ChunkId) {
-        self.slots[chunk as usize].resident().lock_maxima().is_unsaved = false;
-    }
-
-    fn note_use(&mut self, chunk: ChunkId, time: u32) {
-        self.slots[chunk as usize].last_used = time;
-        self.uses.push_back(Use { chunk, time });
-    }
-
-    fn note_arrival(&mut self, chunk: ChunkId) {
-        self.note_use(chunk, self.clock);
-        self.resident_chunks += 1;
-        self.resident_bytes += self.bytes(chunk);
-    }
-
-    /// Starts a batch. What it needs will stay, and what the next one needs will be the last to go.
-    pub(super) fn start_batch(&mut self, needs: &Needs, next: &Needs) {
-        if self.uses.len() > 2 * self.resident_chunks {
-            let mut uses = std::mem::take(&mut self.uses);
-            uses.retain(|&entry| self.is_current(entry));
-            self.uses = uses;
-        }
-        self.clock += 2;
-        for (needs, time) in [(next, self.clock - 1), (needs, self.clock)] {
-            for &chunk in &needs.chunks {
-                // A chunk that sweep 1 has not yet counted arrives later, even if a task has put it in its slot.
-                let is_counted = self.completed.sweep != Sweep::First || self.slots[chunk as usize].last_used > 0;
-                if self.has(chunk) && is_counted && self.slots[chunk as usize].last_used != time {
-                    self.note_use(chunk, time);
-                }
-            }
-        }
-    }
-
-    /// The chunks that must leave to make room for this much more, starting with the least recently needed.
-    pub(super) fn choose_leaving(&self, incoming_bytes: u64) -> Vec<ChunkId> {
-        let mut excess = (self.resident_bytes + incoming_bytes).saturating_sub(self.capacity);
-        let must_leave = |&chunk: &ChunkId| {
-            let must = excess > 0 && self.slots[chunk as usize].last_used < self.clock;
-            excess = excess.saturating_sub(self.bytes(chunk));
-            must
-        };
-        self.resident().take_while(must_leave).collect()
-    }
-
-    pub(super) fn evict(&mut self, leaving: &[ChunkId]) {
-        for &chunk in leaving {
-            self.resident_chunks -= 1;
-            self.resident_bytes -= self.bytes(chunk);
-            let slot = &mut self.slots[chunk as usize];
-            slot.offers.is_finished |= slot.resident.take().is_some_and(|resident| resident.finals().is_some());
-        }
-        while self.uses.front().is_some_and(|&entry| !self.is_current(entry)) {
-            self.uses.pop_front();
-        }
-    }
-
-    /// Takes in the findings of a chunk that were read from the disk or fetched, and any values.
-    pub(super) fn admit(&mut self, chunk: ChunkId, findings: Buffer, values: Buffer) {
-        let (slot, resident) = (&mut self.slots[chunk as usize], Resident::new(findings));
-        *resident.lock_maxima() = Values { buffer: values, is_unsaved: false };
-        if slot.offers.is_finished {
-            resident.finish(&mut resident.lock_maxima());
-        }
-        slot.resident = resident.into();
-        self.note_arrival(chunk);
     }
 }

@@ -62,7 +62,7 @@ impl<'a> Checkpoints<'a> {
     /// changes nothing.
     pub fn propose(&self, store: &mut Store, stamp: Stamp, elapsed: Duration) -> Result<Proposal> {
         let (cache, spill) = store.parts();
-        let (completed, resident) = (cache.completed(), cache.resident().collect::<Vec<_>>());
+        let (completed, resident) = (cache.completed(), cache.residents().to_vec());
         spill.save(cache, &resident)?;
         self.write(store, completed, stamp, elapsed)
     }
@@ -120,10 +120,8 @@ impl<'a> Checkpoints<'a> {
         let is_done = checkpoint.done_chunks(order.len());
         let chunks = order.iter().take_while(|&&chunk| is_done[chunk as usize]).count();
         let mut completed = Completed { sweep: checkpoint.sweep, chunks };
-        let mut ordinals = vec![0u32; order.len()];
-        order.iter().zip(0..).for_each(|(&chunk, ordinal)| ordinals[chunk as usize] = ordinal);
         let mut records = checkpoint.records;
-        records.sort_unstable_by_key(|record| ordinals[record.chunk as usize]);
+        records.sort_unstable_by_key(|record| store.cache.schedule.ordinal(record.chunk));
         records.truncate(completed.with_findings(order.len()));
 
         let files = &self.work_dir.files;

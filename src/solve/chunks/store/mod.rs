@@ -8,6 +8,7 @@ mod cache;
 pub(crate) mod checkpoint_format;
 mod checkpoints;
 pub(crate) mod coding;
+mod eviction;
 mod layout;
 mod read_ahead;
 #[cfg(any(test, feature = "cluster"))]

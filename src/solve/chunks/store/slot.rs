@@ -1,5 +1,6 @@
 //! What the cache keeps about one chunk.
 
+use std::num::NonZeroU32;
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use super::slab::Buffer;
@@ -63,6 +64,8 @@ pub struct Slot {
     pub units: u32,
     /// The cache's clock when a batch last needed the chunk, or 0 if it has never been counted as in memory.
     pub last_used: u32,
+    /// The ordinal at which the sweep needs it next. It is out of date once the sweep has passed that.
+    pub next_use: Option<NonZeroU32>,
     pub offers: Offers,
 }
 
@@ -83,7 +86,7 @@ impl Offers {
 
 impl Slot {
     pub fn empty() -> Self {
-        Self { resident: OnceLock::new(), units: 0, last_used: 0, offers: Offers::NONE_YET }
+        Self { resident: OnceLock::new(), units: 0, last_used: 0, next_use: None, offers: Offers::NONE_YET }
     }
 
     #[inline]

@@ -35,7 +35,7 @@ impl<'a> Store<'a> {
         let missing: Vec<ChunkId> = spill.missing(cache, &needs.chunks);
         let elsewhere = needs.chunks.iter().filter(|&&chunk| !cache.is_own(chunk) && !cache.has(chunk));
         let incoming: u64 = missing.iter().chain(elsewhere).map(|&chunk| cache.bytes(chunk)).sum();
-        let leaving = cache.choose_leaving(incoming + needs.new_bytes);
+        let leaving = cache.choose_leaving(incoming + needs.new_bytes, needs.ahead);
         // They go only once they are saved, so that after a failure a last checkpoint can still find them.
         peers.map_or(Ok(()), |peers| peers.send_offers(self, &leaving))?;
         let (cache, spill) = self.parts();

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::tasks::{Duty, Task, Tasks};
 use crate::index::{ChunkId, Head, Parents, Reach, Staircase};
 use crate::solve::chunks::plan::job::Job;
-use crate::solve::chunks::plan::schedule::{OFFERS_PER_SOLVE, Schedule};
+use crate::solve::chunks::plan::schedule::{Ahead, OFFERS_PER_SOLVE, Schedule};
 use crate::solve::chunks::plan::sweep::Sweep;
 use crate::solve::chunks::store::{ChunkCache, Needs};
 
@@ -100,7 +100,8 @@ impl<'a> Planner<'a> {
         let most_work = self.most_work;
         let most_offers = (most_work * OFFERS_PER_SOLVE / u64::from(self.staircase.limit())) as usize;
         (self.batch_number, self.bytes) = (self.batch_number + 1, 0);
-        let (needs, mut shares) = (Needs::default(), Vec::new());
+        let ahead = Ahead { ordinal: start.ordinal, reach: (completed.sweep != Sweep::First).then_some(reach) };
+        let (needs, mut shares) = (Needs { ahead: Some(ahead), ..Needs::default() }, Vec::new());
         let (mut batch, mut work) = (Batch { tasks: Tasks::default(), needs, reach, start, end: start }, 0);
         while batch.end.ordinal < end && work < most_work {
             let (ordinal, chunk) = (batch.end.ordinal, schedule.order[batch.end.ordinal]);
