@@ -1,5 +1,7 @@
 //! Turning a series of ranks into shapes quickly. Shapes with near ranks differ only in their last rows.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::Shapes;
 
 /// The most shapes that [`LastRows`] holds for each number of rows.
@@ -12,18 +14,21 @@ const TABLED_ROWS: usize = 8;
 pub const ROOM: usize = 48;
 
 /// A shape in an array of fixed length, so that work on it has no loop to mispredict.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub struct Shape {
-    /// The row lengths. Only the first `height` of them mean anything.
+    /// Its plies are put here to be hashed, since the digest has them before the rows.
+    pub plies: u32,
+    /// The row lengths, with the empty ones of its box. Any after those mean nothing.
     pub rows: [u16; ROOM],
-    pub height: usize,
     pub cells: u32,
+    pub height: usize,
 }
 
 impl Shape {
     pub fn new(lengths: &[u32]) -> Self {
         let rows = std::array::from_fn(|row| lengths.get(row).map_or(0, |&length| length as u16));
-        Self { rows, height: lengths.len(), cells: lengths.iter().sum() }
+        Self { plies: 0, rows, height: lengths.len(), cells: lengths.iter().sum() }
     }
 
     /// The L with this many cells in each arm, not counting the corner.

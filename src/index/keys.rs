@@ -61,7 +61,7 @@ impl Keys {
         self.arena.rows().min(width - 1) - 1
     }
 
-    /// The key of a position that fits the arena and is wider than tall, from its rows. None of them may be empty.
+    /// The key of a position that fits the arena and is wider than tall, from its rows.
     #[inline]
     fn of_wide(&self, mut lengths: impl Iterator<Item = u32>) -> u64 {
         let width = lengths.next().expect("a wide position has a row");
@@ -75,7 +75,8 @@ impl Keys {
         if self.lower_rows(width) + 1 == rows {
             self.first_keys[width as usize] + (rank - self.shapes.narrower(rows)[width as usize])
         } else {
-            self.of_wide(shape.lengths())
+            // A loop of fixed length is not mispredicted, and the rows past the height are empty.
+            self.of_wide(shape.rows[..=self.lower_rows(width) as usize].iter().map(|&length| length.into()))
         }
     }
 

@@ -112,18 +112,27 @@ impl Pieces {
         self.get(self.id(&self.shapes.unrank(self.rows(), rank).collect::<Vec<_>>()))
     }
 
-    /// The piece that ends a chunk.
-    pub fn last_of(&self, chunk: ChunkId) -> Piece {
-        let mut lengths = self.head(PieceId::first_of(chunk)).lengths;
-        let in_tail = &self.terms[lengths.len()][..=lengths.last().copied().unwrap_or(self.cols()) as usize];
-        lengths.resize(self.rows() as usize, in_tail.partition_point(|term| term.chunk == 0) as u32 - 1);
-        self.get(self.id(&lengths))
+    /// The widest that the tails of the chunk with this first piece can be.
+    fn chunk_width(&self, first: &Head) -> u32 {
+        let in_tail =
+            &self.terms[first.lengths.len()][..=first.lengths.last().copied().unwrap_or(self.cols()) as usize];
+        in_tail.partition_point(|term| term.chunk == 0) as u32 - 1
+    }
+
+    /// The stripes of all the pieces of the chunk with this head.
+    pub fn stripes_of(&self, chunk: &Head) -> u32 {
+        // Its last piece has the last shape of its tails.
+        let rows = (self.rows() - chunk.tail_rows..self.rows()).take_while(|&row| chunk.tail_width > self.step(row));
+        let last_size = self.shapes.count(chunk.tail_rows - rows.clone().count() as u32, chunk.tail_width);
+        rows.map(|row| self.term(row, chunk.tail_width).stripe).sum::<u32>() + stripes_in(last_size as u32)
     }
 
     /// The pieces of a chunk from this one on, in rank order.
-    pub fn from(&self, first: PieceId) -> impl Iterator<Item = Piece> {
-        let last = self.last_of(first.chunk).id;
-        std::iter::successors(Some(self.get(first)), move |piece| (piece.id < last).then(|| self.get(piece.end())))
+    pub fn from(&self, id: PieceId) -> impl Iterator<Item = Piece> {
+        let first = self.get(PieceId::first_of(id.chunk));
+        let end = self.shapes.count(first.head.tail_rows, self.chunk_width(&first.head)) as u32;
+        let start = if id == first.id { first } else { self.get(id) };
+        std::iter::successors(Some(start), move |piece| (piece.end().rank < end).then(|| self.get(piece.end())))
     }
 
     /// The pieces of a chunk, in rank order.
@@ -149,7 +158,8 @@ mod tests {
                     (next, rank, count) = (piece.end(), rank + u64::from(piece.positions), count + 1);
                     assert_eq!(pieces.holding(rank - 1), piece);
                 }
-                assert_eq!(next.rank, chunks.size(&chunks.head(chunk)));
+                let head = chunks.head(chunk);
+                assert_eq!((next.rank, next.stripe), (chunks.size(&head), pieces.stripes_of(&head)));
             }
             assert_eq!(count, pieces.count());
         }

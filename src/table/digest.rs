@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::Kind;
 use crate::game::{Arena, ParseError};
-use crate::index::{ROOM, Shape};
+use crate::index::Shape;
 
 const PREFIX: &str = "sha256-sum-xxh128:";
 
@@ -41,21 +41,6 @@ impl FromStr for Digest {
 
 crate::names::serde_as_text!(Digest);
 
-/// The bytes of an entry that are hashed, and any that follow its last row.
-pub struct Hashed([u8; 4 + 2 * ROOM]);
-
-impl Hashed {
-    #[inline(always)]
-    pub fn new(shape: &Shape, plies: u32) -> Self {
-        let mut bytes = [0; 4 + 2 * ROOM];
-        bytes[..4].copy_from_slice(&plies.to_le_bytes());
-        for (pair, length) in bytes[4..].as_chunks_mut().0.iter_mut().zip(&shape.rows) {
-            *pair = length.to_le_bytes();
-        }
-        Self(bytes)
-    }
-}
-
 /// Sums over stored entries, which may be added in any order.
 #[derive(Clone, Debug)]
 pub struct Totals {
@@ -79,14 +64,20 @@ impl Totals {
     /// Adds a P-position that is at least as wide as tall. In a table of outcomes its plies are 0.
     #[inline]
     pub fn add(&mut self, shape: &Shape, plies: u32) {
-        self.add_hashed(shape, plies, &Hashed::new(shape, plies));
+        self.add_with_plies(&Shape { plies, ..*shape });
     }
 
-    /// As [`add`](Self::add). Bytes that were made a while before can be read without waiting for the stores.
+    /// As [`add`](Self::add). A shape that was made a while before can be read without waiting for the stores.
     #[inline(always)]
-    pub fn add_hashed(&mut self, shape: &Shape, plies: u32, Hashed(bytes): &Hashed) {
-        self.hash_sum = self.hash_sum.wrapping_add(xxh3_128(&bytes[..4 + 2 * shape.height]));
-        self.count(shape.width(), shape.height, plies);
+    pub fn add_with_plies(&mut self, shape: &Shape) {
+        let swapped = cfg!(target_endian = "big").then(|| Shape {
+            plies: shape.plies.to_le(),
+            rows: shape.rows.map(u16::to_le),
+            ..*shape
+        });
+        let bytes = &bytemuck::bytes_of(swapped.as_ref().unwrap_or(shape))[..4 + 2 * shape.height];
+        self.hash_sum = self.hash_sum.wrapping_add(xxh3_128(bytes));
+        self.count(shape.width(), shape.height, shape.plies);
     }
 
     /// Whether lengths are hashed as four bytes each, and not two.

@@ -34,8 +34,8 @@ pub(crate) use block::{
     lines as line_block,
 };
 pub(crate) use cache::Cache;
+pub use digest::Digest;
 pub(crate) use digest::Totals;
-pub use digest::{Digest, Hashed};
 pub(crate) use fields::{Fields, check_crc, checked_body};
 pub(crate) use info::SolvedBy;
 pub use info::{Info, Release};

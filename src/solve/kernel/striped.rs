@@ -140,7 +140,7 @@ impl<'a> Losses<'a> {
     /// Starts loading where its stripes start.
     #[inline]
     pub fn prefetch(self) {
-        super::prefetch(self.starts);
+        super::cpu::prefetch_at(self.starts, 0);
     }
 
     /// The indices of the P-positions in a stripe.

@@ -47,7 +47,7 @@ impl Format for Swept {
     /// A range misses the box if its positions all start with the same rows, and all have more rows than the box.
     fn may_reach(&self, within: Arena, keys: Range<u64>) -> bool {
         let (rows, mut cursor) = (within.rows() as usize, self.keys.cursor());
-        let (first, last) = (cursor.seek(keys.start).clone(), cursor.seek(keys.end - 1));
+        let (first, last) = (*cursor.seek(keys.start), cursor.seek(keys.end - 1));
         let is_too_tall = first.height.min(last.height) > rows
             && first.width() as usize > first.height
             && first.rows[..rows] == last.rows[..rows];

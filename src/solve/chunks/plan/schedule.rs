@@ -64,7 +64,7 @@ impl Schedule {
                 staircase.parents(&head, Reach::ALL, parents);
             }
             let (layer, positions) = (staircase.layer(&head), staircase.size(&head));
-            Chunk { layer, positions, stripes: pieces.last_of(id).end().stripe, parents: parents.ids.len() as u32 }
+            Chunk { layer, positions, stripes: pieces.stripes_of(&head), parents: parents.ids.len() as u32 }
         };
         let ids = (0..staircase.chunks() as ChunkId).into_par_iter();
         let chunks = ids.map_init(Parents::default, describe).collect::<Vec<_>>().into();
@@ -120,7 +120,10 @@ impl Schedule {
 
     /// The positions in each of a chunk's pieces.
     pub fn piece_sizes(&self, id: ChunkId) -> Vec<u32> {
-        self.pieces.in_chunk(id).map(|piece| piece.positions).collect()
+        match self.chunk(id).positions {
+            all if all <= self.pieces.limit() => vec![all],
+            _ => self.pieces.in_chunk(id).map(|piece| piece.positions).collect(),
+        }
     }
 
     /// The chunks with these ordinals.

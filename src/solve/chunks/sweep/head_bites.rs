@@ -22,7 +22,8 @@ impl HeadBites {
         geometry.pieces.children(head, &mut self.children);
         // Each step is taken for all the children before the next, so that their cache misses overlap.
         let list = |child: &Child<PieceId>| losses_of(child.id.chunk).of_piece(child.id, child.ranks.end);
-        let lists: Vec<Losses> = self.children.iter().map(list).inspect(|losses| losses.prefetch()).collect();
+        let lists: Vec<Losses> = self.children.iter().map(list).collect();
+        lists.iter().for_each(|losses| losses.prefetch());
         let mut bites = Vec::with_capacity(self.children.len());
         for (&Child { bite, id, ref ranks, is_whole }, losses) in self.children.iter().zip(lists) {
             let span = if is_whole { losses.indices() } else { losses.within(ranks) };

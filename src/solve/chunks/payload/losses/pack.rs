@@ -7,7 +7,7 @@ use crate::solve::chunks::plan::sweep::Sweep;
 use crate::solve::chunks::store::ChunkCache;
 use crate::solve::domain::Domain;
 use crate::solve::kernel::{Value, ValueType};
-use crate::table::{BlockEncoder, Entry, Hashed, Totals};
+use crate::table::{BlockEncoder, Entry, Totals};
 
 /// P-positions are turned into entries this many at a time.
 const GROUP: usize = 32;
@@ -18,7 +18,6 @@ pub struct LossPacker<'a> {
     cursor: Cursor<'a>,
     ranks: Vec<u32>,
     shapes: Vec<Shape>,
-    hashed: Vec<Hashed>,
     entries: Vec<Entry>,
     encoder: BlockEncoder,
 }
@@ -27,15 +26,7 @@ impl<'a> LossPacker<'a> {
     pub fn new(job: &'a Job) -> Self {
         let cursor = job.keys.shape_cursor(job.staircase.rows());
         let shapes = vec![Shape::new(&[]); GROUP];
-        Self {
-            job,
-            cursor,
-            ranks: Vec::new(),
-            shapes,
-            hashed: Vec::new(),
-            entries: Vec::new(),
-            encoder: BlockEncoder::new(job.kind()),
-        }
+        Self { job, cursor, ranks: Vec::new(), shapes, entries: Vec::new(), encoder: BlockEncoder::new(job.kind()) }
     }
 
     /// Each step is taken for a group before the next step, so that no entry waits for its own loads and stores.
@@ -50,23 +41,22 @@ impl<'a> LossPacker<'a> {
         let start = staircase.first_rank(&piece.head);
         cache.losses_view().losses_in(piece).ranks_into(&mut self.ranks);
         for ranks in self.ranks.chunks(GROUP) {
-            for (&rank, shape) in ranks.iter().zip(&mut self.shapes) {
+            for ((&rank, shape), plies) in ranks.iter().zip(&mut self.shapes).zip(&mut plies) {
                 self.cursor.seek_into(start + u64::from(rank), shape);
+                shape.plies = plies;
             }
             // Which shapes are kept cannot be predicted, so this has no branch.
-            let (mut kept, mut len) = ([(0, 0); GROUP], 0);
-            for (index, plies) in (0..ranks.len()).zip(&mut plies) {
-                kept[len] = (index, plies);
-                len += usize::from(Domain::has_key(&self.shapes[index]));
+            let (mut kept, mut len) = ([0; GROUP], 0);
+            for (index, shape) in self.shapes[..ranks.len()].iter().enumerate() {
+                kept[len % GROUP] = index;
+                len += usize::from(Domain::has_key(shape));
             }
-            self.hashed.clear();
-            self.hashed.extend(kept[..len].iter().map(|&(index, plies)| Hashed::new(&self.shapes[index], plies)));
-            for (&(index, plies), hashed) in kept.iter().zip(&self.hashed) {
+            kept[..len].iter().for_each(|&index| totals.add_with_plies(&self.shapes[index]));
+            self.entries.extend(kept[..len].iter().map(|&index| {
                 let shape = &self.shapes[index];
-                totals.add_hashed(shape, plies, hashed);
                 let key = keys.of_ranked(shape, spec.domain.swept.rows(), start + u64::from(ranks[index]));
-                self.entries.push(Entry { key, cells: shape.cells, plies });
-            }
+                Entry { key, cells: shape.cells, plies: shape.plies }
+            }));
         }
     }
 }
