@@ -7,7 +7,7 @@ use super::chunks::coordinator::Coordinator;
 use super::engines::choose;
 use super::events::Summary;
 use super::options::SolveOptions;
-use super::run::{Alone, Engine, Estimate, Purpose, Request, Team, Timer, outputs};
+use super::run::{Alone, Engine, Estimate, Purpose, Request, Team, Timer, WorkDir, outputs};
 use crate::error::Result;
 use crate::game::Arena;
 use crate::table::Table;
@@ -86,23 +86,32 @@ impl Processes {
         self.team().any(is_so)
     }
 
-    /// Gives `work` the engine for a run into this file. A cluster always sweeps.
+    /// Gives `work` the engine and the request for a run into this file. A cluster always sweeps.
+    ///
+    /// A run that names no cut takes its checkpoint's, since the default can differ between releases.
     fn with_engine<T>(
         &self,
-        request: Request,
-        output: &Path,
-        work: impl FnOnce(&dyn Engine) -> Result<T>,
+        (arena, output): (Arena, &Path),
+        options: &SolveOptions,
+        work: impl FnOnce(&dyn Engine, Request) -> Result<T>,
     ) -> Result<T> {
+        let (team, dir) = (self.team(), options.work_dir_for(output));
+        let own = WorkDir::cut_in(&team.own_dir(&dir), arena, options.kind).map_or(u64::MAX, u64::from);
+        let saved = u32::try_from(team.together(|| team.least(own))?).ok();
+        let options = &options.clone().with_cut(options.cut.or(saved));
+        let request = Request::new(arena, options, Purpose::File);
         match &self.cluster {
-            Some(cluster) => work(&Sweeps(&**cluster)),
-            None => work(choose(request, Some(&request.options.work_dir_for(output)))?),
+            Some(cluster) => work(&Sweeps(&**cluster), request),
+            None => work(choose(request, Some(&dir))?, request),
         }
     }
 
     /// Does this process's part of a [`solve`]. Only the leader gets the summary.
     pub fn solve(&self, arena: Arena, output: impl AsRef<Path>, options: &SolveOptions) -> Result<Option<Summary>> {
-        let (request, output) = (Request::new(arena, options, Purpose::File), output.as_ref());
-        self.with_engine(request, output, |engine| outputs::to_file(engine, self.team(), request, output))
+        let output = output.as_ref();
+        self.with_engine((arena, output), options, |engine, request| {
+            outputs::to_file(engine, self.team(), request, output)
+        })
     }
 
     /// As [`estimate`], for this process's part. The refusal is that of any process.
@@ -112,6 +121,8 @@ impl Processes {
             // Planned nodes have disks of their own, so no file here matters.
             return Sweeps::ALONE.estimate(request, &mut Timer::for_one(options));
         }
-        self.with_engine(request, output, |engine| outputs::estimate(engine, self.team(), request, output))
+        self.with_engine((arena, output), options, |engine, request| {
+            outputs::estimate(engine, self.team(), request, output)
+        })
     }
 }

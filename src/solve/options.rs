@@ -168,7 +168,7 @@ impl SolveOptions {
         Self { kernel: kernel.into(), ..self }
     }
 
-    /// Sets the most positions in a chunk, up to 2^30. The default depends on the arena alone. With a cut, even a long
+    /// Sets the most positions in a chunk, up to 2^30. The default is that of any checkpoint, or else depends on the arena and the kind. With a cut, even a long
     /// strip is solved in chunks.
     #[must_use]
     pub fn with_cut(self, positions: impl Into<Option<u32>>) -> Self {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use crate::error::Result;
 use crate::families::{self, ThreeRowFamilies};
 use crate::game::Arena;
-use crate::index::{Keys, Staircase, StripKeys, StripRows};
+use crate::index::{Keys, Pieces, Staircase, StripKeys, StripRows};
 use crate::solve::chunks::plan::job::{Job, JobSpec};
 use crate::solve::chunks::{Sweeps, payload};
 use crate::solve::engines::has_memory_for;
@@ -37,7 +37,7 @@ pub enum Method {
     Families,
 }
 
-/// The job of solving an arena with other chunks than `old_cut` gives, or than the usual ones if that is `None`.
+/// The job of solving an arena with other chunks and pieces than `old_cut` gives, or than the usual ones if that is `None`.
 ///
 /// The table that is checked takes `held_bytes` of memory.
 pub(crate) fn recompute_job(
@@ -48,12 +48,20 @@ pub(crate) fn recompute_job(
     options: &SolveOptions,
 ) -> Result<Job> {
     let spec = JobSpec::table(arena, payload::of(kind)).holding(held_bytes);
-    let usual = Job::new(spec, options)?.staircase;
-    let chunks = |cut| Staircase::new(usual.rows(), usual.cols(), cut).chunks();
-    let old_chunks = old_cut.map_or(usual.chunks(), chunks);
-    let mut smaller = std::iter::successors(Some(usual.limit()), |&cut| (cut > 1).then(|| cut.div_ceil(2)));
-    let other = smaller.find(|&cut| chunks(cut) != old_chunks).unwrap_or(1);
-    Job::new(spec, &SolveOptions { cut: options.cut.or(Some(other)), ..options.clone() })
+    let usual = Job::new(spec, options)?;
+    let staircase = |cut| Staircase::across(usual.staircase.shapes.clone(), cut);
+    let old = staircase(old_cut.unwrap_or(usual.staircase.limit()));
+    // The first of a limit, its half and so on that does not give as many heads as the table had.
+    let other = |limit: u32, heads: u64| {
+        let mut smaller = std::iter::successors(Some(limit), |&limit| (limit > 1).then(|| limit.div_ceil(2)));
+        smaller.find(|&limit| staircase(limit).chunks() != heads).unwrap_or(1)
+    };
+    let mut options =
+        options.clone().with_cut(options.cut.unwrap_or_else(|| other(usual.staircase.limit(), old.chunks())));
+    // The kernels see only pieces, which two large cuts can share.
+    let piece_limit = spec.sizes.piece_limit(spec.domain);
+    options.hooks.piece_limit = Some(other(piece_limit, Pieces::of(&old, piece_limit).count()));
+    Job::new(spec, &options)
 }
 
 /// Solves the table's arena again in another way, and fails unless the digests agree. It says which way that was.
@@ -101,8 +109,10 @@ fn recompute_in(dir: &Path, table: &Table, info: &Info, options: &SolveOptions) 
     let (method, digest) = match choose(info, request, dir)? {
         None => {
             let old_cut = Some(info.cut).filter(|_| info.engine() != SolvedBy::Strip);
-            let cut = recompute_job(info.arena, info.kind, old_cut, request.held_bytes, options)?.staircase.limit();
-            (Method::Sweeps { cut }, solve_with(&Sweeps::ALONE, options.clone().with_cut(cut))?)
+            let mut options = options.clone().with_cut(options.cut.or(WorkDir::cut_in(dir, info.arena, info.kind)));
+            let job = recompute_job(info.arena, info.kind, old_cut, request.held_bytes, &options)?;
+            (options.cut, options.hooks.piece_limit) = (Some(job.staircase.limit()), Some(job.pieces.limit()));
+            (Method::Sweeps { cut: job.staircase.limit() }, solve_with(&Sweeps::ALONE, options)?)
         }
         Some(Method::Families) => (Method::Families, digest_of_families(info.arena, options)?),
         Some(Method::Strip) => (Method::Strip, solve_with(&Strips, options.clone())?),

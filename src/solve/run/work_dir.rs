@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use super::files::StoreFiles;
 use super::identity::{Heading, Identity};
 use crate::error::{Context, Error, Result};
+use crate::game::Arena;
 use crate::remedy::Remedy;
 use crate::solve::sys::disk::{Disk, DiskFile, IfExists, parent, remove_dir_if_empty};
-use crate::table::{Info, OpenOptions, Table};
+use crate::table::{Info, Kind, OpenOptions, Table};
 
 // The prefix keeps them apart from whatever else the user has in the directory.
 const CHECKPOINT: &str = "chomp-store.checkpoint";
@@ -126,6 +127,13 @@ impl WorkDir {
     /// Which job the checkpoint in a directory is of, if it has one that can be read.
     pub fn identity_in(dir: &Path) -> Option<Identity> {
         Some(Self::checkpoint_in(dir).ok()??.heading.identity)
+    }
+
+    /// The cut of the checkpoint in a directory, if the sweeps made one of this arena and kind there.
+    pub fn cut_in(dir: &Path, arena: Arena, kind: Kind) -> Option<u32> {
+        let saved =
+            Self::identity_in(dir).filter(|saved| (saved.arena.turned(), saved.kind) == (arena.turned(), kind))?;
+        Some(saved.engine.cut()).filter(|&cut| cut > 0)
     }
 
     /// The path of one process's part of a work directory.

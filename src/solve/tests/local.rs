@@ -114,13 +114,21 @@ fn a_checkpoint_of_another_run_is_refused_and_kept() {
     let others = [
         ("5x8".parse().unwrap(), plain(), "is of 5x7, not 5x8"),
         (arena(), SolveOptions { kind: Kind::Outcomes, ..plain() }, "a run with plies"),
-        (arena(), SolveOptions { cut: None, ..plain() }, "the cut 40"),
+        (arena(), SolveOptions { cut: Some(41), ..plain() }, "the cut 40"),
     ];
     for (arena, options, message) in others {
         let error = solve(arena, dir.path().join("t"), &options).unwrap_err();
         assert!(error.to_string().contains(message), "{error}");
     }
     resume(dir.path(), Some(at), &expected);
+}
+
+#[test]
+fn a_run_that_names_no_cut_takes_its_checkpoints() {
+    let ((_, expected), at) = (solved(arena(), &plain()), Point { sweep: 1, layer: 3 });
+    let dir = stopped_at(at);
+    let summary = solve(arena(), dir.path().join("t"), &plain().with_cut(None)).unwrap();
+    assert_eq!((summary.resumed_from, fs::read(dir.path().join("t")).unwrap()), (Some(at), expected));
 }
 
 #[test]

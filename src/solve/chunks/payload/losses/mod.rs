@@ -107,9 +107,10 @@ impl Sizes for PPositions {
     fn default_cut(&self, Domain { arena, .. }: Domain) -> u32 {
         let swept = Domain::for_table(arena).swept;
         let positions = swept.positions().approximate();
-        // Layers need many chunks to share among threads. Past 4 MB a chunk gains nothing but a longer read,
-        // until there would be too many to keep track of.
-        let shareable = (positions / 2f64.powi(14)).min(2f64.powi(22)).max(positions / 2f64.powi(22));
+        // Layers need many chunks to share among threads, and sweep 1 gains more than sweep 2 from large ones. Past
+        // 4 million positions a chunk gains nothing but a longer read, until there would be too many to keep track of.
+        let chunks = if self.has_plies { 2f64.powi(14) } else { 2f64.powi(10) };
+        let shareable = (positions / chunks).min(2f64.powi(22)).max(positions / 2f64.powi(22));
         least_worthwhile(swept).max(shareable).min(MAX_CHUNK_LIMIT.into()) as u32
     }
 
