@@ -61,6 +61,12 @@ pub enum Remedy {
     CheckPath,
     /// Make the same call again. Nothing was saved, so it starts from the beginning.
     StartAgain,
+    /// Allow more time. The deadline came before any work could be saved.
+    #[non_exhaustive]
+    Time {
+        /// A time that should do.
+        seconds: u64,
+    },
     /// Make the same call again, which takes up any checkpoint.
     #[cfg(feature = "solve")]
     #[non_exhaustive]
@@ -87,6 +93,7 @@ impl fmt::Display for Remedy {
             Self::Transpose { arena } => write!(f, "use its transpose, {arena}"),
             Self::MakeRoom => f.write_str("make room, then try again"),
             Self::CheckPath => f.write_str("check the path"),
+            Self::Time { seconds } => write!(f, "it gained nothing in its time, so allow it {seconds} seconds"),
             Self::StartAgain => f.write_str("make the same call to start again"),
             #[cfg(feature = "solve")]
             Self::Continue { from: None } => f.write_str("make the same call again to continue"),

@@ -70,6 +70,10 @@ pub(crate) struct Hooks {
     pub units_per_stretch: Option<usize>,
     /// How long a stopping run may spend on saving.
     pub time_to_save: Option<Duration>,
+    /// Whether a run acts as if much of its time limit had passed.
+    pub has_no_time_to_spare: bool,
+    /// Is called after each task of a sweep.
+    pub after_task: Option<Arc<dyn Fn() + Send + Sync>>,
     /// Sees each operation on the disk, and can make it fail.
     pub watch: Option<Watch>,
     pub trace: Option<Arc<Trace>>,

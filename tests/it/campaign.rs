@@ -261,3 +261,11 @@ fn a_dry_run_is_refused_for_what_is_in_the_way_of_its_output() {
     assert_eq!([refusal("6x6 --force"), refusal("6x6 --output-dir new")], [Value::Null, Value::Null]);
     assert_eq!(names_in(dir.path()), ["6x6.chomp"]);
 }
+
+#[test]
+fn a_limit_too_short_for_any_work_names_a_longer_one() {
+    let dir = with_tables(&[]);
+    let child = crate::common::held(&mut command(dir.path(), "solve 9x9 --time-limit 1s"), "start");
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    crate::common::release(child, &[]).fails(4, "it gained nothing in its time, so give it --time-limit ");
+}

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use chompbase::{Arena, Error, Info, Kind, Notation, Remedy, Table, Tables};
 
@@ -120,6 +121,10 @@ pub fn advice(error: &Error) -> Option<String> {
         Remedy::Notation(notation) => format!("or, for a {notation}, add --notation {notation}"),
         Remedy::Transpose { arena, .. } => format!("use its transpose, with --arena {arena}"),
         Remedy::MakeRoom => "make room, then run the same command again".to_owned(),
+        Remedy::Time { seconds, .. } => {
+            let limit = humantime::format_duration(Duration::from_secs(seconds)).to_string().replace(' ', "");
+            format!("it gained nothing in its time, so give it --time-limit {limit}")
+        }
         Remedy::StartAgain => "run the same command to start again".to_owned(),
         Remedy::Continue { from: None, .. } => "run the same command again to continue".to_owned(),
         Remedy::Continue { from: Some(point), .. } => format!("run the same command again to continue from {point}"),

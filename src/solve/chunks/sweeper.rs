@@ -1,8 +1,10 @@
 //! The state of the sweeps during a run: making it, taking it through a sweep a round at a time, and saving it.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
+
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::coordinator::Coordinator;
 use super::plan::budget::Budget;
@@ -19,7 +21,7 @@ use super::sweep::tasks::{Ending, Task};
 use crate::error::Result;
 use crate::solve::events::{Point, Progress};
 use crate::solve::kernel::{Geometry, PliesError};
-use crate::solve::run::{Bookmark, Resumable, Run, StoreFiles};
+use crate::solve::run::{Bookmark, Resumable, Run, StoreFiles, WorkDir};
 use crate::solve::sys::stop::Stop;
 use crate::solve::sys::trace::{Phase, Trace};
 
@@ -41,6 +43,8 @@ pub struct Sweeper<'a> {
     pub stop: &'a Stop,
     pub store: Store<'a>,
     checkpoints: Option<Checkpoints<'a>>,
+    /// What sweep 2 has learnt, once that covers all its finished chunks.
+    pub evidence: Option<Arc<Evidence>>,
     /// How much of the table is written, for the next checkpoint to save.
     pub unsaved_bookmark: Option<Bookmark>,
     /// The share of the writing that the last bookmark has.
@@ -59,6 +63,7 @@ impl<'a> Setup<'a> {
             stop: &run.stop,
             store: self.empty_store(schedule)?,
             checkpoints: run.work_dir.map(|work_dir| Checkpoints::new(work_dir, job, run.options)),
+            evidence: None,
             unsaved_bookmark: None,
             saved_writing: run.bookmark.as_ref().map_or(0.0, |bookmark| bookmark.share),
         };
@@ -128,8 +133,12 @@ impl<'a> Sweeper<'a> {
         let (Setup { job, budget, .. }, trace) = (self.setup, self.setup.trace());
         let workers: Vec<Mutex<W>> =
             (0..budget.threads).map(|_| new_worker().map(Mutex::new)).collect::<Result<_>>()?;
-        let work: &Work =
-            &|thread, cache, task| solve(&mut workers[thread].lock().expect("no thread panicked"), cache, task);
+        let after_task = self.setup.run.options.hooks.after_task.as_ref();
+        let work: &Work = &|thread, cache, task| {
+            let ending = solve(&mut workers[thread].lock().expect("no thread panicked"), cache, task);
+            after_task.inspect(|after_task| after_task());
+            ending
+        };
         self.solve_rounds(&mut BatchRunner {
             planner: Planner::new(job, Trace::threads(trace), self.setup.run.checkpoints_every_layer()),
             crew: Crew { job, work, stop: self.stop, trace },
@@ -155,6 +164,21 @@ impl<'a> Sweeper<'a> {
         Ok(())
     }
 
+    /// What the notes start with if they are the evidence of exactly the chunks that are done. A cluster keeps none.
+    fn evidence_label(&self) -> Option<(&'a WorkDir, Vec<u8>)> {
+        let work_dir = self.setup.run.work_dir.filter(|_| self.setup.coordinator.processes() == 1)?;
+        let Completed { sweep, chunks } = self.store.cache.completed();
+        let hashes = self.store.cache.schedule.order[..chunks].iter().map(|chunk| xxh3_128(&chunk.to_le_bytes()));
+        let done = hashes.fold(sweep.bytes_per_value() as u128, u128::wrapping_add);
+        Some((work_dir, [&b"evidence 1"[..], &done.to_le_bytes()].concat()))
+    }
+
+    /// The evidence that was saved with the checkpoint that the run has taken up, if any was.
+    pub fn saved_evidence(&self) -> Option<Vec<u8>> {
+        let (work_dir, label) = self.evidence_label()?;
+        Some(work_dir.read_notes()?.strip_prefix(&label[..])?.to_vec())
+    }
+
     fn saved_parts(&mut self) -> (&'a dyn Coordinator, &mut Store<'a>, &mut Checkpoints<'a>) {
         (self.setup.coordinator, &mut self.store, self.checkpoints.as_mut().expect("the run has a work directory"))
     }
@@ -177,7 +201,9 @@ impl Resumable for Sweeper<'_> {
             self.saved_writing = bookmark.share;
         }
         let (coordinator, store, checkpoints) = self.saved_parts();
-        coordinator.checkpoint(store, checkpoints, elapsed)
+        coordinator.checkpoint(store, checkpoints, elapsed)?;
+        let noted = self.evidence.as_ref().and_then(|evidence| Some((evidence, self.evidence_label()?)));
+        noted.map_or(Ok(()), |(evidence, (work_dir, label))| work_dir.write_notes(&[label, evidence.save()].concat()))
     }
 
     fn salvage(&mut self, elapsed: Duration) -> Result<()> {

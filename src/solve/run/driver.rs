@@ -124,10 +124,29 @@ impl<'a> Run<'a> {
 
     /// Takes up any checkpoint, and has `work` go on from there. If that is stopped, its state is saved.
     pub fn drive<S: Resumable, T>(&self, state: &mut S, work: impl FnOnce(&mut S) -> Result<T>) -> Result<T> {
-        self.resume(state)?;
+        self.resume(state).map_err(|error| self.having_gained_nothing(error))?;
+        let done = |state: &S| state.saved().map_or(0.0, |saved| saved.done);
+        let start = done(state);
         match self.team.together(|| work(state)) {
-            Err(Error::Stopped { .. }) => Err(self.save_after_stop(state)?),
+            Err(Error::Stopped { .. }) => {
+                let stopped = self.save_after_stop(state)?;
+                Err(if done(state) > start { stopped } else { self.having_gained_nothing(stopped) })
+            }
+            Err(damage @ Error::Checkpoint { .. }) => {
+                self.work_dir.inspect(|work_dir| work_dir.note_damage());
+                Err(damage)
+            }
             ended => ended,
+        }
+    }
+
+    /// The same call with the same time would gain nothing again.
+    fn having_gained_nothing(&self, error: Error) -> Error {
+        match (error, self.stop.longer_limit()) {
+            (Error::Stopped { solved, .. }, Some(limit)) => {
+                Error::Stopped { solved, remedy: Remedy::Time { seconds: limit.as_secs() } }
+            }
+            (error, _) => error,
         }
     }
 

@@ -11,20 +11,24 @@ use crate::error::{Context, Error, Result};
 use crate::game::Arena;
 use crate::remedy::Remedy;
 use crate::solve::sys::disk::{Disk, DiskFile, IfExists, parent, remove_dir_if_empty};
-use crate::table::{Info, Kind, OpenOptions, Table};
+use crate::table::{Info, Kind, OpenOptions, Table, checked_body};
 
 // The prefix keeps them apart from whatever else the user has in the directory.
 const CHECKPOINT: &str = "chomp-store.checkpoint";
 const NEW_CHECKPOINT: &str = "chomp-store.checkpoint.new";
 const BOOKMARK: &str = "chomp-store.bookmark";
 const NEW_BOOKMARK: &str = "chomp-store.bookmark.new";
+/// It exists if a run has read a damaged record, and none has checked them all since.
+const DAMAGED: &str = "chomp-store.damaged";
+/// What an engine could work out again from its checkpoint, but only slowly.
+const NOTES: &str = "chomp-store.notes";
 const FINDINGS: &str = "chomp-store.losses";
 const MAXIMA: &str = "chomp-store.maxima";
 /// Locked by the run. Just before the table gets its name, the table's digest is written here.
 const LOCK: &str = "chomp-store.lock";
 
 /// All that a run makes, in the order of removal: a crash midway leaves nothing that misleads.
-const FILES: [&str; 7] = [CHECKPOINT, NEW_CHECKPOINT, BOOKMARK, NEW_BOOKMARK, FINDINGS, MAXIMA, LOCK];
+const FILES: [&str; 9] = [CHECKPOINT, NEW_CHECKPOINT, BOOKMARK, NEW_BOOKMARK, DAMAGED, NOTES, FINDINGS, MAXIMA, LOCK];
 
 /// Processes that work together have a part each: a directory inside the work directory, named by this and their number.
 const PART_PREFIX: &str = "rank-";
@@ -261,6 +265,34 @@ impl WorkDir {
     /// Has the new checkpoint replace the old in one step.
     pub fn confirm(&self) -> Result<()> {
         self.disk.rename(&self.path.join(NEW_CHECKPOINT), &self.path.join(CHECKPOINT), IfExists::Replace)
+    }
+
+    /// Has the next run check all the records, however short its time.
+    pub(super) fn note_damage(&self) {
+        let _ = self.disk.open(&self.path.join(DAMAGED));
+    }
+
+    pub fn is_known_damaged(&self) -> bool {
+        self.has(DAMAGED)
+    }
+
+    pub fn forget_damage(&self) {
+        let _ = std::fs::remove_file(self.path.join(DAMAGED));
+    }
+
+    /// Replaces the notes. They are not synced, since a run can do without them.
+    pub fn write_notes(&self, notes: &[u8]) -> Result<()> {
+        let mut bytes = [&self.identity.encode(), notes].concat();
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        let file = self.disk.open(&self.path.join(NOTES))?;
+        file.truncate(0)?;
+        file.write_at(0, &bytes)
+    }
+
+    /// The notes, if they are whole and of this job.
+    pub fn read_notes(&self) -> Option<Vec<u8>> {
+        let bytes = std::fs::read(self.path.join(NOTES)).ok()?;
+        Some(checked_body(&bytes)?.strip_prefix(&self.identity.encode()[..])?.to_vec())
     }
 
     pub(super) fn bookmark_path(dir: &Path) -> PathBuf {

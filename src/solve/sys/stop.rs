@@ -41,6 +41,18 @@ impl Stop {
         self.cancellation.is_cancelled() || self.deadline.as_ref().is_some_and(Deadline::is_near)
     }
 
+    /// Whether so little of the time has passed that it can go on work that is optional.
+    pub fn has_time_to_spare(&self) -> bool {
+        self.deadline.as_ref().is_none_or(|deadline| deadline.started.elapsed() < deadline.limit / SPARE_DIVISOR)
+    }
+
+    /// If it is the deadline that has stopped the run, a limit that should leave time for some work.
+    pub fn longer_limit(&self) -> Option<Duration> {
+        let deadline = self.deadline.as_ref().filter(|_| !self.cancellation.is_cancelled())?;
+        // Half of a short limit goes on saving, and what was cut short may take as long again.
+        Some(Duration::from_secs(4 * deadline.started.elapsed().max(deadline.limit).as_secs_f64().ceil() as u64))
+    }
+
     fn may_go_on_saving(&self, hurried_until: Instant) -> bool {
         Instant::now() < hurried_until
             || !self.cancellation.is_hurried() && !self.deadline.as_ref().is_some_and(Deadline::is_up)
@@ -68,6 +80,9 @@ impl Stop {
 /// Stopping is taken to need this long, and the time to write all resident memory at the speed that follows.
 const TIME_TO_STOP: Duration = Duration::from_secs(1);
 const SAVED_BYTES_PER_SECOND: f64 = 1e8;
+
+/// Optional work may take one part in this many of the time.
+const SPARE_DIVISOR: u32 = 4;
 
 /// Taken as resident where the system does not tell.
 const ASSUMED_MEMORY: u64 = 16 << 30;

@@ -3,18 +3,20 @@
 use std::fs;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
 
 use super::crashes::copy;
 use super::{BLOCKS, arena, plain, scratch, solved, stop_at};
 use crate::index::Reach;
+use crate::remedy::Remedy;
 use crate::solve::chunks::payload::table_job;
 use crate::solve::chunks::store::checkpoint_format;
 use crate::solve::chunks::store::checkpoint_format::{Checkpoint, Record, Unusable};
 use crate::solve::run::WorkDir;
 use crate::solve::sys::disk::Operation;
+use crate::solve::sys::trace::Trace;
 use crate::solve::{Event, Point, Progress, SolveOptions, solve};
 use crate::table::Kind;
 
@@ -248,4 +250,55 @@ fn the_quick_check_finds_a_header_that_counts_other_entries_than_the_blocks() {
         bytes[124..128].copy_from_slice(&crc.to_le_bytes());
         assert!(check(&bytes).unwrap_err().to_string().contains("entry count"), "{kind}");
     }
+}
+
+#[test]
+fn a_stop_in_the_middle_of_a_batch_keeps_the_chunks_that_are_done() {
+    let (dir, mut options) = (scratch(), plain().with_threads(1).with_cut(5));
+    let (stop, trace) = (options.cancellation.clone(), Arc::<Trace>::default());
+    options.hooks.trace = Some(Arc::clone(&trace));
+    options.hooks.after_task = Some(Arc::new(move || stop.cancel_after_saving()));
+    assert_eq!(solve(arena(), dir.path().join("t"), &options).unwrap_err().code(), "stopped");
+    let first = &trace.batches.lock().unwrap()[0];
+    assert!(first.tasks.len() == 1 && !first.links.is_empty());
+    let (whole, expected) = solved(arena(), &plain().with_cut(5));
+    let rest = solve(arena(), dir.path().join("t"), &plain().with_cut(5)).unwrap();
+    assert_eq!((rest.chunks_solved + 1, fs::read(dir.path().join("t")).unwrap()), (whole.chunks_solved, expected));
+}
+
+#[test]
+fn a_run_whose_deadline_lets_it_gain_nothing_asks_for_more_time() {
+    let (fresh, resumed) = (scratch(), stopped_at(Point { sweep: 2, layer: 6 }));
+    for dir in [fresh, resumed] {
+        let error = solve(arena(), dir.path().join("t"), &plain().with_deadline(Instant::now())).unwrap_err();
+        assert!(matches!(error.remedy(), Some(Remedy::Time { seconds: 4.. })), "{error}");
+    }
+}
+
+#[test]
+fn a_resumed_run_reads_its_finished_chunks_only_if_it_lacks_their_evidence() {
+    let ((_, expected), dir) = (solved(arena(), &plain()), stopped_at(Point { sweep: 2, layer: 6 }));
+    let (notes, earlier) = ("t.work/chomp-store.notes", stopped_at(Point { sweep: 2, layer: 2 }));
+    let bytes_read = |change: &dyn Fn(&Path)| {
+        let copy = copy(dir.path());
+        change(&copy.path().join(notes));
+        let summary = solve(arena(), copy.path().join("t"), &strained()).unwrap();
+        assert_eq!(fs::read(copy.path().join("t")).unwrap(), expected);
+        summary.bytes_read
+    };
+    let without = bytes_read(&|path| fs::remove_file(path).unwrap());
+    assert!(bytes_read(&|_| {}) < without);
+    assert_eq!(bytes_read(&|path| drop(fs::copy(earlier.path().join(notes), path).unwrap())), without);
+}
+
+#[test]
+fn damage_that_a_hurried_check_misses_fails_one_run_and_is_mended_by_the_next() {
+    let ((_, expected), dir) = (solved(arena(), &plain()), stopped_at(Point { sweep: 2, layer: 6 }));
+    let (losses, mut hurried) = (dir.path().join("t.work/chomp-store.losses"), strained());
+    fs::write(&losses, Vec::from_iter(fs::read(&losses).unwrap().iter().map(|byte| !byte))).unwrap();
+    hurried.hooks.has_no_time_to_spare = true;
+    let error = solve(arena(), dir.path().join("t"), &hurried).unwrap_err();
+    assert!(matches!(error.remedy(), Some(Remedy::Continue { .. })), "{error}");
+    solve(arena(), dir.path().join("t"), &hurried).unwrap();
+    assert_eq!(fs::read(dir.path().join("t")).unwrap(), expected);
 }

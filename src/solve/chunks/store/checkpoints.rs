@@ -15,8 +15,8 @@ use crate::solve::chunks::plan::sweep::{Completed, Sweep};
 use crate::solve::options::SolveOptions;
 use crate::solve::run::{ByContent, Content, StoreFiles, WorkDir};
 
-/// Records are checked this many at a time, so that the list of their places stays small.
-const RECORDS_PER_CHECK: usize = 1 << 14;
+/// Records are checked this many at a time, between looks at the clock.
+const RECORDS_PER_CHECK: usize = 1 << 10;
 
 pub struct Checkpoints<'a> {
     pub work_dir: &'a WorkDir,
@@ -93,6 +93,7 @@ impl<'a> Checkpoints<'a> {
     pub fn confirm(&mut self, store: &mut Store, Proposal(completed): Proposal) -> Result<()> {
         self.work_dir.confirm()?;
         store.parts().1.layouts.0.iter_mut().for_each(|layout| layout.space.hold(false));
+        self.work_dir.forget_damage();
         self.confirmed = Some(completed);
         Ok(())
     }
@@ -112,7 +113,7 @@ impl<'a> Checkpoints<'a> {
         wanted.map(|wanted| dir.confirm().map(|()| wanted)).transpose()
     }
 
-    /// Checks every byte that a checkpoint relies on, and takes the store to it, or to before what is damaged.
+    /// Checks the bytes that a checkpoint relies on, and takes the store to it, or to before what is damaged.
     ///
     /// Only the chunks that come first in the cache's schedule are taken as done, so that should continue the checkpoint.
     pub fn take_up(&mut self, store: &mut Store, checkpoint: Checkpoint) -> Result<()> {
@@ -168,6 +169,8 @@ impl<'a> Checkpoints<'a> {
     }
 
     /// The indices of those of these records that are damaged in one of the files.
+    ///
+    /// A run with a deadline checks only what it has time to spare for. Any record is checked again when it is read.
     pub fn damaged(
         &self,
         store: &mut Store,
@@ -176,7 +179,11 @@ impl<'a> Checkpoints<'a> {
         records: &[Record],
     ) -> Result<Vec<usize>> {
         let (spill, file, mut damaged) = (store.parts().1, files.get(content), Vec::new());
+        let is_thorough = self.work_dir.is_known_damaged();
         for (first, records) in (0..).step_by(RECORDS_PER_CHECK).zip(records.chunks(RECORDS_PER_CHECK)) {
+            if !is_thorough && (self.options.hooks.has_no_time_to_spare || !spill.stop.has_time_to_spare()) {
+                break;
+            }
             let extents: Vec<Extent> = records.iter().map(|record| record.extents[content]).collect();
             let intact = spill.read((file, None), &extents, |_, _| Some(()))?;
             let is_damaged = |&index: &usize| extents[index].len > 0 && intact[index].is_none();

@@ -33,7 +33,7 @@ pub struct SpillFiles<'a> {
     /// Up to these ordinals, this process's chunks have their findings on the disk, and their final values.
     pub(super) saved: ByContent<usize>,
     read_ahead: ReadAhead,
-    stop: &'a Stop,
+    pub(super) stop: &'a Stop,
 }
 
 impl<'a> SpillFiles<'a> {

@@ -87,6 +87,27 @@ impl Evidence {
         }
     }
 
+    /// All that it holds, for [`restore`](Self::restore).
+    pub fn save(&self) -> Vec<u8> {
+        let fewest = self.fewest_cells.iter().flat_map(|cells| cells.load(Relaxed).to_le_bytes());
+        fewest.chain(self.asked.iter().flat_map(|count| count.load(Relaxed).to_le_bytes())).collect()
+    }
+
+    /// Takes what evidence of the same job has saved. It changes nothing unless the bytes have the right length.
+    pub fn restore(&self, saved: &[u8]) -> Option<()> {
+        let (fewest, asked) = saved.split_at_checked(size_of_val(&self.fewest_cells[..]))?;
+        (asked.len() == size_of_val(&self.asked[..])).then(|| {
+            self.fewest_cells
+                .iter()
+                .zip(fewest.as_chunks().0)
+                .for_each(|(own, &saved)| own.store(u32::from_le_bytes(saved), Relaxed));
+            self.asked
+                .iter()
+                .zip(asked.as_chunks().0)
+                .for_each(|(own, &saved)| own.store(u64::from_le_bytes(saved), Relaxed));
+        })
+    }
+
     /// The reach for the next pieces' offers.
     pub fn reach(&self) -> Reach {
         if let Some(forced) = self.forced {

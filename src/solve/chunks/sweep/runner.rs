@@ -91,6 +91,10 @@ impl BatchRunner<'_> {
             };
             let (more, lacking) = rayon::join(plan_one_more, || crew.do_tasks(cache, &mut batch.tasks));
             planned.extend(more);
+            if matches!(lacking, Err(SweepError::Failed(Error::Stopped { .. }))) && store.cache.homes.is_none() {
+                // A short time limit may never allow a whole batch. The processes of a cluster must stop at one point.
+                store.cache.advance(batch.end.ordinal.min(start.ordinal + batch.tasks.chunks_done()));
+            }
             match lacking? {
                 lacking if lacking.is_empty() => return Ok(batch.end),
                 lacking => crew.catch_up(store, lacking)?,

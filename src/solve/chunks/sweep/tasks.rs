@@ -121,6 +121,12 @@ impl Tasks {
         self.by_chunk.insert(self.tasks[first].chunk, added);
     }
 
+    /// How many chunks, in the order in which they were added, have all their tasks done.
+    pub fn chunks_done(&self) -> usize {
+        let undone = self.is_done.iter().position(|&is_done| !is_done).map(|task| self.tasks[task].chunk);
+        self.tasks.chunk_by(|a, b| a.chunk == b.chunk).take_while(|tasks| Some(tasks[0].chunk) != undone).count()
+    }
+
     /// Each pair of chunks of which the second waits for the first.
     pub fn links(&self) -> impl Iterator<Item = (ChunkId, ChunkId)> {
         let pairs = self.tasks.iter().zip(&self.followers);

@@ -1,5 +1,6 @@
 //! Where each arena of one command goes, and whether its table is there already.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use chompbase::{Arena, Cancellation, Error, Info, Kind, OpenOptions, Result, SolveFiles, SolveOptions, Table};
@@ -17,6 +18,13 @@ pub struct Target {
     pub work_dir: Option<PathBuf>,
     pub overwrite: bool,
     pub is_one_of_several: bool,
+}
+
+/// A table that an earlier command has written.
+pub struct Solved {
+    pub info: Info,
+    /// Whether there was time to check all its blocks.
+    pub is_checked: bool,
 }
 
 impl Target {
@@ -64,18 +72,18 @@ impl Target {
         Turn { state, snapshot: Snapshot::new(self.arena, self.kind), error }.write(&self.output);
     }
 
-    /// The header of the table that is there, if it answers all that was asked and every checksum holds.
+    /// The table that is there, if it answers all that was asked and no checksum fails. The check of those ends
+    /// early if `progress` breaks.
     ///
     /// Any other file is an error, unless it is to be replaced.
-    pub fn solved_already(&self, stop: &Cancellation, progress: impl FnMut(f64)) -> Result<Option<Info>, Failure> {
+    pub fn solved_already(&self, progress: impl FnMut(f64) -> ControlFlow<()>) -> Result<Option<Solved>, Failure> {
         if !self.output.is_file() {
             return Ok(None);
         }
-        match self.check_table(stop, progress) {
+        match self.check_table(progress) {
             // The solve has still to delete its work directory.
-            Ok(info) if self.files().has_named(&info) => Ok(None),
-            Ok(info) => Ok(Some(info)),
-            Err(stop) if stop.is_stop() => Err(stop),
+            Ok(solved) if self.files().has_named(&solved.info) => Ok(None),
+            Ok(solved) => Ok(Some(solved)),
             Err(_) if self.overwrite => Ok(None),
             Err(Failure::Library(Error::Damaged { path, part, problem, .. })) => Err(Failure::InTheWay(format!(
                 "{}: it is damaged ({part}: {problem}); add --force to solve it again and replace it",
@@ -127,12 +135,21 @@ impl Target {
         Failure::InTheWay(format!("{path} exists and is a table of {arena}, {}; {advice}", finds(*kind)))
     }
 
-    fn check_table(&self, stop: &Cancellation, progress: impl FnMut(f64)) -> Result<Info, Failure> {
+    fn check_table(&self, mut progress: impl FnMut(f64) -> ControlFlow<()>) -> Result<Solved, Failure> {
         let table = self.open_output()?;
         let info = table.info();
         if !self.is_answered_by(info) {
             return Err(self.in_the_way(info));
         }
-        Ok(table.with_cancellation(stop).check_blocks(progress).map(|()| info.clone())?)
+        let enough = Cancellation::new();
+        let checked = table.with_cancellation(&enough).check_blocks(|done| {
+            if progress(done).is_break() {
+                enough.cancel();
+            }
+        });
+        match checked {
+            Ok(()) | Err(Error::Stopped { .. }) => Ok(Solved { info: info.clone(), is_checked: checked.is_ok() }),
+            Err(fault) => Err(fault.into()),
+        }
     }
 }

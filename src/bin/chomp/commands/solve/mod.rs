@@ -3,16 +3,17 @@
 mod campaign;
 
 use std::io::Write;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use chompbase::{
-    Arena, Cancellation, Error, Info, Kernel, Kind, OpenOptions, Processes, SavedRun, SolveOptions, Table,
+    Arena, Cancellation, Error, Kernel, Kind, OpenOptions, Processes, Remedy, SavedRun, SolveOptions, Table,
 };
 use serde::Serialize;
 
-use self::campaign::Target;
+use self::campaign::{Solved, Target};
 use crate::exit::{Context, Failure, Status};
 use crate::input::quantities::{interval, nodes, time};
 use crate::input::resources::ResourceArgs;
@@ -164,6 +165,7 @@ struct SkippedJson {
     #[serde(flatten)]
     info: InfoJson,
     skipped: bool,
+    checked: bool,
 }
 
 /// The line for an arena at which the command was stopped. Its progress is that of its checkpoint.
@@ -264,11 +266,17 @@ impl Args {
         let takes_notes = is_leader && !self.dry_run;
         let is_queued = |target: &&Target| takes_notes && are_several && !(self.skip_solved && target.output.exists());
         targets.iter().filter(is_queued).for_each(Target::note_queued);
-        let mut ended = Ok(());
+        let (mut ended, mut has_solved) = (Ok(()), false);
         for (index, target) in targets.iter().enumerate() {
             // What is printed is only a summary, so the solves go on even if nobody reads it.
             let mut text = Vec::from(if index > 0 && is_leader && !self.json { "\n" } else { "" });
-            let ran = self.run_one(processes, target, &log, &mut text, style);
+            let ran = match self.run_one(processes, target, &log, &mut text, style) {
+                // This arena had only what was left of the time, and the next command will start with it.
+                Err(Failure::Library(error)) if has_solved && matches!(error.remedy(), Some(Remedy::Time { .. })) => {
+                    Err(Failure::advised(error, "run the same command again to continue"))
+                }
+                ran => ran.map(|is_new| has_solved |= is_new),
+            };
             if takes_notes {
                 target.note_ending(ran.as_ref().err());
             }
@@ -292,6 +300,7 @@ impl Args {
         ended
     }
 
+    /// Says whether it has made a table.
     fn run_one(
         &self,
         processes: &Processes,
@@ -299,7 +308,7 @@ impl Args {
         log: &Option<Arc<Log>>,
         out: &mut impl Write,
         style: Style,
-    ) -> Result<(), Failure> {
+    ) -> Result<bool, Failure> {
         let is_leader = processes.is_leader();
         let stop = if self.dry_run { &Cancellation::new() } else { signals::stop_on_signals() };
         let options = target.options(self.solve_options()).with_cancellation(stop);
@@ -310,10 +319,10 @@ impl Args {
             Ok((processes.any(found.is_some())?, found))
         });
         match looked {
-            Ok((_, Some(info))) => self.report_skipped(&target.output, &info, log, out),
-            Ok((true, None)) => Ok(()),
-            Ok(_) if self.dry_run => self.dry_run(processes, target, &options, out),
-            Ok(_) => self.solve(processes, (target, options), log, out, style),
+            Ok((_, Some(solved))) => self.report_skipped(&target.output, &solved, log, out).map(|()| false),
+            Ok((true, None)) => Ok(false),
+            Ok(_) if self.dry_run => self.dry_run(processes, target, &options, out).map(|()| false),
+            Ok(_) => self.solve(processes, (target, options), log, out, style).map(|()| true),
             Err(failure) => {
                 let event = if failure.is_stop() { "stop" } else { "error" };
                 let (snapshot, message) = (Snapshot::new(target.arena, target.kind), failure.to_string());
@@ -330,27 +339,38 @@ impl Args {
         }
     }
 
-    fn solved_already(&self, target: &Target, stop: &Cancellation) -> Result<Option<Info>, Failure> {
-        let meter = Meter::new(self.quiet);
-        let found = target.solved_already(stop, |done| {
-            self.cancel_if_late(stop);
+    /// Checking may take the first quarter of the time, so that a repeated command always gets to the arenas that are left.
+    fn solved_already(&self, target: &Target, stop: &Cancellation) -> Result<Option<Solved>, Failure> {
+        let (meter, until) =
+            (Meter::new(self.quiet), self.deadline.zip(self.time_limit).map(|(end, all)| end - all * 3 / 4));
+        let found = target.solved_already(|done| {
             meter.show(done, || format!("checking {}", target.output.display()));
+            let is_over = stop.is_cancelled() || until.is_some_and(|until| Instant::now() >= until);
+            if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         meter.clear();
+        signals::check()?;
         found
     }
 
     fn report_skipped(
         &self,
         path: &Path,
-        info: &Info,
+        Solved { info, is_checked }: &Solved,
         log: &Option<Arc<Log>>,
         out: &mut impl Write,
     ) -> Result<(), Failure> {
         log.iter().for_each(|log| log.add("skip", path, &Snapshot::finished(info.arena, info.kind, info.bytes), None));
         Ok(match self.json {
-            true => write_line(out, &SkippedJson { info: InfoJson::new(path, info), skipped: true }),
-            false => writeln!(out, "{} is already solved, and its checksums hold", path.display()),
+            true => {
+                write_line(out, &SkippedJson { info: InfoJson::new(path, info), skipped: true, checked: *is_checked })
+            }
+            false if *is_checked => writeln!(out, "{} is already solved, and its checksums hold", path.display()),
+            false => writeln!(
+                out,
+                "{} is already solved; there was no time to check it, which `chomp verify` does",
+                path.display()
+            ),
         }?)
     }
 

@@ -1,5 +1,7 @@
 //! Sweep 1, which finds the P-positions, and sweep 2, which finds their plies.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -64,10 +66,15 @@ impl Sweeper<'_> {
             // If any process has been stopped, all stay in the sweep before, and can make one checkpoint of that.
             self.setup.coordinator.any(false)?;
             self.store.start_plies(M::Value::TYPE);
+            self.evidence = None;
         }
         let (geometry, Setup { coordinator, run, job, .. }) = (self.geometry, self.setup);
-        let evidence = &Evidence::new(&job.pieces, M::KEEPS_BITES, coordinator.processes(), run.options.hooks.reach);
-        self.recall::<M>(evidence)?;
+        let evidence =
+            &Arc::new(Evidence::new(&job.pieces, M::KEEPS_BITES, coordinator.processes(), run.options.hooks.reach));
+        if self.saved_evidence().and_then(|saved| evidence.restore(&saved)).is_none() {
+            self.recall::<M>(evidence)?;
+        }
+        self.evidence = Some(Arc::clone(evidence));
         self.finish_sweep(
             || PliesWorker::new(job, geometry, valuation, evidence, observer),
             |worker, cache, task| worker.work(cache.plies_view().expect("the sweep has values of this type"), task),
