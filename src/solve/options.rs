@@ -68,6 +68,8 @@ pub(crate) struct Hooks {
     pub words_per_slab: Option<usize>,
     /// The least size of the stretches in which the sweeps pack their table.
     pub units_per_stretch: Option<usize>,
+    /// The least store that gives back its space while the table is written.
+    pub least_given_back: Option<u64>,
     /// How long a stopping run may spend on saving.
     pub time_to_save: Option<Duration>,
     /// Whether a run acts as if much of its time limit had passed.

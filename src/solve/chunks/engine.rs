@@ -57,6 +57,7 @@ impl Engine for Sweeps<'_> {
             end: Point { sweep: 1 + u32::from(job.has_plies()), layer: job.staircase.layers() },
             table_bytes: table_bytes(job.arena(), job.kind()),
             work_bytes: budget.store_bytes(&job, &allotment),
+            shared_bytes: budget.shared_bytes(&job, &allotment),
             uses_disk: budget.needs_disk,
             is_brief: budget.check_holds_table(&job).is_ok() && job.staircase.positions() < WORTH_CHECKPOINTS,
             solve: Box::new(move |run, sink| {

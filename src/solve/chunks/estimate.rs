@@ -127,7 +127,7 @@ pub fn estimate(
         estimate.memory_bytes = footprint
             .memory_with(job.decoded_bytes().min(budget.cache as f64), budget.threads)
             .min(options.memory.map_or(f64::MAX, |most| most as f64));
-        estimate.disk_bytes = table + budget.store_bytes(&job, &allotment);
+        estimate.disk_bytes = table + budget.store_bytes(&job, &allotment) - budget.shared_bytes(&job, &allotment);
         let most_chunks = if timer.is_for_many { ROUGHLY_MODELLED_CHUNKS } else { MODELLED_CHUNKS };
         let order = budget.order(&job, &allotment, budget.threads);
         let model = || predict(&job, order, budget.cached_share(&job), allotment.processes, most_chunks);

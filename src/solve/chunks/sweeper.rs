@@ -62,7 +62,7 @@ impl<'a> Setup<'a> {
             geometry: &geometry,
             stop: &run.stop,
             store: self.empty_store(schedule)?,
-            checkpoints: run.work_dir.map(|work_dir| Checkpoints::new(work_dir, job, run.options)),
+            checkpoints: run.work_dir.map(|work_dir| Checkpoints::new(work_dir, job, run)),
             evidence: None,
             unsaved_bookmark: None,
             saved_writing: run.bookmark.as_ref().map_or(0.0, |bookmark| bookmark.share),
@@ -186,6 +186,11 @@ impl<'a> Sweeper<'a> {
 
 impl Resumable for Sweeper<'_> {
     fn take_up(&mut self) -> Result<Option<Duration>> {
+        let run = self.setup.run;
+        if run.team.processes() > 1 && run.team.any(run.bookmark.as_ref().is_some_and(|bookmark| bookmark.is_vital))? {
+            let work_dir = run.work_dir.expect("the run has a work directory");
+            return Err(work_dir.refusal("is of one process that has begun its table, and only one can finish that"));
+        }
         let (threads, (coordinator, store, checkpoints)) = (self.setup.budget.threads, self.saved_parts());
         coordinator.resume(store, checkpoints, threads)
     }

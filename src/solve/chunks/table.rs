@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::payload;
+use super::plan::budget::LEAST_GIVEN_BACK;
 use super::sweeper::{Setup, Sweeper};
 use crate::error::Result;
 use crate::index::ChunkId;
@@ -10,9 +11,13 @@ use crate::solve::chunks::coordinator::{PackingLimits, StretchSink};
 use crate::solve::chunks::packed::{Packed, Packer, Packers, Stretch, stretches};
 use crate::solve::chunks::store::{ChunkCache, Needs};
 use crate::solve::run::Bookmark;
+use crate::solve::sys::disk::CAN_PUNCH_HOLES;
 use crate::solve::sys::pipeline::pipeline;
 use crate::solve::sys::trace::{Phase, TaskTime, Trace};
 use crate::table::{Info, Sink, Totals, Writer};
+
+/// The store gives back its space each time that this share of the table is written.
+const GIVEN_BACK_AT_ONCE: f64 = 1.0 / 32.0;
 
 /// The table that the leader is writing.
 struct Unfinished<'a> {
@@ -22,6 +27,8 @@ struct Unfinished<'a> {
     added: usize,
     /// Whether it has only some blocks of the next stretch, since a write has failed.
     is_torn: bool,
+    /// Whether the store gives back the space of what the table has.
+    is_vital: bool,
 }
 
 impl Unfinished<'_> {
@@ -39,6 +46,7 @@ impl Unfinished<'_> {
         Some(Bookmark {
             next,
             share,
+            is_vital: self.is_vital,
             totals: self.totals.clone(),
             place: self.writer.place().filter(|_| !self.is_torn)?,
         })
@@ -57,9 +65,19 @@ impl Sweeper<'_> {
                 Totals::new(job.kind(), job.arena()),
             ),
         };
-        let mut table = run.team.is_leader().then_some(Unfinished { writer, totals, added: 0, is_torn: false });
+        let is_vital = run.bookmark.as_ref().is_some_and(|bookmark| bookmark.is_vital) || self.should_give_back();
+        let mut table =
+            run.team.is_leader().then_some(Unfinished { writer, totals, added: 0, is_torn: false, is_vital });
         self.pack_table(&mut table)?;
         table.map(|table| table.writer.finish(job.arena(), job.engine(), &table.totals)).transpose()
+    }
+
+    /// Whether the store's space is worth making the run depend on its partial file. A cluster's is on other disks.
+    fn should_give_back(&self) -> bool {
+        let run = self.setup.run;
+        let least = run.options.hooks.least_given_back.unwrap_or(LEAST_GIVEN_BACK);
+        let is_large = run.work_dir.is_some_and(|work_dir| work_dir.files.space() >= least);
+        CAN_PUNCH_HOLES && is_large && run.table.is_some() && run.team.processes() == 1
     }
 
     /// Gives the leader's table every stretch that it lacks, in order.
@@ -81,6 +99,7 @@ impl Sweeper<'_> {
         let rounds = batches.len().div_ceil(coordinator.processes());
         let own = |round| *batches.get(round * coordinator.processes() + coordinator.process()).unwrap_or(&&[][..]);
         let needs = |round| Needs::of(own(round).iter().cloned().flatten().collect());
+        let mut given_back = 0.0;
         for round in 0..rounds {
             self.stop.check()?;
             self.store.prepare(&needs(round), &needs(round + 1))?;
@@ -93,8 +112,15 @@ impl Sweeper<'_> {
             self.unsaved_bookmark = table.as_ref().and_then(|table| table.bookmark(&all, share));
             collected?;
             self.report(Phase::Output, share((round + 1) as f64 / rounds as f64));
-            if round + 1 < rounds {
-                run.checkpoint_if_due(self, true)?;
+            let now = self.unsaved_bookmark.as_ref().map(|now| (now.next, now.share, now.place.end, now.is_vital));
+            match now {
+                _ if round + 1 == rounds => {}
+                Some((next, share, table_bytes, true)) if share >= given_back + GIVEN_BACK_AT_ONCE => {
+                    run.checkpoint(self)?;
+                    self.store.give_back_before(next, table_bytes);
+                    given_back = share;
+                }
+                _ => run.checkpoint_if_due(self, true)?,
             }
         }
         Ok(())

@@ -28,7 +28,7 @@ pub fn without_checkpoints<T: Send>(
 ) -> Result<T> {
     let make_files = || {
         let dir = options.work_dir.as_deref().unwrap_or(Path::new("."));
-        check_disk(job.arena(), DiskNeed { path: dir, bytes: job.spec.stored_bytes() }, None)?;
+        check_disk(job.arena(), DiskNeed { path: dir, bytes: job.spec.stored_bytes() }, None, 0.0)?;
         ScratchFiles::inside(&options.disk(), dir)
     };
     let scratch = (budget.sure_room(job) < 0.0).then(make_files).transpose()?;

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::identity::Identity;
 use super::work_dir::WorkDir;
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::solve::sys::disk::DiskFile;
 use crate::table::{Fields, Place, Totals, checked_body};
 
@@ -21,13 +21,17 @@ pub struct Bookmark {
     pub next: u32,
     /// The share of the writing that is done.
     pub share: f64,
+    /// Whether the store may lack what the table has, so that the run cannot end without the partial file.
+    pub is_vital: bool,
     pub totals: Totals,
     pub place: Place,
 }
 
-/// How a bookmark of this job starts. Another release may code its blocks in another way.
+const VERSION: u32 = 1;
+
+/// How a bookmark of this job starts.
 fn heading(job: &Identity) -> Vec<u8> {
-    [&job.encode()[..], env!("CARGO_PKG_VERSION").as_bytes(), b"\n"].concat()
+    [&job.encode()[..], &VERSION.to_le_bytes()].concat()
 }
 
 /// The checksum of the bytes just before `end`, or 0 for a run that keeps no table.
@@ -46,7 +50,7 @@ impl Bookmark {
             table.sync()?;
         }
         let mut bytes = heading(&work_dir.identity);
-        bytes.extend([tail_crc(table, end)?, self.next].map(u32::to_le_bytes).as_flattened());
+        bytes.extend([tail_crc(table, end)?, self.next, self.is_vital.into()].map(u32::to_le_bytes).as_flattened());
         bytes.extend(self.share.to_le_bytes());
         self.totals.put(&mut bytes);
         self.place.put(&mut bytes);
@@ -59,9 +63,10 @@ impl Bookmark {
         let bytes = std::fs::read(WorkDir::bookmark_path(dir)).ok()?;
         let body = checked_body(&bytes)?;
         let fields = &mut Fields(body.strip_prefix(&heading(job)[..])?);
-        let (tail_crc, next, share) = (fields.u32()?, fields.u32()?, f64::from_le_bytes(fields.array()?));
+        let (tail_crc, next, is_vital) = (fields.u32()?, fields.u32()?, fields.u32()? != 0);
+        let share = f64::from_le_bytes(fields.array()?);
         let totals = Totals::new(job.kind, job.arena).read_like(fields)?;
-        Some((Self { next, share, totals, place: Place::read(fields)? }, tail_crc))
+        Some((Self { next, share, is_vital, totals, place: Place::read(fields)? }, tail_crc))
     }
 
     /// The share of the writing that a directory's bookmark has. The partial file is not looked at.
@@ -69,10 +74,18 @@ impl Bookmark {
         Some(Self::read(dir, job)?.0.share)
     }
 
-    /// The bookmark from which this partial file can be continued. One that is of no use is deleted.
+    /// The bookmark from which this partial file can be continued. One that is of no use is deleted, unless it is vital.
     pub fn take_up(work_dir: &WorkDir, table: Option<&DiskFile>) -> Result<Option<Self>> {
         match Self::read(&work_dir.path, &work_dir.identity) {
             Some((found, crc)) if crc == tail_crc(table, found.place.end)? => Ok(Some(found)),
+            Some((found, _)) if found.is_vital => {
+                let name = table.map_or(String::new(), |table| format!(" as {}", table.path.display()));
+                let problem = format!(
+                    "its checkpoint needs the part of the table that is written, which is missing or changed; put that \
+                     back{name}, or delete this directory to start again"
+                );
+                Err(Error::Checkpoint { path: work_dir.path.clone(), problem, remedy: None })
+            }
             _ => {
                 work_dir.remove_bookmark();
                 Ok(None)

@@ -57,6 +57,8 @@ pub struct Plan<'a> {
     pub table_bytes: f64,
     /// The most that this process is expected to keep in its work directory.
     pub work_bytes: f64,
+    /// How much of the table goes into space that the work directory has given back by then.
+    pub shared_bytes: f64,
     /// Whether it is expected to write there at all.
     pub uses_disk: bool,
     /// Whether it fits the memory and is soon over, so that a run for a digest needs no work directory.

@@ -84,9 +84,9 @@ impl StoreFiles {
         self.files.0.iter().try_for_each(DiskFile::sync)
     }
 
-    /// Lets the file system have these parts of a file, if it can take them.
-    pub fn give_back(&self, content: Content, parts: impl Iterator<Item = Range<u64>>) {
-        self.earlier_space.fetch_max(self.space(), Relaxed);
+    /// Lets the file system have these parts of a file, if it can take them. The peak counts the table so far too.
+    pub fn give_back(&self, content: Content, parts: impl Iterator<Item = Range<u64>>, table_bytes: u64) {
+        self.earlier_space.fetch_max(self.space() + table_bytes, Relaxed);
         parts.for_each(|part| self.files[content].punch_hole(part));
     }
 

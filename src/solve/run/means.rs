@@ -122,11 +122,15 @@ pub struct DiskNeed<'a> {
     pub bytes: f64,
 }
 
-/// Fails unless there is room for the working store and, if the run writes one, for the table.
-pub fn check_disk(arena: Arena, store: DiskNeed, table: Option<DiskNeed>) -> Result<()> {
+/// Fails unless there is room for the working store and, if the run writes one, for the table. On one disk, they
+/// have `shared` bytes in turn.
+pub fn check_disk(arena: Arena, store: DiskNeed, table: Option<DiskNeed>, shared: f64) -> Result<()> {
     let file_system = |need: DiskNeed| FileSystem::of(need.path).map(|found| found.id);
-    let beside_store = table.filter(|&table| file_system(table) == file_system(store)).map_or(0.0, |table| table.bytes);
-    for DiskNeed { path, bytes } in [DiskNeed { bytes: store.bytes + beside_store, ..store }].into_iter().chain(table) {
+    let (apart, beside_store) = match table {
+        Some(table) if file_system(table) == file_system(store) => (None, (table.bytes - shared).max(0.0)),
+        table => (table, 0.0),
+    };
+    for DiskNeed { path, bytes } in [DiskNeed { bytes: store.bytes + beside_store, ..store }].into_iter().chain(apart) {
         if let Some(free) = FileSystem::of(path).map(|found| found.free_bytes as f64).filter(|&free| bytes > free) {
             let remedy = Some(Remedy::Disk { bytes: bytes as u64, has_output: table.is_some() });
             let (needed, path, free) = (Bytes(bytes), path.display(), Bytes(free));
@@ -146,8 +150,9 @@ mod tests {
         let (arena, dir) = (Arena::new(5, 5).unwrap(), tempfile::tempdir().unwrap());
         let free = FileSystem::of(dir.path()).unwrap().free_bytes as f64;
         let need = |share: f64| DiskNeed { path: dir.path(), bytes: share * free };
-        check_disk(arena, need(0.7), None).unwrap();
-        let refusal = |store, table| check_disk(arena, store, table).unwrap_err().remedy();
+        check_disk(arena, need(0.7), None, 0.0).unwrap();
+        check_disk(arena, need(0.7), Some(need(0.7)), 0.6 * free).unwrap();
+        let refusal = |store, table| check_disk(arena, store, table, 0.0).unwrap_err().remedy();
         let bytes = (1.4 * free) as u64;
         assert_eq!(refusal(need(0.7), Some(need(0.7))), Some(Remedy::Disk { bytes, has_output: true }));
         assert_eq!(refusal(need(1.4), None), Some(Remedy::Disk { bytes, has_output: false }));

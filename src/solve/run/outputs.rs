@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::bookmark::Bookmark;
 use super::driver::Run;
 use super::engine::{Engine, Plan, Request};
 use super::estimate::{Estimate, Timer};
@@ -29,11 +30,13 @@ fn solve(plan: &Plan, run: &Run, sink: &mut dyn Sink) -> Result<Option<Info>> {
 
 /// Refuses a run that will not fit the disk. Processes on one machine are taken to share its disk.
 fn check_room(plan: &Plan, team: &dyn Team, dir: &Path, table: Option<&Path>) -> Result<()> {
-    let left = (plan.work_bytes - WorkDir::space(&team.own_dir(dir)) as f64).max(0.0);
+    // Once the table is begun, the store only shrinks.
+    let to_write = if Bookmark::share_in(&team.own_dir(dir), &plan.identity).is_some() { 0.0 } else { plan.work_bytes };
+    let left = (to_write - WorkDir::space(&team.own_dir(dir)) as f64).max(0.0);
     let work = DiskNeed { path: dir, bytes: left * team.allotment().processes_on_machine as f64 };
     let unwritten = |path| (plan.table_bytes - partial_space(path) as f64).max(0.0);
     let table = table.filter(|_| team.is_leader()).map(|path| DiskNeed { path, bytes: unwritten(path) });
-    check_disk(plan.identity.arena, work, table)
+    check_disk(plan.identity.arena, work, table, plan.shared_bytes)
 }
 
 /// Does one process's part in solving into a file. Only the leader writes the table, and gets the summary.

@@ -112,6 +112,7 @@ impl Engine for Strips {
             end: Point { sweep: 1, layer: job.layers() },
             table_bytes: job.table_bytes(),
             work_bytes: work_bytes(&job, threads, options),
+            shared_bytes: 0.0,
             uses_disk: is_long(&job, threads, options),
             is_brief: !is_long(&job, threads, options),
             solve: Box::new(move |run, sink| solve(&job, threads, run, sink).map(Some)),

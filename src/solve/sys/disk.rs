@@ -12,6 +12,9 @@ use rustix::fs::OFlags;
 use rustix::io::Errno;
 
 use crate::error::{Context, Error, Result};
+
+/// Whether the system can take back parts of a file.
+pub const CAN_PUNCH_HOLES: bool = cfg!(target_os = "linux");
 use crate::table::map_range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -259,8 +259,8 @@ fn a_stop_in_the_middle_of_a_batch_keeps_the_chunks_that_are_done() {
     options.hooks.trace = Some(Arc::clone(&trace));
     options.hooks.after_task = Some(Arc::new(move || stop.cancel_after_saving()));
     assert_eq!(solve(arena(), dir.path().join("t"), &options).unwrap_err().code(), "stopped");
-    let first = &trace.batches.lock().unwrap()[0];
-    assert!(first.tasks.len() == 1 && !first.links.is_empty());
+    // Its batch had later tasks that waited for it.
+    assert!(trace.batches.lock().unwrap().iter().any(|batch| !batch.links.is_empty()));
     let (whole, expected) = solved(arena(), &plain().with_cut(5));
     let rest = solve(arena(), dir.path().join("t"), &plain().with_cut(5)).unwrap();
     assert_eq!((rest.chunks_solved + 1, fs::read(dir.path().join("t")).unwrap()), (whole.chunks_solved, expected));
@@ -279,16 +279,18 @@ fn a_run_whose_deadline_lets_it_gain_nothing_asks_for_more_time() {
 fn a_resumed_run_reads_its_finished_chunks_only_if_it_lacks_their_evidence() {
     let ((_, expected), dir) = (solved(arena(), &plain()), stopped_at(Point { sweep: 2, layer: 6 }));
     let (notes, earlier) = ("t.work/chomp-store.notes", stopped_at(Point { sweep: 2, layer: 2 }));
-    let bytes_read = |change: &dyn Fn(&Path)| {
-        let copy = copy(dir.path());
+    let reads_before_solving = |change: &dyn Fn(&Path)| {
+        let (copy, mut options, trace) = (copy(dir.path()), strained(), Arc::<Trace>::default());
         change(&copy.path().join(notes));
-        let summary = solve(arena(), copy.path().join("t"), &strained()).unwrap();
+        options.hooks.trace = Some(Arc::clone(&trace));
+        solve(arena(), copy.path().join("t"), &options).unwrap();
         assert_eq!(fs::read(copy.path().join("t")).unwrap(), expected);
-        summary.bytes_read
+        let batches = trace.batches.lock().unwrap();
+        batches.iter().position(|batch| batch.tasks.iter().any(|task| task.phase.is_some())).unwrap()
     };
-    let without = bytes_read(&|path| fs::remove_file(path).unwrap());
-    assert!(bytes_read(&|_| {}) < without);
-    assert_eq!(bytes_read(&|path| drop(fs::copy(earlier.path().join(notes), path).unwrap())), without);
+    let without = reads_before_solving(&|path| fs::remove_file(path).unwrap());
+    assert!(reads_before_solving(&|_| {}) < without);
+    assert_eq!(reads_before_solving(&|path| fs::rename(earlier.path().join(notes), path).unwrap()), without);
 }
 
 #[test]

@@ -138,3 +138,49 @@ fn damage_deep_in_a_partial_file_gets_no_name_and_costs_only_the_writing() {
     assert_eq!(solve(arena, dir.path().join("t"), &options).unwrap().chunks_solved, 0);
     assert!(fs::read(dir.path().join("t")).unwrap() == solved(arena, &options).1);
 }
+
+/// A run of an arena whose store has many pages, and gives them back.
+#[cfg(target_os = "linux")]
+fn giving_back(dir: &Path, options: SolveOptions) -> Result<Summary> {
+    let mut options = options.with_cut(20_000);
+    (options.hooks.cache, options.hooks.piece_limit) = (Some(100_000), None);
+    (options.hooks.units_per_stretch, options.hooks.least_given_back) = (Some(2000), Some(0));
+    solve("11x11".parse().unwrap(), dir.join("t"), &options)
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_store_shrinks_as_the_table_grows_and_the_run_then_needs_its_partial_file() {
+    let (whole, dir) = (scratch(), scratch());
+    let summary = giving_back(whole.path(), SolveOptions::default().with_kind(Kind::Grundy)).unwrap();
+    // The store alone takes twice as much as the table.
+    assert!(summary.peak_disk < 26 * summary.info.bytes / 10, "{summary:?}");
+
+    let stop_at = |share: f64| {
+        let options = SolveOptions::default().with_kind(Kind::Grundy).with_threads(1);
+        let stop = options.cancellation.clone();
+        options.with_on_event(move |event| match event {
+            Event::Progress(progress) if progress.done > share => stop.cancel_after_saving(),
+            Event::Notice(notice) => panic!("{notice}"),
+            _ => {}
+        })
+    };
+    giving_back(dir.path(), stop_at(0.9)).unwrap_err();
+    let aside = dir.path().join("aside");
+    fs::rename(partial(dir.path()), &aside).unwrap();
+    let refusal = giving_back(dir.path(), stop_at(1.0)).unwrap_err().to_string();
+    assert!(refusal.contains("put that back as") && refusal.contains(".t.chomp-partial"), "{refusal}");
+    fs::rename(aside, partial(dir.path())).unwrap();
+    assert_eq!(giving_back(dir.path(), stop_at(1.0)).unwrap().chunks_solved, 0);
+    assert!(fs::read(dir.path().join("t")).unwrap() == fs::read(whole.path().join("t")).unwrap());
+}
+
+#[test]
+fn the_fixture_of_a_bookmark_resumes() {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/bookmark-1-5x7");
+    let dir = super::crashes::copy(&fixture);
+    let summary = solve(arena(), dir.path().join("t"), &SolveOptions::default()).unwrap();
+    crate::Table::open(dir.path().join("t")).unwrap().verify(|_| {}).unwrap();
+    // Written afresh, it would have one block.
+    assert_eq!((summary.info.digest, summary.info.blocks > 1), (solved(arena(), &strained()).0.info.digest, true));
+}

@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::solve::options::SolveOptions;
 use crate::solve::run::{Allotment, Means, threads_asked};
 use crate::solve::sizes::{table_bytes, table_in_words};
+use crate::solve::sys::disk::CAN_PUNCH_HOLES;
 use crate::text::Bytes;
 
 /// A run of more positions than this on each thread may outlast the wait for its first checkpoint.
@@ -14,6 +15,12 @@ const LONG_RUN_PER_THREAD: u64 = 50_000_000_000;
 
 /// The disk that each chunk wastes on a cluster with a tiny cache. Offers replace maxima a few at a time, which leaves pages part used.
 const MOST_WASTE_PER_CHUNK: f64 = 1024.0;
+
+/// A smaller store keeps its space until the table is whole.
+pub const LEAST_GIVEN_BACK: u64 = 64 << 20;
+
+/// The share of a table that is written into space which the store has given back.
+const IN_GIVEN_BACK: f64 = 0.85;
 
 /// How a run's memory is spent.
 pub struct Budget {
@@ -90,6 +97,13 @@ impl Budget {
         let crowding = if gets_offers { (1.0 - 2.0 * self.cached_share(job)).max(0.0) } else { 0.0 };
         let waste = crowding * MOST_WASTE_PER_CHUNK * job.staircase.chunks() as f64;
         (job.spec.stored_bytes() + waste) * allotment.share_of_store()
+    }
+
+    /// How much less than the store and the table together the disk needs, if they share it.
+    pub fn shared_bytes(&self, job: &Job, allotment: &Allotment) -> f64 {
+        let is_large = self.store_bytes(job, allotment) >= 2.0 * LEAST_GIVEN_BACK as f64;
+        let gives_back = CAN_PUNCH_HOLES && is_large && allotment.processes == 1;
+        if gives_back { IN_GIVEN_BACK * table_bytes(job.arena(), job.kind()) } else { 0.0 }
     }
 
     /// The order of work that suits the cache.

@@ -9,11 +9,11 @@ use super::checkpoint_format;
 use super::checkpoint_format::{Checkpoint, Extent, Record, Stamp, Standing, Unusable};
 use super::working::Store;
 use crate::error::Result;
-use crate::index::Reach;
+use crate::index::{ChunkId, Reach};
 use crate::solve::chunks::plan::job::Job;
 use crate::solve::chunks::plan::sweep::{Completed, Sweep};
 use crate::solve::options::SolveOptions;
-use crate::solve::run::{ByContent, Content, StoreFiles, WorkDir};
+use crate::solve::run::{ByContent, Content, Run, StoreFiles, WorkDir};
 
 /// Records are checked this many at a time, between looks at the clock.
 const RECORDS_PER_CHECK: usize = 1 << 10;
@@ -24,6 +24,8 @@ pub struct Checkpoints<'a> {
     pub job: &'a Job,
     /// How far the last confirmed checkpoint goes.
     confirmed: Option<Completed>,
+    /// The chunks before this one are in the table, and the store may have given their space back.
+    given_back: ChunkId,
 }
 
 /// How far a checkpoint goes that is on the disk but not yet confirmed.
@@ -48,8 +50,9 @@ fn without_plies(record: Record) -> Record {
 }
 
 impl<'a> Checkpoints<'a> {
-    pub fn new(work_dir: &'a WorkDir, job: &'a Job, options: &'a SolveOptions) -> Self {
-        Self { work_dir, options, job, confirmed: None }
+    pub fn new(work_dir: &'a WorkDir, job: &'a Job, run: &Run<'a>) -> Self {
+        let given_back = run.bookmark.as_ref().filter(|bookmark| bookmark.is_vital).map_or(0, |bookmark| bookmark.next);
+        Self { work_dir, options: run.options, job, confirmed: None, given_back }
     }
 
     pub fn confirmed(&self) -> Option<Completed> {
@@ -126,6 +129,14 @@ impl<'a> Checkpoints<'a> {
         records.truncate(completed.with_findings(order.len()));
 
         let files = &self.work_dir.files;
+        if self.given_back > 0 && chunks == order.len() && (completed.sweep != Sweep::First) == self.job.has_plies() {
+            let left: Vec<Record> = records.iter().copied().filter(|record| record.chunk >= self.given_back).collect();
+            let mut is_whole = |content| self.damaged(store, files, content, &left).map(|damaged| damaged.is_empty());
+            if is_whole(Content::Findings)? && is_whole(Content::Maxima)? {
+                self.restore(store, completed, &records);
+                return Ok(());
+            }
+        }
         if let Some(&ordinal) = self.damaged(store, files, Content::Findings, &records)?.first() {
             completed = Completed::in_first_sweep(ordinal);
             records.truncate(ordinal);

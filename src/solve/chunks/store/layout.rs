@@ -35,6 +35,13 @@ impl FileLayout {
         self.space.release(std::mem::replace(&mut self.extents[chunk as usize], extent).bytes());
     }
 
+    /// The file's pages, as they would be with only the records of this chunk and later ones.
+    pub fn space_from(&self, first: ChunkId) -> Space {
+        let mut space = self.space.emptied();
+        self.extents[first as usize..].iter().for_each(|extent| space.take(extent.bytes()));
+        space
+    }
+
     pub fn clear(&mut self) {
         (0..self.extents.len() as ChunkId).for_each(|chunk| self.replace(chunk, Extent::NONE));
     }

@@ -36,6 +36,11 @@ fn pages_of(bytes: &Range<u64>) -> Range<usize> {
 }
 
 impl Space {
+    /// As many pages, all free.
+    pub fn emptied(&self) -> Self {
+        Self { pages: vec![Page::default(); self.pages.len()], free: self.pages.len(), cursor: 0 }
+    }
+
     /// Finds free pages for at least `least` bytes, and for as many as it can up to `most`.
     pub fn find(&mut self, least: u64, most: u64) -> Range<u64> {
         let [least, most] = [least, most].map(|bytes| bytes.div_ceil(PAGE) as usize);

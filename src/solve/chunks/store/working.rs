@@ -65,7 +65,16 @@ impl<'a> Store<'a> {
     /// Gives the file system back the space of the records that have been replaced or have moved.
     pub fn shrink(&self) {
         if let Some(SpillFiles { files, layouts, .. }) = &self.spill {
-            Content::ALL.into_iter().for_each(|content| files.give_back(content, layouts[content].space.gaps()));
+            Content::ALL.into_iter().for_each(|content| files.give_back(content, layouts[content].space.gaps(), 0));
+        }
+    }
+
+    /// Gives back the space of all chunks before this one, which a checkpoint's table of so many bytes has.
+    pub fn give_back_before(&self, first: ChunkId, table_bytes: u64) {
+        if let Some(SpillFiles { files, layouts, .. }) = &self.spill {
+            for content in Content::ALL {
+                files.give_back(content, layouts[content].space_from(first).gaps(), table_bytes);
+            }
         }
     }
 }
