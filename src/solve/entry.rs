@@ -119,7 +119,7 @@ impl Processes {
         let (request, output) = (Request::new(arena, options, Purpose::File), output.as_ref());
         if options.planned_nodes.is_some() {
             // Planned nodes have disks of their own, so no file here matters.
-            return Sweeps::ALONE.estimate(request, &mut Timer::for_one(options));
+            return Sweeps::ALONE.estimate(request, &mut Timer::new(options));
         }
         self.with_engine((arena, output), options, |engine, request| {
             outputs::estimate(engine, self.team(), request, output)

@@ -79,7 +79,7 @@ pub fn widest_arenas(
     options: &SolveOptions,
 ) -> Result<Vec<Fitting>> {
     let options = SolveOptions { plans_core_per_thread: true, ..options.clone() };
-    let mut planner = Planner { allowance, timer: Timer::for_many(&options), options };
+    let mut planner = Planner { allowance, timer: Timer::new(&options), options };
     let mut list: Vec<Fitting> = Vec::new();
     for rows in first_rows..=last_rows.unwrap_or(MAX_SIDE) {
         let Some(fitting) = planner.widest(rows)? else { break };

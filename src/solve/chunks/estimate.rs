@@ -19,15 +19,14 @@ const IMBALANCE: f64 = 1.05;
 /// What a node's link is taken to send and receive, together. No thread works meanwhile.
 const LINK_BYTES_PER_SECOND: f64 = 1e9;
 
-/// The chunks in a model of the cache: for one run, and for each of the hundreds of arenas that a plan tries.
-const MODELLED_CHUNKS: u64 = 30_000;
-const ROUGHLY_MODELLED_CHUNKS: u64 = 4000;
+/// The chunks in a model of the cache. A plan makes one for each of hundreds of arenas.
+const MODELLED_CHUNKS: u64 = 6000;
 
 /// What the disk is taken to read or write. It works while the threads do.
 const DISK_BYTES_PER_SECOND: f64 = 5e8;
 
 /// The most positions and the most columns in a sample that is timed.
-const SAMPLE_POSITIONS: f64 = 4e8;
+const SAMPLE_POSITIONS: f64 = 3.2e8;
 const SAMPLE_COLS: u32 = 8000;
 
 /// Taken as the time for a position where there is no memory to time even a tiny arena. The run is then refused too.
@@ -44,9 +43,8 @@ fn swept_positions(arena: Arena, kind: Kind) -> f64 {
 type SolveSample = fn(Arena, &SolveOptions) -> Result<()>;
 
 /// The rows and the columns from which an arena's sample for the sweeps is shrunk.
-fn sample_shape(wide: Arena, timer: &Timer) -> (u32, u32) {
+fn sample_shape(wide: Arena) -> (u32, u32) {
     match wide.rows() {
-        rows if !timer.is_for_many => (rows.min(64), wide.cols().min(SAMPLE_COLS)),
         rows @ ..=5 => (rows, SAMPLE_COLS),
         6..=7 => (6, SAMPLE_COLS),
         8..=13 => (9, 36),
@@ -56,16 +54,18 @@ fn sample_shape(wide: Arena, timer: &Timer) -> (u32, u32) {
 
 /// The time that the sweeps take for each position that they cover.
 fn seconds_per_position(arena: Arena, kind: Kind, timer: &mut Timer, solve: SolveSample) -> Result<f64> {
-    let (mut rows, mut cols) = sample_shape(arena.turned(), timer);
+    let (mut rows, mut cols) = sample_shape(arena.turned());
     let cost = |arena| JobSpec::table(arena, payload::of(kind)).cost_per_position();
     let work = |arena| swept_positions(arena, kind) * cost(arena);
     // Under a tight limit on memory, only a smaller sample fits.
-    for most_positions in [1.0, 0.1, 0.01].map(|share| share * SAMPLE_POSITIONS * timer.sample_share()) {
+    for most_positions in [1.0, 0.1, 0.01].map(|share| share * SAMPLE_POSITIONS) {
         while work(Arena::new(rows, cols)?) > most_positions {
             if cols > 2 * rows { cols = cols * 9 / 10 } else { (rows, cols) = (rows - 1, cols - 1) }
         }
         let sample = Arena::new(rows, cols)?;
-        let seconds = match timer.time("sweeps", sample, |options| solve(sample, options)) {
+        // The cost of a position depends on the size of its piece, which a small arena's own cut would lower.
+        let cut = payload::of(kind).piece_limit(payload::of(kind).domain(sample));
+        let seconds = match timer.time("sweeps", sample, |options| solve(sample, &options.clone().with_cut(cut))) {
             Err(Error::DoesNotFit { .. }) => continue,
             seconds => seconds?,
         };
@@ -113,6 +113,7 @@ pub fn estimate(
         least_memory_bytes: None,
         threads: asked.unwrap_or(allotment.cores()),
         seconds: 0.0,
+        seconds_with_a_core_each: 0.0,
         checkpoint: None,
         refusal: None,
     };
@@ -128,9 +129,8 @@ pub fn estimate(
             .memory_with(job.decoded_bytes().min(budget.cache as f64), budget.threads)
             .min(options.memory.map_or(f64::MAX, |most| most as f64));
         estimate.disk_bytes = table + budget.store_bytes(&job, &allotment) - budget.shared_bytes(&job, &allotment);
-        let most_chunks = if timer.is_for_many { ROUGHLY_MODELLED_CHUNKS } else { MODELLED_CHUNKS };
         let order = budget.order(&job, &allotment, budget.threads);
-        let model = || predict(&job, order, budget.cached_share(&job), allotment.processes, most_chunks);
+        let model = || predict(&job, order, budget.cached_share(&job), allotment.processes, MODELLED_CHUNKS);
         let traffic = threads::pool(1)?.install(model);
         let (findings, values) = (spec.coded_findings(), sizes::coded_values(spec.domain, spec.bytes_per_value));
         estimate.bytes_read = traffic.findings_read * findings + traffic.values_read * values;
@@ -145,12 +145,11 @@ pub fn estimate(
         other => other?,
     }
 
-    let speedup = (estimate.threads.min(options.planned_cores().unwrap_or(allotment.cores())) as f64).powf(0.95);
-    let working = seconds_per_position(arena, options.kind, timer, solve_sample)? * work / speedup;
-    estimate.seconds = working.max((estimate.bytes_read + estimate.bytes_written) / DISK_BYTES_PER_SECOND);
-    if allotment.processes > 1 {
-        // The leader takes in the table while the others wait.
-        estimate.seconds += (estimate.bytes_exchanged + table) / LINK_BYTES_PER_SECOND;
-    }
-    Ok(estimate)
+    let on_one = seconds_per_position(arena, options.kind, timer, solve_sample)? * work;
+    let moving = (estimate.bytes_read + estimate.bytes_written) / DISK_BYTES_PER_SECOND;
+    // The leader of a cluster takes in the table while the others wait.
+    let exchanged = if allotment.processes > 1 { estimate.bytes_exchanged + table } else { 0.0 };
+    let on = |cores: usize| (on_one / (cores as f64).powf(0.95)).max(moving) + exchanged / LINK_BYTES_PER_SECOND;
+    let cores = estimate.threads.min(options.planned_cores().unwrap_or(allotment.cores()));
+    Ok(Estimate { seconds: on(cores), seconds_with_a_core_each: on(estimate.threads), ..estimate })
 }

@@ -34,6 +34,8 @@ pub struct Estimate {
     pub threads: usize,
     /// The time on this machine.
     pub seconds: f64,
+    /// The time on a machine with a core like these for each thread, which is what a plan gives.
+    pub seconds_with_a_core_each: f64,
     /// How far a checkpoint in the work directory goes. The time and the traffic are then those of the rest.
     pub checkpoint: Option<Progress>,
     /// Why the run would be refused, if it would.
@@ -55,43 +57,28 @@ impl Estimate {
             bytes_written: self.table_bytes + (self.bytes_written - self.table_bytes) * left,
             bytes_exchanged: self.bytes_exchanged * left,
             seconds: self.seconds * left,
+            seconds_with_a_core_each: self.seconds_with_a_core_each * left,
             checkpoint,
             ..self
         }
     }
 }
 
-/// Samples that stand for many arenas have this share of the usual size, since several are needed.
-const SHARED_SAMPLE_SHARE: f64 = 0.25;
-
-/// Times solves on one thread, and keeps what it has found.
+/// Times solves on one thread, and keeps what it has found. One sample stands for all arenas of about its height.
 pub struct Timer {
     options: SolveOptions,
-    /// Whether it serves many arenas. One sample then stands for all those of about its height, and models are rough.
-    pub is_for_many: bool,
     /// By engine and sample.
     seconds: HashMap<(&'static str, Arena), f64>,
 }
 
 impl Timer {
-    /// A timer for one arena, whose sample has nearly its shape.
-    pub fn for_one(options: &SolveOptions) -> Self {
+    pub fn new(options: &SolveOptions) -> Self {
         let options = SolveOptions::default()
             .with_kind(options.kind)
             .with_kernel(options.kernel)
             .with_threads(1)
             .with_cancellation(&options.cancellation);
-        Self { options, is_for_many: false, seconds: HashMap::new() }
-    }
-
-    /// A timer for any number of arenas, which takes a few seconds in all.
-    pub fn for_many(options: &SolveOptions) -> Self {
-        Self { is_for_many: true, ..Self::for_one(options) }
-    }
-
-    /// The share of an engine's usual sample that this timer should be given.
-    pub fn sample_share(&self) -> f64 {
-        if self.is_for_many { SHARED_SAMPLE_SHARE } else { 1.0 }
+        Self { options, seconds: HashMap::new() }
     }
 
     /// The seconds that the named engine takes for a sample. `solve` is called only if they are not known.

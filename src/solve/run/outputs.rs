@@ -145,7 +145,7 @@ pub fn for_digest(engine: &dyn Engine, request: Request, dir: &Path) -> Result<D
 /// What [`to_file`] would take on this process, with the refusal of any process. It writes nothing.
 pub fn estimate(engine: &dyn Engine, team: &dyn Team, request: Request, path: &Path) -> Result<Estimate> {
     team.together(|| {
-        let mut estimate = engine.estimate(request, &mut Timer::for_one(request.options))?;
+        let mut estimate = engine.estimate(request, &mut Timer::new(request.options))?;
         if estimate.refusal.is_none() {
             match starting_point(engine, team, request, path) {
                 Ok(saved) => estimate = estimate.after(saved),

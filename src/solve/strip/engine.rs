@@ -19,8 +19,8 @@ const LONG_RUN_PER_THREAD: f64 = 5e9;
 /// The most that threads gain on three rows, where they share only the packing.
 const THREE_ROW_SPEEDUP: f64 = 3.0;
 
-/// The most lines in a sample that is timed, and the most columns in one that stands for many arenas.
-const SAMPLE_LINES: f64 = 6e7;
+/// The most lines and the most columns in a sample that is timed.
+const SAMPLE_LINES: f64 = 3e7;
 const SAMPLE_COLS: u32 = 8000;
 
 /// The strip engine. It must be asked only for what it [can solve](StripJob::can_solve).
@@ -52,8 +52,8 @@ fn strip_work(arena: Arena) -> f64 {
 /// The time that an arena takes on one thread.
 fn seconds(arena: Arena, timer: &mut Timer) -> Result<f64> {
     let wide = arena.turned();
-    let mut sample = if timer.is_for_many { Arena::new(wide.rows(), SAMPLE_COLS)? } else { wide };
-    while lines(sample) > SAMPLE_LINES * timer.sample_share() {
+    let mut sample = Arena::new(wide.rows(), SAMPLE_COLS)?;
+    while lines(sample) > SAMPLE_LINES {
         sample = Arena::new(sample.rows(), sample.cols() * 19 / 20)?;
     }
     // A sample is small, so it is timed whatever the budget.
@@ -83,8 +83,9 @@ impl Engine for Strips {
             Err(refusal @ Error::DoesNotFit { .. }) => (asked.unwrap_or(cores), Some(refusal)),
             threads => (threads?, None),
         };
-        let speedup =
-            (threads.min(cores) as f64).powf(0.9).min(if job.layout.rows == 3 { THREE_ROW_SPEEDUP } else { f64::MAX });
+        let most_speedup = if job.layout.rows == 3 { THREE_ROW_SPEEDUP } else { f64::MAX };
+        let on_one = seconds(job.arena, timer)?;
+        let on = |cores: usize| on_one / (cores as f64).powf(0.9).min(most_speedup);
         Ok(Estimate {
             positions: job.arena.positions(),
             table_bytes: job.table_bytes(),
@@ -95,7 +96,8 @@ impl Engine for Strips {
             memory_bytes: job.least_memory(threads, 0.0),
             least_memory_bytes: Some(job.least_memory(asked.unwrap_or(1), 0.0)),
             threads,
-            seconds: seconds(job.arena, timer)? / speedup,
+            seconds: on(threads.min(cores)),
+            seconds_with_a_core_each: on(threads),
             checkpoint: None,
             refusal,
         })

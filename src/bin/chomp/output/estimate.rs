@@ -33,6 +33,7 @@ struct PlanJson {
     least_memory_bytes: Option<SizeJson>,
     threads: usize,
     seconds: f64,
+    seconds_with_a_core_each: f64,
     /// The share of the work that a checkpoint has saved.
     progress: f64,
     resumed_from: Option<Point>,
@@ -77,6 +78,7 @@ impl Plan {
             least_memory_bytes: estimate.least_memory_bytes.map(size),
             threads: estimate.threads,
             seconds: estimate.seconds,
+            seconds_with_a_core_each: estimate.seconds_with_a_core_each,
             progress: estimate.checkpoint.map_or(0.0, |saved| saved.done),
             resumed_from: estimate.checkpoint.map(|saved| saved.at),
             fits: refusal.is_none(),
@@ -114,7 +116,9 @@ impl Plan {
             fact(out, "checkpoint", format_args!("at {at}, with {done} done; the time and traffic are for the rest"))?;
         }
         let (time, threads) = (duration(estimate.seconds), counted(estimate.threads, "thread"));
-        fact(out, "time", format_args!("about {time} on {processes}{threads}"))?;
+        let with_cores = (estimate.seconds_with_a_core_each < estimate.seconds)
+            .then(|| format!(" here, or {} with a core for each", duration(estimate.seconds_with_a_core_each)));
+        fact(out, "time", format_args!("about {time} on {processes}{threads}{}", with_cores.unwrap_or_default()))?;
         refusal.as_ref().map_or(Ok(()), |refusal| fact(out, "refused", refusal))
     }
 }
