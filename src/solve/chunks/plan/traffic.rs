@@ -9,6 +9,9 @@ use crate::index::{ChunkId, Parents, Staircase};
 /// A model may have this many times the chunks that are asked for, if no cut is large enough to give fewer.
 const MOST_EXCESS: u64 = 8;
 
+/// The model's cache has no foresight. The real one moves this share as much, counting the pages that it reads in part.
+const WITH_FORESIGHT: f64 = 0.85;
+
 /// Each is a multiple of the whole store.
 #[derive(Clone, Copy, Default)]
 pub struct Traffic {
@@ -171,9 +174,10 @@ pub fn predict(job: &Job, order: Order, cached: f64, processes: usize, most_chun
     // Sweep 1 makes each chunk where the model reads it, and packing the table reads each once.
     let share = 1.0 / processes as f64;
     Traffic {
-        findings_read: outcomes.findings_read + plies.findings_read,
+        findings_read: WITH_FORESIGHT * (outcomes.findings_read + plies.findings_read),
         findings_written: share,
-        values_read: plies.values_read + f64::from(job.has_plies()) * share,
+        values_written: WITH_FORESIGHT * plies.values_written,
+        values_read: WITH_FORESIGHT * plies.values_read + f64::from(job.has_plies()) * share,
         findings_exchanged: outcomes.findings_exchanged + plies.findings_exchanged,
         ..plies
     }
