@@ -7,7 +7,7 @@ use std::ops::Range;
 pub const PAGE: u64 = 4096;
 
 /// Gaps are filled only while one page in this many is free. They are then long enough for large writes.
-const PAGES_PER_FREE_PAGE: usize = 4;
+const PAGES_PER_FREE_PAGE: usize = 12;
 
 #[derive(Clone, Copy, Default)]
 struct Page {
