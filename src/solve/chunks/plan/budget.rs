@@ -102,7 +102,7 @@ impl Budget {
     /// How much less than the store and the table together the disk needs, if they share it.
     pub fn shared_bytes(&self, job: &Job, allotment: &Allotment) -> f64 {
         let is_large = self.store_bytes(job, allotment) >= 2.0 * LEAST_GIVEN_BACK as f64;
-        let gives_back = CAN_PUNCH_HOLES && is_large && allotment.processes == 1;
+        let gives_back = CAN_PUNCH_HOLES && is_large && !allotment.always_needs_disk;
         if gives_back { IN_GIVEN_BACK * table_bytes(job.arena(), job.kind()) } else { 0.0 }
     }
 
