@@ -5,7 +5,6 @@ use std::{fmt, io};
 
 use crate::cancellation::Cancelled;
 use crate::game::{Arena, ParseError, Position, excerpt};
-use crate::index::{GrundyKeys, Keys, StripKeys};
 use crate::remedy::{Remedy, ending};
 use crate::table::Kind;
 
@@ -147,19 +146,15 @@ impl Error {
 
     /// A change that may let the call succeed, where the error has one that a program could make.
     pub fn remedy(&self) -> Option<Remedy> {
+        let solve = |arena, kind: Kind| kind.can_index(arena).then_some(Remedy::Solve { arena, kind });
         match self {
             Self::Parse(error) => error.likely_notation().map(Remedy::Notation),
-            Self::Uncovered { position } => match position.bounding_box() {
-                arena if Keys::can_index(arena) => Some(Remedy::Solve { arena, kind: Kind::Plies }),
-                arena => StripKeys::can_index(arena).then_some(Remedy::Solve { arena, kind: Kind::Outcomes }),
-            },
-            &Self::NeedsPlies { arena, .. } => {
-                Keys::can_index(arena).then_some(Remedy::Solve { arena, kind: Kind::Plies })
+            Self::Uncovered { position } => {
+                solve(position.smallest_arena(), Kind::Plies).or_else(|| solve(position.bounding_box(), Kind::Outcomes))
             }
-            &Self::NeedsGrundy { arena } => {
-                GrundyKeys::can_index(arena).then_some(Remedy::Solve { arena, kind: Kind::Grundy })
-            }
-            &Self::TooLarge { arena, .. } => StripKeys::can_index(arena).then_some(Remedy::OutcomesOnly),
+            &Self::NeedsPlies { arena, .. } => solve(arena, Kind::Plies),
+            &Self::NeedsGrundy { arena } => solve(arena, Kind::Grundy),
+            &Self::TooLarge { arena, .. } => arena.is_strip().then_some(Remedy::OutcomesOnly),
             Self::DoesNotFit { remedy, .. } | Self::Checkpoint { remedy, .. } => *remedy,
             Self::Exists { .. } => Some(Remedy::Overwrite),
             Self::TooTall { arena, .. } => Some(Remedy::Transpose { arena: arena.transposed() }),

@@ -82,8 +82,7 @@ pub struct Piece {
 impl Piece {
     pub fn new(arena: Arena, kernel: Kernel) -> Self {
         // Leaking it is harmless in a benchmark, and spares this type a lifetime.
-        let pieces: &Pieces =
-            Box::leak(Box::new(Pieces::of(&Staircase::new(arena.rows(), arena.cols(), u32::MAX), u32::MAX)));
+        let pieces: &Pieces = Box::leak(Box::new(Pieces::of(&Staircase::new(arena, u32::MAX), u32::MAX)));
         let sizes = ScratchSizes::of(pieces);
         let mut piece = Self {
             geometry: Geometry::new(pieces, Cpu::new(kernel).expect("the kernel is available")),

@@ -4,7 +4,7 @@
 //! The corner cell is poison, and whoever eats it loses. A [`Position`] is the row lengths of what is left, longest first.
 //! The player to move wins an **N**-position and loses a **P**-position, and a **ply** is one player's move.
 //!
-//! An [`Arena`] is a box of positions that are solved together, into a [`Table`]:
+//! An [`Arena`] is a box or any other shape. The positions inside it are solved together, into a [`Table`]:
 //!
 //! ```
 //! # #[cfg(feature = "solve")] {

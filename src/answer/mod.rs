@@ -1,8 +1,13 @@
 //! Answers about positions: from a set of tables, from a solve on the spot, from a known rule, or from a proved family.
 
+#[cfg(not(feature = "solve"))]
+mod by_trial;
+#[cfg(feature = "solve")]
+mod on_the_spot;
 mod resolver;
 mod review;
 mod rule;
+#[cfg_attr(feature = "solve", allow(dead_code, reason = "beside the solver it serves only as a check"))]
 mod subpositions;
 pub mod sum;
 mod tables;
@@ -12,7 +17,9 @@ mod three_rows;
 pub use self::resolver::Resolver;
 pub use self::review::{Mistake, Review};
 pub use self::rule::Rule;
-pub(crate) use self::subpositions::{PlainGrundy, Subpositions};
+pub(crate) use self::subpositions::PlainGrundy;
+#[cfg(any(test, not(feature = "solve")))]
+pub(crate) use self::subpositions::Subpositions;
 pub use self::tables::Tables;
 use crate::game::{Match, Outcome, Position};
 use crate::table::{Analysis, Move};

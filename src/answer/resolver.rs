@@ -4,22 +4,18 @@ use std::sync::{Arc, Mutex};
 
 #[cfg(feature = "solve")]
 use super::three_rows::ThreeRows;
-use super::{Answer, Detail, PlainGrundy, Rule, Source, Subpositions, Tables};
+use super::{Answer, Detail, Rule, Source, Tables};
+#[cfg(not(feature = "solve"))]
+use super::{Subpositions, by_trial::ByTrial};
 use crate::cancellation::Cancellation;
 use crate::error::{Error, Result};
 use crate::game::{Arena, Bite, Match, Position};
 use crate::table::grundy::{Nimbers, no_value_for_empty};
 use crate::table::{Analysis, Opening, ScannedBars, Table, play_out};
 
-/// Trying up to this many bites with [`Subpositions`] costs less than starting the solver.
-const CHEAP_BITES: f64 = 1e5;
-
-/// The same limit for Grundy values, for which the solver is slower.
-const CHEAP_GRUNDY_BITES: f64 = 1e7;
-
-/// The most bites that are tried when the bounding box is too large to solve. They take about a second, and in a
-/// browser they cover 12x12.
-const MAX_TRIED_BITES: f64 = if cfg!(target_family = "wasm") { 4e8 } else { 1.5e9 };
+/// Three rows past this length and this many positions take so long to solve that their family answers instead.
+#[cfg(feature = "solve")]
+const SLOW_THREE_ROWS: (u32, f64) = (1000, 1e8);
 
 /// The most bites that an answer may list.
 const MAX_MOVES: u64 = 1 << 20;
@@ -39,6 +35,7 @@ impl Answer {
 /// Something that can answer for a position.
 enum Oracle {
     Table(Arc<Table>),
+    #[cfg(not(feature = "solve"))]
     Subpositions(Arc<Subpositions>),
     Rule(Rule),
     #[cfg(feature = "solve")]
@@ -50,12 +47,13 @@ enum Oracle {
 /// Over a set from [`Tables::open`], it answers only from those tables, and prefers one with plies. If another has the
 /// position's Grundy value, the answer has that too.
 ///
-/// Over [`Tables::on_the_spot`], it needs no table. It takes the cheapest of these that has the detail asked for:
+/// Over [`Tables::on_the_spot`], it needs no table, and after [`Tables::with_solves`] it goes on where its tables end. It
+/// takes the cheapest of these that has the detail asked for:
 ///
 /// | Source | Covers |
 /// | --- | --- |
 /// | a [`Rule`] | one row, two rows, an L or a square, of any size |
-/// | a solve on the spot | what takes about a second, which is less without the feature `solve` |
+/// | a solve on the spot | a position with up to 1.2 billion inside it, or a few million without the feature `solve` |
 /// | a family, with the feature `solve` | three rows, the last of up to 20,000 cells; it gives no plies |
 ///
 /// A position that nothing covers is an [`Error::Uncovered`].
@@ -79,8 +77,8 @@ pub struct Resolver {
 /// The tables and the recent work, which a resolver's clones share.
 struct Shared {
     tables: Tables,
-    last_solved: Mutex<Option<Arc<Subpositions>>>,
-    last_grundy: Mutex<Option<PlainGrundy>>,
+    #[cfg(not(feature = "solve"))]
+    by_trial: ByTrial,
     #[cfg(feature = "solve")]
     three_rows: Mutex<ThreeRows>,
     scanned_bars: ScannedBars,
@@ -98,8 +96,8 @@ impl Resolver {
         let cancellation = tables.cancellation().clone();
         let shared = Shared {
             tables,
-            last_solved: Mutex::default(),
-            last_grundy: Mutex::default(),
+            #[cfg(not(feature = "solve"))]
+            by_trial: ByTrial::default(),
             #[cfg(feature = "solve")]
             three_rows: Mutex::default(),
             scanned_bars: ScannedBars::default(),
@@ -137,34 +135,43 @@ impl Resolver {
     }
 
     fn oracle(&self, position: &Position, detail: Detail) -> Result<Oracle> {
-        if !self.shared.tables.solves() {
+        if !self.tables().solves() || self.tables().lists(position) {
             return self.covering(position).map(Oracle::Table);
         }
         let rule = Rule::of(position);
         if let Some(rule) = rule.filter(|rule| detail < Detail::Moves || rule.knows_every_bite()) {
             return Ok(Oracle::Rule(rule));
         }
-        // The lock is never held during a solve, which would make quick answers on other threads wait.
-        let last_solved = || self.shared.last_solved.lock().expect("no thread panicked");
-        if let Some(solved) = last_solved().clone().filter(|solved| solved.covers(position)) {
-            return Ok(Oracle::Subpositions(solved));
+        match self.solve(position, detail)?.or(rule.map(Oracle::Rule)) {
+            Some(oracle) => Ok(oracle),
+            // This names any broken table, which may be the one that was meant.
+            None => self.covering(position).map(Oracle::Table),
         }
-        #[cfg(feature = "solve")]
-        if detail == Detail::Outcome && ThreeRows::covers(position) {
-            return Ok(Oracle::Family);
+    }
+
+    #[cfg(not(feature = "solve"))]
+    fn solve(&self, position: &Position, _detail: Detail) -> Result<Option<Oracle>> {
+        Ok(self.shared.by_trial.covering(position, &self.cancellation)?.map(Oracle::Subpositions))
+    }
+
+    #[cfg(feature = "solve")]
+    fn solve(&self, position: &Position, detail: Detail) -> Result<Option<Oracle>> {
+        let is_slow = || {
+            position.width().max(position.height()) > SLOW_THREE_ROWS.0
+                && self.tables().solved_already(position, crate::Kind::Plies).is_none()
+                && position.smallest_arena().positions().approximate() > SLOW_THREE_ROWS.1
+        };
+        if ThreeRows::covers(position) && (detail == Detail::Outcome || is_slow()) {
+            return Ok(Some(Oracle::Family));
         }
-        let cost = Subpositions::cost(position);
-        if cost > CHEAP_BITES {
-            match self.covering(position) {
-                Err(Error::Uncovered { .. }) if cost <= MAX_TRIED_BITES => {}
-                #[cfg(feature = "solve")]
-                Err(Error::Uncovered { .. }) if ThreeRows::covers(position) => return Ok(Oracle::Family),
-                Err(error @ Error::Uncovered { .. }) => return rule.map(Oracle::Rule).ok_or(error),
-                table => return table.map(Oracle::Table),
-            }
-        }
-        let solved = Subpositions::solve(position, |_, _| self.cancellation.check())?;
-        Ok(Oracle::Subpositions(Arc::clone(last_solved().insert(Arc::new(solved)))))
+        Ok(self.solved(position)?.map(Oracle::Table))
+    }
+
+    /// A table with plies that is solved on the spot, if the set does that and the position is small enough.
+    #[cfg(feature = "solve")]
+    fn solved(&self, position: &Position) -> Result<Option<Arc<Table>>> {
+        let solve = || self.tables().solved_covering(position, crate::Kind::Plies, &self.cancellation);
+        Ok(self.tables().solves().then(solve).transpose()?.flatten().map(|table| self.cancellable(table)))
     }
 
     /// The answer from the chosen source alone, without another table's Grundy values.
@@ -186,6 +193,7 @@ impl Resolver {
                 let (outcome, analysis, moves) = read.inspect_err(|_| self.shared.tables.reopen(&table))?;
                 (if table.is_solved_here() { Source::Solved } else { Source::Table }, outcome, analysis, moves)
             }
+            #[cfg(not(feature = "solve"))]
             Oracle::Subpositions(solved) => {
                 let (analysis, moves) = (solved.analyse(&position), wants_moves.then(|| solved.moves(&position)));
                 (Source::Solved, analysis.outcome, wants_analysis.then_some(analysis), moves)
@@ -234,19 +242,16 @@ impl Resolver {
         if position.width() == 0 {
             return Err(no_value_for_empty());
         }
-        let mut last = self.shared.last_grundy.lock().expect("no thread panicked");
-        if !last.as_ref().is_some_and(|solved| solved.covers(position)) {
-            let cost = if self.shared.tables.solves() { Subpositions::cost(position) } else { f64::INFINITY };
-            if cost > CHEAP_GRUNDY_BITES
-                && let Some(table) = self.shared.tables.solving_for_grundy(position, &self.cancellation)?
-            {
-                return self.cancellable(table).nimbers(position);
-            } else if cost > MAX_TRIED_BITES {
-                return Err(Error::NeedsGrundy { arena: position.bounding_box() });
-            }
-            *last = Some(PlainGrundy::solve(position, |_| self.cancellation.check())?);
+        if let Some(table) = self.tables().solving_for_grundy(position, &self.cancellation)? {
+            return self.cancellable(table).nimbers(position);
         }
-        Ok(last.as_ref().expect("it covers the position").nimbers(position))
+        #[cfg(not(feature = "solve"))]
+        if self.tables().solves()
+            && let Some(nimbers) = self.shared.by_trial.nimbers(position, &self.cancellation)?
+        {
+            return Ok(nimbers);
+        }
+        Err(Error::NeedsGrundy { arena: position.smallest_arena() })
     }
 
     /// Who wins a position, how soon, and by which bites.
@@ -264,9 +269,19 @@ impl Resolver {
 
     /// The [best](Analysis::best) bite of each player in turn, until the poison is eaten. It needs plies.
     pub fn best_play(&self, position: &Position) -> Result<Vec<Bite>> {
-        play_out(position, &self.cancellation, |position| match self.analyse(position)?.best {
-            Some(best) => Ok(best),
-            None => Err(self.covering(position)?.needs_plies("best play")),
+        play_out(position, &self.cancellation, |position| {
+            let best = self.analyse(position)?.best;
+            #[cfg(feature = "solve")]
+            if best.is_none()
+                && let Some(best) = self
+                    .solved(position)?
+                    .map(|table| table.analyse(position))
+                    .transpose()?
+                    .and_then(|found| found.best)
+            {
+                return Ok(best);
+            }
+            best.map_or_else(|| Err(self.covering(position)?.needs_plies("best play")), Ok)
         })
     }
 
@@ -280,10 +295,12 @@ impl Resolver {
 
     /// Every rectangle that fits in some table's arena without being transposed, by rows and then columns.
     pub fn rectangles(&self) -> Vec<Arena> {
-        let arenas: Vec<Arena> = self.shared.tables.listed().map(|(_, info)| info.arena).collect();
-        let widest = |rows| arenas.iter().filter(|arena| arena.rows() >= rows).map(|arena| arena.cols()).max();
-        let by_rows = (1..).map_while(|rows| Some((1..=widest(rows)?).flat_map(move |cols| Arena::new(rows, cols))));
-        by_rows.flatten().collect()
+        let mut widest: Vec<u32> = Vec::new();
+        for (_, info) in self.tables().listed() {
+            widest.resize(widest.len().max(info.arena.rows() as usize), 0);
+            widest.iter_mut().zip(info.arena.row_lengths()).for_each(|(widest, length)| *widest = length.max(*widest));
+        }
+        (1..).zip(widest).flat_map(|(rows, length)| (1..=length).flat_map(move |cols| Arena::new(rows, cols))).collect()
     }
 
     /// The winning first bites of one of the [`rectangles`](Self::rectangles).

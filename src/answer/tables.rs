@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+#[cfg(feature = "solve")]
+use super::on_the_spot::{self, Spent};
 use crate::cancellation::Cancellation;
 use crate::error::{Context, Error, Result};
 #[cfg(feature = "solve")]
@@ -13,14 +15,6 @@ use crate::table::{Cache, Info, Kind, OpenOptions, Table, parts};
 
 /// At most this many tables are open at once, so that a large directory needs few file descriptors.
 const MAX_OPEN: usize = 16;
-
-/// A box with up to this many positions solves in about a second.
-#[cfg(feature = "solve")]
-const MAX_POSITIONS_ON_THE_SPOT: f64 = 6.5e8;
-
-/// The longest side of a box that is solved on the spot. Past this, each position takes longer to solve.
-#[cfg(feature = "solve")]
-const MAX_SIDE_ON_THE_SPOT: u32 = 1000;
 
 /// Where a table of the set is opened from.
 enum Origin {
@@ -99,6 +93,11 @@ pub struct Tables {
     cache: Arc<Cache>,
     options: OpenOptions,
     solves: bool,
+    #[cfg(feature = "solve")]
+    solve_options: crate::SolveOptions,
+    /// Its lock is held during a solve, so that two threads never solve the same arena.
+    #[cfg(feature = "solve")]
+    spent: Mutex<Spent>,
 }
 
 impl std::fmt::Debug for Tables {
@@ -124,6 +123,10 @@ impl Tables {
             cache: Cache::new(options.cache_bytes),
             options: options.clone(),
             solves: false,
+            #[cfg(feature = "solve")]
+            solve_options: crate::SolveOptions::default(),
+            #[cfg(feature = "solve")]
+            spent: Mutex::default(),
         }
     }
 
@@ -228,25 +231,37 @@ impl Tables {
         self.solves
     }
 
-    /// Solves an arena in memory, if that takes about a second or less. Only if the options set the memory may it use the
+    /// Whether a table that was opened or added covers the position.
+    pub(super) fn lists(&self, position: &Position) -> bool {
+        self.listed.iter().any(|listed| listed.info.covers(position))
+    }
+
+    /// Whether [`solve_if_small`](Self::solve_if_small) takes this arena: one of up to 1.2 billion positions, or for
+    /// Grundy values, one that takes up to three times as long as those.
+    #[cfg(feature = "solve")]
+    pub fn is_small(arena: Arena, kind: Kind) -> bool {
+        on_the_spot::is_small(arena, kind)
+    }
+
+    /// Solves an arena in memory, if it [is small](Self::is_small). Only if the options set the memory may it use the
     /// disk too.
     #[cfg(feature = "solve")]
     pub fn solve_if_small(arena: Arena, options: &crate::SolveOptions) -> Option<Result<Table>> {
-        // A solve for Grundy values may take three times as long as the others.
-        let cost = if options.kind == Kind::Grundy {
-            crate::solve::chunks::payload::of(Kind::Grundy).cost_per_position(arena) / 3.0
-        } else {
-            1.0
-        };
-        let is_small = cost * arena.positions().approximate() <= MAX_POSITIONS_ON_THE_SPOT
-            && arena.turned().cols() <= MAX_SIDE_ON_THE_SPOT;
-        is_small.then(|| crate::solve::solve_on_the_spot(arena, options))
+        Self::is_small(arena, options.kind).then(|| crate::solve::solve_on_the_spot(arena, options))
     }
 
-    /// A set without files. It solves a position's bounding box when asked, if that takes about a second or less
-    /// and the feature `solve` is on. A [`Resolver`](super::Resolver) over it has other ways to answer too.
+    /// A set without files. With the feature `solve`, it solves a position's own shape when asked, if that
+    /// [is small](Self::is_small). A [`Resolver`](super::Resolver) over it has other ways to answer too.
     pub fn on_the_spot() -> Self {
         Self { solves: true, ..Self::default() }
+    }
+
+    /// The same set, which answers as [`on_the_spot`](Self::on_the_spot) does for what its tables do not cover. Its
+    /// solves take their threads and their listener from these options.
+    #[cfg(feature = "solve")]
+    #[must_use]
+    pub fn with_solves(self, options: crate::SolveOptions) -> Self {
+        Self { solves: true, solve_options: options, ..self }
     }
 
     fn open_file(&self, path: &Path) -> Result<Table> {
@@ -297,7 +312,7 @@ impl Tables {
             .filter(|table| has_it(table.info())))
     }
 
-    /// As [`with_grundy`](Self::with_grundy), but a set without files solves a small box.
+    /// As [`with_grundy`](Self::with_grundy), but a set that solves does so for a small shape.
     pub(crate) fn solving_for_grundy(
         &self,
         position: &Position,
@@ -346,22 +361,31 @@ impl Tables {
         Err(error.unwrap_or_else(|| Error::Uncovered { position: position.clone() }))
     }
 
-    /// A table that was solved on the spot and covers the position, or `None` if its box is too large for that.
+    /// A table that has been solved on the spot and covers the position, if there is one.
     #[cfg(feature = "solve")]
-    fn solved_covering(
+    pub(super) fn solved_already(&self, position: &Position, kind: Kind) -> Option<Arc<Table>> {
+        let is_wanted = |info: &Info| info.kind == kind && info.covers(position);
+        self.open_tables().find(|open| open.index.is_none() && is_wanted(open.table.info()))
+    }
+
+    /// A table that is solved on the spot and covers the position, or `None` if its shape is too large for that.
+    #[cfg(feature = "solve")]
+    pub(super) fn solved_covering(
         &self,
         position: &Position,
         kind: Kind,
         cancellation: &Cancellation,
     ) -> Result<Option<Arc<Table>>> {
-        // The lock is held during the solve, so that two threads never solve the same box.
-        let mut open = self.open_tables();
-        let is_wanted = |info: &Info| info.kind == kind && info.covers(position);
-        if let Some(table) = open.find(|open| open.index.is_none() && is_wanted(open.table.info())) {
+        // The first look waits for no solve, and the second sees what another thread solved meanwhile.
+        if let Some(table) = self.solved_already(position, kind) {
             return Ok(Some(table));
         }
-        let options = crate::SolveOptions::default().with_kind(kind).with_cancellation(cancellation);
-        let solved = Self::solve_if_small(position.bounding_box(), &options).transpose()?;
-        Ok(solved.map(Arc::new).inspect(|table| open.insert(None, table)))
+        let mut spent = self.spent.lock().expect("no thread panicked");
+        if let Some(table) = self.solved_already(position, kind) {
+            return Ok(Some(table));
+        }
+        let options = self.solve_options.clone().with_kind(kind).with_cancellation(cancellation);
+        let solved = spent.choose(position, kind).map(|arena| crate::solve::solve_on_the_spot(arena, &options));
+        Ok(solved.transpose()?.map(Arc::new).inspect(|table| self.open_tables().insert(None, table)))
     }
 }

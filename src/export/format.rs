@@ -40,7 +40,7 @@ impl Format {
 
     /// The ranks of a box's positions, in the order of their lines.
     pub(super) fn order(self, arena: Arena) -> Vec<Range<u64>> {
-        let (shapes, mut ranks) = (Shapes::new(arena.rows(), arena.cols()), Vec::new());
+        let (shapes, mut ranks) = (Shapes::of(arena), Vec::new());
         match self {
             Self::Chocoholic => add_in_byte_order(&shapes, arena.rows(), arena.cols(), 0, &mut ranks),
             _ => add(0..shapes.count(arena.rows(), arena.cols()), &mut ranks),
@@ -66,7 +66,7 @@ fn add_in_byte_order(shapes: &Shapes, rows: u32, width: u32, start: u64, ranks: 
     let first_with = |length: u32| start + shapes.narrower(rows)[length.min(width + 1) as usize];
     add(start..first_with(1), ranks);
     for (early, lengths) in [(62, 1..36), (63, 36..62)] {
-        if early <= width {
+        if early <= width.min(shapes.longest(rows)) {
             add_in_byte_order(shapes, rows - 1, early, first_with(early), ranks);
         }
         add(first_with(lengths.start)..first_with(lengths.end), ranks);

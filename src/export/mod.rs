@@ -29,7 +29,6 @@ pub use selection::Selection;
 use crate::error::{Error, Result};
 pub use crate::game::Family;
 use crate::game::{Outcome, Position};
-use crate::index::Keys;
 use crate::solve::chunks::survey;
 use crate::solve::chunks::survey::{Facts, Listing};
 use crate::solve::run::{Allotment, MEBIBYTE, Means};
@@ -82,11 +81,11 @@ impl Export {
 
     /// Fails if the table or the format cannot give what is asked for. [`run`](Self::run) checks this too.
     pub fn check(&self, table: &Table) -> Result<()> {
-        let (arena, fields) = (table.box_or_arena(Some(self.selection.bounding_box()))?, &self.fields);
+        let (arena, fields) = (table.part_or_all(Some(self.selection.smallest_arena()))?, &self.fields);
         self.format.check(arena)?;
         if fields.is_empty() || (1..fields.len()).any(|index| fields[..index].contains(&fields[index])) {
             Err(Error::BadOption("an export needs at least one field, and each only once".to_owned()))
-        } else if !Keys::can_index(arena) && (!self.selection.has_only_p() || self.sorted) {
+        } else if !Kind::Plies.can_index(arena) && (!self.selection.has_only_p() || self.sorted) {
             Err(Error::TooLarge { arena, problem: "it is too large to sweep again, as this export needs".to_owned() })
         } else if (self.selection.grundy.is_some() || fields.contains(&Field::Grundy))
             && !table.info().kind.has_grundy()
@@ -107,7 +106,8 @@ impl Export {
     /// What must be swept again for this export, or `None` if the table's own entries are enough.
     pub(crate) fn listing(&self, is_strip: bool) -> Option<Listing> {
         let (only_lost, transposed) = (self.selection.has_only_p(), self.format.lists_columns());
-        let arena = if transposed { self.selection.bounding_box().transposed() } else { self.selection.bounding_box() };
+        let arena =
+            if transposed { self.selection.smallest_arena().transposed() } else { self.selection.smallest_arena() };
         // A strip's table has no plies, so a sweep would find no best bite.
         (!only_lost || self.has_best && !is_strip || self.sorted).then(|| Listing {
             arena,
@@ -196,20 +196,18 @@ impl Export {
         writer: &LineWriter,
         mut write: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<u64> {
-        let (bounding_box, has_plies) = (self.selection.bounding_box(), table.info().kind == Kind::Plies);
-        let arena = if self.format.lists_columns() { bounding_box.transposed() } else { bounding_box };
+        let (selected, has_plies) = (self.selection.smallest_arena(), table.info().kind == Kind::Plies);
+        let arena = if self.format.lists_columns() { selected.transposed() } else { selected };
         check_memory(table, options)?;
         let has_zero = self.selection.grundy.as_ref().is_none_or(|wanted| wanted.contains(&0));
         let (mut text, mut listed) = (Vec::new(), 0);
-        table.each_entry(arena, progress, |rows, plies| {
-            arena.each_way_round(rows, |rows| {
-                let (cells, plies) = (rows.iter().sum(), has_plies.then_some(plies));
-                let facts = Facts { rows, cells, winning_moves: 0, plies, best: None, grundy: Some(0) };
-                if has_zero && self.selection.has(&facts, self.format.lists_columns()) {
-                    writer.add(&facts, &mut text);
-                    listed += 1;
-                }
-            });
+        table.each_p_position(arena, progress, |rows, plies| {
+            let (cells, plies) = (rows.iter().sum(), has_plies.then_some(plies));
+            let facts = Facts { rows, cells, winning_moves: 0, plies, best: None, grundy: Some(0) };
+            if has_zero && self.selection.has(&facts, self.format.lists_columns()) {
+                writer.add(&facts, &mut text);
+                listed += 1;
+            }
             if text.len() >= PIECE_BYTES {
                 write(&text)?;
                 text.clear();

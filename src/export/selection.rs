@@ -5,11 +5,11 @@ use std::ops::RangeInclusive;
 use crate::game::{Arena, Family, Outcome, Position};
 use crate::solve::chunks::survey::Facts;
 
-/// Which positions an export has: those of a box that pass every filter.
+/// Which positions an export has: those of an arena that pass every filter.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Selection {
-    /// The box, which the table must cover.
+    /// The arena, which the table must cover.
     pub arena: Arena,
     /// Only P-positions, or only N-positions.
     pub only: Option<Outcome>,
@@ -28,7 +28,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Every position of a box.
+    /// Every position of an arena.
     pub fn all(arena: Arena) -> Self {
         let any = || 0..=u32::MAX;
         Self {
@@ -43,12 +43,11 @@ impl Selection {
         }
     }
 
-    /// A box that holds every selected position. The smaller that is, the quicker the sweeps.
-    pub fn bounding_box(&self) -> Arena {
+    /// A part of the arena that holds every selected position. The smaller that is, the quicker the sweeps.
+    pub fn smallest_arena(&self) -> Arena {
         let (arena, most) =
             (self.family.as_ref().map_or(self.arena, |family| family.within(self.arena)), self.cells.end());
-        Arena::new(arena.rows().min(*most).max(1), arena.cols().min(*most).max(1))
-            .expect("it is no larger than the box")
+        arena.clipped(*most, *most)
     }
 
     /// Whether it has P-positions only.

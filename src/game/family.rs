@@ -117,10 +117,10 @@ impl Family {
         Some((least.iter().sum::<i64>() as u64..=greatest.iter().sum::<i64>() as u64, step))
     }
 
-    /// The smallest box that holds all of the family's positions in the arena, or the arena if it has none.
+    /// The part of the arena within the rows and columns that the family's positions there can reach.
     pub fn within(&self, arena: Arena) -> Arena {
         let cols = self.extremes(arena.cols()).map_or(arena.cols(), |[_, greatest]| greatest[0] as u32);
-        Arena::new(arena.rows().min(self.height()), cols).expect("it is no larger than the box")
+        arena.clipped(self.height(), cols)
     }
 }
 

@@ -1,15 +1,19 @@
 //! The game itself: positions, bites, arenas, matches and how they are written.
 
-mod arena;
+pub(crate) mod arena;
 pub(crate) mod book;
+mod count;
 mod family;
 mod matches;
 mod notation;
 pub(crate) mod picture;
 mod position;
+mod steps;
 
-pub use arena::{Arena, Count};
+pub use arena::Arena;
+pub(crate) use arena::MAX_CELLS;
 pub use book::BookLine;
+pub use count::Count;
 pub use family::Family;
 pub use matches::{Match, Player};
 pub use notation::{Notation, ParseError, check_not_grouped, excerpt};

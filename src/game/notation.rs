@@ -367,14 +367,21 @@ impl FromStr for Bite {
     }
 }
 
-/// Reads `ROWSxCOLS`.
+/// Reads `ROWSxCOLS`, or a shape's row lengths as a [`Position`] does. One number alone is refused, as half of a size.
 impl FromStr for Arena {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
+        const BOTH: &str = "write ROWSxCOLS, such as 12x12, or a shape's row lengths, such as 9,7,4,1^5";
         let fail = |problem| ParseError::new("arena", text, with_separator_hint(problem, text));
-        let (rows, cols) = sides(unwrapped(text)).ok_or_else(|| fail("write ROWSxCOLS, such as 12x12".to_owned()))?;
-        Self::new(rows, cols).map_err(|error| fail(error.problem))
+        if let Some((rows, cols)) = sides(unwrapped(text)) {
+            return Self::new(rows, cols).map_err(|error| fail(error.problem));
+        }
+        match text.parse::<Position>() {
+            Ok(shape) if shape.height() > 1 => Self::of(&shape).map_err(|error| fail(error.problem)),
+            Err(error) if !error.problem.contains(FORMS) => Err(fail(format!("{BOTH}; here, {}", error.problem))),
+            _ => Err(fail(BOTH.to_owned())),
+        }
     }
 }
 
@@ -545,9 +552,11 @@ mod tests {
     }
 
     #[test]
-    fn an_arena_needs_two_positive_sides() {
+    fn an_arena_needs_two_positive_sides_or_two_rows() {
         assert_eq!("7x11".parse::<Arena>().unwrap(), Arena::new(7, 11).unwrap());
-        for text in ["7", "0x4", "4x0", "4x5x6", "-1x4", "1000001x1"] {
+        assert_eq!("[4, 2, 2]".parse::<Arena>().unwrap().full_bar().rows(), [4, 2, 2]);
+        assert!("8,10".parse::<Arena>().unwrap_err().to_string().contains("write ROWSxCOLS"));
+        for text in ["7", "7,0", "1,000", "0x4", "4x0", "4x5x6", "-1x4", "1000001x1"] {
             assert!(text.parse::<Arena>().is_err(), "{text}");
         }
     }

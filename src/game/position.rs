@@ -135,6 +135,12 @@ impl Position {
         self.rows.iter().copied().map(u64::from).sum()
     }
 
+    /// Whether this cell is still there.
+    #[inline]
+    pub(crate) fn has(&self, cell: Bite) -> bool {
+        self.rows.get(cell.row as usize).is_some_and(|&length| cell.col < length)
+    }
+
     /// The columns' heights, from the poison's column on.
     pub(crate) fn column_heights(&self) -> impl Iterator<Item = u32> {
         (0..self.width()).map(|col| self.rows.partition_point(|&length| length > col) as u32)
@@ -171,7 +177,7 @@ impl Position {
 
     /// What the bite leaves, or `None` if its cell is already gone.
     pub fn after(&self, bite: Bite) -> Option<Self> {
-        if bite.col >= *self.rows.get(bite.row as usize)? {
+        if !self.has(bite) {
             return None;
         }
         let mut left = self.clone();

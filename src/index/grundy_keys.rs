@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Keys, Shapes};
+use super::{Keys, Odometer, Shapes};
 use crate::game::{Arena, Position};
 
 /// With this many rows, the sums of `outline_part`, at two bits for each row, still fit a `u64`.
@@ -39,10 +39,10 @@ pub fn is_stored(rows: &[u32]) -> bool {
     !rows.is_empty() && against_transpose(rows).is_ge()
 }
 
-/// How many positions of a box a stored one stands for: 2 if its transpose is another that fits, and otherwise 1.
+/// How many positions of an arena a stored one stands for: 2 if its transpose is another that fits a box, and otherwise 1.
 #[inline]
 pub fn ways_round(rows: &[u32], within: Arena) -> u64 {
-    1 + u64::from(rows[0] <= within.turned().rows() && against_transpose(rows).is_ne())
+    1 + u64::from(within.is_box() && rows[0] <= within.rows().min(within.cols()) && against_transpose(rows).is_ne())
 }
 
 impl GrundyKeys {
@@ -54,7 +54,7 @@ impl GrundyKeys {
 
     pub fn new(arena: Arena) -> Option<Self> {
         let arena = Some(arena.turned()).filter(|&arena| Self::can_index(arena))?;
-        Some(Self { arena, shapes: Shapes::new(arena.rows(), arena.cols()) })
+        Some(Self { arena, shapes: Shapes::of(arena) })
     }
 
     pub fn arena(&self) -> Arena {
@@ -139,6 +139,11 @@ impl GrundyKeys {
             }
         }
         Position::from_sorted(rows)
+    }
+
+    /// An odometer at the position with this key. It steps through those that are not stored too.
+    pub fn odometer(&self, key: u64) -> Odometer<'_> {
+        Odometer::new(&self.shapes, self.shapes.rank(self.arena.rows(), self.position(key).rows().iter().copied()))
     }
 
     /// The keys of the positions that are their own transposes, in order, from this key on.

@@ -7,12 +7,9 @@
 use std::sync::OnceLock;
 
 use super::{Cursor, LastRows, Shape, Shapes};
-use crate::game::{Arena, Position};
+use crate::game::{Arena, MAX_CELLS, Position};
 
-/// The most cells that an arena may have. The sweeps count cells, lengths and bites in 16 bits.
-pub const MAX_CELLS: u64 = 65_000;
-
-/// The keys of one arena.
+/// The keys of one box.
 #[derive(Clone, Debug)]
 pub struct Keys {
     arena: Arena,
@@ -24,25 +21,20 @@ pub struct Keys {
 }
 
 impl Keys {
-    /// Whether the arena has at most [`MAX_CELLS`], and fewer than 2^64 positions.
+    /// Whether the arena is a box with at most [`MAX_CELLS`], and fewer than 2^64 positions.
     pub fn can_index(arena: Arena) -> bool {
-        u64::from(arena.rows()) * u64::from(arena.cols()) <= MAX_CELLS && arena.has_64_bit_ranks()
+        arena.is_box() && arena.cells() <= MAX_CELLS && arena.has_64_bit_ranks()
     }
 
     /// The keys of an arena, if it can be indexed.
     pub fn new(arena: Arena) -> Option<Self> {
         let arena = Some(arena.turned()).filter(|&arena| Self::can_index(arena))?;
-        let shapes = Shapes::new(arena.rows(), arena.cols());
+        let shapes = Shapes::of(arena);
         let mut keys = Self { arena, shapes, first_keys: vec![arena.rows().into(); 3], last_rows: OnceLock::new() };
         for width in 2..=arena.cols() {
             keys.first_keys.push(keys.end() + keys.shapes.count(keys.lower_rows(width), width));
         }
         Some(keys)
-    }
-
-    /// The arena, turned to be at least as wide as tall.
-    pub fn arena(&self) -> Arena {
-        self.arena
     }
 
     /// One more than the last key.
@@ -150,7 +142,7 @@ mod tests {
     fn every_position_has_a_key_or_a_winning_bite_at_1_1() {
         for arena in ["1x1", "1x6", "2x2", "5x5", "3x8", "7x4"] {
             let keys = keys(arena).unwrap();
-            let (rows, cols) = (keys.arena().rows(), keys.arena().cols());
+            let (rows, cols) = (keys.arena.rows(), keys.arena.cols());
             let shapes = Shapes::new(rows, cols);
             let mut used = std::collections::BTreeSet::new();
             for rank in 1..shapes.count(rows, cols) {

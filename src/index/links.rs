@@ -144,19 +144,22 @@ impl<I: Id> Staircase<I> {
         for depth in (least..=self.rows()).take_while(|&depth| from.above > self.step(depth - 1)) {
             let start = parents.ids.len();
             self.regrow(from, from.row..depth, *trims.end(), parents);
-            parents.add(start, from, self.rows() - depth, from.above.min(self.step(depth)), trims.clone());
+            parents.add(start, from, self.rows() - depth, from.above.min(self.widest_tail(depth)), trims.clone());
         }
     }
 
     /// Adds every head that has `rows` past the staircase and is within reach by a bite in the column `col`.
     fn regrow(&self, from: Regrowth<I>, rows: Range<u32>, col: u32, parents: &mut Parents<I>) {
         let shortest = col.max(self.step(rows.end - 1) + 1);
+        if shortest > self.shapes.row_length(rows.end - 1) {
+            return;
+        }
         let least = if rows.start == from.row { shortest.max(col + 1) } else { shortest };
         // The rows below this one take their part of the reach, however short they are.
         let Some(spare) = u32::from(from.reach.0).checked_sub((rows.len() as u32 - 1) * (shortest - col)) else {
             return;
         };
-        let lengths = least..from.above.min(col + spare) + 1;
+        let lengths = least..from.above.min(col + spare).min(self.shapes.row_length(rows.start)) + 1;
         let with = |length| from.kept + self.term(rows.start, length);
         if rows.len() == 1 {
             parents.last_lengths.extend(lengths.clone());
@@ -204,8 +207,11 @@ mod tests {
 
     #[test]
     fn children_lie_in_earlier_layers_and_parents_are_their_inverse() {
-        for (rows, cols, limit) in [(1, 5, 1), (4, 5, 1), (6, 7, 30), (3, 20, 12), (9, 10, 500)] {
-            let staircase = Staircase::new(rows, cols, limit);
+        let mut random = fastrand::Rng::with_seed(1);
+        let shapes = (0..200).map(|_| (crate::game::arena::tests::random_shape(&mut random, 7, 8), random.u32(1..60)));
+        let boxes = [("1x5", 1), ("4x5", 1), ("6x7", 30), ("3x20", 12), ("9x10", 500)];
+        for (arena, limit) in boxes.into_iter().map(|(arena, limit)| (arena.parse().unwrap(), limit)).chain(shapes) {
+            let (staircase, rows) = (Staircase::new(arena, limit), arena.rows());
             let (mut down, mut up, mut next_rank) = (BTreeSet::new(), BTreeSet::new(), 0);
             let (mut near_down, mut near_up) = (BTreeSet::new(), BTreeSet::new());
             let (mut children, mut parents) = (Vec::new(), Parents::default());

@@ -90,7 +90,7 @@ impl Pieces {
             for length in steps[row] as usize + 1..=chunks.steps[row] as usize {
                 let (rank, stripe) = (shapes.narrower(rows)[length] as u32, stripes[length - 1]);
                 terms[row][length] = PieceId { chunk: 0, rank, stripe };
-                stripes.push(stripe + below[length]);
+                stripes.push(stripe + if length <= shapes.longest(rows) as usize { below[length] } else { 0 });
             }
             below = stripes;
         }
@@ -122,9 +122,10 @@ impl Pieces {
     /// The stripes of all the pieces of the chunk with this head.
     pub fn stripes_of(&self, chunk: &Head) -> u32 {
         // Its last piece has the last shape of its tails.
-        let rows = (self.rows() - chunk.tail_rows..self.rows()).take_while(|&row| chunk.tail_width > self.step(row));
+        let length = |row| chunk.tail_width.min(self.shapes.row_length(row));
+        let rows = (self.rows() - chunk.tail_rows..self.rows()).take_while(|&row| length(row) > self.step(row));
         let last_size = self.shapes.count(chunk.tail_rows - rows.clone().count() as u32, chunk.tail_width);
-        rows.map(|row| self.term(row, chunk.tail_width).stripe).sum::<u32>() + stripes_in(last_size as u32)
+        rows.map(|row| self.term(row, length(row)).stripe).sum::<u32>() + stripes_in(last_size as u32)
     }
 
     /// The pieces of a chunk from this one on, in rank order.
@@ -147,8 +148,11 @@ mod tests {
 
     #[test]
     fn pieces_fill_their_chunks_in_rank_order() {
-        for (rows, cols, cut, limit) in [(1, 5, 9, 1), (6, 7, 300, 12), (3, 20, 12, 99), (10, 12, 400_000, 90_000)] {
-            let chunks = Staircase::new(rows, cols, cut);
+        let shapes = [("9,7,7,4,2,1^6", 300, 12), ("20,3^9", 90, 90), ("30,22,15,9,7,5,4,3,2,2,1^9", 400_000, 50_000)];
+        for (arena, cut, limit) in
+            [("1x5", 9, 1), ("6x7", 300, 12), ("3x20", 12, 99), ("10x12", 400_000, 90_000)].into_iter().chain(shapes)
+        {
+            let chunks = Staircase::new(arena.parse().unwrap(), cut);
             let (pieces, mut rank, mut count) = (Pieces::of(&chunks, limit), 0, 0);
             for chunk in 0..chunks.chunks() as ChunkId {
                 let mut next = PieceId::first_of(chunk);

@@ -8,6 +8,7 @@ use std::iter::Sum;
 use std::ops::{Add, Sub};
 
 use super::Shapes;
+use crate::game::Arena;
 
 /// A chunk's number, in rank order.
 pub type ChunkId = u32;
@@ -38,9 +39,9 @@ pub struct Head {
 }
 
 impl Staircase {
-    /// The staircase that splits a `rows` by `cols` box into chunks of at most `limit` positions.
-    pub fn new(rows: u32, cols: u32, limit: u32) -> Self {
-        Self::across(Shapes::new(rows, cols), limit)
+    /// The staircase that splits an arena into chunks of at most `limit` positions.
+    pub fn new(arena: Arena, limit: u32) -> Self {
+        Self::across(Shapes::of(arena), limit)
     }
 
     /// The staircase that splits these shapes into chunks of at most `limit`.
@@ -53,7 +54,9 @@ impl Staircase {
             let mut count = 1u64;
             for length in steps[row] as usize + 1..=cols {
                 earlier[row][length] = count;
-                count = count.saturating_add(earlier[row + 1][length + 1].max(1));
+                if length <= shapes.row_length(row as u32) as usize {
+                    count = count.saturating_add(earlier[row + 1][length + 1].max(1));
+                }
             }
             earlier[row][cols + 1] = count;
         }
@@ -69,7 +72,7 @@ impl Staircase {
     }
 
     pub fn layers(&self) -> u32 {
-        self.steps.iter().map(|step| self.cols() - step).sum::<u32>() + 1
+        (0..self.rows()).map(|row| self.shapes.row_length(row).saturating_sub(self.step(row))).sum::<u32>() + 1
     }
 
     /// How many cells a chunk's positions have right of the staircase. A bite in the head takes at
@@ -105,6 +108,12 @@ impl<I: Id> Staircase<I> {
         self.steps[row as usize]
     }
 
+    /// The widest that a tail can be which starts at this row.
+    #[inline]
+    pub fn widest_tail(&self, row: u32) -> u32 {
+        self.step(row).min(self.shapes.row_length(row))
+    }
+
     /// What one row adds to an id. A row of the tail adds nothing.
     #[inline]
     pub(super) fn term(&self, row: u32, length: u32) -> I {
@@ -125,7 +134,7 @@ impl<I: Id> Staircase<I> {
             lengths.push(length as u32);
         }
         let depth = lengths.len() as u32;
-        let tail_width = lengths.last().map_or(self.step(0), |&last| last.min(self.step(depth)));
+        let tail_width = self.widest_tail(depth).min(lengths.last().copied().unwrap_or(u32::MAX));
         Head { lengths, tail_rows: self.rows() - depth, tail_width }
     }
 

@@ -26,14 +26,14 @@ impl Arena {
 }
 
 impl StripKeys {
-    /// Whether the arena has few enough rows, and fewer than 2^64 positions.
+    /// Whether the arena is a box with few enough rows, and fewer than 2^64 positions.
     pub fn can_index(arena: Arena) -> bool {
-        arena.turned().rows() as usize <= MAX_STRIP_ROWS && arena.has_64_bit_ranks()
+        arena.is_box() && arena.thickness() as usize <= MAX_STRIP_ROWS && arena.has_64_bit_ranks()
     }
 
     pub fn new(arena: Arena) -> Option<Self> {
         let arena = Some(arena.turned()).filter(|&arena| Self::can_index(arena))?;
-        Some(Self { arena, shapes: Shapes::new(arena.rows(), arena.cols()) })
+        Some(Self { arena, shapes: Shapes::of(arena) })
     }
 
     /// The arena, turned to be at least as wide as tall.

@@ -4,6 +4,8 @@
 //! can be swept without its last row. That halves it. A position of the square's full height is either the
 //! transpose of one that was swept, or as wide as tall. One as wide as tall is P only if it is an L with equal
 //! arms, since otherwise the bite (1,1) leaves such an L. The Ls need no sweep, so the table gets them from here.
+//!
+//! A shape that is no box is swept whole, and its table has all that the sweeps find.
 
 use crate::game::{Arena, Position};
 use crate::index::{Keys, Shape};
@@ -12,7 +14,7 @@ use crate::index::{Keys, Shape};
 pub struct Domain {
     /// The arena as it was asked for.
     pub arena: Arena,
-    /// The box that the sweeps cover.
+    /// What the sweeps cover.
     pub swept: Arena,
 }
 
@@ -27,8 +29,7 @@ impl Domain {
     /// The least that must be swept to write an arena's table.
     pub fn for_table(arena: Arena) -> Self {
         let wide = arena.turned();
-        // 1x1 has no row to leave out.
-        Self { arena, swept: Arena::new(wide.rows().min(wide.cols() - 1), wide.cols()).unwrap_or(wide) }
+        Self { arena, swept: if wide.is_box() { wide.clipped(wide.cols() - 1, wide.cols()) } else { wide } }
     }
 
     /// All of an arena, the way round that it is, for a run that must see every position.
@@ -55,6 +56,9 @@ impl Domain {
 
     /// Roughly the share of the swept P-positions that have a key.
     pub fn share_with_keys(self) -> f64 {
+        if !self.arena.is_box() {
+            return 1.0;
+        }
         // Tall positions fit in the largest square of the box, and are a little under half of its P-positions.
         let square = Arena::new(self.swept.rows(), self.swept.rows()).unwrap_or(self.swept);
         1.0 - 0.42 * (square.positions().approximate() / self.swept.positions().approximate()).min(1.0)

@@ -8,8 +8,14 @@ use crate::text::Bytes;
 /// What a chunk takes in the cache besides its lists: their rounding up to cache lines.
 pub const BYTES_PER_RESIDENT: usize = 64;
 
+/// The share of a shape's positions that are P is about this, divided by its cells. It was from 1 to 3.2 in ten shapes.
+const SHAPE_DENSITY: f64 = 2.4;
+
 /// The share of the swept positions that are P. It is a fit to arenas from 2x124 to 22x22, within a third.
 pub fn density(arena: Arena) -> f64 {
+    if !arena.is_box() {
+        return (SHAPE_DENSITY / cells(arena)).min(1.0);
+    }
     let swept = Domain::for_table(arena).swept;
     let (rows, cols) = (f64::from(swept.rows()), f64::from(swept.cols()));
     ((3.3 - 1.75 * rows / cols) / (rows * cols)).min(1.0)
@@ -22,16 +28,18 @@ pub fn losses(domain: Domain) -> f64 {
 
 /// The compressed size of the Grundy values of all an arena's positions.
 pub fn coded_grundy(arena: Arena) -> f64 {
-    let spread_per_cell = if arena.turned().rows() <= 8 { 0.5 } else { 0.28 };
+    let spread_per_cell = if arena.thickness() <= 8 { 0.5 } else { 0.28 };
     arena.positions().approximate() * (spread_per_cell * cells(arena)).max(2.0).log2() / 8.0
 }
 
 pub fn cells(arena: Arena) -> f64 {
-    f64::from(arena.rows()) * f64::from(arena.cols())
+    arena.cells() as f64
 }
 
 pub fn table_bytes(arena: Arena, kind: Kind) -> f64 {
-    if kind == Kind::Grundy {
+    if kind == Kind::Grundy && !arena.is_box() {
+        return 400.0 + coded_grundy(arena);
+    } else if kind == Kind::Grundy {
         let square = Arena::new(arena.turned().rows(), arena.turned().rows()).unwrap_or(arena);
         let share_in_square = (square.positions().approximate() / arena.positions().approximate()).min(1.0);
         return 400.0 + coded_grundy(arena) * (1.0 - share_in_square / 2.0);
@@ -64,7 +72,7 @@ pub fn table_in_words(bytes: f64) -> String {
 
 /// The bytes for a P-position's plies, if the longest game is as long as usual for the arena.
 pub fn bytes_per_value(arena: Arena, kind: Kind) -> usize {
-    let longest_game = cells(arena) * if arena.turned().rows() <= 3 { 1.0 } else { 0.7 };
+    let longest_game = cells(arena) * if arena.thickness() <= 3 { 1.0 } else { 0.7 };
     match kind {
         Kind::Outcomes | Kind::Grundy => 0,
         Kind::Plies if longest_game < 500.0 => 1,
@@ -79,5 +87,5 @@ pub fn coded_values(domain: Domain, bytes_per_value: usize) -> f64 {
 
 /// Whether a position costs more the wider the arena is.
 pub fn is_thin(arena: Arena, kind: Kind) -> bool {
-    kind != Kind::Outcomes && arena.turned().rows() <= 5
+    kind != Kind::Outcomes && arena.is_box() && arena.thickness() <= 5
 }

@@ -45,7 +45,7 @@ crate::names::serde_as_text!(Digest);
 #[derive(Clone, Debug)]
 pub struct Totals {
     pub kind: Kind,
-    /// The arena, turned to be at least as wide as tall.
+    /// The arena, turned.
     pub arena: Arena,
     pub entries: u64,
     pub p_positions: u64,
@@ -61,7 +61,7 @@ impl Totals {
         Self { kind, arena, entries: 0, p_positions: 0, sum: 0, max: 0, hash_sum: 0 }
     }
 
-    /// Adds a P-position that is at least as wide as tall. In a table of outcomes its plies are 0.
+    /// Adds a box's P-position that is at least as wide as tall. In a table of outcomes its plies are 0.
     #[inline]
     pub fn add(&mut self, shape: &Shape, plies: u32) {
         self.add_with_plies(&Shape { plies, ..*shape });
@@ -78,6 +78,15 @@ impl Totals {
         let bytes = &bytemuck::bytes_of(swapped.as_ref().unwrap_or(shape))[..4 + 2 * shape.height];
         self.hash_sum = self.hash_sum.wrapping_add(xxh3_128(bytes));
         self.count(shape.width(), shape.height, shape.plies);
+    }
+
+    /// Adds a P-position of a shape that is no box.
+    #[inline(always)]
+    pub fn add_key(&mut self, key: u64, plies: u32) {
+        let bytes = (u128::from(key) << 32 | u128::from(plies)).to_le_bytes();
+        self.hash_sum = self.hash_sum.wrapping_add(xxh3_128(&bytes[..12]));
+        (self.entries, self.p_positions) = (self.entries + 1, self.p_positions + 1);
+        (self.sum, self.max) = (self.sum.wrapping_add(plies.into()), self.max.max(plies));
     }
 
     /// Whether lengths are hashed as four bytes each, and not two.
@@ -125,6 +134,7 @@ impl Totals {
             .chain_update(self.kind.code().to_le_bytes())
             .chain_update(&self.arena.rows().to_le_bytes()[..side_len])
             .chain_update(&self.arena.cols().to_le_bytes()[..side_len])
+            .chain_update(super::outline::encode(self.arena))
             .chain_update(self.entries.to_le_bytes())
             .chain_update(self.hash_sum.to_le_bytes());
         Digest(hash.finalize().into())

@@ -1,7 +1,7 @@
 //! Reading Grundy values. To the rest of the reader, such a table is a list of P-positions like any other.
 
-use super::Table;
 pub use super::block::{VALUES_PER_BLOCK, Values};
+use super::{Selector, Table};
 use crate::error::{Error, Result};
 use crate::game::{Arena, Position};
 
@@ -29,13 +29,10 @@ pub fn no_value_for_empty() -> Error {
 }
 
 impl Table {
-    /// Fails unless the table has Grundy values. The error advises solving the `wanted` arena.
-    fn check_has_grundy(&self, wanted: Arena) -> Result<()> {
-        if self.info().kind.has_grundy() { Ok(()) } else { Err(Error::NeedsGrundy { arena: wanted }) }
-    }
-
     fn grundy_key(&self, position: &Position) -> Result<u64> {
-        self.check_has_grundy(position.bounding_box())?;
+        if !self.info().kind.has_grundy() {
+            return Err(Error::NeedsGrundy { arena: position.smallest_arena() });
+        }
         self.check_covers(position)?;
         self.format.key(position).ok_or_else(no_value_for_empty)
     }
@@ -95,7 +92,7 @@ impl Table {
     /// The values of a position and of what its bites leave. It fails unless the one follows from the others.
     pub(crate) fn nimbers(&self, position: &Position) -> Result<Nimbers> {
         let mut keys = vec![self.grundy_key(position)?];
-        let is_tall = position.height() > position.width();
+        let is_tall = self.format.is_quicker_transposed(position);
         let (wide, mut bites) = (if is_tall { position.transposed() } else { position.clone() }, Vec::new());
         // The poison comes first and leaves no key, so each value has its bite's index.
         wide.each_child_from(0, |bite, child| {
@@ -117,19 +114,29 @@ impl Table {
         (self.info().kind.has_grundy() && position.width() > 0).then(|| self.nimbers(position)).transpose()
     }
 
-    /// Calls `visit` with each stored position of a box, in order, with its cells and its value.
+    /// Calls `visit` with each position that a table of an arena would store, with its cells and its value.
     pub(crate) fn each_value(
         &self,
         within: Arena,
         mut progress: impl FnMut(f64),
         mut visit: impl FnMut(&[u32], u32, u32) -> Result<()>,
     ) -> Result<()> {
-        self.check_has_grundy(within)?;
+        if !self.info().kind.has_grundy() {
+            return Err(Error::NeedsGrundy { arena: within });
+        }
+        let source = self.source_for(within);
+        let entries = (source != within.turned()).then(|| Selector::of_entries(source, within));
         let walked = self.walk(within, &mut progress, &mut |name, node| {
             let mut visited = Ok(());
-            self.format.each_value(&self.read_block(name, node)?, within.turned(), &mut |rows, cells, value| {
-                if visited.is_ok() {
-                    visited = visit(rows, cells, value);
+            self.format.each_value(&self.read_block(name, node)?, source, &mut |stored, cells, value| {
+                let mut until_it_fails = |rows: &[u32]| {
+                    if visited.is_ok() {
+                        visited = visit(rows, cells, value);
+                    }
+                };
+                match &entries {
+                    Some(entries) => entries.each(stored, until_it_fails),
+                    None => until_it_fails(stored),
                 }
             });
             visited

@@ -56,8 +56,21 @@ impl Header {
         bytes
     }
 
-    /// Reads the header at the start of these bytes.
+    /// The length of the table that starts with these bytes, if they have a whole header. They need not have its root.
+    pub fn stated_len(bytes: &[u8]) -> Option<u64> {
+        const LENGTH_AT: usize = 32;
+        Self::check(bytes).ok().and_then(|_| Fields(&bytes[LENGTH_AT..]).u64())
+    }
+
+    /// Reads the header at the start of these bytes, and what its format keeps in the root page that follows.
     pub fn decode(bytes: &[u8]) -> Result<Self, Refusal> {
+        let (spec, mut fields) = Self::check(bytes)?;
+        Self::decode_fields(&mut fields, spec, &bytes[HEADER_LEN..])
+            .unwrap_or_else(|| Err(Refusal::Damaged("a field is out of range".to_owned())))
+    }
+
+    /// The format of a header whose checksum holds, and the fields after its version.
+    fn check(bytes: &[u8]) -> Result<(&'static Spec, Fields<'_>), Refusal> {
         if bytes.is_empty() || !bytes.iter().zip(MAGIC).all(|(byte, magic)| byte == magic) {
             return Err(Refusal::NotATable);
         }
@@ -77,11 +90,10 @@ impl Header {
             return Err(too_new(&format!("is format {version}, and this build reads formats 1 to {latest}")));
         };
         check_crc(body, u32::from_le_bytes(*crc)).map_err(Refusal::Damaged)?;
-        Self::decode_fields(&mut fields, spec)
-            .unwrap_or_else(|| Err(Refusal::Damaged("a field is out of range".to_owned())))
+        Ok((spec, fields))
     }
 
-    fn decode_fields(fields: &mut Fields, spec: &Spec) -> Option<Result<Self, Refusal>> {
+    fn decode_fields(fields: &mut Fields, spec: &Spec, after: &[u8]) -> Option<Result<Self, Refusal>> {
         let (required_flags, _optional_flags) = (fields.u32()?, fields.u32()?);
         let (kind_code, index) = (fields.u16()?, fields.u16()?);
         let kind = Kind::from_code(kind_code).filter(|kind| spec.kinds.contains(kind));
@@ -91,12 +103,17 @@ impl Header {
             );
             return Some(Err(too_new(&what)));
         };
-        let (arena, cut) = (spec.decode_extent)([fields.u32()?, fields.u32()?])?;
+        let extent = [fields.u32()?, fields.u32()?];
         let (bytes, blocks, entries) = (fields.u64()?, fields.u64()?, fields.u64()?);
         let (p_positions, sum, max) = (fields.u64()?, fields.u64()?, fields.u32()?);
         let levels = fields.u32().filter(|levels| (1..=MAX_LEVELS).contains(levels))?;
         let len = fields.u32().filter(|&len| len <= MAX_PAGE_LEN)?;
         let root = Pointer { first_key: 0, offset: HEADER_LEN as u64, len, crc: fields.u32()? };
+        let page = after.get(..len as usize).filter(|page| check_crc(page, root.crc).is_ok());
+        let Some((arena, cut)) = (spec.decode_extent)(extent, page.unwrap_or_default()) else {
+            let problem = "the root of the index after it, which has the arena's shape, is cut short or changed";
+            return page.is_none().then(|| Err(Refusal::Damaged(problem.to_owned())));
+        };
         let info = Info {
             arena,
             kind,

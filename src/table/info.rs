@@ -28,7 +28,7 @@ pub struct Info {
     /// The largest of those values.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub grundy_max: Option<u32>,
-    /// The number of P-positions stored, which are those at least as wide as tall, or else the number of Grundy values.
+    /// The number of P-positions stored, which in a box are those at least as wide as tall, or else the number of Grundy values.
     pub entries: u64,
     /// The number of compressed blocks.
     pub blocks: u64,

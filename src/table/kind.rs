@@ -1,7 +1,7 @@
 //! The kinds of table.
 
 use crate::game::Arena;
-use crate::index::{GrundyKeys, Keys, StripKeys};
+use crate::index::{GrundyKeys, Keys, ShapeKeys, StripKeys};
 use crate::names::named;
 
 /// What a table stores.
@@ -22,6 +22,9 @@ impl Kind {
     /// Whether a table of this kind can number the arena's positions. Whether any machine can solve it is another matter.
     pub fn can_index(self, arena: Arena) -> bool {
         match self {
+            _ if !arena.is_box() => {
+                ShapeKeys::can_index(arena) && (self != Self::Grundy || arena.thickness() <= GrundyKeys::MAX_ROWS)
+            }
             Self::Plies => Keys::can_index(arena),
             Self::Outcomes => Keys::can_index(arena) || StripKeys::can_index(arena),
             Self::Grundy => GrundyKeys::can_index(arena),

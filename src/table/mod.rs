@@ -2,7 +2,7 @@
 //!
 //! From the bottom up: `block/` has the codings of a block, `format/` says how each format numbers positions and which
 //! coding it uses, `header` and `page` are what all formats share, and `source/` gets the bytes. `reader` finds a key
-//! with those, and `walk` goes through a box. The other files add methods to [`Table`] on top of those two.
+//! with those, and `walk` goes through an arena. The other files add methods to [`Table`] on top of those two.
 
 mod analysis;
 mod block;
@@ -15,8 +15,10 @@ mod header;
 mod info;
 mod kind;
 mod openings;
+pub(crate) mod outline;
 mod p_positions;
 mod page;
+mod part;
 mod prefetch;
 mod reader;
 #[cfg(any(all(test, feature = "solve"), feature = "internals"))]
@@ -44,6 +46,7 @@ pub use openings::Opening;
 pub(crate) use openings::ScannedBars;
 pub use p_positions::PPositions;
 pub(crate) use page::Pointer;
+pub(crate) use part::{Adder, Selector};
 pub use reader::{OpenOptions, Table};
 pub(crate) use source::map_range;
 pub use source::url::{is_url, url_name};

@@ -36,7 +36,9 @@ pub struct Opening {
 
 fn is_faster_to_scan(info: &Info) -> bool {
     let lookups = (f64::from(info.arena.rows()) * f64::from(info.arena.cols())).powi(2) / 4.0;
-    info.arena.turned().cols() >= LEAST_SCANNED_WIDTH && (info.entries as f64) < ENTRIES_PER_LOOKUP * lookups
+    info.arena.is_box()
+        && info.arena.turned().cols() >= LEAST_SCANNED_WIDTH
+        && (info.entries as f64) < ENTRIES_PER_LOOKUP * lookups
 }
 
 /// A winning first bite of a bar.
@@ -83,10 +85,8 @@ impl ScannedBars {
     /// The opening of a bar that the table covers. `progress` follows any pass through the table.
     pub fn opening(&self, table: &Table, bar: Arena, progress: impl FnMut(f64)) -> Result<Opening> {
         let wide = bar.turned();
-        if !is_faster_to_scan(table.info()) || wide.cols() == 1 {
-            let analysis = table.analyse(&bar.full_bar())?;
-            let bites = analysis.winning_moves.iter().map(|m| m.bite).collect();
-            return Ok(Opening { bar, plies: analysis.plies, bites, grundy: analysis.grundy });
+        if !is_faster_to_scan(table.info()) || wide.cols() == 1 || !bar.is_box() {
+            return table.opening(bar);
         }
         let scanned = self.of(table, progress)?;
         let leaving_poison = [BarBite { bite: Bite { row: 0, col: 1 }, plies_left: 1 }];
@@ -101,6 +101,13 @@ impl ScannedBars {
 }
 
 impl Table {
+    /// The opening of one rectangle that the table covers, or of any other such shape.
+    pub fn opening(&self, bar: Arena) -> Result<Opening> {
+        let analysis = self.analyse(&bar.full_bar())?;
+        let bites = analysis.winning_moves.iter().map(|m| m.bite).collect();
+        Ok(Opening { bar, plies: analysis.plies, bites, grundy: analysis.grundy })
+    }
+
     /// The opening of every rectangle in the arena, by rows and then columns. A long strip's table is read through once.
     ///
     /// ```
@@ -112,8 +119,7 @@ impl Table {
     /// # Ok::<(), chompbase::Error>(())
     /// ```
     pub fn openings(&self) -> Result<Vec<Opening>> {
-        let (arena, scanned) = (self.info().arena, ScannedBars::default());
-        let bars = (1..=arena.rows()).flat_map(|rows| (1..=arena.cols()).flat_map(move |cols| Arena::new(rows, cols)));
-        bars.map(|bar| scanned.opening(self, bar, |_| {})).collect()
+        let scanned = ScannedBars::default();
+        self.info().arena.rectangles().map(|bar| scanned.opening(self, bar, |_| {})).collect()
     }
 }

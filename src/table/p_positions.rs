@@ -2,9 +2,9 @@
 
 use std::borrow::Borrow;
 
-use super::Table;
 use super::reader::BLOCK;
 use super::walk::MAX_READ_AHEAD;
+use super::{Selector, Table};
 use crate::error::{Context, Result};
 use crate::game::Position;
 
@@ -62,8 +62,9 @@ impl<T: Borrow<Table>> PPositions<T> {
             table.source.read_ahead(offset..self.fetched_to, &table.cancellation).trying("read", table.path())?;
         }
         let block = table.read_raw(BLOCK, node)?;
+        let positions = Selector::of_positions(info.arena, info.arena);
         table.each_entry_of(&block, |entry, plies| {
-            info.arena.each_way_round(entry, |rows| {
+            positions.each(entry, |rows| {
                 self.listed += 1;
                 visit(rows, info.kind.has_plies().then_some(plies));
             });

@@ -131,7 +131,7 @@ impl Table {
     ///
     /// A [`ReadAt`] can take its size from this, where a host does not state one or a table is in parts.
     pub fn stated_len(start: &[u8]) -> Option<u64> {
-        Header::decode(start).ok().map(|header| header.info.bytes)
+        Header::stated_len(start)
     }
 
     /// Opens a table whose bytes are already in memory.
@@ -245,9 +245,9 @@ impl Table {
         &self.header.info
     }
 
-    /// How the table numbers its positions.
-    pub(crate) fn keys(&self) -> &dyn Format {
-        &*self.format
+    /// How a table like this one would number the positions of an arena that it covers.
+    pub(crate) fn keys_for(&self, within: Arena) -> Box<dyn Format> {
+        if within.is_box() { self.format.like_for(within) } else { format::shape::for_arena(within, self.info().kind) }
     }
 
     pub(super) fn check_covers(&self, position: &Position) -> Result<()> {
@@ -259,8 +259,8 @@ impl Table {
         if self.info().kind.has_plies() { Ok(()) } else { Err(self.needs_plies(what)) }
     }
 
-    /// A box, which the table must cover, or else the table's own arena.
-    pub(crate) fn box_or_arena(&self, within: Option<Arena>) -> Result<Arena> {
+    /// An arena, which the table must cover, or else the table's own.
+    pub(crate) fn part_or_all(&self, within: Option<Arena>) -> Result<Arena> {
         let arena = within.unwrap_or(self.info().arena);
         self.check_covers(&arena.full_bar()).map(|()| arena)
     }

@@ -37,7 +37,7 @@ pub fn forged_as(kind: Kind, arena: Arena, entries: &[(Position, u32)], each: us
     };
     let mut entries: Vec<Entry> = entries.iter().map(entry).collect();
     entries.sort_by_key(|entry| entry.key);
-    let (mut writer, mut encoder) = (Writer::new(&mut bytes, 0), BlockEncoder::new(kind));
+    let (mut writer, mut encoder) = (Writer::new(&mut bytes, arena, 0), BlockEncoder::new(kind));
     entries
         .chunks(each)
         .flat_map(|some| encoder.encode_all(some))
@@ -59,13 +59,13 @@ fn a_writer_that_continues_from_a_saved_place_writes_the_same_bytes() {
     let finish =
         |writer: Writer| writer.finish(arena, SolvedBy::Sweeps { cut: 1 }, &Totals::new(Kind::Outcomes, arena));
     let mut whole = Vec::new();
-    let mut writer = Writer::new(&mut whole, 0);
+    let mut writer = Writer::new(&mut whole, arena, 0);
     push(&mut writer, 0..12_000);
     finish(writer).unwrap();
     // A page has 1,024 pointers.
     for blocks in [1, 1023, 1024, 1025, 9300, 12_000] {
         let (mut bytes, mut saved) = (Vec::new(), Vec::new());
-        let mut writer = Writer::new(&mut bytes, 0);
+        let mut writer = Writer::new(&mut bytes, arena, 0);
         push(&mut writer, 0..blocks);
         let place = writer.place().unwrap();
         place.put(&mut saved);
@@ -87,7 +87,7 @@ fn a_million_blocks_and_offsets_past_4_gib() {
     // A block does not hold its first key, so the same bytes serve for all: that key, and the next but one.
     let pair = [0, 2].map(|key| Entry { key, cells: 0, plies: 0 });
     let mut block = BlockEncoder::new(Kind::Outcomes).encode_all(&pair).remove(0);
-    let mut writer = Writer::new(&mut file, 0);
+    let mut writer = Writer::new(&mut file, arena, 0);
     for number in 0..BLOCKS {
         if number == BLOCKS / 2 {
             writer.skip(5 << 30).unwrap();
@@ -256,10 +256,7 @@ fn the_test_vectors_in_the_specification_hold() {
         let digest = solve_in_memory(arena, &SolveOptions { kind, ..SolveOptions::default() }).unwrap().info().digest;
         assert!(specification.contains(&digest.to_string()), "{digest}");
     }
-    let dump = specification.split("```hex\n").nth(1).unwrap().split("```").next().unwrap();
-    let bytes =
-        dump.split_whitespace().filter(|word| word.len() == 2).map(|word| u8::from_str_radix(word, 16).unwrap());
-    let table = Table::from_bytes(bytes.collect()).unwrap();
+    let table = Table::from_bytes(dump_in_specification(1)).unwrap();
     assert!(check_rules(&table, &RulesOptions::default(), |_| {}).unwrap().all && table.info().arena == arena);
 }
 
@@ -319,10 +316,7 @@ fn changed_bytes_of_a_strip_under_valid_checksums_never_panic_or_pass_for_the_or
 #[test]
 fn the_test_vectors_of_format_2_hold() {
     let specification = include_str!("../../docs/format.md");
-    let dump = specification.split("```hex\n").nth(2).unwrap().split("```").next().unwrap();
-    let bytes =
-        dump.split_whitespace().filter(|word| word.len() == 2).map(|word| u8::from_str_radix(word, 16).unwrap());
-    let table = Table::from_bytes(bytes.collect()).unwrap();
+    let table = Table::from_bytes(dump_in_specification(2)).unwrap();
     table.verify(|_| {}).unwrap();
     assert!(check_rules(&table, &RulesOptions::default(), |_| {}).unwrap().all && table.info().format_version == 2);
     let keys = StripKeys::new(table.info().arena).unwrap();
@@ -360,7 +354,7 @@ impl format::Format for Minimal {
         self.0.like_for(within)
     }
 
-    fn end_of_box(&self, _: Arena) -> u64 {
+    fn end_of(&self, _: Arena) -> u64 {
         self.end()
     }
 
@@ -401,4 +395,43 @@ fn a_format_without_shortcuts_gives_the_same_answers() {
             assert_eq!(minimal.moves(&position).unwrap(), table.moves(&position).unwrap(), "{position}");
         }
     }
+}
+
+#[test]
+fn the_test_vectors_of_format_4_hold_and_no_changed_byte_panics_or_passes_for_the_original() {
+    let (specification, arena) = (include_str!("../../docs/format.md"), "4,3,1".parse().unwrap());
+    for kind in Kind::ALL {
+        let digest = solve_in_memory(arena, &SolveOptions::default().with_kind(kind)).unwrap().info().digest;
+        assert!(specification.contains(&format!("| {} | `{digest}` |", kind.code())), "{digest}");
+    }
+    // The digest, by the specification's own steps.
+    let hash = |(position, plies): (Position, u32)| {
+        let key = crate::index::ShapeKeys::new(arena).of(position.rows()).unwrap();
+        assert!(specification.contains(&format!("| `{position}` | key {key} | {plies} |")));
+        xxhash_rust::xxh3::xxh3_128(&[&plies.to_le_bytes()[..], &key.to_le_bytes()].concat())
+    };
+    let sum = entries(arena).into_iter().map(hash).fold(0, u128::wrapping_add);
+    let outline = [&[4, 0, 1, 0, 3, 0, 1, 0, 1, 0, 1, 0][..], &[0; 132]].concat();
+    let hashed = [&b"chomp digest 1\x01\0\x03\0\x04\0"[..], &outline, &6u64.to_le_bytes(), &sum.to_le_bytes()].concat();
+
+    let whole = dump_in_specification(4);
+    let right = Table::from_bytes(whole.clone()).unwrap();
+    assert_eq!(right.info().digest.0[..], <sha2::Sha256 as sha2::Digest>::digest(hashed)[..]);
+    assert!(check_rules(&right, &RulesOptions::default(), |_| {}).unwrap().all && right.info().arena == arena);
+    for (at, value) in (0..whole.len()).flat_map(|at| [0, 2, 0xff, whole[at] ^ 1].map(|value| (at, value))) {
+        let mut bytes = whole.clone();
+        bytes[at] = value;
+        assert!(bytes == whole || Table::from_bytes(bytes.clone()).and_then(|table| table.verify(|_| {})).is_err());
+        reseal(&mut bytes);
+        let Ok(table) = Table::from_bytes(bytes) else { continue };
+        let (intact, moves) = (table.verify(|_| {}).is_ok(), table.moves(&arena.full_bar()).ok());
+        assert!(!intact || moves == right.moves(&arena.full_bar()).ok(), "byte {at} set to {value}");
+    }
+}
+
+/// The bytes of the whole table of this format that the specification prints.
+fn dump_in_specification(version: usize) -> Vec<u8> {
+    let dump =
+        include_str!("../../docs/format.md").split("```hex\n").nth(version).unwrap().split("```").next().unwrap();
+    dump.split_whitespace().filter(|word| word.len() == 2).map(|word| u8::from_str_radix(word, 16).unwrap()).collect()
 }

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::mpsc::{TrySendError, sync_channel};
 
 use super::walk::{RawBlock, Walked};
-use super::{Digest, Table, Totals};
+use super::{Digest, Selector, Table, Totals};
 use crate::cancellation::Cancelled;
 use crate::error::{Error, Result};
 use crate::game::Arena;
@@ -54,18 +54,20 @@ impl Table {
         self.check_totals(&totals, &walked)
     }
 
-    /// The digest of the part of the table that lies in a smaller box. It equals that of the box's own table.
+    /// The digest of the part of the table that lies in a smaller arena. It equals that of the arena's own table.
     ///
     /// `progress` is called often, with the share that is done.
     pub fn digest_of(&self, arena: Arena, mut progress: impl FnMut(f64)) -> Result<Digest> {
-        Ok(self.add_up(self.box_or_arena(Some(arena))?, &mut progress)?.0.digest())
+        Ok(self.add_up(self.part_or_all(Some(arena))?, &mut progress)?.0.digest())
     }
 
     /// The totals of a box. This thread reads the blocks, and decodes those for which no helper is free.
     fn add_up(&self, within: Arena, progress: &mut dyn FnMut(f64)) -> Result<(Totals, Walked)> {
         let (mut totals, first_fault) = (Totals::new(self.info().kind, within), FirstFault::default());
+        let add_block = self.adding(within, self.info().kind);
         let add = |(number, raw): (u64, RawBlock), totals: &mut Totals| {
-            self.add_raw(&raw, totals).unwrap_or_else(|error| first_fault.note(number, error));
+            self.with_decoded(&raw, |block| add_block(block, totals))
+                .unwrap_or_else(|error| first_fault.note(number, error));
         };
         let wanted = self.helpers_for(within);
         let (sender, queue) = sync_channel(BLOCKS_QUEUED_PER_HELPER * wanted);
@@ -103,7 +105,7 @@ impl Table {
 
     /// How many more threads are worth starting to add up a box.
     fn helpers_for(&self, within: Arena) -> usize {
-        if !self.format.adds_up_in_any_order(within.turned()) {
+        if within.is_box() && !self.format.adds_up_in_any_order(within.turned()) {
             return 0;
         }
         let threads = self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
@@ -152,23 +154,27 @@ impl Table {
         arena.turned() == self.info().arena.turned() && !self.info().kind.has_grundy()
     }
 
-    /// Calls `visit` with the rows and the plies of each stored P-position that lies in a box, and reads each block
+    /// Calls `visit` with the rows and the plies of each P-position that fits an arena as it is, and reads each block
     /// once. If those are all that the table stores, this verifies it too.
-    pub(crate) fn each_entry(
+    pub(crate) fn each_p_position(
         &self,
         within: Arena,
         mut progress: impl FnMut(f64),
         mut visit: impl FnMut(&[u32], u32) -> Result<()>,
     ) -> Result<()> {
         let mut totals = self.stores_only_p_positions_of(within).then(|| Totals::new(self.info().kind, within));
+        let source = self.source_for(within);
+        let positions = Selector::of_positions(source, within);
         let walked = self.walk(within, &mut progress, &mut |name, node| {
             let (block, mut visited) = (self.read_block(name, node)?, Ok(()));
-            let mut until_it_fails = |rows: &[u32], plies| {
-                if visited.is_ok() {
-                    visited = visit(rows, plies);
-                }
+            let mut until_it_fails = |entry: &[u32], plies| {
+                positions.each(entry, |rows| {
+                    if visited.is_ok() {
+                        visited = visit(rows, plies);
+                    }
+                });
             };
-            let decoded = self.format.p_positions(&block, within.turned(), totals.as_mut(), Some(&mut until_it_fails));
+            let decoded = self.format.p_positions(&block, source, totals.as_mut(), Some(&mut until_it_fails));
             visited.and_then(|()| self.in_block(name, node, decoded))
         })?;
         totals.map_or(Ok(()), |totals| self.check_totals(&totals, &walked))
@@ -180,10 +186,8 @@ impl Table {
             return Ok(self.info().digest);
         }
         let mut totals = Totals::new(self.info().kind.of_p_positions(), within);
-        self.walk(within, &mut |_| {}, &mut |name, node| {
-            let block = self.read_block(name, node)?;
-            self.in_block(name, node, self.format.p_positions(&block, within.turned(), Some(&mut totals), None))
-        })?;
+        let add_block = self.adding(within, totals.kind);
+        self.each_block(within, |_| {}, |raw| self.with_decoded(&raw, |block| add_block(block, &mut totals)))?;
         Ok(totals.digest())
     }
 

@@ -1,10 +1,12 @@
-//! Going through the blocks of a table that may hold positions of a box, in key order.
+//! Going through the blocks of a table that may hold positions of an arena, in key order.
 
 use std::ops::Range;
 
-use super::Table;
+use super::block::Block;
+use super::format::Flaw;
 use super::header::HEADER_LEN;
 use super::page::{Node, Pointer};
+use super::{Adder, Kind, Selector, Table, Totals};
 use crate::error::{Context, Result};
 use crate::game::Arena;
 
@@ -22,7 +24,7 @@ pub struct Walked {
 
 struct Walk<'a> {
     table: &'a Table,
-    /// The box, turned to be at least as wide as tall.
+    /// What the format is asked for.
     within: Arena,
     /// Every position in the box has a key less than this.
     end: u64,
@@ -121,8 +123,9 @@ impl Table {
         progress: &mut dyn FnMut(f64),
         visit: &mut dyn FnMut(&str, Node) -> Result<()>,
     ) -> Result<Walked> {
-        let (within, walked) = (within.turned(), Walked { blocks: 0, bytes: HEADER_LEN as u64 });
-        let mut walk = Walk { table: self, within, end: self.format.end_of_box(within), walked, progress, visit };
+        let within = if self.info().arena.is_box() { within.bounding_box() } else { within }.turned();
+        let walked = Walked { blocks: 0, bytes: HEADER_LEN as u64 };
+        let mut walk = Walk { table: self, within, end: self.format.end_of(within), walked, progress, visit };
         walk.page(Node { pointer: self.header.root, end: self.format.end() }, self.header.levels)?;
         Ok(walk.walked)
     }
@@ -146,14 +149,39 @@ impl Table {
         self.walk(within, &mut progress, &mut |name, node| visit(self.read_raw(name, node)?)).map(drop)
     }
 
-    /// Adds what a block stores of the box `totals.arena`.
-    pub(super) fn add_raw(&self, raw: &RawBlock, totals: &mut super::Totals) -> Result<()> {
-        self.in_block(&raw.name, raw.node, self.format.add_up(&self.decode(&raw.name, raw.node, &raw.bytes)?, totals))
+    /// The arena whose entries the format gives, to those who want the positions of `within`.
+    pub(super) fn source_for(&self, within: Arena) -> Arena {
+        if self.info().arena.is_box() { within.bounding_box() } else { self.info().arena }.turned()
+    }
+
+    /// Makes the function that adds what a block stores of an arena to that arena's totals, which have this kind.
+    pub(super) fn adding(&self, within: Arena, kind: Kind) -> impl Fn(&Block, &mut Totals) -> Result<(), Flaw> + Sync {
+        let source = self.source_for(within);
+        let converts =
+            (source != within.turned()).then(|| (Selector::of_entries(source, within), Adder::new(within, kind)));
+        move |block, totals| match &converts {
+            None if kind == self.info().kind => self.format.add_up(block, totals),
+            None => self.format.p_positions(block, source, Some(totals), None),
+            Some((entries, adder)) => {
+                let mut add = |rows: &[u32], value| entries.each(rows, |entry| adder.add(totals, entry, value));
+                if kind.has_grundy() {
+                    self.format.each_value(block, source, &mut |rows, _, value| add(rows, value));
+                    return Ok(());
+                }
+                self.format.p_positions(block, source, None, Some(&mut add))
+            }
+        }
+    }
+
+    /// Decodes a block, and gives it to `take`.
+    pub(super) fn with_decoded(&self, raw: &RawBlock, take: impl FnOnce(&Block) -> Result<(), Flaw>) -> Result<()> {
+        self.in_block(&raw.name, raw.node, take(&self.decode(&raw.name, raw.node, &raw.bytes)?))
     }
 
     /// Calls `visit` with the rows of each of a block's P-positions, and its plies, which are 0 in a table without any.
     pub(crate) fn each_entry_of(&self, raw: &RawBlock, mut visit: impl FnMut(&[u32], u32)) -> Result<()> {
-        let (block, arena) = (self.decode(&raw.name, raw.node, &raw.bytes)?, self.info().arena.turned());
-        self.in_block(&raw.name, raw.node, self.format.p_positions(&block, arena, None, Some(&mut visit)))
+        self.with_decoded(raw, |block| {
+            self.format.p_positions(block, self.info().arena.turned(), None, Some(&mut visit))
+        })
     }
 }

@@ -3,7 +3,7 @@
 use super::block::{ENTRIES_PER_BLOCK, EncodedBlock};
 use super::header::{HEADER_LEN, Header};
 use super::page::{self, POINTERS_PER_PAGE, Pointer, page_len};
-use super::{Fields, Info, Release, SolvedBy, Totals, format};
+use super::{Fields, Info, Release, SolvedBy, Totals, format, outline};
 use crate::error::Result;
 use crate::game::Arena;
 
@@ -75,10 +75,10 @@ impl Place {
 
 impl<'a> Writer<'a> {
     /// Starts a table. `entries` may be a rough count, since it only decides how much space the root gets.
-    pub fn new(sink: &'a mut dyn Sink, entries: u64) -> Self {
+    pub fn new(sink: &'a mut dyn Sink, arena: Arena, entries: u64) -> Self {
         let pages = entries / (ENTRIES_PER_BLOCK * POINTERS_PER_PAGE) as u64;
         let root_capacity = (pages + pages / 4 + 8).min(POINTERS_PER_PAGE as u64) as usize;
-        let offset = (HEADER_LEN + page_len(root_capacity)) as u64;
+        let offset = (HEADER_LEN + page_len(root_capacity) + outline::encode(arena).len()) as u64;
         Self { sink, buffer: Vec::new(), offset, levels: vec![Vec::new()], root_capacity, blocks: 0 }
     }
 
@@ -161,10 +161,10 @@ impl<'a> Writer<'a> {
             bytes: self.offset,
             cut: engine.cut(),
             digest: totals.digest(),
-            format_version: format::written_by(engine, totals.kind).version,
+            format_version: format::written_by(engine, arena, totals.kind).version,
             written_by: Release::CURRENT,
         };
-        let page = page::encode(&self.levels[top], self.root_capacity);
+        let page = [page::encode(&self.levels[top], self.root_capacity), outline::encode(arena)].concat();
         let root =
             Pointer { first_key: 0, offset: HEADER_LEN as u64, len: page.len() as u32, crc: crc32fast::hash(&page) };
         let header = Header { info, levels: top as u32 + 1, root };

@@ -6,7 +6,7 @@ use std::time::Instant;
 use crate::error::Result;
 use crate::families::{self, ThreeRowFamilies};
 use crate::game::Arena;
-use crate::index::{Keys, Pieces, Staircase, StripKeys, StripRows};
+use crate::index::{Pieces, Staircase, StripKeys, StripRows};
 use crate::solve::chunks::plan::job::{Job, JobSpec};
 use crate::solve::chunks::{Sweeps, payload};
 use crate::solve::engines::has_memory_for;
@@ -79,7 +79,7 @@ pub fn recompute(table: &Table, options: &SolveOptions) -> Result<Method> {
 
 /// As [`recompute`], for a smaller box of the table, whose digest [`Table::digest_of`] has given.
 pub fn recompute_box(table: &Table, arena: Arena, digest: Digest, options: &SolveOptions) -> Result<Method> {
-    let info = &Info { arena: table.box_or_arena(Some(arena))?, digest, ..table.info().clone() };
+    let info = &Info { arena: table.part_or_all(Some(arena))?, digest, ..table.info().clone() };
     let (dir, options) = (work_dir_for(table, arena, options), &options.clone().with_kind(info.kind));
     let recomputed = recompute_in(&dir, table, info, options);
     if let Some(shared) = &options.work_dir {
@@ -94,7 +94,7 @@ fn work_dir_for(table: &Table, arena: Arena, options: &SolveOptions) -> PathBuf 
     let path = table.path();
     let mut name = path.file_name().unwrap_or(path.as_os_str()).to_owned();
     if arena != table.info().arena {
-        name.push(format!(".{arena}"));
+        name.push(format!(".{}", arena.short_name()));
     }
     name.push(".recompute.work");
     // A URL is no place for a directory.
@@ -127,7 +127,7 @@ fn recompute_in(dir: &Path, table: &Table, info: &Info, options: &SolveOptions) 
 
 /// The method that has least in common with the table's and is affordable, or `None` for the sweeps.
 fn choose(info: &Info, request: Request, dir: &Path) -> Result<Option<Method>> {
-    let (Request { arena, options, held_bytes, .. }, can_sweep) = (request, Keys::can_index(info.arena));
+    let (Request { arena, options, held_bytes, .. }, can_sweep) = (request, Kind::Plies.can_index(info.arena));
     let has_started_sweeps = WorkDir::identity_in(dir).is_some_and(|saved| saved.engine != SolvedBy::Strip);
     if can_sweep && (options.cut.is_some() || !StripJob::can_solve(arena, info.kind) || has_started_sweeps) {
         return Ok(None);

@@ -27,7 +27,7 @@ const USUAL_WIDTH: u64 = 1000;
 
 /// Whether every position is checked by default.
 fn is_small(arena: Arena, kind: Kind) -> bool {
-    let (positions, cells) = (arena.positions().approximate(), f64::from(arena.rows()) * f64::from(arena.cols()));
+    let (positions, cells) = (arena.positions().approximate(), arena.cells() as f64);
     positions <= MAX_CHECKED_WHOLE && (kind != Kind::Grundy || positions * cells <= MAX_GRUNDY_BITES)
 }
 
@@ -111,7 +111,7 @@ pub struct RulesChecked {
 ///
 /// `progress` is called often, from any thread, with the fraction of the work that is done.
 pub fn check_rules(table: &Table, options: &RulesOptions, progress: impl Fn(f64) + Sync) -> Result<RulesChecked> {
-    let arena = table.box_or_arena(options.arena)?;
+    let arena = table.part_or_all(options.arena)?;
     let resources = &options.resources;
     let table = &table.with_cancellation(&resources.cancellation);
     let kind = table.info().kind;
@@ -139,7 +139,7 @@ fn check_sample(
 ) -> Result<RulesChecked> {
     let (done, p_positions) = (AtomicU64::new(0), AtomicU64::new(0));
     let base = fastrand::Rng::with_seed(seed).u64(..);
-    let keys = table.keys().like_for(arena);
+    let keys = table.keys_for(arena);
     let check = |number: u64| -> Result<()> {
         let mut random = fastrand::Rng::with_seed(base ^ number).fork();
         let any = keys.position(random.u64(..keys.end()));

@@ -122,7 +122,9 @@ fn slips_and_uncovered_positions_have_their_own_status() {
     chomp(dir.path(), "probe -t 3x4.chomp 4x4").fails(3, "chomp solve 4x4");
     chomp(dir.path(), "probe 20x21").fails(3, "chomp solve 20x21");
     chomp(dir.path(), "probe -t missing.chomp 2,1").fails(1, "missing.chomp");
-    run(command(dir.path(), "probe 5,1").env("CHOMP_TABLES", dir.path()), b"").fails(3, "no table covers 5,1");
+    let with_variable = |args: &str| run(command(dir.path(), args).env("CHOMP_TABLES", dir.path()), b"");
+    assert_eq!(with_variable("probe 5,1 --json").json()["source"], "rule");
+    with_variable("probe 20x21").fails(3, "no table covers");
     std::fs::write(dir.path().join("notes.chomp"), "not a table").unwrap();
     chomp(dir.path(), "info notes.chomp").fails(1, "not a chomp table");
     assert_eq!(chomp(dir.path(), "probe -t . --json 2,1").json()["outcome"], "P");
@@ -231,7 +233,7 @@ fn advised<'a>(message: &'a str, start: &str, end: char) -> &'a str {
 
 #[test]
 fn advice_on_getting_a_table_works_and_replaces_none() {
-    for (table, args) in [("3x4", "4x4"), ("3x4 --grundy", "3x4 --line"), ("3x4", "3x4 --grundy")] {
+    for (table, args) in [("3x4", "4x4"), ("3x4", "3x4 --grundy")] {
         let dir = with_tables(&[table]);
         let probe = |table: &str| chomp(dir.path(), &format!("probe --json -t {table} {args}"));
         let message = probe("3x4.chomp").stderr;
@@ -239,7 +241,7 @@ fn advice_on_getting_a_table_works_and_replaces_none() {
         chomp(dir.path(), &format!("{} --json", advised(&message, "`chomp ", '`'))).json();
         assert_eq!(names_in(dir.path()).len(), 2, "{message}");
         let message = probe("3x4.chomp").stderr;
-        probe(advised(&message, "; ./", ' ')).json();
+        probe(advised(&message, " ./", ' ')).json();
     }
 }
 
@@ -248,11 +250,13 @@ fn advice_on_long_strips_is_the_cheapest_that_serves() {
     let dir = with_tables(&["3x900 --no-plies", "2x70000 --no-plies"]);
     let chomp = |args: &str| chomp(dir.path(), args);
     chomp("probe 3x20001").fails(3, "`chomp solve 3x20001 --no-plies --dry-run`");
-    chomp("probe 3x1300 --line").fails(3, "`chomp solve 3x1300` writes");
-    chomp("probe -t . 9,8,7 --line").fails(2, "use -t 3x9 instead");
+    assert_eq!(
+        chomp("probe -t . 9,8,7 --line --json").json()["line"],
+        chomp("probe 9,8,7 --line --json").json()["line"]
+    );
     chomp("probe -t . 2x70000 --line").fails(2, "up to 4,096 cells, and this position has 140,000; leave out --line");
     chomp("export 3x900.chomp --cells 9 --plies 5").fails(2, "use -t 3x9 instead");
-    chomp("stats 2x1500").fails(2, "./2x70000.chomp is a table of 2x70000");
+    chomp("stats 2x60000").fails(2, "./2x70000.chomp is a table of 2x70000");
     chomp("stats 2x70000.chomp").fails(2, "as with --arena 2x1500");
     assert_eq!(chomp("stats 2x70000.chomp --json --arena 2x1500 --memory 200M").json()["p_positions"], 1500);
 }

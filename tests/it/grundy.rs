@@ -142,7 +142,6 @@ fn what_has_no_value_is_refused_with_a_remedy() {
         ("probe --grundy 25x25", 3, "chomp solve 25x25 --grundy --dry-run"),
         ("probe --grundy 0", 2, "the empty position has no Grundy value"),
         ("probe --sum 3x4 nim:-1", 2, "write nim:3"),
-        ("probe -t 3x4.chomp --line 3x4", 2, "needs plies"),
         ("export 4x5.chomp --grundy 1", 3, "--grundy"),
         ("solve 3x4 --grundy --no-plies", 2, "cannot be used with"),
         ("solve 32x32 --grundy", 2, "a side of at most 31"),

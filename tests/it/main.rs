@@ -22,5 +22,6 @@ mod reading;
 mod remote;
 mod resolver;
 mod serve;
+mod shapes;
 mod strips;
 mod tables;

@@ -93,7 +93,7 @@ fn rules_and_few_subpositions_need_no_table() {
     assert_eq!(std::mem::replace(&mut from_table["source"], json!("solved")), "table");
     assert_eq!(probe("30,2,2,1,1,1 --moves --line"), from_table);
     assert_eq!(from_table["line"].as_array().unwrap().len(), from_table["plies"]);
-    chomp(dir.path(), "probe 3x4 --line -t 3x4.chomp").fails(2, "needs plies");
+    assert_eq!(probe("3x4 --line -t 3x4.chomp")["line"], probe("3x4 --line")["line"]);
 }
 
 #[test]

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use chompbase::{Arena, Error, Info, Kind, Notation, Remedy, Table, Tables};
+use chompbase::{Arena, Error, Info, Kind, Notation, Position, Remedy, Table, Tables, system};
+
+use crate::words::counted;
 
 /// An arena with up to this many positions and [`SURELY_SHORT`] columns can be named as a table, of any kind.
 const SURELY_ON_THE_SPOT: f64 = 1e7;
@@ -12,6 +14,9 @@ const SURELY_SHORT: u32 = 1000;
 
 /// Any machine has the memory and the disk to solve this many positions, and takes minutes at most.
 const SURELY_SOLVABLE: f64 = 1e10;
+
+/// Roughly what one core takes for a position, with plies. A refusal has no time to measure it.
+const SECONDS_PER_POSITION: f64 = 2e-9;
 
 /// Whether the arena is so long and large that its outcomes cost far less than its plies.
 fn is_long_strip(arena: Arena) -> bool {
@@ -27,8 +32,7 @@ fn table_here(arena: Arena, needed: Kind) -> Option<&'static (PathBuf, Info)> {
         let paths = Tables::files_at(".").into_iter().flatten().filter(|path| path.is_file() || !path.exists());
         paths.filter_map(|path| Table::open(&path).ok().map(|table| (path, table.info().clone()))).collect()
     });
-    let serves =
-        |info: &Info| (needed == Kind::Outcomes || info.kind == needed) && info.arena.holds(arena.rows(), arena.cols());
+    let serves = |info: &Info| (needed == Kind::Outcomes || info.kind == needed) && info.covers_all_of(arena);
     HERE.iter().filter(|(_, info)| serves(info)).min_by_key(|(_, info)| (info.kind != Kind::Plies, info.bytes))
 }
 
@@ -39,8 +43,9 @@ fn solve_command(arena: Arena, kind: Kind) -> String {
         Kind::Outcomes => " --no-plies",
         _ => "",
     };
-    match Path::new(&format!("{arena}.chomp")).exists() {
-        true => format!("chomp solve {arena}{flag} -o {arena}-{kind}.chomp"),
+    let name = arena.short_name();
+    match Path::new(&format!("{name}.chomp")).exists() {
+        true => format!("chomp solve {arena}{flag} -o {name}-{kind}.chomp"),
         false => format!("chomp solve {arena}{flag}"),
     }
 }
@@ -66,11 +71,36 @@ pub fn how_to_get(arena: Arena, needed: Kind) -> String {
     let command = solve_command(arena, kind);
     if positions <= SURELY_ON_THE_SPOT && arena.turned().cols() <= SURELY_SHORT {
         format!("use -t {arena} instead, which solves it on the spot, or write a table with `{command}`")
-    } else if positions <= SURELY_SOLVABLE && kind != Kind::Grundy {
-        format!("`{command}` writes a table of {arena}")
+    } else if kind != Kind::Plies {
+        match positions <= SURELY_SOLVABLE && kind != Kind::Grundy {
+            true => format!("`{command}` writes a table of {arena}"),
+            false => format!("`{command} --dry-run` says what a table of {arena} would take"),
+        }
     } else {
-        format!("`{command} --dry-run` says what a table of {arena} would take")
+        let (name, time) =
+            (if arena.is_box() { arena.to_string() } else { "that shape".to_owned() }, rough_time(positions));
+        match positions <= SURELY_SOLVABLE {
+            true => format!("`{command}` writes a table of {name}, in roughly {time}"),
+            false => format!("`{command} --dry-run` says what a table of {name} would take, which is roughly {time}"),
+        }
     }
+}
+
+/// The time that this machine takes to solve so many positions with plies, to one digit.
+fn rough_time(positions: f64) -> String {
+    let seconds = (positions * SECONDS_PER_POSITION / system::cores() as f64).max(1.0);
+    let units = [(31_557_600.0, "year"), (86_400.0, "day"), (3600.0, "hour"), (60.0, "minute"), (1.0, "second")];
+    let (size, unit) = units.into_iter().find(|&(size, _)| seconds >= size).expect("it is at least a second");
+    let rounded: f64 = format!("{:.0e}", seconds / size).parse().expect("a number reads back");
+    counted(rounded, unit)
+}
+
+/// Advice on getting a table for a position: of its own shape, or of a strip around it if that is solved sooner.
+pub fn how_to_answer(position: &Position, needed: Kind) -> String {
+    let (own, bounds) = (position.smallest_arena(), position.bounding_box());
+    let lines = bounds.positions().approximate() * f64::from(bounds.thickness()) / f64::from(bounds.turned().cols());
+    let is_strip_sooner = needed == Kind::Outcomes && is_long_strip(bounds) && lines < own.positions().approximate();
+    how_to_get(if is_strip_sooner { bounds } else { own }, needed)
 }
 
 /// Advice on getting any table of an arena.
@@ -83,23 +113,22 @@ pub fn how_to_find_grundy(arena: Arena) -> String {
     how_to_get(arena, Kind::Grundy)
 }
 
-/// The largest box in the arena that any machine can sweep again in seconds, or `None` if that is the arena itself.
+/// The largest part of the arena that any machine can sweep again in seconds, or `None` if that is the arena itself.
 /// It keeps the shorter side where it can.
 pub fn smaller_box(arena: Arena) -> Option<Arena> {
     // The memory for statistics grows as the square of the cells.
-    const MOST_CELLS: u32 = 3000;
+    const MOST_CELLS: u64 = 3000;
     const MOST_POSITIONS: f64 = 1e9;
     let wide = arena.turned();
-    let boxes = (1..=wide.cols()).map_while(|cols| Arena::new(wide.rows().min(cols), cols).ok());
-    let is_quick =
-        |inner: &Arena| inner.rows() * inner.cols() <= MOST_CELLS && inner.positions().approximate() <= MOST_POSITIONS;
+    let boxes = (1..=wide.cols().max(wide.rows())).map(|side| wide.clipped(side, side));
+    let is_quick = |inner: &Arena| inner.cells() <= MOST_CELLS && inner.positions().approximate() <= MOST_POSITIONS;
     boxes.take_while(is_quick).last().filter(|&inner| inner != wide)
 }
 
 /// The command's wording of an error's remedy, if it has one.
 pub fn advice(error: &Error) -> Option<String> {
     let advice = match (error, error.remedy()) {
-        (Error::Uncovered { position, .. }, _) => return Some(how_to_solve(position.bounding_box())),
+        (Error::Uncovered { position, .. }, _) => return Some(how_to_answer(position, Kind::Outcomes)),
         (&Error::NeedsPlies { arena, .. }, _) => return Some(how_to_get(arena, Kind::Plies)),
         (&Error::NeedsGrundy { arena, .. }, _) => return Some(how_to_find_grundy(arena)),
         (_, remedy) => remedy?,

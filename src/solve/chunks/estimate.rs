@@ -45,6 +45,7 @@ type SolveSample = fn(Arena, &SolveOptions) -> Result<()>;
 /// The rows and the columns from which an arena's sample for the sweeps is shrunk.
 fn sample_shape(wide: Arena) -> (u32, u32) {
     match wide.rows() {
+        _ if !wide.is_box() => (9, 36),
         rows @ ..=5 => (rows, SAMPLE_COLS),
         6..=7 => (6, SAMPLE_COLS),
         8..=13 => (9, 36),

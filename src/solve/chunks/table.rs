@@ -61,7 +61,7 @@ impl Sweeper<'_> {
         let (writer, totals) = match run.bookmark.clone() {
             Some(Bookmark { place, totals, .. }) => (Writer::continuing(sink, place), totals),
             None => (
-                Writer::new(sink, payload.entries_for_root(job, &self.store.cache)),
+                Writer::new(sink, job.arena(), payload.entries_for_root(job, &self.store.cache)),
                 Totals::new(job.kind(), job.arena()),
             ),
         };

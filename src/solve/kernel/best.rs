@@ -15,51 +15,51 @@ use crate::game::{Arena, Bite};
 const BITE_BITS: u32 = 0xffff;
 
 /// The order of preference among equally good bites. No arena that can be swept has 2^16 cells.
-#[derive(Clone, Copy)]
 pub struct BiteOrder {
-    arena: Arena,
+    /// The best first.
+    bites: Vec<Bite>,
+    /// For each of the user's columns, the index of its first bite.
+    starts: Vec<u32>,
     transposed: bool,
 }
 
 impl BiteOrder {
     /// Prefers the smallest column and then the smallest row. If `transposed`, the arena's rows are the user's columns.
     pub fn new(arena: Arena, transposed: bool) -> Self {
-        Self { arena, transposed }
+        let by_columns = if transposed { arena } else { arena.transposed() }.full_bar();
+        let starts = (0..).zip(by_columns.bites()).filter(|(_, bite)| bite.col == 0).map(|(index, _)| index).collect();
+        Self { bites: by_columns.bites().map(|bite| bite.turned_if(!transposed)).collect(), starts, transposed }
     }
 
     #[inline(always)]
-    fn index(self, Bite { row, col }: Bite) -> u32 {
-        if self.transposed { row * self.arena.cols() + col } else { col * self.arena.rows() + row }
+    fn index(&self, bite: Bite) -> u32 {
+        let Bite { row, col } = bite.turned_if(self.transposed);
+        self.starts[col as usize] + row
     }
 
     /// The value of a position from which this bite leaves a P-position with the value `loss`.
     #[inline(always)]
-    pub fn win(self, bite: Bite, loss: u32) -> u32 {
+    pub fn win(&self, bite: Bite, loss: u32) -> u32 {
         (loss | BITE_BITS) + 1 + self.index(bite)
     }
 
     /// The value of a position from which this bite leaves an N-position with the value `win`.
     #[inline(always)]
-    pub fn defence(self, bite: Bite, win: u32) -> u32 {
+    pub fn defence(&self, bite: Bite, win: u32) -> u32 {
         (win | BITE_BITS) - self.index(bite)
     }
 
     /// The plies and the best bite in the final value of a P-position or an N-position.
     #[inline]
-    pub fn read(self, value: u32, is_p: bool) -> (u32, Bite) {
+    pub fn read(&self, value: u32, is_p: bool) -> (u32, Bite) {
         let index = if is_p { !value } else { value } & BITE_BITS;
-        let (rows, cols) = (self.arena.rows(), self.arena.cols());
-        let bite = match self.transposed {
-            true => Bite { row: index / cols, col: index % cols },
-            false => Bite { row: index % rows, col: index / rows },
-        };
-        (2 * (value >> 16) + u32::from(is_p), bite)
+        (2 * (value >> 16) + u32::from(is_p), self.bites[index as usize])
     }
 }
 
 /// Turns each N-position's value into its fastest win, with the bite that starts it.
 pub struct FindBest<'a> {
-    pub order: BiteOrder,
+    pub order: &'a BiteOrder,
     /// The ranks of the piece's P-positions.
     pub losses: &'a [u32],
     /// Each P-position's longest defence so far.

@@ -1,5 +1,7 @@
 //! Leaves: boxes so small that each shape's children and parents are a few words of bits.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::bits::{Bits, LEAF};
@@ -19,12 +21,16 @@ pub struct LeafLayout {
 
 impl LeafLayout {
     pub fn new(shapes: &Shapes) -> Self {
-        let widths: Vec<u32> = shapes.steps(LEAF as u64).into_iter().rev().collect();
+        let steps = shapes.steps(LEAF as u64).into_iter().rev();
+        let widths: Vec<u32> = (0..).zip(steps).map(|(rows, step)| step.min(shapes.longest(rows))).collect();
         let stride = shapes.cols() as usize + 1;
         let mut counts = vec![1usize; widths.len() * stride];
         for at in (0..counts.len()).filter(|at| at % stride > widths[at / stride] as usize) {
-            let more =
-                if at / stride == 1 { usize::from((at % stride).is_multiple_of(LEAF)) } else { counts[at - stride] };
+            let more = match at / stride {
+                rows if at % stride > shapes.longest(rows as u32) as usize => 0,
+                1 => usize::from((at % stride).is_multiple_of(LEAF)),
+                _ => counts[at - stride],
+            };
             counts[at] = counts[at - 1].saturating_add(more);
         }
         Self { widths, counts, stride }
@@ -98,20 +104,24 @@ impl Leaf {
 
 pub struct Leaves {
     pub layout: LeafLayout,
-    /// By rows. Single columns have the same ranks however tall they may be, so the last serves for all of those.
-    tables: Vec<Leaf>,
+    /// By rows. Single columns have the same ranks however tall they may be, so the tallest serves for all of those.
+    tables: Vec<Arc<Leaf>>,
 }
 
 impl Leaves {
     pub fn new(shapes: &Shapes) -> Self {
-        let (layout, rows) = (LeafLayout::new(shapes), shapes.rows());
-        let own_tables: Vec<u32> = (0..rows).filter(|&rows| layout.width(rows) > 1).chain([rows]).collect();
-        let tables = own_tables.into_par_iter().map(|rows| Leaf::new(shapes, rows, layout.width(rows))).collect();
-        Self { layout, tables }
+        let layout = LeafLayout::new(shapes);
+        let tallest_column = (0..=shapes.rows()).rfind(|&rows| layout.width(rows) == 1);
+        let column = tallest_column.map(|rows| Arc::new(Leaf::new(shapes, rows, 1)));
+        let table = |rows| match &column {
+            Some(column) if layout.width(rows) == 1 => Arc::clone(column),
+            _ => Leaf::new(shapes, rows, layout.width(rows)).into(),
+        };
+        Self { tables: (0..=shapes.rows()).into_par_iter().map(table).collect(), layout }
     }
 
     #[inline(always)]
     pub fn with_rows(&self, rows: u32) -> &Leaf {
-        &self.tables[(rows as usize).min(self.tables.len() - 1)]
+        &self.tables[rows as usize]
     }
 }

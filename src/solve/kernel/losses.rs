@@ -54,7 +54,7 @@ impl Search<'_> {
                 self.widen(side, rows - 1, length - 1);
                 self.bases[level] = side.wrapping_sub(self.leaves_done);
                 let below = tails.block(&pieces.shapes, length);
-                if length <= leaves.layout.width(rows - 1) {
+                if below.width <= leaves.layout.width(rows - 1) {
                     self.in_leaf(vector, below, 0);
                 } else {
                     self.in_box(below);
@@ -111,12 +111,16 @@ impl Search<'_> {
 
     /// Adds a column to the side grid that starts at `at`.
     ///
-    /// Its new block is its last block, widened in turn. Only at the end of that chain does a leaf grow.
+    /// Its new block is its last block, widened in turn. Only at the end of that chain does a leaf grow, unless
+    /// its rows are too short.
     #[inline(always)]
     fn widen(&mut self, mut at: usize, mut rows: u32, mut width: u32) {
         let (shapes, layout) = (&self.geometry.pieces.shapes, &self.geometry.leaves.layout);
+        let short_rows = shapes.short_rows(width);
         while width >= layout.width(rows) {
-            if rows == 1 && width as usize >= LEAF {
+            if rows <= short_rows {
+                return;
+            } else if rows == 1 && width as usize >= LEAF {
                 // Only the last leaf of a long row changes.
                 (at, width) = (at + width as usize / LEAF, width % LEAF as u32);
                 continue;

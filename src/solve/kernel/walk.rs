@@ -32,7 +32,12 @@ impl TailBox {
     #[inline(always)]
     pub fn block(self, shapes: &Shapes, length: u32) -> Self {
         let start = self.start + shapes.narrower(self.rows)[length as usize] as usize;
-        Self { start, rows: self.rows - 1, width: length, cells: self.cells + length }
+        Self {
+            start,
+            rows: self.rows - 1,
+            width: length.min(shapes.longest(self.rows - 1)),
+            cells: self.cells + length,
+        }
     }
 }
 
@@ -154,7 +159,7 @@ pub(super) fn walk<K: TailKernel>(
             raise_few(vector, defences.values(), ranks, block..block_start(length + 1), maxima);
         }
         let below = tails.block(shapes, length);
-        if length <= leaf_below.width {
+        if below.width <= leaf_below.width {
             kernel.in_leaf(vector, geometry, values, below)?;
         } else {
             kernel.in_box(geometry, values, below, scratch)?;

@@ -21,12 +21,12 @@ pub struct Widenings(Vec<Vec<Vec<VectorCopy>>>);
 /// In order, the groups that a new column adds: where each is copied from, where to, and its length.
 ///
 /// The shapes with one row in the new column take the values of those with at least one row in the column before, and
-/// likewise for two rows, three and so on. Each of those groups ends the old grid.
+/// likewise for two rows, three and so on, as far as the rows reach that column. Each of those groups ends the old grid.
 #[inline(always)]
 pub fn groups(shapes: &Shapes, rows: u32, width: u32) -> impl Iterator<Item = (usize, usize, usize)> {
     let old_end = shapes.count(rows, width) as usize;
     let mut end = old_end;
-    (0..rows).rev().map(move |free| {
+    (shapes.short_rows(width)..rows).rev().map(move |free| {
         let len = shapes.count(free, width) as usize;
         end += len;
         (old_end - len, end - len, len)
@@ -44,7 +44,7 @@ impl Widenings {
         let by_width = |rows: u32| {
             // A tall box is never swept for speed, and its copies would fill a small budget.
             let is_small = |&width: &u32| rows as usize <= LANES && shapes.count(rows, width + 1) <= MOST_VALUES;
-            (0..shapes.cols()).take_while(is_small).map(|width| copies(rows, width)).collect()
+            (0..shapes.longest(rows)).take_while(is_small).map(|width| copies(rows, width)).collect()
         };
         Self((0..=shapes.rows()).map(by_width).collect())
     }

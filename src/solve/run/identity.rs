@@ -4,17 +4,22 @@
 use std::io::{self, Read, Seek};
 
 use crate::game::Arena;
-use crate::table::{Fields, Kind, SolvedBy};
+use crate::table::{Fields, Kind, SolvedBy, outline};
 
 pub const MAGIC: &[u8; 8] = b"CHOMPCKP";
 const VERSION: u32 = 5;
 const HEADING_LEN: u64 = 34;
 
+/// The format for an arena that is no box, whose heading has its outline too.
+const SHAPE_VERSION: u32 = 6;
+const SHAPE_HEADING_LEN: u64 = HEADING_LEN + outline::LEN as u64;
+
 /// Wide maxima are coded as memory holds them, so a checkpoint says which way round that is.
 pub const BYTE_ORDER: [u8; 2] = 1u16.to_ne_bytes();
 
 /// Every format that this build reads, and how many of its first bytes end in their own checksum.
-const CHECKED_LENS: [(u32, u64); 5] = [(VERSION, HEADING_LEN), (3, 126), (1, u64::MAX), (2, u64::MAX), (4, u64::MAX)];
+const CHECKED_LENS: [(u32, u64); 6] =
+    [(VERSION, HEADING_LEN), (SHAPE_VERSION, SHAPE_HEADING_LEN), (3, 126), (1, u64::MAX), (2, u64::MAX), (4, u64::MAX)];
 
 /// The CRC-32 of any bytes that are followed by their own CRC-32.
 const CRC_RESIDUE: u32 = 0x2144_df1c;
@@ -57,9 +62,11 @@ impl Identity {
     pub fn encode(&self) -> Vec<u8> {
         let goal: u16 = if self.goal == Goal::Table { 1 } else { 2 };
         let engine: u16 = if self.engine == SolvedBy::Strip { 2 } else { 1 };
-        let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
+        let version = if self.arena.is_box() { VERSION } else { SHAPE_VERSION };
+        let mut bytes = [&MAGIC[..], &version.to_le_bytes()].concat();
         bytes.extend([goal, engine, self.kind.code()].map(u16::to_le_bytes).as_flattened());
         bytes.extend([self.arena.rows(), self.arena.cols(), self.engine.cut()].map(u32::to_le_bytes).as_flattened());
+        bytes.extend(outline::encode(self.arena));
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         bytes
     }
@@ -68,10 +75,11 @@ impl Identity {
     fn decode(version: u32, mut fields: Fields) -> Option<Self> {
         let arena = |rows, cols| Arena::new(rows, cols).ok();
         Some(match version {
-            VERSION => {
+            VERSION | SHAPE_VERSION => {
                 let goal = *[Goal::Table, Goal::Digest].get(usize::from(fields.u16()?).checked_sub(1)?)?;
                 let (engine, kind) = (fields.u16()?, Kind::from_code(fields.u16()?)?);
                 let (arena, cut) = (arena(fields.u32()?, fields.u32()?)?, fields.u32()?);
+                let arena = if version == VERSION { arena } else { outline::decode(&fields.array()?)? };
                 let engine = *[SolvedBy::Sweeps { cut }, SolvedBy::Strip].get(usize::from(engine).checked_sub(1)?)?;
                 Self { arena, kind, engine, goal }
             }
@@ -91,12 +99,12 @@ impl Identity {
 impl Heading {
     pub fn read(mut file: impl Read + Seek) -> io::Result<Result<Self, Unreadable>> {
         let mut start = Vec::new();
-        file.by_ref().take(HEADING_LEN).read_to_end(&mut start)?;
+        file.by_ref().take(SHAPE_HEADING_LEN).read_to_end(&mut start)?;
         let mut fields = Fields(start.strip_prefix(MAGIC).unwrap_or_default());
         let Some(stated) = fields.u32() else { return Ok(Err(Unreadable::Damaged)) };
         if let Some(&format) = CHECKED_LENS.iter().find(|(version, _)| *version == stated) {
-            let identity = Identity::decode(stated, fields).filter(|_| start.len() as u64 == HEADING_LEN);
-            let len = if stated == VERSION { HEADING_LEN } else { 0 };
+            let identity = Identity::decode(stated, fields).filter(|_| start.len() as u64 >= HEADING_LEN);
+            let len = if stated >= VERSION { format.1 } else { 0 };
             let is_whole = checksum_holds(&mut file, format)?;
             return Ok(identity.filter(|_| is_whole).map(|identity| Self { identity, len }).ok_or(Unreadable::Damaged));
         }
@@ -137,7 +145,7 @@ impl Unreadable {
     /// Words that follow "its checkpoint", if it may be of use to another build.
     pub fn difference(&self) -> Option<String> {
         let Self::LaterFormat(version) = self else { return None };
-        Some(format!("is in format {version}, and this build reads formats 1 to {VERSION}"))
+        Some(format!("is in format {version}, and this build reads formats 1 to {SHAPE_VERSION}"))
     }
 }
 
@@ -173,12 +181,16 @@ mod tests {
         }
     }
 
+    fn of_shape() -> Identity {
+        Identity { arena: "9,4,4,1^30".parse().unwrap(), engine: SolvedBy::Sweeps { cut: 9 }, ..identity() }
+    }
+
     #[test]
     fn any_flipped_bit_of_any_formats_version_is_damage() {
         let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
         let older = ["1-5x7.work", "2-5x7.work", "3-5x12.work", "4-5x7-cluster.work/rank-1"]
             .map(|name| std::fs::read(fixtures.join(format!("format-{name}/chomp-store.checkpoint"))).unwrap());
-        for whole in older.into_iter().chain([identity().encode()]) {
+        for whole in older.into_iter().chain([identity().encode(), of_shape().encode()]) {
             read(&whole).unwrap();
             for bit in 64..96 {
                 let mut flipped = whole.clone();
@@ -192,9 +204,10 @@ mod tests {
     fn a_heading_comes_back_and_a_later_format_is_not_taken_for_damage() {
         let mut bytes = identity().encode();
         assert_eq!(read(&bytes), Ok(identity()));
+        assert_eq!(read(&of_shape().encode()), Ok(of_shape()));
         bytes.truncate(30);
-        bytes[8] = 6;
+        bytes[8] = 7;
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        assert_eq!(read(&bytes), Err(Unreadable::LaterFormat(6)));
+        assert_eq!(read(&bytes), Err(Unreadable::LaterFormat(7)));
     }
 }

@@ -44,7 +44,7 @@ pub fn solve(job: &StripJob, threads: usize, run: &Run, sink: &mut dyn Sink) -> 
         turns: &Turns::new(threads),
         grids: Scratch::in_huge_pages(job.layout.state_len())?,
         are_grids_whole: true,
-        writer: Writer::new(sink, sizes::entries(job.arena) as u64),
+        writer: Writer::new(sink, job.arena, sizes::entries(job.arena) as u64),
         checkpoints: run.work_dir.map(|work_dir| Checkpoints::new(job, work_dir, run.table.as_ref())),
         reached: Reached::start(job),
     };

@@ -27,7 +27,7 @@ struct Case {
     resume: Option<Resume>,
 }
 
-fn cases() -> [Case; 6] {
+fn cases() -> [Case; 7] {
     let swept = |name, options, least_steps| Case { name, arena: arena(), options, least_steps, resume: None };
     let widening = || {
         let mut options = local::strained();
@@ -40,6 +40,7 @@ fn cases() -> [Case; 6] {
         swept("outcomes", || strained().with_kind(Kind::Outcomes), 40),
         swept("grundy", || strained().with_kind(Kind::Grundy), 40),
         swept("stretches", || super::writing::in_stretches(Kind::Outcomes), 100),
+        Case { arena: "8,6,4,2,1,1".parse().unwrap(), ..swept("shape", strained, 40) },
         Case {
             name: "strip",
             arena: Arena::new(4, 6).unwrap(),

@@ -6,6 +6,7 @@ mod engines;
 mod grundy;
 mod local;
 mod reach;
+mod shapes;
 mod strip;
 mod writing;
 

@@ -13,7 +13,7 @@ use crate::table::Table;
 
 /// Every position's plies.
 fn brute_force(arena: Arena) -> HashMap<Vec<u32>, u32> {
-    let (shapes, mut plies) = (Shapes::new(arena.rows(), arena.cols()), HashMap::from([(Vec::new(), 0)]));
+    let (shapes, mut plies) = (Shapes::of(arena), HashMap::from([(Vec::new(), 0)]));
     for rank in 1..shapes.count(arena.rows(), arena.cols()) {
         let rows: Vec<u32> = shapes.unrank(arena.rows(), rank).filter(|&length| length > 0).collect();
         let after = |(row, col): (usize, u32)| {

@@ -68,7 +68,7 @@ fn a_strip_table_answers_as_a_swept_one_does() {
             assert!(check_rules(&strip, &RulesOptions::default(), |_| {}).unwrap().all);
         }
         for round in 0..120 {
-            let any = strip.keys().position(random.u64(..strip.keys().end()));
+            let any = strip.keys_for(arena).position(random.u64(..strip.keys_for(arena).end()));
             let position = match round % 2 {
                 0 => strip.stored_near(&any, arena, |entries| random.usize(..entries)).unwrap().unwrap_or(any),
                 _ => any,

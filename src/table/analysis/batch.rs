@@ -76,9 +76,11 @@ impl Table {
                 self.check_covers(&position)?;
                 wanted.extend(self.single(&position, Of::Position(count as u32)));
                 if with_bites {
-                    // Keys are quickest to compute with few rows.
-                    let wide =
-                        if position.height() > position.width() { position.transposed() } else { position.clone() };
+                    let wide = if self.format.is_quicker_transposed(&position) {
+                        position.transposed()
+                    } else {
+                        position.clone()
+                    };
                     wide.each_child_from(0, |_, child| wanted.extend(self.single(child, Of::Child(count as u32))));
                     kept.push(wide);
                 }

@@ -10,7 +10,7 @@ use crate::table::format::KeySums;
 /// The bites of one position, with what is known of each so far.
 pub struct Bites<'a> {
     table: &'a Table,
-    /// The position, transposed if it is taller than wide. Keys are quickest to compute with few rows.
+    /// The position, transposed if its keys are then quicker to compute.
     wide: Position,
     /// In the order of the bites of `wide`. Each holds its bite in the position as it was given.
     moves: Vec<Move>,
@@ -35,7 +35,7 @@ impl Move {
 impl<'a> Bites<'a> {
     /// Finds the winning bites of a position that the table covers, and their plies.
     pub fn new(table: &'a Table, position: &Position) -> Result<Self> {
-        let is_tall = position.height() > position.width();
+        let is_tall = table.format.is_quicker_transposed(position);
         let wide = if is_tall { position.transposed() } else { position.clone() };
         let cells = wide.cells() as usize;
         let (mut moves, mut wanted) = (Vec::with_capacity(cells), Vec::with_capacity(cells));
@@ -92,11 +92,14 @@ impl<'a> Bites<'a> {
     ///
     /// If so, the keys that the bites in one row leave are the same distances apart, whatever the rows above it are.
     fn has_additive_key(&self, position: &Position) -> bool {
-        !matches!(self.table.format.key_sums(), KeySums::No)
-            && position.width() > self.table.info().arena.turned().rows()
+        match self.table.format.key_sums() {
+            KeySums::No => false,
+            KeySums::Always => position.width() > 0,
+            _ => position.width() > self.table.info().arena.turned().rows(),
+        }
     }
 
-    /// The key and the cells of a position that is wider than tall.
+    /// The key and the cells of a position whose key is additive.
     fn key_and_cells(&self, position: &Position) -> (u64, u32) {
         (self.table.format.key(position).expect("a wide position has a key"), position.cells() as u32)
     }

@@ -27,6 +27,13 @@ pub struct Block {
 }
 
 impl Block {
+    /// Decodes a block that has a Grundy value for each of these keys.
+    pub fn of_values(bytes: &[u8], keys: std::ops::Range<u64>) -> Result<Self, &'static str> {
+        let values = Values::decode(bytes, keys.end - keys.start).ok_or(BAD_KEYS)?;
+        let zeros = values.zeros().map(|index| keys.start + index as u64).collect();
+        Ok(Self { keys: zeros, plies: None, values, first_key: keys.start })
+    }
+
     /// The plies of the P-position at this index, which has this many cells, if the table has plies.
     #[inline]
     pub fn plies(&self, index: usize, cells: u32) -> Result<Option<u32>, &'static str> {

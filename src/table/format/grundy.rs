@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use super::interface::{self, Flaw, Format, KeySums, Spec, Visit};
 use crate::game::{Arena, Position};
-use crate::index::{GrundyKeys, Odometer, Shape, is_stored};
-use crate::table::block::{BAD_KEYS, Block, Values};
+use crate::index::{GrundyKeys, Shape, is_stored};
+use crate::table::block::{Block, Values};
 use crate::table::{Kind, Totals};
 
 pub const SPEC: Spec = Spec {
     version: 3,
     kinds: &[Kind::Grundy],
+    is_for_boxes: true,
     engine: |cut| crate::table::SolvedBy::Sweeps { cut },
     encode_extent: interface::encode_sides_and_cut,
     decode_extent: interface::decode_sides_and_cut,
@@ -25,9 +26,7 @@ struct Grundy {
 impl Grundy {
     /// As [`Format::each_value`], with a visitor that can be inlined.
     fn visit_values(&self, block: &Block, within: Arena, mut visit: impl FnMut(&[u32], u32, u32)) {
-        let mut first = self.keys.position(block.first_key).rows().to_vec();
-        first.resize(self.keys.arena().rows() as usize, 0);
-        let mut shape = Odometer::new(first);
+        let mut shape = self.keys.odometer(block.first_key);
         for index in 0..block.values.len() {
             while !is_stored(shape.rows()) {
                 shape.step();
@@ -57,7 +56,7 @@ impl Format for Grundy {
         Box::new(Self { keys: GrundyKeys::new(within).expect("a smaller box can be indexed too") })
     }
 
-    fn end_of_box(&self, within: Arena) -> u64 {
+    fn end_of(&self, within: Arena) -> u64 {
         self.keys.end_of_width(within.cols())
     }
 
@@ -72,9 +71,7 @@ impl Format for Grundy {
     }
 
     fn decode(&self, bytes: &[u8], keys: Range<u64>) -> Result<Block, Flaw> {
-        let values = Values::decode(bytes, keys.end - keys.start).ok_or(BAD_KEYS)?;
-        let zeros = values.zeros().map(|index| keys.start + index as u64).collect();
-        Ok(Block { keys: zeros, plies: None, values, first_key: keys.start })
+        Block::of_values(bytes, keys)
     }
 
     fn stated_entries(&self, bytes: &[u8]) -> Option<u64> {
@@ -102,10 +99,11 @@ impl Format for Grundy {
 
     fn add_up(&self, block: &Block, totals: &mut Totals) -> Result<(), Flaw> {
         if totals.arena == self.keys.arena() {
-            totals.add_values(&self.keys, (block.first_key, &block.values), |_, _| None);
+            totals.add_values((block.first_key, &block.values), |_, _| None);
+            totals.add_transposes(&self.keys, (block.first_key, &block.values));
         } else {
             // The digest hashes each value with its key in the smaller box, which is the count of those before it.
-            self.visit_values(block, totals.arena, |_, _, value| totals.add_to_digest(value));
+            self.visit_values(block, totals.arena, |_, _, value| totals.add_to_digest(totals.entries, value));
         }
         Ok(())
     }

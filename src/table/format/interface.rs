@@ -11,25 +11,29 @@ use crate::index::StripKeys;
 use crate::table::block::Block;
 use crate::table::{Info, Kind, SolvedBy, Totals};
 
+type DecodeExtent = fn([u32; 2], &[u8]) -> Option<(Arena, u32)>;
+
 /// What is known of a format before any table of it is open.
 pub struct Spec {
     /// Its number in a header.
     pub version: u32,
     /// The kinds of table that it can hold.
     pub kinds: &'static [Kind],
+    /// Whether its arenas are boxes, or else all other shapes.
+    pub is_for_boxes: bool,
     /// The engine that writes it, given the header's cut.
     pub engine: fn(u32) -> SolvedBy,
     /// The header's two words that say what was solved.
     pub encode_extent: fn(&Info) -> [u32; 2],
-    /// The arena and the cut in those words, if they are in range.
-    pub decode_extent: fn([u32; 2]) -> Option<(Arena, u32)>,
+    /// The arena and the cut in those words and in the root page, if they are in range.
+    pub decode_extent: DecodeExtent,
     /// Whether the table with this header answers for a position. Call it through [`Info::covers`].
     pub covers: fn(&Info, &Position) -> bool,
     /// The format for the table with this header, or `None` if its positions are too many to number.
     pub open: fn(&Info) -> Option<Box<dyn Format>>,
 }
 
-/// [`Spec::covers`] for a table of a whole box.
+/// [`Spec::covers`] for a table of a whole arena.
 pub fn covers_arena(info: &Info, position: &Position) -> bool {
     info.arena.covers(position)
 }
@@ -39,7 +43,7 @@ pub fn encode_sides_and_cut(info: &Info) -> [u32; 2] {
     [info.arena.rows() | info.arena.cols() << 16, info.cut]
 }
 
-pub fn decode_sides_and_cut([sides, cut]: [u32; 2]) -> Option<(Arena, u32)> {
+pub fn decode_sides_and_cut([sides, cut]: [u32; 2], _root: &[u8]) -> Option<(Arena, u32)> {
     Some((Arena::new(sides & 0xffff, sides >> 16).ok()?, cut))
 }
 
@@ -56,14 +60,16 @@ pub enum KeySums<'a> {
     No,
     /// It is, and the first row matters most to the order.
     FirstRowLeads,
+    /// As `FirstRowLeads`, for every position that is not [quicker transposed](Format::is_quicker_transposed).
+    Always,
     /// It is the sum of these keys' terms, and the last row matters most to the order.
     LastRowLeads(&'a StripKeys),
 }
 
 /// The keys and the blocks of one table.
 ///
-/// A box that is passed in is one that the table covers, turned to be at least as wide as tall. A block's bytes have
-/// passed their checksum but may be forged, so no method may panic on any.
+/// An arena that is passed in is one that the table covers, turned. A format for boxes is given only boxes. A block's
+/// bytes have passed their checksum but may be forged, so no method may panic on any.
 pub trait Format: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// One more than the last key.
     fn end(&self) -> u64;
@@ -74,11 +80,11 @@ pub trait Format: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// The position with this key, which must be less than [`end`](Self::end).
     fn position(&self, key: u64) -> Position;
 
-    /// The same format for a table of a smaller box.
+    /// The same format for a table of a smaller arena.
     fn like_for(&self, within: Arena) -> Box<dyn Format>;
 
-    /// A key that is larger than that of any position in the box.
-    fn end_of_box(&self, within: Arena) -> u64;
+    /// A key that is larger than that of any position in the arena.
+    fn end_of(&self, within: Arena) -> u64;
 
     /// Whether some key in the range may be that of a position in the box. `true` is always safe.
     fn may_reach(&self, within: Arena, keys: Range<u64>) -> bool;
@@ -117,6 +123,11 @@ pub trait Format: Send + Sync + UnwindSafe + RefUnwindSafe {
 
     fn key_sums(&self) -> KeySums<'_> {
         KeySums::No
+    }
+
+    /// Whether the keys of a covered position, and of all that its bites leave, are quicker to find from its transpose.
+    fn is_quicker_transposed(&self, position: &Position) -> bool {
+        position.height() > position.width()
     }
 
     /// Whether [`may_hold`](Self::may_hold) is worth asking before a block is decoded.

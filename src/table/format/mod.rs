@@ -2,6 +2,7 @@
 
 mod grundy;
 mod interface;
+pub(super) mod shape;
 mod strip;
 mod swept;
 
@@ -10,7 +11,7 @@ use super::{Info, Kind, SolvedBy};
 use crate::game::{Arena, Position};
 
 /// Every format that this release reads.
-const ALL: &[Spec] = &[swept::SPEC, strip::SPEC, grundy::SPEC];
+const ALL: &[Spec] = &[swept::SPEC, strip::SPEC, grundy::SPEC, shape::SPEC];
 
 pub fn versions() -> impl Iterator<Item = u32> {
     ALL.iter().map(|spec| spec.version)
@@ -21,9 +22,11 @@ pub fn with_version(version: u32) -> Option<&'static Spec> {
     ALL.iter().find(|spec| spec.version == version)
 }
 
-/// The format in which an engine writes a table of this kind.
-pub fn written_by(engine: SolvedBy, kind: Kind) -> &'static Spec {
-    let is_it = |spec: &&Spec| spec.kinds.contains(&kind) && (spec.engine)(engine.cut()) == engine;
+/// The format in which an engine writes a table of this arena and this kind.
+pub fn written_by(engine: SolvedBy, arena: Arena, kind: Kind) -> &'static Spec {
+    let is_it = |spec: &&Spec| {
+        spec.is_for_boxes == arena.is_box() && spec.kinds.contains(&kind) && (spec.engine)(engine.cut()) == engine
+    };
     ALL.iter().find(is_it).expect("an engine solves only for the kinds that it can write")
 }
 
@@ -35,8 +38,8 @@ impl Info {
         with_version(self.format_version).is_some_and(|spec| (spec.covers)(self, position))
     }
 
-    /// Whether the table answers for every position of a box.
-    pub fn covers_box(&self, arena: Arena) -> bool {
+    /// Whether the table answers for every position of an arena.
+    pub fn covers_all_of(&self, arena: Arena) -> bool {
         self.covers(&arena.full_bar())
     }
 

@@ -12,9 +12,10 @@ use crate::table::{Fields, Kind, StripTotals, Totals};
 pub const SPEC: Spec = Spec {
     version: 2,
     kinds: &[Kind::Outcomes],
+    is_for_boxes: true,
     engine: |_| crate::table::SolvedBy::Strip,
     encode_extent: |info| [info.arena.rows(), info.arena.cols()],
-    decode_extent: |[rows, cols]| Some((Arena::new(rows, cols).ok()?, 0)),
+    decode_extent: |[rows, cols], _| Some((Arena::new(rows, cols).ok()?, 0)),
     covers: interface::covers_arena,
     open: |info| for_arena(info.arena),
 };
@@ -86,7 +87,7 @@ impl Format for Strip {
         for_arena(within).expect("a smaller box can be indexed too")
     }
 
-    fn end_of_box(&self, within: Arena) -> u64 {
+    fn end_of(&self, within: Arena) -> u64 {
         self.keys.rank(within.full_bar().rows().iter().copied())
     }
 

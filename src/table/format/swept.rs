@@ -11,6 +11,7 @@ use crate::table::{Kind, Totals};
 pub const SPEC: Spec = Spec {
     version: 1,
     kinds: &[Kind::Plies, Kind::Outcomes],
+    is_for_boxes: true,
     engine: |cut| crate::table::SolvedBy::Sweeps { cut },
     encode_extent: interface::encode_sides_and_cut,
     decode_extent: interface::decode_sides_and_cut,
@@ -40,7 +41,7 @@ impl Format for Swept {
         Box::new(Self { keys: Keys::new(within).expect("a smaller box can be indexed too"), ..*self })
     }
 
-    fn end_of_box(&self, within: Arena) -> u64 {
+    fn end_of(&self, within: Arena) -> u64 {
         self.keys.end_of_width(within.cols())
     }
 

@@ -71,11 +71,7 @@ struct Parts {
 /// Opens the first part, and gives the source that it starts. The parts of a table on a disk must all be there.
 pub(super) fn open(name: String, opener: Opener, cancellation: &Cancellation) -> io::Result<Box<dyn Source>> {
     let first = opener(0, cancellation)?;
-    let len = first
-        .read_at(0, HEADER_LEN as u32, cancellation)
-        .ok()
-        .and_then(|start| Header::decode(&start).ok())
-        .map(|header| header.info.bytes);
+    let len = first.read_at(0, HEADER_LEN as u32, cancellation).ok().and_then(|start| Header::stated_len(&start));
     if len.is_some_and(|len| len <= first.size()) {
         return Ok(first);
     }

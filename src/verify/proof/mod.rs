@@ -19,7 +19,7 @@ use self::plan::{BYTES_PER_BATCH, BlockBits};
 use self::ranks::{Parents, Ranks};
 use crate::error::Result;
 use crate::solve::sys::threads;
-use crate::table::{Kind, RawBlock, Table};
+use crate::table::{Kind, RawBlock, Selector, Table};
 
 /// The share of a stretch's time that goes on marking it.
 const MARKING_SHARE: f64 = 0.75;
@@ -112,20 +112,14 @@ impl Proof<'_> {
     fn each_listed(&self, block: &RawBlock, mut visit: impl FnMut(Listed)) -> Result<()> {
         let (arena, mut index) = (self.plan.arena, 0);
         let mut rows = vec![0; arena.rows() as usize];
+        let positions = Selector::of_positions(self.table.info().arena, arena);
         self.table.each_entry_of(block, |stored, plies| {
-            let (width, height) = (stored[0] as usize, stored.len());
-            if height <= rows.len() && stored[0] <= arena.cols() {
-                rows[..height].copy_from_slice(stored);
-                rows[height..].fill(0);
+            positions.each(stored, |listed| {
+                rows[..listed.len()].copy_from_slice(listed);
+                rows[listed.len()..].fill(0);
                 visit(Listed { rows: &rows, rank: self.ranks.of(&rows), plies, index });
-            }
-            // An entry is wider than tall, or else its own transpose.
-            if height < width && width <= rows.len() {
-                rows.fill(0);
-                (1..).zip(stored).for_each(|(height, &length)| rows[..length as usize].fill(height));
-                visit(Listed { rows: &rows, rank: self.ranks.of(&rows), plies, index: index + 1 });
-            }
-            index += 2;
+                index += 1;
+            });
         })
     }
 

@@ -29,9 +29,11 @@ pub struct Parents {
 impl Ranks {
     pub fn new(arena: Arena) -> Self {
         let (mut shorter, mut below) = (Vec::new(), vec![1u64; arena.cols() as usize + 1]);
-        for _ in 0..arena.rows() {
+        for &longest in arena.full_bar().rows().iter().rev() {
             let mut sums = vec![0];
-            below.iter().for_each(|ways| sums.push(sums[sums.len() - 1] + ways));
+            (0..)
+                .zip(&below)
+                .for_each(|(length, ways)| sums.push(sums[sums.len() - 1] + if length <= longest { *ways } else { 0 }));
             below = sums[1..].to_vec();
             shorter.insert(0, sums);
         }
@@ -95,7 +97,8 @@ impl Ranks {
             // With a shorter row than this, no rows below it bring a position into the range.
             first = first.max(shorter[1..].partition_point(|&ways| ways <= range.start - without_row) as u32);
         }
-        for length in first..longest + 1 {
+        for length in (first..longest + 1).take_while(|&length| shorter[length as usize] < shorter[length as usize + 1])
+        {
             let rank = without_row + shorter[length as usize];
             if rank >= range.end {
                 return;

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use chompbase::{Bite, Match, Outcome, Player, Resolver};
+use chompbase::{Bite, Kind, Match, Outcome, Player, Resolver};
 
 use crate::exit::Failure;
 use crate::input::lines::{Lines, NotText};
@@ -92,14 +92,16 @@ struct Session<'a> {
 impl Args {
     pub fn run(self, out: &mut impl Write, style: Style) -> Result<(), Failure> {
         let game = self.notation.start(&self.start, style)?;
-        let resolver = self.tables.resolver(&[])?;
+        let resolver = self.tables.answerer()?;
         let (computer, names) = match (self.opponent, self.first) {
             (Opponent::Human, _) => (None, describe::PLAYERS),
             (_, First::You) => (Some(Player::Second), Names { first: "You", second: "The computer" }),
             (_, First::Computer) => (Some(Player::First), Names { first: "The computer", second: "You" }),
         };
         if computer.is_some() {
-            resolver.check_covers_all_of(game.start())?;
+            resolver
+                .check_covers_all_of(game.start())
+                .map_err(|error| self.tables.refusal(error, game.start(), Kind::Outcomes))?;
         }
         let random = fastrand::Rng::with_seed(self.seed.unwrap_or_else(|| std::process::id().into()));
         let mut session = Session { game, resolver: &resolver, opponent: self.opponent, computer, random, style };

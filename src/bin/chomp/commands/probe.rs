@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use chompbase::sum::Part;
 use chompbase::text::check_not_grouped;
-use chompbase::{Answer, Count, Detail, Error, Kind, Match, Notation, Position, Resolver};
+use chompbase::{Answer, Count, Detail, Error, Kind, Match, Notation, Position, Resolver, Tables};
 use serde::Serialize;
 
-use crate::advice::how_to_get;
 use crate::exit::{Failure, Status, say};
 use crate::figure;
 use crate::input::notation::NotationArgs;
@@ -16,13 +15,14 @@ use crate::input::positions::Receiver;
 use crate::input::tables::TableArgs;
 use crate::input::{lists, positions};
 use crate::output::destination::FigureFile;
+use crate::output::progress::showing_long_solves;
 use crate::output::{describe, json};
 use crate::style::Style;
 
 /// Say who wins a position, in how many plies, and by which bites
 ///
 /// A ply is one move by one player. With no table, a known strategy answers for one row, two rows, a square or
-/// an L of any size, and any other small position is solved on the spot.
+/// an L of any size, and any other position with up to 1.2 billion inside it is solved on the spot.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -94,6 +94,8 @@ struct Prober<'a, W> {
     args: &'a Args,
     style: Style,
     resolver: Resolver,
+    /// Finds best play where a table has no plies.
+    for_lines: Resolver,
     out: &'a mut W,
     status: &'a mut Status,
     /// Whether an answer has been printed, so that the next needs a blank line before it.
@@ -116,7 +118,8 @@ impl Args {
         let mut prober = Prober {
             args: &self,
             style,
-            resolver: self.tables.resolver(&[])?,
+            resolver: self.tables.answerer()?,
+            for_lines: Resolver::new(Tables::default().with_solves(showing_long_solves())),
             out,
             status,
             has_answered: false,
@@ -135,7 +138,7 @@ impl Args {
         // People write a sum with plus signs.
         let texts = self.positions.iter().filter(|text| text.trim() != "+");
         let parts = texts.map(|text| Part::read_heap(text).unwrap_or_else(|| notation.read(text).map(Part::Bar)));
-        let sum = self.tables.resolver(&[])?.sum(parts.collect::<Result<_, _>>()?)?;
+        let sum = self.tables.answerer()?.sum(parts.collect::<Result<_, _>>()?)?;
         Ok(if self.json { json::write_line(out, &sum) } else { describe::write_sum(out, &sum, style) }?)
     }
 
@@ -213,16 +216,21 @@ impl<W: Write> Prober<'_, W> {
             )));
         }
         let figure_file = FigureFile::claim(svg.as_deref(), self.args.force)?;
-        let (arena, needed) = (position.bounding_box(), if *line { Kind::Plies } else { Kind::Outcomes });
-        // The table to get is one for this position, and best play needs its plies.
-        let advised = |error| match error {
-            Error::Uncovered { .. } | Error::NeedsPlies { .. } => Failure::advised(error, how_to_get(arena, needed)),
-            _ => error.into(),
-        };
+        let needed = if *line { Kind::Plies } else { Kind::Outcomes };
+        let advised = |error, position: &Position| self.args.tables.refusal(error, position, needed);
         let ask = if self.args.grundy { Resolver::answer_with_grundy } else { Resolver::answer };
-        let mut answer = ask(&self.resolver, position, detail).map_err(advised)?;
+        let mut answer = ask(&self.resolver, position, detail).map_err(|error| match &error {
+            Error::Uncovered { position, .. } => {
+                let position = position.clone();
+                advised(error, &position)
+            }
+            _ => error.into(),
+        })?;
         if *line {
-            answer.line = Some(self.resolver.line(&answer.position).map_err(advised)?);
+            let lacks_plies = answer.analysis.as_ref().is_some_and(|analysis| analysis.plies.is_none());
+            let solves = lacks_plies && Tables::is_small(answer.position.smallest_arena(), Kind::Plies);
+            let resolver = if solves { &self.for_lines } else { &self.resolver };
+            answer.line = Some(resolver.line(&answer.position).map_err(|error| advised(error, &answer.position))?);
         }
         if let Some(file) = figure_file {
             file.save(&figure::bites(&answer, self.style)?)?;

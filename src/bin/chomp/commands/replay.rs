@@ -61,7 +61,7 @@ impl Args {
                 }
             }
         }
-        let review = self.tables.resolver(&[])?.review(&game)?;
+        let review = self.tables.answerer()?.review(&game)?;
         match self.json {
             true => json::write_line(out, &review)?,
             false => describe::write_match(

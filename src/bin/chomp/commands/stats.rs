@@ -34,8 +34,8 @@ pub struct Args {
     #[command(flatten)]
     tables: TableArgs,
 
-    /// Count only the positions in this smaller box
-    #[arg(long, value_name = "ROWSxCOLS")]
+    /// Count only the positions in this smaller box or shape
+    #[arg(long, value_name = "ARENA")]
     arena: Option<Arena>,
 
     /// Draw the counts as a figure
@@ -57,7 +57,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
-    /// Print one sequence as an OEIS b-file, as far as the box holds every shape
+    /// Print one sequence as an OEIS b-file, as far as the arena holds every shape
     #[arg(long, value_enum, value_name = "SEQUENCE", conflicts_with = "json")]
     b_file: Option<Sequence>,
 
@@ -90,8 +90,8 @@ impl Args {
         options = options.with_cancellation(stop_on_signals());
         meter.follow_survey("counting", &mut options);
         // A sequence needs only the square that holds all its shapes.
-        let side = arena.turned().rows();
-        let arena = if self.b_file.is_some() && figure_file.is_none() { Arena::new(side, side)? } else { arena };
+        let side = arena.complete_up_to_cells();
+        let arena = if self.b_file.is_some() && figure_file.is_none() { arena.clipped(side, side) } else { arena };
         let census = statistics(&table, arena, &options);
         meter.clear();
         let census = census.map_err(|error| Failure::of_survey(error, arena))?;

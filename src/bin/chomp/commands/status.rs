@@ -62,7 +62,7 @@ fn outputs_at(path: &Path) -> Result<Vec<PathBuf>, Failure> {
             || Turn::read(path).is_some()
             || path.with_extension("work").exists();
         let arena = path.to_str().and_then(|text| text.parse::<Arena>().ok()).filter(|_| !is_used);
-        return Ok(vec![arena.map_or(path.into(), |arena| format!("{arena}.chomp").into())]);
+        return Ok(vec![arena.map_or(path.into(), |arena| format!("{}.chomp", arena.short_name()).into())]);
     }
     let mut outputs = outputs_with_traces_in(path)?;
     outputs.extend(Tables::files_at(path)?);

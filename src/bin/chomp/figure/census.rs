@@ -41,7 +41,7 @@ fn bars(svg: &mut Svg, panel: u32, names: [&str; 3], counts: &BTreeMap<u32, u64>
 
 fn plies_against_cells(svg: &mut Svg, census: &Statistics, spreads: &BTreeMap<u32, Spread>) {
     let longest = census.longest.first().map_or(1, |&(_, plies)| plies);
-    let plot = Plot::new(3, census.arena.rows() * census.arena.cols(), 0.0..f64::from(longest) * 1.05);
+    let plot = Plot::new(3, census.arena.cells() as u32, 0.0..f64::from(longest) * 1.05);
     let ticks = (0..=longest).step_by(step(longest)).map(|plies| (plies.into(), plies.to_string()));
     plot.axes(svg, ["(d) Plies against cells", "cells", "plies"], ticks);
     let curve = |of: fn(Spread) -> f64| -> Vec<(f64, f64)> {

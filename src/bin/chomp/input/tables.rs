@@ -4,10 +4,11 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use chompbase::text::{is_url, url_name};
-use chompbase::{Arena, Error, Kind, OpenOptions, Resolver, SolveOptions, Table, Tables};
+use chompbase::{Arena, Error, Kind, OpenOptions, Position, Resolver, Rule, SolveOptions, Table, Tables};
 
-use crate::advice::{how_to_find_grundy, how_to_solve};
+use crate::advice::{how_to_answer, how_to_find_grundy, how_to_solve};
 use crate::exit::{Failure, notify};
+use crate::output::progress::showing_long_solves;
 use crate::signals;
 use crate::watch::mention_unfinished_in;
 
@@ -71,10 +72,11 @@ impl TableName {
         let is_number = |side: &str| !side.is_empty() && side.bytes().all(|byte| byte.is_ascii_digit());
         let has_two_sides =
             text.split_once(['x', 'X', '×']).is_some_and(|(rows, cols)| is_number(rows) && is_number(cols));
+        let has_rows = text.contains(',') && text.split([',', '^']).all(is_number);
         match text.parse() {
             _ if is_url(text) => Ok(Self::Url(text.to_owned())),
             Ok(arena) => Ok(Self::Arena(arena)),
-            Err(error) if has_two_sides => Err(error.into()),
+            Err(error) if has_two_sides || has_rows => Err(error.into()),
             Err(_) => Ok(Self::Path(path)),
         }
     }
@@ -97,11 +99,11 @@ impl TableName {
     }
 }
 
-/// The box that `--arena` asks for, or else the table's own.
-pub fn box_within(table: &Table, arena: Option<Arena>) -> Result<Arena, Failure> {
+/// The arena that `--arena` asks for, or else the table's own.
+pub fn arena_within(table: &Table, arena: Option<Arena>) -> Result<Arena, Failure> {
     let (own, path) = (table.info().arena, table.path().display());
     match arena.unwrap_or(own) {
-        arena if table.info().covers_box(arena) => Ok(arena),
+        arena if table.info().covers_all_of(arena) => Ok(arena),
         arena => Err(Failure::Usage(format!("{arena} does not fit in {path}, which is {own}"))),
     }
 }
@@ -180,7 +182,7 @@ impl TableArgs {
                 )));
             }
         };
-        match box_within(&table, arena)? {
+        match arena_within(&table, arena)? {
             arena if self.needs_grundy && table.info().kind != Kind::Grundy => Err(Error::needs_grundy(arena).into()),
             arena => Ok((table, arena)),
         }
@@ -204,11 +206,45 @@ impl TableArgs {
         })
     }
 
-    /// A resolver that answers from the named tables or, if there are none, on the spot.
+    /// Whether `--table` was given, so that only those tables answer.
+    pub fn is_exclusive(&self) -> bool {
+        !self.tables.is_empty()
+    }
+
+    /// A resolver for questions about positions. Unless `--table` was given, it has the rules and solves on the spot too.
+    pub fn answerer(&self) -> Result<Resolver, Failure> {
+        let tables = self.set(&[])?;
+        Ok(Resolver::new(if self.is_exclusive() { tables } else { tables.with_solves(showing_long_solves()) }))
+    }
+
+    /// The failure for a position that an [`answerer`](Self::answerer) has no answer for.
+    pub fn refusal(&self, error: Error, position: &Position, needed: Kind) -> Failure {
+        let needs_no_table = || {
+            Tables::is_small(position.smallest_arena(), needed)
+                || needed != Kind::Grundy && Rule::of(position).is_some()
+        };
+        let advice = match error {
+            Error::Uncovered { .. } | Error::NeedsPlies { .. } => how_to_answer(position, needed),
+            _ => return error.into(),
+        };
+        match self.is_exclusive() && needs_no_table() {
+            true => Failure::advised(
+                error,
+                format!("-t turns off the rules and solves on the spot, so leave it out; or {advice}"),
+            ),
+            false => Failure::advised(error, advice),
+        }
+    }
+
+    /// A resolver that answers from the named tables alone.
     pub fn resolver(&self, more: &[PathBuf]) -> Result<Resolver, Failure> {
+        self.set(more).map(Resolver::new)
+    }
+
+    fn set(&self, more: &[PathBuf]) -> Result<Tables, Failure> {
         let named = self.named(more)?;
         if named.is_empty() {
-            return Ok(Resolver::new(Tables::on_the_spot()));
+            return Ok(Tables::default());
         }
         let paths = named.iter().filter(|named| matches!(named, TableName::Path(_))).map(TableName::name);
         let mut empty_directories: Vec<Failure> = paths.clone().filter_map(|path| files_at(&path).err()).collect();
@@ -224,7 +260,7 @@ impl TableArgs {
                 _ => tables.add(self.open(name)?),
             }
         }
-        Ok(Resolver::new(tables))
+        Ok(tables)
     }
 }
 

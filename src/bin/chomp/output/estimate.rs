@@ -22,8 +22,8 @@ pub struct Plan {
 
 #[derive(Serialize)]
 struct PlanJson {
-    rows: u32,
-    cols: u32,
+    #[serde(flatten)]
+    arena: Arena,
     positions: Count,
     table_bytes: SizeJson,
     disk_bytes: SizeJson,
@@ -67,8 +67,7 @@ impl Plan {
     pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
         let Self { arena, estimate, refusal, cluster_processes } = self;
         let json = PlanJson {
-            rows: arena.rows(),
-            cols: arena.cols(),
+            arena: *arena,
             positions: estimate.positions,
             table_bytes: size(estimate.table_bytes),
             disk_bytes: size(estimate.disk_bytes),

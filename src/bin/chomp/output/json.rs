@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use chompbase::text::write_numbers;
-use chompbase::{Answer, Count, Info, Kind, Outcome};
+use chompbase::{Answer, Arena, Count, Info, Kind, Outcome};
 use serde::Serialize;
 
 /// Writes a value as one line.
@@ -17,8 +17,8 @@ pub fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()
 #[derive(Serialize)]
 pub struct InfoJson {
     path: String,
-    rows: u32,
-    cols: u32,
+    #[serde(flatten)]
+    arena: Arena,
     kind: Kind,
     positions: Count,
     p_positions: u64,
@@ -41,8 +41,7 @@ impl InfoJson {
     pub fn new(path: &Path, info: &Info) -> Self {
         Self {
             path: path.to_string_lossy().into_owned(),
-            rows: info.arena.rows(),
-            cols: info.arena.cols(),
+            arena: info.arena,
             kind: info.kind,
             positions: info.arena.positions(),
             p_positions: info.p_positions,

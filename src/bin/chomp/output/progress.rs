@@ -166,3 +166,21 @@ pub fn solve_message(arena: Arena, kind: Kind, Progress { at, layers, done, elap
     let rate = arena.positions().approximate() * done / elapsed.as_secs_f64() / 1e6;
     format!("{activity}, {rate:.0}M pos/s, {} left", duration(left))
 }
+
+/// Options under which each solve on the spot shows its progress, unless it is over at once.
+pub fn showing_long_solves() -> SolveOptions {
+    const SHOWN_AFTER: Duration = Duration::from_millis(300);
+    let current: Mutex<Option<Arc<Meter>>> = Mutex::default();
+    SolveOptions::default().with_on_event(move |event| {
+        let (Event::Progress(Progress { done, elapsed, .. }), mut meter) =
+            (event, current.lock().expect("no thread panicked"))
+        else {
+            return;
+        };
+        if done >= 1.0 {
+            meter.take().inspect(|meter| meter.clear());
+        } else if elapsed >= SHOWN_AFTER {
+            meter.get_or_insert_with(|| Meter::new(false)).show(done, || with_time_left("solving", done, elapsed));
+        }
+    })
+}

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use chompbase::text::Bytes;
-use chompbase::{Arena, Kind, Progress, SolveFiles};
+use chompbase::{Arena, Kind, Position, Progress, SolveFiles};
 use serde::{Deserialize, Serialize};
 
 use crate::output::progress::seconds_left;
@@ -11,7 +11,7 @@ use crate::output::progress::seconds_left;
 /// Where an arena works, given `--work-dir`. Several arenas each have a directory inside it, so that one's checkpoint is
 /// never in another's way. But an arena stays where it has started, whichever others are solved with it.
 pub fn work_dir_in(named: PathBuf, arena: Arena, is_one_of_several: bool) -> PathBuf {
-    let own = named.join(format!("{arena}.chomp.work"));
+    let own = named.join(format!("{}.chomp.work", arena.short_name()));
     let has_started = |dir: &Path| {
         SolveFiles::new(dir, Some(dir)).saved_arena().is_some_and(|saved| saved.turned() == arena.turned())
     };
@@ -25,6 +25,9 @@ pub fn work_dir_in(named: PathBuf, arena: Arena, is_one_of_several: bool) -> Pat
 pub struct Snapshot {
     pub rows: Option<u32>,
     pub cols: Option<u32>,
+    /// The arena's row lengths, if it is no box.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shape: Option<Position>,
     pub kind: Option<String>,
     /// The share of the work that is done.
     pub progress: f64,
@@ -41,7 +44,14 @@ pub struct Snapshot {
 impl Snapshot {
     /// A solve that has done nothing yet.
     pub fn new(arena: Arena, kind: Kind) -> Self {
-        Self { rows: Some(arena.rows()), cols: Some(arena.cols()), kind: Some(kind.to_string()), ..Self::default() }
+        let shape = (!arena.is_box()).then(|| arena.full_bar());
+        Self {
+            rows: Some(arena.rows()),
+            cols: Some(arena.cols()),
+            shape,
+            kind: Some(kind.to_string()),
+            ..Self::default()
+        }
     }
 
     pub fn at(self, Progress { at, layers, done, elapsed, .. }: Progress) -> Self {
@@ -62,7 +72,7 @@ impl Snapshot {
     }
 
     pub fn arena(&self) -> Option<Arena> {
-        Arena::new(self.rows?, self.cols?).ok()
+        self.shape.as_ref().map_or(Arena::new(self.rows?, self.cols?), Arena::of).ok()
     }
 
     pub fn kind(&self) -> Kind {

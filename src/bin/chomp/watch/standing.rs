@@ -105,8 +105,8 @@ impl Standing {
                 let snapshot = Snapshot::finished(info.arena, info.kind, info.bytes);
                 Ok(Self { snapshot, checkpoint_age_seconds: None, ..unfinished(State::Done, Snapshot::default()) })
             }
-            (Err(_), Some(Snapshot { rows, cols, kind, .. })) => {
-                let report = unfinished(State::Stopped, Snapshot { rows, cols, kind, ..Snapshot::default() });
+            (Err(_), Some(Snapshot { rows, cols, shape, kind, .. })) => {
+                let report = unfinished(State::Stopped, Snapshot { rows, cols, shape, kind, ..Snapshot::default() });
                 Ok(Self {
                     checkpoint_age_seconds: report.checkpoint_age_seconds.filter(|_| !is_of_other_run),
                     ..report

@@ -138,7 +138,7 @@ mod tests {
             ("3x200", 30_000, Order::LAYERS, 0.0),
         ] {
             let spec = JobSpec::table(arena.parse().unwrap(), crate::solve::chunks::payload::of(Kind::Plies));
-            let staircase = Staircase::new(spec.domain.swept.rows(), spec.domain.swept.cols(), cut);
+            let staircase = Staircase::new(spec.domain.swept, cut);
             let (order, work) = (order.sorted(&staircase), work(&staircase, &spec));
             for processes in [2, 5, 8] {
                 let homes = Homes::new(&staircase, &spec, &order, 0, processes);

@@ -1,11 +1,11 @@
 //! What a run is to do. Each kind of run states its needs as a `JobSpec`, and a `Job` is that once it is checked.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::sweep::Sweep;
 use crate::error::{Error, Result};
-use crate::game::Arena;
-use crate::index::{Keys, MAX_CELLS, Pieces, Staircase};
+use crate::game::{Arena, MAX_CELLS};
+use crate::index::{Keys, Pieces, SmallBoxes, Staircase, TallCursor};
 use crate::solve::domain::Domain;
 use crate::solve::kernel::{Cpu, Kernel, ScratchSizes};
 use crate::solve::options::SolveOptions;
@@ -17,7 +17,7 @@ use crate::table::{Kind, SolvedBy};
 /// Ranks within a chunk must fit a signed 32-bit number, with room to spare.
 pub const MAX_CHUNK_LIMIT: u32 = 1 << 30;
 
-/// A leaf must hold a whole column, and the kernels go down a box one row a call. Only a survey sweeps a tall box.
+/// A leaf must hold a whole column, and the kernels go down a box one row a call. No turned arena has more.
 const MAX_SWEPT_ROWS: u32 = 1000;
 
 /// Roughly how a run's time is divided, for showing progress. Only the proportions matter.
@@ -165,11 +165,13 @@ impl JobSpec {
 
 pub struct Job {
     pub spec: JobSpec,
-    pub keys: Keys,
+    /// `None` unless the arena is a box. Any other's keys follow the sweeps' own ranks.
+    pub box_keys: Option<Keys>,
     pub staircase: Staircase,
     pub pieces: Arc<Pieces>,
     pub kernel: Kernel,
     pub cpu: Cpu,
+    small_boxes: OnceLock<SmallBoxes>,
 }
 
 impl Job {
@@ -178,15 +180,22 @@ impl Job {
         if let Some(limit) = spec.sizes.limit_passed(arena) {
             return Err(Error::TooLarge { arena, problem: limit.to_owned() });
         }
-        let keys = Keys::new(arena).ok_or_else(|| too_large(arena, spec.sizes.kind()))?;
-        if spec.domain.swept.rows() > MAX_SWEPT_ROWS {
+        if !Kind::Plies.can_index(arena) {
+            return Err(too_large(arena, spec.sizes.kind()));
+        } else if spec.domain.swept.rows() > MAX_SWEPT_ROWS {
             return Err(Error::TooTall { arena: spec.domain.swept, most_rows: MAX_SWEPT_ROWS });
         }
         let staircase = choose_staircase(&spec, options.cut)?;
         let piece_limit = options.hooks.piece_limit.unwrap_or_else(|| spec.sizes.piece_limit(spec.domain));
         let pieces = choose_pieces(&staircase, piece_limit).into();
         let (kernel, cpu) = choose_kernel(options.kernel)?;
-        Ok(Self { spec, keys, staircase, pieces, kernel, cpu })
+        Ok(Self { spec, box_keys: Keys::new(arena), staircase, pieces, kernel, cpu, small_boxes: OnceLock::new() })
+    }
+
+    /// A cursor over the ranks of the swept positions.
+    pub fn cursor(&self) -> TallCursor<'_> {
+        let shapes = &self.staircase.shapes;
+        TallCursor::new(shapes, self.small_boxes.get_or_init(|| SmallBoxes::new(shapes)))
     }
 
     /// The arena as it was asked for.
@@ -230,7 +239,9 @@ fn too_large(arena: Arena, kind: Kind) -> Error {
         let fitting = widths.partition_point(|&cols| Arena::new(rows, cols).is_ok_and(can_index));
         widths[..fitting].last().map(|cols| format!("{rows}x{cols}"))
     };
-    let problem = if arena.has_64_bit_ranks() {
+    let problem = if !arena.is_box() {
+        "the limit is 2^64 positions".to_owned()
+    } else if arena.has_64_bit_ranks() {
         let most = widest(Keys::can_index).expect("a square with 64-bit ranks has few cells");
         format!("the sweeps take up to {MAX_CELLS} cells, which allows {most}")
     } else {
@@ -247,7 +258,7 @@ fn choose_staircase(spec: &JobSpec, asked: Option<u32>) -> Result<Staircase> {
     if !(1..=MAX_CHUNK_LIMIT).contains(&limit) {
         return Err(Error::BadOption(format!("the cut is {limit}, but must be from 1 to {MAX_CHUNK_LIMIT}")));
     }
-    Ok(Staircase::new(swept.rows(), swept.cols(), limit))
+    Ok(Staircase::new(swept, limit))
 }
 
 /// A worker has a side grid for each row of a tail, so a tall box gets smaller pieces than the limit.

@@ -70,7 +70,8 @@ impl Order {
         };
         let group = |head: &Head| {
             (0..rows).rev().fold(0u32, |group, row| {
-                let (step, near) = (staircase.step(row), near[row as usize]);
+                let (step, near) =
+                    (staircase.widest_tail(row), near[row as usize].min(staircase.shapes.row_length(row)));
                 let cells = head.lengths.get(row as usize).map_or(0, |&length| length.min(near) - step);
                 group.saturating_mul(near - step + 1).saturating_add(cells)
             })
@@ -91,8 +92,8 @@ mod tests {
 
     #[test]
     fn every_order_has_children_before_their_parents() {
-        for (rows, cols, cut) in [(1, 9, 1), (6, 7, 1), (7, 8, 20), (3, 40, 25), (12, 4, 9)] {
-            let staircase = Staircase::new(rows, cols, cut);
+        for (arena, cut) in [("1x9", 1), ("6x7", 1), ("7x8", 20), ("3x40", 25), ("12x4", 9), ("14,9,5,5,2,1^7", 15)] {
+            let staircase = Staircase::new(arena.parse().unwrap(), cut);
             let layers = Order::LAYERS.sorted(&staircase);
             assert!(layers.is_sorted_by_key(|&chunk| (staircase.layer(&staircase.head(chunk)), chunk)));
             for (block, has_groups) in [(1, true), (50, false), (300, true), (u64::MAX, true)] {

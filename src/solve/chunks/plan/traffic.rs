@@ -120,15 +120,16 @@ impl<'a> Model<'a> {
 }
 
 /// A staircase of about `most_chunks` to stand in for another. It has a larger cut, which changes the traffic little,
-/// and if that is not enough, a smaller box of the same shape.
-fn stand_in(staircase: &Staircase, most_chunks: u64) -> Staircase {
-    let mut staircase = staircase.clone();
+/// and if that is not enough, a part of the same arena.
+fn stand_in(job: &Job, most_chunks: u64) -> Staircase {
+    let (mut staircase, mut arena) = (job.staircase.clone(), job.spec.domain.swept);
     while staircase.chunks() > most_chunks && staircase.limit() < u32::MAX {
-        staircase = Staircase::new(staircase.rows(), staircase.cols(), staircase.limit().saturating_mul(2));
+        staircase = Staircase::new(arena, staircase.limit().saturating_mul(2));
     }
     while staircase.chunks() > MOST_EXCESS * most_chunks {
         let shorter = |side: u32| side - (side + 16) / 32;
-        staircase = Staircase::new(shorter(staircase.rows()), shorter(staircase.cols()), u32::MAX);
+        arena = arena.clipped(shorter(arena.rows()), shorter(arena.cols()));
+        staircase = Staircase::new(arena, u32::MAX);
     }
     staircase
 }
@@ -138,7 +139,7 @@ pub fn predict(job: &Job, order: Order, cached: f64, processes: usize, most_chun
     if cached >= 1.0 && processes == 1 {
         return Traffic::default();
     }
-    let staircase = stand_in(&job.staircase, most_chunks);
+    let staircase = stand_in(job, most_chunks);
     let scale = staircase.positions() as f64 / job.staircase.positions() as f64;
     let order =
         if order == Order::LAYERS { order } else { Order { block: (order.block as f64 * scale) as u64, ..order } };

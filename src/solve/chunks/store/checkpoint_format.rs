@@ -279,7 +279,8 @@ fn checked_body(bytes: &[u8]) -> Option<&[u8]> {
 
 /// The fields of the header that are the same in every checkpoint of a job.
 fn job_fields(job: &Job, byte_order: [u8; 2]) -> Vec<u8> {
-    let [rows, cols] = [job.keys.arena().rows(), job.keys.arena().cols()].map(|side| (side as u16).to_le_bytes());
+    let arena = job.arena().turned();
+    let [rows, cols] = [arena.rows(), arena.cols()].map(|side| (side as u16).to_le_bytes());
     let cut = job.staircase.limit().to_le_bytes();
     [&job.kind().code().to_le_bytes()[..], &byte_order, &rows, &cols, &cut].concat()
 }

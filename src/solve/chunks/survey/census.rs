@@ -52,9 +52,9 @@ pub struct Statistics {
 }
 
 impl Statistics {
-    /// The box holds every shape of up to this many cells. With more, one row or one column is too long for it.
+    /// The arena holds every position of up to this many cells.
     pub fn complete_up_to_cells(&self) -> u32 {
-        self.arena.turned().rows()
+        self.arena.complete_up_to_cells()
     }
 
     /// For each Grundy value, how many positions have it. `None` for a table without Grundy values.
@@ -204,7 +204,7 @@ pub fn census_job(arena: Arena, kind: Kind, held_bytes: f64, options: &SolveOpti
 /// ```
 pub fn statistics(table: &Table, arena: Arena, options: &SolveOptions) -> Result<Statistics> {
     let table = &table.with_cancellation(&options.cancellation);
-    table.box_or_arena(Some(arena))?;
+    table.part_or_all(Some(arena))?;
     let job = census_job(arena, table.info().kind, held_bytes(table), options)?;
     let budget = Budget::new(&job, options, &Allotment::WHOLE_MACHINE)?;
     let new_counter =
@@ -239,7 +239,7 @@ pub fn statistics(table: &Table, arena: Arena, options: &SolveOptions) -> Result
 
 /// The table has these values itself, so they need no sweep.
 fn grundy_by_cells(table: &Table, arena: Arena, options: &SolveOptions) -> Result<Vec<Vec<u64>>> {
-    let (mut by_cells, stop) = (vec![Vec::new(); (arena.rows() * arena.cols()) as usize + 1], options.stop_signal());
+    let (mut by_cells, stop) = (vec![Vec::new(); arena.cells() as usize + 1], options.stop_signal());
     table.each_value(
         arena,
         |_| {},

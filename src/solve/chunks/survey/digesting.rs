@@ -3,46 +3,51 @@
 use std::sync::Mutex;
 
 use crate::error::Result;
-use crate::game::Position;
-use crate::index::{Piece, Shape};
+use crate::index::Piece;
 use crate::solve::chunks::plan::job::Job;
 use crate::solve::chunks::store::LossesView;
 use crate::solve::chunks::sweep::observer::{Observer, SolvedPiece};
 use crate::solve::chunks::sweep::valuation::Valuation;
 use crate::solve::kernel::Geometry;
-use crate::table::{Table, Totals};
+use crate::table::{Adder, Selector, Table, Totals};
 
 /// Adds up the digest of a sweep's P-positions.
 pub struct Digesting<'a> {
     pub job: &'a Job,
+    entries: Selector,
+    adder: Adder,
     totals: Mutex<Totals>,
 }
 
 impl<'a> Digesting<'a> {
     pub fn new(job: &'a Job) -> Self {
-        Self { job, totals: Totals::new(job.kind(), job.arena()).into() }
+        let (arena, kind) = (job.arena(), job.kind());
+        let entries = Selector::of_swept(job.spec.domain.swept);
+        Self { job, entries, adder: Adder::new(arena, kind), totals: Totals::new(kind, arena).into() }
     }
 
     /// Adds a piece's P-positions, whose plies `plies` gives by index. `visit` sees each index with its number of cells.
     pub fn add(&self, piece: &Piece, losses: &[u32], plies: impl Fn(usize) -> u32, mut visit: impl FnMut(usize, u32)) {
-        let Job { staircase, keys, .. } = self.job;
-        let (start, mut totals) = (staircase.first_rank(&piece.head), Totals::new(self.job.kind(), self.job.arena()));
-        // A cursor has no room for the rows of a tall box.
-        let mut cursor = (staircase.rows() <= staircase.cols()).then(|| keys.shape_cursor(staircase.rows()));
-        for (index, rank) in losses.iter().map(|&rank| start + u64::from(rank)).enumerate() {
-            let turned;
-            let shape = match &mut cursor {
-                Some(cursor) => cursor.seek(rank),
-                None => {
-                    let tall = Position::from_sorted(staircase.shapes.unrank(staircase.rows(), rank).collect());
-                    turned = Shape::new(tall.transposed().rows());
-                    &turned
+        let (Job { staircase, box_keys, .. }, mut totals) = (self.job, Totals::new(self.job.kind(), self.job.arena()));
+        let start = staircase.first_rank(&piece.head);
+        let ranks = losses.iter().map(|&rank| start + u64::from(rank)).enumerate();
+        // The fastest cursor has no room for the rows of a tall box.
+        if let Some(keys) = box_keys.as_ref().filter(|_| staircase.rows() <= staircase.cols()) {
+            let mut cursor = keys.shape_cursor(staircase.rows());
+            for (index, rank) in ranks {
+                let shape = cursor.seek(rank);
+                if shape.width() as usize >= shape.height {
+                    totals.add(shape, plies(index));
                 }
-            };
-            if shape.width() as usize >= shape.height {
-                totals.add(shape, plies(index));
+                visit(index, shape.cells);
             }
-            visit(index, shape.cells);
+        } else {
+            let mut cursor = self.job.cursor();
+            for (index, rank) in ranks {
+                let (rows, cells) = cursor.seek(rank);
+                self.entries.each(rows, |entry| self.adder.add(&mut totals, entry, plies(index)));
+                visit(index, cells);
+            }
         }
         self.totals.lock().expect("no thread panicked").merge(&totals);
     }

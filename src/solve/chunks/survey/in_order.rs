@@ -101,7 +101,7 @@ fn parts<'a>(pieces: &'a Pieces, listing: &'a Listing) -> impl Iterator<Item = P
         std::iter::from_fn(move || {
             let piece = (next < ranks.end).then(|| pieces.holding(next))?;
             let (start, least_cells) = (pieces.first_rank(&piece.head), piece.head.lengths.iter().sum::<u32>());
-            let most_cells = least_cells + piece.head.tail_rows * piece.head.tail_width;
+            let most_cells = least_cells + pieces.shapes.cells_in(piece.head.tail_rows, piece.head.tail_width);
             let is_wanted = least_cells <= *listing.cells.end() && most_cells >= *listing.cells.start();
             let from = std::mem::replace(&mut next, ranks.end.min(start + u64::from(piece.positions)));
             Some(is_wanted.then_some(Part { piece, start, ranks: (from - start) as u32..(next - start) as u32 }))
@@ -134,11 +134,11 @@ struct Visitor<'a> {
     cache: &'a ChunkCache<'a>,
     counter: CountingWorker,
     /// `None` for a table without plies.
-    plies: Option<(BiteOrder, Dense<BiteOrder>)>,
+    plies: Option<(&'a BiteOrder, Dense<&'a BiteOrder>)>,
 }
 
 impl<'a> Visitor<'a> {
-    fn new(geometry: &'a Geometry, cache: &'a ChunkCache, order: Option<BiteOrder>) -> Result<Self> {
+    fn new(geometry: &'a Geometry, cache: &'a ChunkCache, order: Option<&'a BiteOrder>) -> Result<Self> {
         let plies = order.map(|order| Dense::new(geometry.pieces, order).map(|dense| (order, dense)));
         Ok(Self { geometry, cache, counter: CountingWorker::new(geometry.pieces)?, plies: plies.transpose()? })
     }
@@ -158,7 +158,7 @@ impl<'a> Visitor<'a> {
             let (plies, best) = order.zip(value).map(|(order, &value)| order.read(value, winning_moves == 0)).unzip();
             show(&Facts { rows: shape.rows(), cells: shape.cells(), winning_moves, plies, best, grundy: None })
         };
-        let shape_at = |rank: u32| Odometer::new(shapes.unrank(shapes.rows(), part.start + u64::from(rank)).collect());
+        let shape_at = |rank: u32| Odometer::new(shapes, part.start + u64::from(rank));
         if only_lost {
             let mut indices = (next_loss..losses.len()).take_while(|&index| losses[index] < part.ranks.end);
             return indices.try_for_each(|index| show(&shape_at(losses[index]), 0, maxima.get(index)));
@@ -193,7 +193,7 @@ pub fn sweep_and_visit<T: Send>(
     let (geometry, stop, digesting) = (sweeper.geometry, sweeper.stop, Digesting::new(sweeper.job()));
     let order = sweeper.job().has_plies().then(|| BiteOrder::new(listing.arena, listing.transposed));
     sweeper.sweep_outcomes(&digesting)?;
-    if let Some(order) = order {
+    if let Some(order) = &order {
         sweeper.sweep_plies(order, &digesting)?;
     }
     digesting.check(table)?;
@@ -224,7 +224,7 @@ pub fn sweep_and_visit<T: Send>(
         in_portions(
             batch.len(),
             WAITING_PORTIONS,
-            || Visitor::new(geometry, cache, order),
+            || Visitor::new(geometry, cache, order.as_ref()),
             produce,
             |(portion, positions)| {
                 if flow.is_continue() {

@@ -45,14 +45,14 @@ impl Spread {
 impl PliesByCells {
     pub(super) fn new(arena: Arena) -> Self {
         // No game has more plies than cells.
-        let cells = (arena.rows() * arena.cols()) as usize;
+        let cells = arena.cells() as usize;
         let stride = cells / 2 + 1;
         Self { won: vec![0; (cells + 1) * stride], lost: vec![0; (cells + 1) * stride], stride }
     }
 
     /// The memory that the counts of an arena take.
     pub(super) fn bytes(arena: Arena) -> f64 {
-        let cells = f64::from(arena.rows()) * f64::from(arena.cols());
+        let cells = arena.cells() as f64;
         2.0 * size_of::<u64>() as f64 * (cells + 1.0) * (cells / 2.0 + 1.0)
     }
 

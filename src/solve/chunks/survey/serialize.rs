@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Serialize, Serializer};
 
 use super::{PliesByCells, Statistics};
-use crate::game::{Count, Position};
+use crate::game::{Arena, Count, Position};
 
 #[derive(Serialize)]
 struct CensusJson<'a> {
-    rows: u32,
-    cols: u32,
+    #[serde(flatten)]
+    arena: Arena,
     positions: Count,
     p_positions: u64,
     by_winning_moves: &'a BTreeMap<u32, u64>,
@@ -73,8 +73,7 @@ impl Serialize for Statistics {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let plies_by_cells = self.plies_by_cells.as_ref();
         let json = CensusJson {
-            rows: self.arena.rows(),
-            cols: self.arena.cols(),
+            arena: self.arena,
             positions: self.arena.positions(),
             p_positions: self.p_by_cells.values().sum(),
             by_winning_moves: &self.by_winning_moves,

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::in_order::{Facts, Listing, PORTION_BYTES, listing_job, sweep_and_visit};
 use crate::error::{Error, Result};
-use crate::game::{Bite, Position};
+use crate::game::Bite;
 use crate::index::{Odometer, Shapes};
 use crate::solve::chunks::plan::budget::Budget;
 use crate::solve::chunks::{Sweeper, held_bytes, without_checkpoints};
@@ -47,7 +47,7 @@ pub fn list(
     describe: impl Fn(&Facts, &mut Vec<u8>) + Sync,
     write: impl FnMut(&[u8]) -> Result<()> + Send,
 ) -> Result<Option<u64>> {
-    let (rows, shapes) = (listing.arena.rows(), Shapes::new(listing.arena.rows(), listing.arena.cols()));
+    let (rows, shapes) = (listing.arena.rows(), Shapes::of(listing.arena));
     let positions = shapes.count(rows, listing.arena.cols());
     let wide = Listing {
         arena: listing.arena.transposed(),
@@ -72,7 +72,7 @@ pub fn list(
         if !is_selected(facts, wide.transposed) {
             return false;
         }
-        let rank = shapes.rank(rows, Position::from_sorted(facts.rows.to_vec()).column_heights());
+        let rank = shapes.rank_transposed(facts.rows);
         let (best_row, best_col) = facts.best.map_or((0, 0), |best| (best.col as u16, best.row as u16));
         let (winning_moves, plies) = (facts.winning_moves as u16, facts.plies.unwrap_or(0) as u16);
         portion.push(Selected { rank, winning_moves, plies, best_row, best_col });
@@ -113,7 +113,7 @@ fn write_sorted(
         stop.check()?;
         let mut text = Vec::new();
         for position in portions[index] {
-            let shape = Odometer::new(shapes.unrank(rows, position.rank).collect());
+            let shape = Odometer::new(shapes, position.rank);
             let facts = Facts {
                 rows: shape.rows(),
                 cells: shape.cells(),

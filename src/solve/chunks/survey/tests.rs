@@ -33,8 +33,7 @@ fn no_kernel_cut_cache_reach_or_width_of_plies_changes_a_survey() {
     let dir = tempfile::tempdir().unwrap();
     for arena in ["7x8", "12x4", "3x30", "50x2"].map(|text| text.parse::<Arena>().unwrap()) {
         let table = solve_in_memory(arena, &SolveOptions::default()).unwrap();
-        let (shapes, count) =
-            (crate::index::Shapes::new(arena.rows(), arena.cols()), arena.positions().exact().unwrap());
+        let (shapes, count) = (crate::index::Shapes::of(arena), arena.positions().exact().unwrap());
         let looked_up = (1..=count as u64).map(|rank| {
             let position = Position::from_sorted(shapes.unrank(arena.rows(), rank).collect());
             let found = table.analyse(&position).unwrap();

@@ -35,7 +35,7 @@ pub struct Evidence {
 impl Evidence {
     /// The evidence of one of this many processes. A `forced` reach is used however often it is too short.
     pub fn new(pieces: &Pieces, keeps_bites: bool, processes: usize, forced: Option<Reach>) -> Self {
-        let cells = pieces.rows() * pieces.cols();
+        let cells = pieces.shapes.cells();
         Self {
             fewest_cells: (0..=cells / 2).map(|_| AtomicU32::new(u32::MAX - 1)).collect(),
             news: Mutex::default(),
@@ -131,7 +131,7 @@ mod tests {
 
     #[test]
     fn the_reach_starts_as_a_guess_follows_the_evidence_and_never_falls_below_half_the_guess() {
-        let pieces = Pieces::of(&crate::index::Staircase::new(3, 97, 200), 200);
+        let pieces = Pieces::of(&crate::index::Staircase::new("3x97".parse().unwrap(), 200), 200);
         let evidence = Evidence::new(&pieces, false, 1, None);
         assert_eq!(evidence.reach(), Reach(100));
         (0..pieces.count())

@@ -66,7 +66,7 @@ impl<V: Value> Valuation for PliesOnly<V> {
     }
 }
 
-impl Valuation for BiteOrder {
+impl Valuation for &BiteOrder {
     type Value = u32;
     const KEEPS_BITES: bool = true;
 

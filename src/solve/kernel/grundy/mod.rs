@@ -94,7 +94,7 @@ impl<S: Sets> Walk<'_, S> {
     fn widen(&mut self, start: usize, rows: u32, width: u32) {
         let end = start + self.shapes.count(rows, width - 1) as usize;
         let mut to = end;
-        for free in (0..rows).rev() {
+        for free in (self.shapes.short_rows(width - 1)..rows).rev() {
             let len = self.shapes.count(free, width - 1) as usize;
             self.sets.copy(end - len, to, len);
             to += len;
@@ -130,7 +130,7 @@ impl<S: Sets> Walk<'_, S> {
                 self.widen(side, rows, length);
                 self.sets.unite(side, start, len);
             }
-            self.tails(start, side + len, Tails { rows, width: length });
+            self.tails(start, side + len, Tails { rows, width: length.min(self.shapes.longest(rows)) });
             if length < tails.width {
                 self.sets.add_solved(start, side, len);
             }
@@ -182,7 +182,7 @@ impl GrundyScratch {
     pub fn bytes(pieces: &Pieces) -> usize {
         let (rows, shapes) = (pieces.rows(), &pieces.shapes);
         let sets = (0..=rows).map(|row| sets_for(shapes, Tails { rows: rows - row, width: pieces.step(row) }));
-        let words = wide::words_for(rows * pieces.cols());
+        let words = wide::words_for(shapes.cells());
         sets.max().unwrap_or(0) * (size_of::<Set>().max(words * size_of::<u64>()) + 3)
     }
 
@@ -207,7 +207,7 @@ impl GrundyScratch {
             return GrundyValues::Narrow(&self.narrow);
         }
         let (tails, is_first) = (Tails::of(head), head.lengths.is_empty());
-        let cells = head.lengths.iter().sum::<u32>() + tails.rows * tails.width;
+        let cells = head.lengths.iter().sum::<u32>() + shapes.cells_in(tails.rows, tails.width);
         self.wide.resize(len, 0);
         let space = bytemuck::cast_slice_mut(self.sets.get());
         let mut walk =

@@ -70,7 +70,7 @@ impl Leaves {
     pub fn new(shapes: &Shapes) -> Self {
         let is_leaf = |rows: u32, width| rows.min(width) <= LINES as u32 && shapes.count(rows, width) < PLACES as u64;
         let with_rows = |rows| {
-            (0..=shapes.cols())
+            (0..=shapes.longest(rows))
                 .take_while(|&width| is_leaf(rows, width))
                 .map(|width| Leaf::new(shapes, rows, width))
                 .collect()

@@ -131,7 +131,7 @@ impl Remote {
     /// The file's length, from a host that does not state it. The header's figure is checked by asking for the
     /// last byte and one more.
     fn find_len(&self, start: &[u8], cancellation: &Cancellation) -> io::Result<u64> {
-        let stated = Header::decode(start).map_or(0, |header| header.info.bytes);
+        let stated = Header::stated_len(start).unwrap_or(0);
         if start.len() < START_LEN as usize || stated < START_LEN.into() {
             return Ok(start.len() as u64);
         }

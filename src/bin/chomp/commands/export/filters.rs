@@ -16,7 +16,7 @@ pub fn why_empty(selection: &Selection) -> Option<String> {
 fn most_cells(selection: &Selection) -> Result<u64, String> {
     let arena = selection.arena;
     let ((possible, step), whose) = match &selection.family {
-        None => ((1..=u64::from(arena.rows()) * u64::from(arena.cols()), 1), format!("positions of {arena}")),
+        None => ((1..=arena.cells(), 1), format!("positions of {arena}")),
         Some(family) if family.cells(Position::MAX_SIDE).is_none() => {
             return Err("no position has this --shape; list the rows longest first, and none empty".to_owned());
         }
@@ -40,11 +40,10 @@ fn most_cells(selection: &Selection) -> Result<u64, String> {
 
 /// Fails unless some outcome, plies, number of winning bites and Grundy value pass the filters together.
 fn check_facts(selection: &Selection, most_cells: u64) -> Result<(), String> {
-    let (any, bounding_box, cells) =
-        (0..=u32::MAX, selection.bounding_box(), u32::try_from(most_cells).unwrap_or(u32::MAX));
+    let (any, part, cells) = (0..=u32::MAX, selection.smallest_arena(), u32::try_from(most_cells).unwrap_or(u32::MAX));
     let (plies, grundy) = (selection.plies.as_ref().unwrap_or(&any), selection.grundy.as_ref().unwrap_or(&any));
     // Each ply eats a cell. Of two bites in one row or column, one leaves a child of the other, so not both win.
-    let most_bites = bounding_box.turned().rows().min(cells - 1);
+    let most_bites = part.rows().min(part.cols()).min(cells - 1);
     let limits = [
         ("--plies", plies, 1..=cells),
         ("--winning-moves", &selection.winning_moves, 0..=most_bites),
@@ -54,7 +53,7 @@ fn check_facts(selection: &Selection, most_cells: u64) -> Result<(), String> {
         let (least, most) = possible.into_inner();
         if *wanted.start() > most || *wanted.end() < least {
             return Err(format!(
-                "{flag} can match only from {least} to {most} in {bounding_box} with up to {}; change it, or the arena",
+                "{flag} can match only from {least} to {most} in {part} with up to {}; change it, or the arena",
                 counted(cells, "cell")
             ));
         }

@@ -85,8 +85,8 @@ pub struct Args {
 
 #[derive(clap::Args)]
 struct Filters {
-    /// Only the positions in this smaller box
-    #[arg(long, value_name = "ROWSxCOLS")]
+    /// Only the positions in this smaller box or shape
+    #[arg(long, value_name = "ARENA")]
     arena: Option<Arena>,
 
     /// Only P-positions, or only N-positions
@@ -122,8 +122,8 @@ struct Filters {
 struct SummaryJson<'a> {
     path: &'a str,
     format: Format,
-    rows: u32,
-    cols: u32,
+    #[serde(flatten)]
+    arena: Arena,
     positions: u64,
 }
 
@@ -234,7 +234,7 @@ impl Args {
             Error::BadOption(_) => Failure::advised(error, "use --format csv, or a smaller --arena"),
             Error::TooLarge { .. } => Failure::advised(error, "use --only p without --sorted, or a smaller --arena"),
             Error::NeedsPlies { .. } => {
-                Failure::advised(error, how_to_get(export.selection.bounding_box(), Kind::Plies))
+                Failure::advised(error, how_to_get(export.selection.smallest_arena(), Kind::Plies))
             }
             _ => error.into(),
         })?;
@@ -259,7 +259,7 @@ impl Args {
         );
         meter.clear();
         let listed = listed.map_err(|error| match export.needs_sweep(&table) {
-            true => Failure::of_survey(error, export.selection.bounding_box()),
+            true => Failure::of_survey(error, export.selection.smallest_arena()),
             false => error.into(),
         })?;
         file.map_or(Ok(()), Destination::finish)?;
@@ -271,8 +271,8 @@ impl Args {
             say("chomp: a spreadsheet shows only the first 1,048,576 lines; use pandas, or a filter");
         }
         if self.json {
-            let (path, rows, cols) = (path.to_string_lossy(), arena.rows(), arena.cols());
-            write_line(out, &SummaryJson { path: &path, format, rows, cols, positions: listed })?;
+            let path = path.to_string_lossy();
+            write_line(out, &SummaryJson { path: &path, format, arena, positions: listed })?;
         } else if !self.quiet {
             say(format_args!("chomp: wrote {} to {}", counted(Count::from(listed), "position"), path.display()));
         }

@@ -49,7 +49,7 @@ pub struct Folder {
 pub fn published_name(table: &Table) -> String {
     let path = parts::whole_of(table.path()).unwrap_or(table.path().into());
     let own = path.file_name().and_then(|name| name.to_str()).map(|name| name.strip_suffix(".chomp").unwrap_or(name));
-    format!("{}.chomp", own.filter(|stem| is_plain(stem)).map_or(table.info().arena.to_string(), str::to_owned))
+    format!("{}.chomp", own.filter(|stem| is_plain(stem)).map_or(table.info().arena.short_name(), str::to_owned))
 }
 
 fn openings_name(table_name: &str) -> String {
@@ -229,7 +229,9 @@ impl Folder {
         let (name, mut openings, mut lines) = (published_name(table), table.openings()?, Vec::new());
         openings.iter().try_for_each(|opening| write_line(&mut lines, opening)).expect("memory takes any write");
         let all_openings = self.write(openings_name(&name), |write| write(&lines))?;
-        let full_bar = openings.last().expect("an arena has a rectangle").clone();
+        let arena = table.info().arena;
+        let full_bar =
+            openings.last().filter(|last| last.bar == arena).cloned().map_or_else(|| table.opening(arena), Ok)?;
         openings.retain(|opening| opening.bites.len() > 1);
         let info = InfoJson::new(Path::new(&name), table.info());
         Ok(Published { info, sha256, files, full_bar, multiple_openings: openings, all_openings })

@@ -34,6 +34,7 @@ use crate::watch::{Log, Snapshot, State, Watcher};
 Examples:
   chomp solve 16x16                       write 16x16.chomp
   chomp solve 10x42 --no-plies -o thin.chomp
+  chomp solve 40,22,15,9,7,5,4,3,2,2,1^15  every position inside that one
   chomp solve 16x16 --grundy -o 16x16-grundy.chomp
   chomp solve 22x22 --dry-run             say what it would take
   chomp solve 22x22 --memory 12G --work-dir /mnt/ssd/chomp
@@ -41,11 +42,11 @@ Examples:
   chomp solve 26x26 --dry-run --nodes 16 --threads 32 --memory 200G
   mpirun -n 8 --bind-to none chomp solve 24x24 --cluster")]
 pub struct Args {
-    /// The box whose positions to solve, such as 12x12; several are solved in turn
-    #[arg(value_name = "ROWSxCOLS", required = true)]
+    /// A box such as 12x12, or a shape's row lengths such as 20,12,7,4,2,1^9; several are solved in turn
+    #[arg(value_name = "ARENA", required = true)]
     arenas: Vec<String>,
 
-    /// The table to write [default: ROWSxCOLS.chomp]
+    /// The table to write [default: ROWSxCOLS.chomp, or for a shape ROWSxCOLS-HASH.chomp]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 
@@ -219,8 +220,8 @@ impl Args {
         if are_several && self.output.is_some() {
             return Err(Failure::Usage("-o names one table; for several arenas, use --output-dir".to_owned()));
         }
-        let target = |arena| {
-            let usual = self.output_dir.clone().unwrap_or_default().join(format!("{arena}.chomp"));
+        let target = |arena: Arena| {
+            let usual = self.output_dir.clone().unwrap_or_default().join(format!("{}.chomp", arena.short_name()));
             let output = self.output.clone().unwrap_or(usual);
             let target = Target {
                 arena,
@@ -422,7 +423,7 @@ impl Args {
             None => {
                 // The memory budget still holds.
                 let table = Table::open_with(path, &OpenOptions::default().with_cache_bytes(0))?;
-                table.analyse(&arena.full_bar())?.winning_moves.iter().map(|winning| winning.bite).collect()
+                table.opening(arena)?.bites
             }
         };
         let report = Report { path, cluster: self.cluster.then(|| summary.usage.clone()), summary, openings };

@@ -13,7 +13,7 @@ use crate::exit::{Failure, Status};
 use crate::input::index;
 use crate::input::index::{Entry, Fault, INDEX};
 use crate::input::resources::ResourceArgs;
-use crate::input::tables::{TableArgs, TableName, box_within};
+use crate::input::tables::{TableArgs, TableName, arena_within};
 use crate::output::json::write_line;
 use crate::output::progress::{Meter, with_time_left};
 use crate::{hold, signals};
@@ -54,8 +54,8 @@ pub struct Args {
     #[arg(long, value_name = "N", requires = "rules", default_value_t = 0)]
     seed: u64,
 
-    /// Check only the answers in this smaller box, and print its digest, which equals that of its own table
-    #[arg(long, value_name = "ROWSxCOLS")]
+    /// Check only the answers in this smaller box or shape, and print its digest, which equals that of its own table
+    #[arg(long, value_name = "ARENA")]
     arena: Option<Arena>,
 
     /// Solve the arena again, by the other engine or divided into other pieces, and compare digests
@@ -140,8 +140,8 @@ impl Findings {
 
 #[derive(Serialize)]
 struct BoxDigest {
-    rows: u32,
-    cols: u32,
+    #[serde(flatten)]
+    arena: Arena,
     digest: String,
 }
 
@@ -157,6 +157,10 @@ struct RulesFinding {
 struct Recomputed {
     cut: u32,
     method: &'static str,
+}
+
+fn part_in_words(arena: Arena) -> String {
+    if arena.is_box() { format!("{arena} box") } else { format!("shape {arena}") }
 }
 
 impl RulesFinding {
@@ -251,7 +255,7 @@ impl Args {
         })?;
         let table = table.with_threads(self.resources.reading_threads());
         let mut info = table.info().clone();
-        box_within(&table, self.arena)?;
+        arena_within(&table, self.arena)?;
         self.metered("checksums and digest", |progress| table.verify(progress))?;
         findings.digest = Some(info.digest.to_string());
         // With --arena, the one digest in the text is the one that was asked for.
@@ -260,11 +264,11 @@ impl Args {
         hold::at(format_args!("verified {}", table.path().display()));
         if let Some(arena) = self.arena {
             let digest = self.metered("the smaller box", |progress| table.digest_of(arena, progress))?;
-            findings.arena = Some(BoxDigest { rows: arena.rows(), cols: arena.cols(), digest: digest.to_string() });
-            say(format!("its {arena} box has the digest {digest}"))?;
+            findings.arena = Some(BoxDigest { arena, digest: digest.to_string() });
+            say(format!("its {} has the digest {digest}", part_in_words(arena)))?;
             (info.arena, info.digest) = (arena, digest);
         }
-        let of_box = self.arena.map(|arena| format!(" of its {arena} box")).unwrap_or_default();
+        let of_box = self.arena.map(|arena| format!(" of its {}", part_in_words(arena))).unwrap_or_default();
         if self.rules {
             let options = self
                 .resources

@@ -32,7 +32,7 @@ pub struct Grundy;
 
 /// The bytes for a Grundy value, if the largest is as usual for the arena. It is a fit from 3x500 to 19x19.
 fn bytes_per_position(arena: Arena) -> usize {
-    let largest_per_cell = if arena.turned().rows() <= 8 { 0.75 } else { 0.62 };
+    let largest_per_cell = if arena.thickness() <= 8 { 0.75 } else { 0.62 };
     if largest_per_cell * cells(arena) < 255.0 { 1 } else { 2 }
 }
 
@@ -67,8 +67,8 @@ impl Payload for Grundy {
     }
 
     fn packers<'a>(&self, job: &'a Job) -> Packers<'a> {
-        let sieve = Arc::new(Sieve::new(job));
-        Box::new(move || Box::new(GrundyPacker::new(Arc::clone(&sieve))))
+        let sieve = Sieve::new(job).map(Arc::new);
+        Box::new(move || Box::new(GrundyPacker::new(job, sieve.clone())))
     }
 }
 
@@ -101,7 +101,7 @@ impl Sizes for Grundy {
     }
 
     fn limit_passed(&self, arena: Arena) -> Option<&'static str> {
-        (arena.turned().rows() > GrundyKeys::MAX_ROWS).then_some("a table of Grundy values has a side of at most 31")
+        (arena.thickness() > GrundyKeys::MAX_ROWS).then_some("a table of Grundy values has a side of at most 31")
     }
 
     fn default_cut(&self, domain: Domain) -> u32 {
@@ -112,7 +112,7 @@ impl Sizes for Grundy {
     /// A piece's sets should fit the processor's cache.
     fn piece_limit(&self, Domain { swept: wide, .. }: Domain) -> u32 {
         const MOST_SET_BYTES: f64 = 256e6;
-        let set_bytes = (f64::from(wide.rows() * wide.cols()) / 8.0).max(32.0);
+        let set_bytes = (cells(wide) / 8.0).max(32.0);
         let two_rows = if wide.rows() == 3 { f64::from(wide.cols() + 2).powi(2) / 2.0 } else { 0.0 };
         two_rows.max(2f64.powi(16)).min(MOST_SET_BYTES / set_bytes) as u32
     }

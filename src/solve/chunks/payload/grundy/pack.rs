@@ -1,4 +1,4 @@
-//! From chunks of Grundy values to the table's blocks, which leave out the earlier of a position and its transpose.
+//! From chunks of Grundy values to the table's blocks, which for a box leave out the earlier of a position and its transpose.
 
 use std::sync::Arc;
 
@@ -23,8 +23,9 @@ pub struct Sieve<'a> {
 }
 
 impl<'a> Sieve<'a> {
-    pub fn new(job: &'a Job) -> Self {
-        let keys = GrundyKeys::new(job.arena()).expect("the job was checked");
+    /// Gives `None` unless the arena is a box. Any other's table has every position.
+    pub fn new(job: &'a Job) -> Option<Self> {
+        let keys = GrundyKeys::new(job.arena())?;
         let (shapes, side) = (&job.staircase.shapes, job.staircase.rows());
         let mut outlines = vec![vec![0]];
         for rows in 1..=side {
@@ -36,7 +37,7 @@ impl<'a> Sieve<'a> {
             let tops = (0..=side).take_while(|&top| shapes.count(rows, top) <= MAX_SIFTED);
             outlines.push(tops.flat_map(with_top).collect());
         }
-        Self { job, keys, outlines }
+        Some(Self { job, keys, outlines })
     }
 
     /// Appends the values of a chunk's stored positions.
@@ -83,33 +84,39 @@ impl<'a> Sieve<'a> {
 
 /// One thread's scratch space for packing stretches.
 pub struct GrundyPacker<'a> {
-    sieve: Arc<Sieve<'a>>,
+    job: &'a Job,
+    sieve: Option<Arc<Sieve<'a>>>,
     kept: Vec<u16>,
     block: Values,
     encoder: gaps::Encoder,
 }
 
 impl<'a> GrundyPacker<'a> {
-    pub fn new(sieve: Arc<Sieve<'a>>) -> Self {
-        Self { sieve, kept: Vec::new(), block: Values::default(), encoder: gaps::Encoder::new() }
+    pub fn new(job: &'a Job, sieve: Option<Arc<Sieve<'a>>>) -> Self {
+        Self { job, sieve, kept: Vec::new(), block: Values::default(), encoder: gaps::Encoder::new() }
     }
 }
 
 impl Packer for GrundyPacker<'_> {
     fn pack(&mut self, cache: &ChunkCache, stretch: Stretch) -> Packed {
-        let Self { sieve, kept, block, encoder } = self;
-        let Sieve { job, keys, .. } = &**sieve;
+        let Self { job, sieve, kept, block, encoder } = self;
+        let keys = sieve.as_ref().map(|sieve| &sieve.keys);
         kept.clear();
         for (chunk, head) in stretch.clone().map(|chunk| (chunk, job.staircase.head(chunk))) {
-            match values_of(cache, chunk) {
-                GrundyValues::Narrow(values) => sieve.sift_chunk(&head, values, kept),
-                GrundyValues::Wide(values) => sieve.sift_chunk(&head, values, kept),
+            match (values_of(cache, chunk), &sieve) {
+                (GrundyValues::Narrow(values), Some(sieve)) => sieve.sift_chunk(&head, values, kept),
+                (GrundyValues::Wide(values), Some(sieve)) => sieve.sift_chunk(&head, values, kept),
+                (GrundyValues::Narrow(values), None) => kept.extend(values.iter().copied().map(u16::from)),
+                (GrundyValues::Wide(values), None) => kept.extend(values),
             }
         }
         // The empty position is its own transpose, but has no key.
         let kept = &kept[usize::from(stretch.start == 0)..];
         let per_block = kept.len().div_ceil(kept.len().div_ceil(VALUES_PER_BLOCK).max(1)).max(1);
-        let first_keys = (keys.count_before(&job.staircase.head(stretch.start).lengths)..).step_by(per_block);
+        let head = job.staircase.head(stretch.start);
+        let first_key =
+            keys.map_or(job.staircase.first_rank(&head).saturating_sub(1), |keys| keys.count_before(&head.lengths));
+        let first_keys = (first_key..).step_by(per_block);
         let mut packed = Packed { blocks: Vec::new(), totals: Totals::new(Kind::Grundy, job.arena()) };
         for (values, first_key) in kept.chunks(per_block).zip(first_keys) {
             compiled_for(
@@ -118,7 +125,10 @@ impl Packer for GrundyPacker<'_> {
                 || {
                     block.set(values);
                     let in_vectors = |first_key, values: &[u8]| sum_of_value_hashes(job.cpu, first_key, values);
-                    packed.totals.add_values(keys, (first_key, block), in_vectors);
+                    packed.totals.add_values((first_key, block), in_vectors);
+                    if let Some(keys) = keys {
+                        packed.totals.add_transposes(keys, (first_key, block));
+                    }
                 },
             );
             packed.blocks.push(block.encode(first_key, encoder));

@@ -89,7 +89,7 @@ impl Findings for PPositions {
 /// The fewest positions that a chunk or a piece should be allowed.
 fn least_worthwhile(swept: Arena) -> f64 {
     // Each cell of a head costs a lookup, which must be paid for.
-    let for_lookups = 1024.0 * f64::from(swept.rows() * swept.cols());
+    let for_lookups = 1024.0 * swept.cells() as f64;
     // Three rows need more than that past 6,144 columns, or their second row would join the head in millions of chunks.
     let two_rows = if swept.rows() == 3 { f64::from(swept.cols() + 2).powi(2) / 2.0 } else { 0.0 };
     for_lookups.max(two_rows)
@@ -109,7 +109,13 @@ impl Sizes for PPositions {
         let positions = swept.positions().approximate();
         // Layers need many chunks to share among threads, and sweep 1 gains more than sweep 2 from large ones. Past
         // 4 million positions a chunk gains nothing but a longer read, until there would be too many to keep track of.
-        let chunks = if self.has_plies { 2f64.powi(14) } else { 2f64.powi(10) };
+        // A shape has more P-positions than a box of its size, so each bite in a head costs more.
+        let chunks = match (arena.is_box(), self.has_plies) {
+            (true, true) => 2f64.powi(14),
+            (true, false) => 2f64.powi(10),
+            (false, true) => 2f64.powi(11),
+            (false, false) => 2f64.powi(8),
+        };
         let shareable = (positions / chunks).min(2f64.powi(22)).max(positions / 2f64.powi(22));
         least_worthwhile(swept).max(shareable).min(MAX_CHUNK_LIMIT.into()) as u32
     }
@@ -152,7 +158,7 @@ impl Sizes for PPositions {
         let longest_list = 2.0 * density * limit.min(staircase.positions() as f64);
 
         // Plies are never more than cells, so only a large arena can need wide values.
-        let may_widen = job.has_plies() && job.arena().rows() * job.arena().cols() > 500;
+        let may_widen = job.has_plies() && job.arena().cells() > 500;
         let value = spec.bytes_per_value.max(if may_widen { 2 } else { 1 });
         let sizes = ScratchSizes::of(&job.pieces);
         let plies = if job.has_plies() { sizes.total() * value } else { 0 };

@@ -84,7 +84,7 @@ impl Sweeper<'_> {
 
     /// Gives the evidence the P-positions of this process's chunks that an earlier run finished, if any chunks are left.
     fn recall<M: Valuation>(&mut self, evidence: &Evidence) -> Result<()> {
-        let (Job { keys, pieces, .. }, order) = (self.job(), self.store.cache.schedule.order.clone());
+        let (job @ Job { pieces, .. }, order) = (self.job(), self.store.cache.schedule.order.clone());
         let finished = self.store.cache.completed().chunks;
         let finished = if finished < order.len() { &order[..finished] } else { &[] };
         let own: Vec<ChunkId> = finished.iter().copied().filter(|&chunk| self.store.cache.is_own(chunk)).collect();
@@ -95,10 +95,10 @@ impl Sweeper<'_> {
             self.store.prepare(&batch, &next)?;
             let (view, stop) = (self.store.cache.plies_view().expect("the sweep has values of this type"), self.stop);
             batch.chunks.par_iter().try_for_each(|&chunk| {
-                let mut cursor = keys.shape_cursor(pieces.rows());
+                let mut cursor = job.cursor();
                 for piece in pieces.in_chunk(chunk) {
                     let (start, losses) = (pieces.first_rank(&piece.head), view.losses_view().losses_in(&piece));
-                    let cells = losses.ranks().into_iter().map(|rank| cursor.seek(start + u64::from(rank)).cells);
+                    let cells = losses.ranks().into_iter().map(|rank| cursor.cells(start + u64::from(rank)));
                     let halves = view.final_values(chunk)[losses.indices()].iter().map(|&value| M::half_plies(value));
                     evidence.record_and_required_reach(cells.zip(halves));
                 }
