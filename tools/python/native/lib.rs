@@ -31,9 +31,10 @@ fn write_position(rows: Vec<u32>, notation: &str) -> PyResult<String> {
     notation.parse::<Notation>().or_raise()?.write(&Position::new(rows).or_raise()?).or_raise()
 }
 
+/// An arena as it displays, and its short name.
 #[pyfunction]
-fn read_arena(text: &str) -> PyResult<(u32, u32)> {
-    text.parse().map(|arena: Arena| (arena.rows(), arena.cols())).or_raise()
+fn read_arena(text: &str) -> PyResult<(String, String)> {
+    text.parse().map(|arena: Arena| (arena.to_string(), arena.short_name())).or_raise()
 }
 
 /// An iterator over the families of three or four rows, as JSON.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use chompbase::{Arena, Error, Event, Kernel, RulesOptions, SolveOptions};
+use chompbase::{Error, Event, Kernel, RulesOptions, SolveOptions};
 use pyo3::prelude::*;
 
 use crate::errors::OrRaise;
@@ -90,21 +90,15 @@ pub fn reporting<T: Send>(
 }
 
 #[pyfunction]
-pub fn solve(rows: u32, cols: u32, path: PathBuf, options: Options, listener: &Bound<PyAny>) -> PyResult<()> {
-    reporting(listener, options, |options| chompbase::solve(Arena::new(rows, cols)?, path, options).map(drop))
+pub fn solve(arena: &str, path: PathBuf, options: Options, listener: &Bound<PyAny>) -> PyResult<()> {
+    reporting(listener, options, |options| chompbase::solve(arena.parse()?, path, options).map(drop))
 }
 
 /// The estimate as JSON, and any refusal as an exception.
 #[pyfunction]
-pub fn estimate(
-    py: Python,
-    rows: u32,
-    cols: u32,
-    path: PathBuf,
-    options: Options,
-) -> PyResult<(String, Option<PyErr>)> {
+pub fn estimate(py: Python, arena: &str, path: PathBuf, options: Options) -> PyResult<(String, Option<PyErr>)> {
     let mut estimate = interruptibly(py, |cancellation| {
-        chompbase::estimate(Arena::new(rows, cols)?, path, &options.for_library()?.with_cancellation(cancellation))
+        chompbase::estimate(arena.parse()?, path, &options.for_library()?.with_cancellation(cancellation))
     })?;
     let refusal = estimate.refusal.take().map(crate::errors::exception);
     Ok((json(&estimate), refusal))

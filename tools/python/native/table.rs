@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use chompbase::{Arena, Cancellation, OpenOptions, Outcome, PPositions, Position};
+use chompbase::{Cancellation, OpenOptions, Outcome, PPositions, Position};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -34,8 +34,9 @@ impl Table {
         if arena.covers(&position) {
             return Ok(position);
         }
-        let (name, height, width) = (self.name(), position.height(), position.width());
-        Err(exception_for("uncovered", format!("{name} covers {arena}, and the position needs {height}x{width}"), None))
+        let (name, needed) =
+            (self.name(), if arena.is_box() { position.bounding_box() } else { position.smallest_arena() });
+        Err(exception_for("uncovered", format!("{name} covers {arena}, and the position needs {needed}"), None))
     }
 
     fn work<T: Send>(
@@ -81,6 +82,10 @@ impl Table {
 
     fn name(&self) -> String {
         self.table.path().to_string_lossy().into_owned()
+    }
+
+    fn arena(&self) -> String {
+        self.table.info().arena.to_string()
     }
 
     fn info(&self) -> String {
@@ -143,10 +148,8 @@ impl Table {
         self.work(py, false, |table| Ok(json(&table.openings()?)))
     }
 
-    fn statistics(&self, rows: u32, cols: u32, options: Options, listener: &Bound<PyAny>) -> PyResult<String> {
-        reporting(listener, options, |options| {
-            Ok(json(&chompbase::statistics(&self.table, Arena::new(rows, cols)?, options)?))
-        })
+    fn statistics(&self, arena: &str, options: Options, listener: &Bound<PyAny>) -> PyResult<String> {
+        reporting(listener, options, |options| Ok(json(&chompbase::statistics(&self.table, arena.parse()?, options)?)))
     }
 
     /// Checks the bytes and, with `prove`, every answer too.

@@ -58,7 +58,7 @@ def test_every_result_has_its_values(tmp_path):
 
 
 def test_a_table_without_values_says_how_to_get_them(solve):
-    with pytest.raises(chompbase.UncoveredError, match=r'solve\("2x3", grundy=True\)'):
+    with pytest.raises(chompbase.UncoveredError, match=r'solve\("3,2", grundy=True\)'):
         chompbase.open(solve("3x4")).grundy([3, 2])
     with pytest.raises(chompbase.BadOptionError, match="no Grundy values"):
         chompbase.solve("3x4", solve("3x4"), grundy=True, skip_solved=True)

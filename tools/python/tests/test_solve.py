@@ -50,7 +50,7 @@ def test_a_file_that_is_there(tmp_path):
         ("9x9", {"time_limit": -1}, chompbase.BadOptionError, "no time"),
         ("9x9", {"kernel": "gpu"}, chompbase.BadOptionError, "portable"),
         ("9x9", {"path": "missing/t"}, FileNotFoundError, "missing"),
-        ("9x9", {"time_limit": 0}, chompbase.StoppedError, "the same call"),
+        ("9x9", {"time_limit": 0}, chompbase.StoppedError, "gained nothing in its time"),
     ],
 )
 def test_a_solve_that_fails_says_why_and_leaves_nothing(arena, options, error, message):

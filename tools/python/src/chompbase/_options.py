@@ -40,13 +40,14 @@ def kind(plies: bool, grundy: bool) -> Kind:
     return "plies" if plies else "outcomes"
 
 
-def sides(arena: ArenaLike) -> tuple[int, int]:
+def names(arena: ArenaLike) -> tuple[str, str]:
+    """The arena as text, and the short name that its table has by default."""
     if isinstance(arena, str):
         return _native.read_arena(arena)
     try:
         rows, cols = map(operator.index, arena)
     except (TypeError, ValueError):
-        raise BadOptionError(f'an arena is text such as "12x12", or a pair such as (12, 12), not {arena!r}') from None
+        raise BadOptionError(f'an arena is text such as "12x12" or "9,7,4", or a pair of sides, not {arena!r}') from None
     return _native.read_arena(f"{rows}x{cols}")
 
 

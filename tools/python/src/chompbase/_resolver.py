@@ -11,7 +11,7 @@ from ._table import Table
 class Resolver(Questions):
     """Answers for a position as `chomp probe` does, from the best of these tables that covers it.
 
-    With no table, it answers from a known strategy, a solve of about a second, or a family of three rows.
+    With no table, it answers from a known strategy, a solve of a few seconds at most, or a family of three rows.
 
     >>> Resolver().outcome([5000, 4999])
     'P'

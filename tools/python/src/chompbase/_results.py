@@ -63,7 +63,7 @@ class Opening:
 
 @dataclass(frozen=True)
 class Statistics:
-    """Counts of a box's positions, without the empty one. From a table without plies, what needs them is None."""
+    """Counts of an arena's positions, without the empty one. From a table without plies, what needs them is None."""
 
     rows: int
     cols: int
@@ -74,7 +74,7 @@ class Statistics:
     p_by_cells: dict[int, int]
     """For each number of cells, how many P-positions have it."""
     complete_up_to_cells: int
-    """The box holds every shape of up to this many cells."""
+    """The arena holds every shape of up to this many cells."""
     by_plies: dict[int, int] | None
     plies_by_cells: dict[int, dict[int, int]] | None
     """For each number of cells, how many positions have each number of plies."""
@@ -85,6 +85,8 @@ class Statistics:
     by_grundy: dict[int, int] | None = None
     """For each Grundy value, how many positions have it, if the table has those."""
     grundy_by_cells: dict[int, dict[int, int]] | None = None
+    shape: list[int] | None = None
+    """The arena's row lengths, if it is no box."""
 
 
 @dataclass(frozen=True)

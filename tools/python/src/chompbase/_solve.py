@@ -40,8 +40,8 @@ def solve(
     `chomp solve`, continues from there.
 
     Args:
-        arena: The box, as text or as (rows, cols).
-        path: The file to write, by default ROWSxCOLS.chomp.
+        arena: A box, as text or as (rows, cols), or a shape as text, such as "20,12,7,4,2,1^9".
+        path: The file to write, by default ROWSxCOLS.chomp, or for a shape ROWSxCOLS-HASH.chomp.
         plies: False finds only who wins, which is faster and makes a smaller table.
         grundy: Find every position's Grundy value, in place of plies. The table is far larger.
         force: Replace the file if it exists. The old one stays until the new one is whole.
@@ -54,8 +54,8 @@ def solve(
         progress: True shows a bar in a terminal or a notebook. A function is called with the share that is done.
         kernel, cut, drop_page_cache: For measuring and checking, as on the command line.
     """
-    rows, cols = _options.sides(arena)
-    output = _output(path, rows, cols)
+    text, short_name = _options.names(arena)
+    output = _output(path, short_name)
     options = Options(
         kind=_options.kind(plies, grundy),
         force=bool(force),
@@ -70,24 +70,24 @@ def solve(
     )
     if skip_solved and os.path.isfile(output):
         try:
-            return _solved_already(output, rows, cols, options.kind, progress)
+            return _solved_already(output, text, options.kind, progress)
         except (BadOptionError, DamagedTableError, NoPliesError, UnsupportedTableError):
             if not force:
                 raise
-    with listening(progress, f"Solving {rows}x{cols}") as listener:
-        _native.solve(rows, cols, output, options, listener)
+    with listening(progress, f"Solving {text}") as listener:
+        _native.solve(text, output, options, listener)
     return Table(output)
 
 
-def _output(path: PathLike | None, rows: int, cols: int) -> str:
-    return f"{rows}x{cols}.chomp" if path is None else os.fsdecode(path)
+def _output(path: PathLike | None, short_name: str) -> str:
+    return f"{short_name}.chomp" if path is None else os.fsdecode(path)
 
 
-def _solved_already(path: str, rows: int, cols: int, kind: Kind, progress: Progress) -> Table:
+def _solved_already(path: str, arena: str, kind: Kind, progress: Progress) -> Table:
     table = Table(path)
     remedy = "pass force=True to solve it again and replace it"
-    if (table.rows, table.cols) != (rows, cols):
-        raise BadOptionError(f"{path} is a table of {table.rows}x{table.cols}, not {rows}x{cols}; {remedy}")
+    if table.arena != arena:
+        raise BadOptionError(f"{path} is a table of {table.arena}, not {arena}; {remedy}")
     if kind == "plies" and not table.has_plies:
         raise NoPliesError(f"{path} has {'no plies' if table.has_grundy else 'outcomes only'}; {remedy}")
     if kind == "grundy" and not table.has_grundy:
@@ -107,15 +107,15 @@ def estimate(
     work_dir: PathLike | None = None,
 ) -> Estimate:
     """Say what `solve` would take with these arguments, without writing anything. It takes about a second."""
-    rows, cols = _options.sides(arena)
+    text, short_name = _options.names(arena)
     options = Options(
         kind=_options.kind(plies, grundy),
         threads=_options.optional_count("threads", threads),
         memory=_options.size(memory),
         work_dir=_options.optional_path(work_dir),
     )
-    text, refusal = _native.estimate(rows, cols, _output(path, rows, cols), options)
-    found = json.loads(text) | {"refusal": refusal and str(refusal)}
+    estimated, refusal = _native.estimate(text, _output(path, short_name), options)
+    found = json.loads(estimated) | {"refusal": refusal and str(refusal)}
     return Estimate(**{field.name: found[field.name] for field in fields(Estimate)})
 
 

@@ -58,6 +58,12 @@ class Table(Questions):
         # A URL's name has no password or query.
         self._path = self._table.name()
         self._info: dict[str, Any] = json.loads(self._table.info())
+        self._arena = self._table.arena()
+
+    @property
+    def arena(self) -> str:
+        """The arena as text: "12x12" for a box, and the row lengths for any other shape."""
+        return self._arena
 
     @property
     def rows(self) -> int:
@@ -106,7 +112,7 @@ class Table(Questions):
         return self._batch("grundy", positions, dtype)
 
     def p_positions(self) -> Iterator[tuple[tuple[int, ...], int | None]]:
-        """Yield `(position, plies)` once for each P-position that fits in `rows` by `cols`, in no promised order."""
+        """Yield `(position, plies)` once for each P-position that fits the arena as it is, in no promised order."""
         cursor = self._open().cursor()
         while listed := cursor.take_listed():
             yield from ((tuple(rows), plies) for rows, plies in listed)
@@ -155,18 +161,18 @@ class Table(Questions):
         work_dir: PathLike | None = None,
         progress: Progress = True,
     ) -> Statistics:
-        """Count the positions of the arena, or of a smaller box, by winning bites, cells and plies.
+        """Count the positions of the arena, or of a smaller one, by winning bites, cells and plies.
 
-        This solves the box again, which takes about three times as long as the first time. The options are `solve`'s.
+        This solves it again, which takes about three times as long as the first time. The options are `solve`'s.
         """
-        rows, cols = (self.rows, self.cols) if arena is None else _options.sides(arena)
+        text = self.arena if arena is None else _options.names(arena)[0]
         options = Options(
             threads=_options.optional_count("threads", threads),
             memory=_options.size(memory),
             work_dir=_options.optional_path(work_dir),
         )
-        with listening(progress, f"Counting {rows}x{cols}") as listener:
-            counts = json.loads(self._open().statistics(rows, cols, options, listener), object_hook=_with_number_keys)
+        with listening(progress, f"Counting {text}") as listener:
+            counts = json.loads(self._open().statistics(text, options, listener), object_hook=_with_number_keys)
         for name, record in [("longest", "plies"), ("most_winning_moves", "winning_moves")]:
             counts[name] = counts[name] and [(tuple(holder["position"]), holder[record]) for holder in counts[name]]
         return Statistics(**counts)
@@ -198,7 +204,7 @@ class Table(Questions):
         self.close()
 
     def __repr__(self) -> str:
-        return f"<chompbase.Table {self._path!r}: {self.rows}x{self.cols}, {self._info['kind']}>"
+        return f"<chompbase.Table {self._path!r}: {self.arena}, {self._info['kind']}>"
 
     def __reduce__(self) -> tuple[object, ...]:
         if self._is_by_url and self._source.strip() != self._path:

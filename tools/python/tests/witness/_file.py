@@ -16,6 +16,7 @@ from ._header import HEADER_SIZE, parse_header
 from ._keys import Keys
 from ._line_block import decode_line_block
 from ._parts import MAX_BLOCK, MAX_PAGE, Block, Page, Pointer
+from ._shape_keys import ShapeKeys, parse_outline
 from ._strip_keys import StripKeys
 
 # Decoded, a block takes at most 50 kB and a page 350 kB.
@@ -35,9 +36,15 @@ class TableFile:
             length = os.fstat(self._file.fileno()).st_size
             if length != header.length:
                 raise DamagedTableError(f"the file has {length} bytes, and its header says {header.length}")
-            order = GrundyKeys if header.has_grundy else StripKeys if header.is_strip else Keys
-            self.keys: Keys | StripKeys | GrundyKeys = order(*sorted((header.rows, header.cols)))
-            self._root = self._read_page(Pointer(0, HEADER_SIZE, header.root_length, header.root_crc, self.keys.end))
+            root = self._read_part("page", Pointer(0, HEADER_SIZE, header.root_length, header.root_crc, 0), MAX_PAGE)
+            self.shape = parse_outline(root, header.rows, header.cols) if header.version == 4 else None
+            self.keys: Keys | StripKeys | GrundyKeys | ShapeKeys
+            if self.shape:
+                self.keys = ShapeKeys(self.shape)
+            else:
+                order = GrundyKeys if header.has_grundy else StripKeys if header.version == 2 else Keys
+                self.keys = order(*sorted((header.rows, header.cols)))
+            self._root = Page(root, 0, self.keys.end)
         except BaseException:
             self._file.close()
             raise

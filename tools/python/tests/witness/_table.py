@@ -14,6 +14,7 @@ from ._file import TableFile
 from ._grundy import ValueBlock
 from ._parts import Block
 from ._position import Position, bites, parse, transpose
+from ._shape_keys import ShapeKeys, fits
 
 
 class Bite(NamedTuple):
@@ -133,7 +134,10 @@ class Table:
                 for entry, key in enumerate(block.keys):
                     wide = self._file.keys.position(key)
                     plies = self._plies(block, entry, wide) if self.has_plies else None
-                    if len(wide) < wide[0] <= short_side:
+                    if isinstance(keys := self._file.keys, ShapeKeys):
+                        count += 1
+                        yield wide if keys.turned == self._file.shape else transpose(wide), plies
+                    elif len(wide) < wide[0] <= short_side:
                         count += 2
                         yield wide, plies
                         yield transpose(wide), plies
@@ -167,6 +171,8 @@ class Table:
     def _covered(self, position: Iterable[SupportsIndex]) -> Position:
         self._file.check_open()
         rows = parse(position)
+        if (shape := self._file.shape) and not (fits(rows, shape) or fits(transpose(rows), shape)):
+            raise UncoveredError(f"{self._path} covers {list(shape)}, and the position is not inside that")
         height, width = len(rows), max(rows, default=0)
         if not ((height <= self.rows and width <= self.cols) or (width <= self.rows and height <= self.cols)):
             raise UncoveredError(
