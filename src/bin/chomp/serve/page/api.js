@@ -10,7 +10,7 @@ import { ask } from "./source.js";
 /** @typedef {{position: Position, outcome: "P" | "N", plies: number | null}} Verdict */
 /** @typedef {Verdict & {best: Bite | null, rule?: string | null, grundy?: number | null, moves: Move[]}} Answer */
 /** @typedef {"plies" | "outcomes" | "grundy"} Kind */
-/** @typedef {{rows: number, cols: number, kind: Kind, positions: number, note?: string}} Table */
+/** @typedef {{rows: number, cols: number, shape?: Position, kind: Kind, positions: number, note?: string}} Table */
 /** @typedef {{rows: number, cols: number, plies: number | null, moves: Bite[], grundy?: number | null}} Opening */
 
 const CACHED = 400;

@@ -37,8 +37,15 @@ export const after = (position, bite) =>
 /** @type {(inner: Position, outer: Position) => boolean} */
 export const isWithin = (inner, outer) => inner.every((length, row) => length <= (outer[row] ?? 0));
 
-/** Whether a box holds a position, either way round. @type {(box: {rows: number, cols: number}, position: Position) => boolean} */
-export function covers({ rows, cols }, position) {
+/**
+ * Whether an arena holds a position, either way round.
+ * @type {(arena: {rows: number, cols: number, shape?: Position}, position: Position) => boolean}
+ */
+export function covers({ rows, cols, shape }, position) {
+  if (shape) {
+    const fitsTransposed = position.every((length, col) => (shape[length - 1] ?? 0) > col);
+    return isWithin(position, shape) || fitsTransposed;
+  }
   const [height, width] = [position.length, position[0] ?? 0];
   return (height <= rows && width <= cols) || (height <= cols && width <= rows);
 }

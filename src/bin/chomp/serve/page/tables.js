@@ -4,7 +4,7 @@ import { knownTables } from "./api.js";
 import { byId } from "./dom.js";
 import { cells, rectangle } from "./game.js";
 import { SOLVES } from "./source.js";
-import { count, listed } from "./words.js";
+import { count, listed, positionName } from "./words.js";
 
 /** @import { Table } from "./api.js" */
 
@@ -14,8 +14,10 @@ const KIND_NOTES = { plies: "", outcomes: " (outcomes only)", grundy: " (Grundy 
 
 /** The most of the usual bar that a table covers. @param {Table[]} tables */
 export function firstBar(tables) {
-  const bars = tables.map(({ rows, cols }) =>
-    rectangle(Math.min(rows, cols, USUAL.rows), Math.min(Math.max(rows, cols), USUAL.cols)),
+  const bars = tables.map(({ rows, cols, shape }) =>
+    shape
+      ? shape.slice(0, USUAL.rows).map((length) => Math.min(length, USUAL.cols))
+      : rectangle(Math.min(rows, cols, USUAL.rows), Math.min(Math.max(rows, cols), USUAL.cols)),
   );
   return bars.sort((a, b) => cells(b) - cells(a))[0] ?? rectangle(SOLVES ? USUAL.rows : 2, USUAL.cols);
 }
@@ -24,7 +26,7 @@ export function firstBar(tables) {
 function namesOf(tables, type) {
   const names = tables
     .toSorted((a, b) => b.positions - a.positions)
-    .map(({ rows, cols, kind }) => `${rows}×${cols}${KIND_NOTES[kind]}`);
+    .map(({ rows, cols, shape, kind }) => `${shape ? positionName(shape) : `${rows}×${cols}`}${KIND_NOTES[kind]}`);
   const more = names.length > NAMED ? [`${names.length - NAMED} more`] : [];
   return listed([...names.slice(0, NAMED), ...more], type);
 }
