@@ -73,13 +73,13 @@ async function textAt(url, signal) {
  * @param {string} page
  * @returns {Listed}
  */
-function published({ rows, cols, kind, positions, digest, files: [{ name }], all_openings: openings }, page) {
+function published({ rows, cols, shape, kind, positions, digest, files: [{ name }], all_openings: openings }, page) {
   const replaced = (/** @type {string} */ name) =>
     new Failure("damaged_table", `${name} is not the file that the index lists; the host may have replaced it.`);
   /** @type {Promise<OpenTable> | null} */
   let opening = null;
   /** @type {Table} */
-  const info = { rows, cols, kind, positions };
+  const info = { rows, cols, shape, kind, positions };
   const open = async () => {
     const table = await openUrl(new URL(name, page));
     if (table.info.digest !== digest) throw replaced(name);

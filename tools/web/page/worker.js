@@ -60,16 +60,17 @@ async function probe(position, detail, signal) {
   }
 }
 
-/** @type {(box: Pick<Table, "rows" | "cols">, signal: AbortSignal) => Promise<Opening[]>} */
+/** @type {(box: Pick<Table, "rows" | "cols" | "shape">, signal: AbortSignal) => Promise<Opening[]>} */
 async function lookUpOpenings(box, signal) {
   const long = Math.floor(MAX_LOOKED_UP_BARS / Math.min(box.rows, box.cols));
   const [height, width] = [Math.min(box.rows, long), Math.min(box.cols, long)];
   const openings = [];
   // The largest comes first, so that one solve on the spot serves them all.
   for (let rows = height; rows > 0; rows--) {
-    const row = Array.from({ length: width }, async (_, less) => {
-      const { plies, moves, grundy } = await probe(rectangle(rows, width - less), "wins", signal);
-      return { rows, cols: width - less, plies, moves, grundy };
+    const length = Math.min(width, box.shape?.[rows - 1] ?? width);
+    const row = Array.from({ length }, async (_, less) => {
+      const { plies, moves, grundy } = await probe(rectangle(rows, length - less), "wins", signal);
+      return { rows, cols: length - less, plies, moves, grundy };
     });
     openings.push(...(await Promise.all(row)));
   }

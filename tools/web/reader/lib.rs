@@ -39,6 +39,7 @@ impl Reader {
         let table = Table::from_reader(name, Arc::clone(bytes), &OpenOptions::default())?;
         let info = table.info();
         let listed = json!({
+            "shape": (!info.arena.is_box()).then(|| info.arena.full_bar()),
             "rows": info.arena.rows(),
             "cols": info.arena.cols(),
             "kind": info.kind,
