@@ -134,8 +134,8 @@ pub enum Reached {
 }
 
 impl StripCursor<'_> {
-    /// Stepping through more lines than this is slower than a search.
-    const MOST_STEPS: usize = 24;
+    /// Stepping through more lines and families than this is slower than a search.
+    const MOST_STEPS: usize = 48;
 
     /// The position's rows, none of them empty.
     #[inline(always)]
@@ -151,16 +151,23 @@ impl StripCursor<'_> {
     /// Moves to the position with this key.
     #[inline(always)]
     pub fn seek(&mut self, key: u64) -> Reached {
-        let cols = self.keys.arena.cols();
+        let (cols, mut reached) = (self.keys.arena.cols(), Reached::SameFamily);
         for _ in 0..Self::MOST_STEPS {
             let (second, Some(excess)) = (self.rows[1], key.checked_sub(self.line_start)) else { break };
-            if excess <= u64::from(cols - second) {
+            let in_line = u64::from(cols - second) + 1;
+            let left_in_family = in_line * (in_line + 1) / 2;
+            if excess < in_line {
                 self.rows[0] = second + excess as u32;
-                return Reached::SameFamily;
-            } else if second == cols {
-                break;
+                return reached;
+            } else if excess < left_in_family {
+                (self.rows[1], self.line_start) = (second + 1, self.line_start + in_line);
+                continue;
             }
-            (self.rows[1], self.line_start) = (second + 1, self.line_start + u64::from(cols - second) + 1);
+            // In the next family, the highest row that has room grows, and those above it start again from its length.
+            let Some(row) = (2..self.height).find(|&row| self.rows[row] < cols) else { break };
+            let grown = self.rows[row] + 1;
+            self.rows[..=row].fill(grown);
+            (self.line_start, reached) = (self.line_start + left_in_family, Reached::AnyFamily);
         }
         self.rows = self.keys.unrank(self.keys.arena.rows() as usize, key + 1);
         self.height = self.rows.partition_point(|&length| length > 0);

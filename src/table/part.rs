@@ -47,10 +47,20 @@ impl Selector {
             visit(entry);
         }
         if self.takes_transpose && entry[0] <= self.arena.rows() && entry.len() <= self.arena.cols() as usize {
-            let mut heights = vec![0; entry[0] as usize];
-            (1..).zip(entry).for_each(|(height, &length)| heights[..length as usize].fill(height));
-            if is_wanted(&heights) && !(self.takes_given && heights == entry) {
-                visit(&heights);
+            let (width, mut short, mut long) = (entry[0] as usize, [0; 40], Vec::new());
+            let heights = short.get_mut(..width).unwrap_or_else(|| {
+                long.resize(width, 0);
+                &mut long
+            });
+            // Each row gives the height of its last column, and no column is lower than the next.
+            (1..).zip(entry).for_each(|(height, &length)| heights[length as usize - 1] = height);
+            let mut next = 0;
+            for height in heights.iter_mut().rev() {
+                next = next.max(*height);
+                *height = next;
+            }
+            if is_wanted(heights) && !(self.takes_given && heights == entry) {
+                visit(heights);
             }
         }
     }

@@ -71,7 +71,7 @@ impl Format for Swept {
         mut totals: Option<&mut Totals>,
         mut visit: Option<Visit>,
     ) -> Result<(), Flaw> {
-        let mut cursor = self.keys.cursor();
+        let (mut cursor, mut rows) = (self.keys.cursor(), [0; ROOM]);
         for (index, &key) in block.keys.iter().enumerate() {
             let shape = cursor.seek(key);
             let plies = block.plies(index, shape.cells)?.unwrap_or(0);
@@ -82,7 +82,7 @@ impl Format for Swept {
                 totals.add(shape, plies);
             }
             if let Some(visit) = &mut visit {
-                let rows: [u32; ROOM] = shape.rows.map(u32::from);
+                rows.iter_mut().zip(shape.rows).for_each(|(row, length)| *row = length.into());
                 visit(&rows[..shape.height], plies);
             }
         }
