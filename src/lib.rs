@@ -101,5 +101,8 @@ pub use {
         SolveFiles, SolveOptions, Spread, Statistics, Summary, Traffic, Usage, estimate, solve, solve_in_memory,
         statistics, widest_arenas,
     },
-    verify::{Method, RulesChecked, RulesOptions, check_rules, recompute, recompute_box},
+    verify::{
+        Method, RulesChecked, RulesOptions, Share, check_rules, estimate_proof, proof_files, recompute, recompute_box,
+        saved_proof, widest_proved_arenas,
+    },
 };

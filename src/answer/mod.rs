@@ -7,6 +7,7 @@ mod on_the_spot;
 mod resolver;
 mod review;
 mod rule;
+#[cfg(any(test, not(feature = "solve")))]
 #[cfg_attr(feature = "solve", allow(dead_code, reason = "beside the solver it serves only as a check"))]
 mod subpositions;
 pub mod sum;
@@ -17,9 +18,8 @@ mod three_rows;
 pub use self::resolver::Resolver;
 pub use self::review::{Mistake, Review};
 pub use self::rule::Rule;
-pub(crate) use self::subpositions::PlainGrundy;
 #[cfg(any(test, not(feature = "solve")))]
-pub(crate) use self::subpositions::Subpositions;
+pub(crate) use self::subpositions::{PlainGrundy, Subpositions};
 pub use self::tables::Tables;
 use crate::game::{Match, Outcome, Position};
 use crate::table::{Analysis, Move};

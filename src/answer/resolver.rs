@@ -1,6 +1,8 @@
 //! Choosing where a position's answer comes from, and getting it.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+#[cfg(feature = "solve")]
+use std::sync::Mutex;
 
 #[cfg(feature = "solve")]
 use super::three_rows::ThreeRows;

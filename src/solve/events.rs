@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::kernel::Kernel;
 use crate::game::Bite;
-use crate::table::Info;
+use crate::table::{Fields, Info};
 
 /// A point in a run, between two layers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +38,18 @@ pub struct Progress {
     pub done: f64,
     /// The time spent, earlier runs included.
     pub elapsed: Duration,
+}
+
+impl Progress {
+    /// The start of a proof's state.
+    pub(crate) fn encode(self) -> Vec<u8> {
+        [self.at.sweep.into(), self.done.to_bits(), self.elapsed.as_millis() as u64].map(u64::to_le_bytes).concat()
+    }
+
+    pub(crate) fn decode(fields: &mut Fields) -> Option<Self> {
+        let at = Point { sweep: fields.u64()?.try_into().ok()?, layer: 0 };
+        Some(Self { at, layers: 1, done: f64::from_bits(fields.u64()?), elapsed: Duration::from_millis(fields.u64()?) })
+    }
 }
 
 /// Something that a run reports.

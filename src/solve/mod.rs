@@ -25,6 +25,7 @@ pub use kernel::Kernel;
 pub use options::SolveOptions;
 pub use run::Estimate;
 pub use status::{SavedRun, SolveFiles};
+pub(crate) use widest::widest_with;
 pub use widest::{Allowance, Fitting, Limit, widest_arenas};
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use super::run::{Goal, Identity, WorkDir};
 use super::strip::solved_box;
 use super::sys::output::partial_space;
 use crate::game::Arena;
-use crate::table::{Info, Kind, SolvedBy};
+use crate::table::{Fields, Info, Kind, SolvedBy, checked_body};
 
 /// What a checkpoint is of, and how far it goes.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,8 @@ pub struct SavedRun {
     pub kind: Kind,
     /// False if the run only checks a table, as [`recompute`](crate::recompute) does.
     pub writes_table: bool,
+    /// Whether the run is [a proof](crate::proof_files) of a table.
+    pub is_proof: bool,
     /// How far it has come.
     pub progress: Progress,
     engine: SolvedBy,
@@ -30,7 +32,7 @@ pub struct SavedRun {
 impl SavedRun {
     /// The longest box of the [`arena`](Self::arena)'s full height that is all solved, if it is a strip's run.
     pub fn solved_box(&self) -> Option<Arena> {
-        solved_box(self.arena, self.progress.at.layer).filter(|_| self.engine == SolvedBy::Strip)
+        solved_box(self.arena, self.progress.at.layer).filter(|_| self.engine == SolvedBy::Strip && !self.is_proof)
     }
 }
 
@@ -83,8 +85,18 @@ impl SolveFiles {
     pub fn saved(&self) -> Option<SavedRun> {
         let file = WorkDir::checkpoint_in(&self.store_dir()).ok()??;
         let Identity { arena, kind, engine, goal } = file.heading.identity;
-        let progress = engines::named(engine).saved_progress(file)?;
-        Some(SavedRun { arena, kind, writes_table: goal == Goal::Table, progress, engine })
+        let progress = match goal {
+            Goal::Proof => Progress::decode(&mut Fields(checked_body(&file.read_state().ok()?)?))?,
+            _ => engines::named(engine).saved_progress(file)?,
+        };
+        Some(SavedRun {
+            arena,
+            kind,
+            writes_table: goal == Goal::Table,
+            is_proof: goal == Goal::Proof,
+            progress,
+            engine,
+        })
     }
 
     /// Whether the solve came as far as naming this table, and has only its work directory left to delete.

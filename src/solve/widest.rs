@@ -63,7 +63,11 @@ pub struct Fitting {
     pub limit: Limit,
 }
 
-struct Planner {
+/// Adds to the estimate of a solve what is to follow it, or refuses that.
+type Addition<'a> = &'a dyn Fn(Arena, &mut Estimate) -> Result<()>;
+
+struct Planner<'a> {
+    add: Addition<'a>,
     allowance: Allowance,
     options: SolveOptions,
     timer: Timer,
@@ -73,13 +77,18 @@ struct Planner {
 /// end, the list ends with the largest square.
 ///
 /// It plans for a core like this machine's for each of the options' threads, and takes a few seconds.
-pub fn widest_arenas(
+pub fn widest_arenas(rows: (u32, Option<u32>), allowance: Allowance, options: &SolveOptions) -> Result<Vec<Fitting>> {
+    widest_with(rows, allowance, options, &|_, _| Ok(()))
+}
+
+pub(crate) fn widest_with(
     (first_rows, last_rows): (u32, Option<u32>),
     allowance: Allowance,
     options: &SolveOptions,
+    add: Addition,
 ) -> Result<Vec<Fitting>> {
     let options = SolveOptions { plans_core_per_thread: true, ..options.clone() };
-    let mut planner = Planner { allowance, timer: Timer::new(&options), options };
+    let mut planner = Planner { add, allowance, timer: Timer::new(&options), options };
     let mut list: Vec<Fitting> = Vec::new();
     for rows in first_rows..=last_rows.unwrap_or(MAX_SIDE) {
         let Some(fitting) = planner.widest(rows)? else { break };
@@ -94,7 +103,7 @@ pub fn widest_arenas(
     Ok(list)
 }
 
-impl Planner {
+impl Planner<'_> {
     /// The arena with its estimate, or else what it lacks.
     fn try_arena(&mut self, rows: u32, cols: u32) -> Result<Result<Fitting, Limit>> {
         let arena = Arena::new(rows, cols)?;
@@ -103,7 +112,8 @@ impl Planner {
         }
         let request = Request::new(arena, &self.options, Purpose::File);
         let engine = if self.options.planned_nodes.is_some() { &Sweeps::ALONE } else { choose(request, None)? };
-        let estimate = engine.estimate(request, &mut self.timer)?;
+        let mut estimate = engine.estimate(request, &mut self.timer)?;
+        estimate.refusal = estimate.refusal.take().or_else(|| (self.add)(arena, &mut estimate).err());
         let seconds = self.time_range(arena, &estimate);
         Ok(match estimate.refusal {
             Some(Error::TooLarge { .. }) => Err(Limit::Index),

@@ -63,7 +63,7 @@ impl<T: Borrow<Table>> PPositions<T> {
         }
         let block = table.read_raw(BLOCK, node)?;
         let positions = Selector::of_positions(info.arena, info.arena);
-        table.each_entry_of(&block, |entry, plies| {
+        table.each_entry_of(&block, info.kind.of_p_positions(), |entry, plies| {
             positions.each(entry, |rows| {
                 self.listed += 1;
                 visit(rows, info.kind.has_plies().then_some(plies));

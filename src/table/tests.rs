@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use super::reseal::reseal;
 use super::*;
 use crate::game::{Arena, Outcome, Position};
-use crate::index::{Keys, Shape, StripKeys};
+use crate::index::{Keys, Shape, ShapeKeys, StripKeys};
 use crate::{Result, RulesOptions, SolveOptions, check_rules, recompute, solve_in_memory};
 
 impl Sink for File {
@@ -43,6 +43,31 @@ pub fn forged_as(kind: Kind, arena: Arena, entries: &[(Position, u32)], each: us
         .flat_map(|some| encoder.encode_all(some))
         .try_for_each(|block| writer.push(&block).map(drop))
         .unwrap();
+    writer.finish(arena, SolvedBy::Sweeps { cut: 1 }, &totals).unwrap();
+    bytes
+}
+
+/// A table of a shape with these plies or Grundy values, which come in the order of their keys or are P-positions.
+pub fn forged_shape(kind: Kind, arena: Arena, entries: &[(Position, u32)]) -> Vec<u8> {
+    let (keys, mut totals, mut bytes) = (ShapeKeys::new(arena), Totals::new(kind, arena), Vec::new());
+    let blocks = if kind.has_grundy() {
+        let mut values = grundy::Values::default();
+        values.set(&Vec::from_iter(entries.iter().map(|entry| entry.1 as u16)));
+        totals.add_values((0, &values), |_, _| None);
+        vec![values.encode(0, &mut block::gaps::Encoder::new())]
+    } else {
+        let entry = |(position, plies): &(Position, u32)| Entry {
+            key: keys.of(position.rows()).unwrap(),
+            cells: position.cells() as u32,
+            plies: *plies,
+        };
+        let mut entries = Vec::from_iter(entries.iter().map(entry));
+        entries.sort_by_key(|entry| entry.key);
+        entries.iter().for_each(|entry| totals.add_key(entry.key, entry.plies));
+        BlockEncoder::new(kind).encode_all(&entries)
+    };
+    let mut writer = Writer::new(&mut bytes, arena, 0);
+    blocks.iter().for_each(|block| writer.push(block).map(drop).unwrap());
     writer.finish(arena, SolvedBy::Sweeps { cut: 1 }, &totals).unwrap();
     bytes
 }

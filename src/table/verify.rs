@@ -187,7 +187,7 @@ impl Table {
         }
         let mut totals = Totals::new(self.info().kind.of_p_positions(), within);
         let add_block = self.adding(within, totals.kind);
-        self.each_block(within, |_| {}, |raw| self.with_decoded(&raw, |block| add_block(block, &mut totals)))?;
+        self.each_block(within, 0, |raw, _| self.with_decoded(&raw, |block| add_block(block, &mut totals)))?;
         Ok(totals.digest())
     }
 

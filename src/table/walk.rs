@@ -103,12 +103,6 @@ pub struct RawBlock {
     bytes: Vec<u8>,
 }
 
-impl RawBlock {
-    pub fn len(&self) -> usize {
-        self.bytes.len()
-    }
-}
-
 impl Table {
     /// The most memory that a walk over the table holds of its file. Only a table at a URL holds more than a block.
     pub(crate) fn buffer_bytes(&self) -> u64 {
@@ -134,19 +128,23 @@ impl Table {
         Ok(RawBlock { bytes: self.read_checked(name, node)?.into_owned(), name: name.to_owned(), node })
     }
 
-    /// The number of blocks that may hold a position of the box.
-    pub(crate) fn blocks_in(&self, within: Arena) -> Result<u64> {
-        Ok(self.walk(within, &mut |_| {}, &mut |_, _| Ok(()))?.blocks)
-    }
-
-    /// Calls `visit` with each block that may hold a position of the box, and `progress` with the share that is done.
+    /// Calls `visit` with each block that may hold a position of the box, after the first `skipped`, and with about the
+    /// share of those that came before it.
     pub(crate) fn each_block(
         &self,
         within: Arena,
-        mut progress: impl FnMut(f64),
-        mut visit: impl FnMut(RawBlock) -> Result<()>,
+        mut skipped: u64,
+        mut visit: impl FnMut(RawBlock, f64) -> Result<()>,
     ) -> Result<()> {
-        self.walk(within, &mut progress, &mut |name, node| visit(self.read_raw(name, node)?)).map(drop)
+        let done = std::cell::Cell::new(0.0);
+        let mut read = |name: &str, node| match skipped.checked_sub(1) {
+            Some(left) => {
+                skipped = left;
+                Ok(())
+            }
+            None => visit(self.read_raw(name, node)?, done.get()),
+        };
+        self.walk(within, &mut |share| done.set(share), &mut read).map(drop)
     }
 
     /// The arena whose entries the format gives, to those who want the positions of `within`.
@@ -179,9 +177,15 @@ impl Table {
     }
 
     /// Calls `visit` with the rows of each of a block's P-positions, and its plies, which are 0 in a table without any.
-    pub(crate) fn each_entry_of(&self, raw: &RawBlock, mut visit: impl FnMut(&[u32], u32)) -> Result<()> {
+    /// For the kind that has them, it gives each position with its Grundy value instead.
+    pub(crate) fn each_entry_of(&self, raw: &RawBlock, kind: Kind, mut visit: impl FnMut(&[u32], u32)) -> Result<()> {
+        let arena = self.info().arena.turned();
         self.with_decoded(raw, |block| {
-            self.format.p_positions(block, self.info().arena.turned(), None, Some(&mut visit))
+            if kind.has_grundy() {
+                self.format.each_value(block, arena, &mut |rows, _, value| visit(rows, value));
+                return Ok(());
+            }
+            self.format.p_positions(block, arena, None, Some(&mut visit))
         })
     }
 }

@@ -6,7 +6,12 @@ mod book;
 mod proof;
 mod recompute;
 mod rules;
+mod share;
+mod work_dir;
 
+pub use proof::widest_proved_arenas;
 pub(crate) use recompute::recompute_job;
 pub use recompute::{Method, recompute, recompute_box};
-pub use rules::{RulesChecked, RulesOptions, check_rules};
+pub use rules::{RulesChecked, RulesOptions, check_rules, estimate_proof, proof_files, saved_proof};
+pub use share::Share;
+use work_dir::work_dir_for;

@@ -1,8 +1,9 @@
 //! Solving a table's arena again, another way.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Instant;
 
+use super::work_dir_for;
 use crate::error::Result;
 use crate::families::{self, ThreeRowFamilies};
 use crate::game::Arena;
@@ -80,26 +81,13 @@ pub fn recompute(table: &Table, options: &SolveOptions) -> Result<Method> {
 /// As [`recompute`], for a smaller box of the table, whose digest [`Table::digest_of`] has given.
 pub fn recompute_box(table: &Table, arena: Arena, digest: Digest, options: &SolveOptions) -> Result<Method> {
     let info = &Info { arena: table.part_or_all(Some(arena))?, digest, ..table.info().clone() };
-    let (dir, options) = (work_dir_for(table, arena, options), &options.clone().with_kind(info.kind));
+    let (dir, options) = (work_dir_for(table, arena, ".recompute", options), &options.clone().with_kind(info.kind));
     let recomputed = recompute_in(&dir, table, info, options);
     if let Some(shared) = &options.work_dir {
         // This fails, as it should, if anything is left there.
         let _ = std::fs::remove_dir(shared);
     }
     recomputed
-}
-
-/// A directory of the check's own, so that it never meets the checkpoint of a solve.
-fn work_dir_for(table: &Table, arena: Arena, options: &SolveOptions) -> PathBuf {
-    let path = table.path();
-    let mut name = path.file_name().unwrap_or(path.as_os_str()).to_owned();
-    if arena != table.info().arena {
-        name.push(format!(".{}", arena.short_name()));
-    }
-    name.push(".recompute.work");
-    // A URL is no place for a directory.
-    let beside = path.parent().filter(|_| path.exists());
-    options.work_dir.as_deref().or(beside).unwrap_or(Path::new("")).join(name)
 }
 
 fn recompute_in(dir: &Path, table: &Table, info: &Info, options: &SolveOptions) -> Result<Method> {

@@ -1,18 +1,19 @@
 //! Checking a table against the rules of the game. It uses none of the solver's code.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::proof::{Plan, prove};
-use crate::answer::PlainGrundy;
+use super::Share;
+use super::proof::{Claim, Job};
 use crate::cancellation::Cancellation;
-use crate::error::Result;
-use crate::game::{Arena, Outcome, Position};
-use crate::index::ways_round;
-use crate::solve::SolveOptions;
-use crate::solve::run::{Allotment, MEBIBYTE, Means, threads_asked};
-use crate::solve::sys::{memory, threads};
+use crate::error::{Error, Result};
+use crate::game::{Arena, Outcome};
+use crate::solve::run::threads_asked;
+use crate::solve::sys::threads;
+use crate::solve::{Estimate, Event, Progress, SolveFiles, SolveOptions};
 use crate::table::{Kind, Table};
 
 /// A table with up to this many positions, as 13x13 has, is checked whole by default.
@@ -41,6 +42,8 @@ pub struct RulesOptions {
     sample: Option<u64>,
     seed: u64,
     all: bool,
+    outcomes_only: bool,
+    share: Share,
     arena: Option<Arena>,
     resources: SolveOptions,
 }
@@ -66,6 +69,18 @@ impl RulesOptions {
         Self { all, ..self }
     }
 
+    /// Sets whether a proof leaves out a table's plies or Grundy values.
+    #[must_use]
+    pub fn with_outcomes_only(self, outcomes_only: bool) -> Self {
+        Self { outcomes_only, ..self }
+    }
+
+    /// Sets the share of a proof to do. Only outcomes can be proved in shares.
+    #[must_use]
+    pub fn with_share(self, share: Share) -> Self {
+        Self { share, ..self }
+    }
+
     /// Sets a smaller box to check, in place of the table's arena.
     #[must_use]
     pub fn with_arena(self, arena: impl Into<Option<Arena>>) -> Self {
@@ -85,10 +100,41 @@ impl RulesOptions {
         Self { resources: self.resources.with_memory(bytes), ..self }
     }
 
+    /// Sets the directory inside which a large proof makes its own work directory. By default that is beside the table.
+    #[must_use]
+    pub fn with_work_dir(self, dir: impl Into<PathBuf>) -> Self {
+        Self { resources: self.resources.with_work_dir(dir), ..self }
+    }
+
+    /// Sets the time by which a proof must have saved its work and stopped. The same call then continues it.
+    #[must_use]
+    pub fn with_deadline(self, deadline: impl Into<Option<Instant>>) -> Self {
+        Self { resources: self.resources.with_deadline(deadline), ..self }
+    }
+
+    /// Sets a function that hears a proof's events. Its sweeps are 1 for listing the table, 2 for sorting that list,
+    /// and 3 for checking it.
+    #[must_use]
+    pub fn with_on_event(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self { resources: self.resources.with_on_event(listener), ..self }
+    }
+
     /// Sets the flag that ends the check. It takes the place of the table's own.
     #[must_use]
     pub fn with_cancellation(self, cancellation: &Cancellation) -> Self {
         Self { resources: self.resources.with_cancellation(cancellation), ..self }
+    }
+
+    fn proof<'a>(&'a self, table: &'a Table) -> Result<Job<'a>> {
+        let (arena, info) = (table.part_or_all(self.arena)?, table.info());
+        let kind = if self.outcomes_only { Kind::Outcomes } else { info.kind };
+        if self.share != Share::WHOLE && kind != Kind::Outcomes {
+            let table = table.path().display();
+            return Err(Error::BadOption(format!(
+                "a share proves only outcomes, and {table} has more; ask for those alone"
+            )));
+        }
+        Job::new(table, Claim::new(arena, kind, self.share, info.arena.is_box()), &self.resources)
     }
 }
 
@@ -97,7 +143,7 @@ impl RulesOptions {
 #[non_exhaustive]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct RulesChecked {
-    /// Whether every position was checked.
+    /// Whether every position was checked. It is false for a sample, and for a share.
     pub all: bool,
     /// The P-positions checked.
     pub p_positions: u64,
@@ -107,7 +153,7 @@ pub struct RulesChecked {
 
 /// Fails with [`Error::Wrong`](crate::Error::Wrong) if the table contradicts the rules of the game.
 ///
-/// Checking all of a table of Grundy values takes one thread, and two bytes for each position.
+/// A proof of over a billion positions, or with a deadline, keeps a checkpoint in its [files](proof_files).
 ///
 /// `progress` is called often, from any thread, with the fraction of the work that is done.
 pub fn check_rules(table: &Table, options: &RulesOptions, progress: impl Fn(f64) + Sync) -> Result<RulesChecked> {
@@ -120,13 +166,24 @@ pub fn check_rules(table: &Table, options: &RulesOptions, progress: impl Fn(f64)
         // Rayon's global pool would hang in a child that the caller forks later.
         let pool = threads::pool(threads_asked(resources)?.unwrap_or_else(threads::cores))?;
         pool.install(|| check_sample(table, arena, size, options.seed, &progress))
-    } else if kind == Kind::Grundy {
-        check_values(table, arena, resources, progress)
     } else {
-        let p_positions = prove(table, Plan::new(table, arena, resources)?, progress)?;
-        let positions = arena.positions().exact().expect("a table's positions can be numbered") as u64;
-        Ok(RulesChecked { all: true, p_positions, n_positions: positions - p_positions })
+        options.proof(table)?.prove(&progress)
     }
+}
+
+/// What proving a table with these options would take. It times a small proof, and has no table to write.
+pub fn estimate_proof(table: &Table, options: &RulesOptions) -> Result<Estimate> {
+    options.proof(table)?.estimate()
+}
+
+/// How far the checkpoint of a proof with these options goes, if there is one of this very table.
+pub fn saved_proof(table: &Table, options: &RulesOptions) -> Result<Option<Progress>> {
+    Ok(options.proof(table)?.saved())
+}
+
+/// Where a proof with these options keeps its unfinished work. The files' output is only the proof's name.
+pub fn proof_files(table: &Table, options: &RulesOptions) -> Result<SolveFiles> {
+    Ok(options.proof(table)?.files())
 }
 
 /// Checks a random sample. Half of it is stored P-positions, and half is any positions, which are nearly all N.
@@ -156,30 +213,4 @@ fn check_sample(
     (0..size).into_par_iter().map(check).find_first(Result::is_err).unwrap_or(Ok(()))?;
     let p_positions = p_positions.into_inner();
     Ok(RulesChecked { all: false, p_positions, n_positions: size - p_positions })
-}
-
-/// Works out every position's Grundy value from its bites alone, and compares each that the table stores.
-fn check_values(table: &Table, arena: Arena, resources: &SolveOptions, progress: impl Fn(f64)) -> Result<RulesChecked> {
-    const SOLVING_SHARE: f64 = 0.95;
-    let (arena, positions) = (arena.turned(), arena.positions().approximate());
-    let needed = 2.0 * positions + (table.buffer_bytes() + memory::code_bytes()) as f64 + 8e6;
-    let remark = "checking every Grundy value takes two bytes for each, and a smaller box takes less";
-    Means::of(resources, &Allotment::WHOLE_MACHINE).check((needed / MEBIBYTE).ceil() * MEBIBYTE, 1, arena, remark)?;
-    let plain = PlainGrundy::solve(&arena.full_bar(), |done| {
-        progress(done * SOLVING_SHARE);
-        table.cancellation.check()
-    })?;
-    let mut p_positions = 0;
-    let compare = |rows: &[u32], _, stored| match plain.value(rows) {
-        value if value == stored => {
-            p_positions += if value == 0 { ways_round(rows, arena) } else { 0 };
-            Ok(())
-        }
-        value => {
-            let position = Position::from_sorted(rows.to_vec());
-            Err(table.wrong(format!("it gives {position} the Grundy value {stored}, but by the rules that is {value}")))
-        }
-    };
-    table.each_value(arena, |done| progress(SOLVING_SHARE + done * (1.0 - SOLVING_SHARE)), compare)?;
-    Ok(RulesChecked { all: true, p_positions, n_positions: positions as u64 - p_positions })
 }

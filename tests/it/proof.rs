@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::common::{Ran, brute_force, chomp, command, in_dir, least_memory, run, with_tables};
+use crate::common::{Ran, brute_force, chomp, command, in_dir, least_memory, names_in, run, with_tables};
 use serde_json::json;
 
 const CHECKER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tools/check/check.rs");
@@ -22,6 +22,71 @@ fn all_proves_a_table_past_what_is_checked_by_default_under_any_budget() {
     }
     chomp(dir.path(), "verify 13x14.chomp --all").fails(2, "--rules");
     chomp(dir.path(), "verify 13x14.chomp --rules --all --sample 5").fails(2, "cannot be used with");
+}
+
+#[test]
+fn shares_and_outcomes_alone_say_what_they_are() {
+    let dir = with_tables(&["9x9"]);
+    let verify = |args: &str| chomp(dir.path(), &format!("verify 9x9.chomp --rules --all {args}"));
+    let whole = verify("--outcome-only --json").json()["rules"].clone();
+    assert_eq!((&whole["all"], &whole["outcome_only"]), (&json!(true), &json!(true)));
+    let shares =
+        [1, 2, 3].map(|number| verify(&format!("--outcome-only --share {number}/3 --json")).json()["rules"].clone());
+    for count in ["p_positions", "n_positions"] {
+        assert_eq!(shares.iter().map(|share| share[count].as_u64().unwrap()).sum::<u64>(), whole[count]);
+    }
+    assert_eq!((&shares[1]["all"], &shares[1]["share"]), (&json!(false), &json!({"number": 2, "of": 3})));
+    let text = verify("--outcome-only --share 2/3").stdout;
+    assert!(text.contains("the outcomes of share 2/3") && text.contains("no proof until all 3"), "{text}");
+    verify("--share 2/3").fails(2, "add --outcome-only");
+    verify("--share 0/3").fails(2, "the first is 1/N");
+    verify("--share 3").fails(2, "such as 3/8");
+}
+
+#[test]
+fn a_proof_that_runs_out_of_time_shows_in_status_and_continues() {
+    for place in ["", "--work-dir scratch"] {
+        let dir = with_tables(&["13x14 --no-plies"]);
+        let verify = |args: &str| chomp(dir.path(), &format!("verify 13x14.chomp --rules --all --json {place} {args}"));
+        // A run whose time is up before it starts still takes one step.
+        verify("--time-limit 1ms").fails(4, "stopped");
+        let stopped = chomp(dir.path(), "status 13x14 --json").lines();
+        assert_eq!(
+            [&stopped[0]["state"], &stopped[1]["state"], &stopped[1]["proof"]],
+            [&json!("done"), &json!("stopped"), &json!(true)]
+        );
+        let plan = verify("--dry-run").json();
+        assert!(plan["progress"].as_f64() > Some(0.0) && plan["progress"] == stopped[1]["progress"], "{plan}");
+        assert_eq!(verify("").json()["rules"]["all"], true);
+        let _ = std::fs::remove_dir(dir.path().join("scratch"));
+        assert_eq!(names_in(dir.path()), ["13x14.chomp"]);
+    }
+}
+
+#[test]
+fn a_stored_checkpoint_of_a_proof_resumes() {
+    let (fixtures, dir) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures"), with_tables(&[]));
+    std::fs::copy(fixtures.join("format-4-shape.chomp"), dir.path().join("t")).unwrap();
+    let afresh = chomp(dir.path(), "verify t --rules --all --json").json();
+    std::fs::create_dir(dir.path().join("t.proof.work")).unwrap();
+    for entry in fixtures.join("format-6-proof.work").read_dir().unwrap().map(Result::unwrap) {
+        std::fs::copy(entry.path(), dir.path().join("t.proof.work").join(entry.file_name())).unwrap();
+    }
+    let resumed = chomp(dir.path(), "verify t --rules --all --json");
+    assert!(resumed.stderr.contains("resumed the proof"), "{}", resumed.stderr);
+    assert_eq!(resumed.json(), afresh);
+    chomp(dir.path(), "verify t --rules --all --time-limit 1h --work-dir t/x").fails(1, "use --work-dir");
+}
+
+#[test]
+fn a_plan_that_allows_for_a_proof_has_room_for_its_list() {
+    let dir = with_tables(&[]);
+    let plan = |flags: &str| {
+        chomp(dir.path(), &format!("plan --time 100h --disk 1G --rows 12 --no-plies --json {flags}")).json()
+    };
+    let (solved, proved) = (plan(""), plan("--prove"));
+    assert!(proved["cols"].as_u64() < solved["cols"].as_u64(), "{solved} {proved}");
+    assert!(proved["disk_bytes"].as_f64().unwrap() > 4.0 * proved["table_bytes"].as_f64().unwrap(), "{proved}");
 }
 
 #[test]

@@ -88,7 +88,7 @@ impl<'a> Run<'a> {
     }
 
     /// Has the run keep checkpoints. One that `uses_disk` anyway makes its first soon.
-    pub(super) fn saving_in(self, work_dir: &'a WorkDir, table: Option<DiskFile>, uses_disk: bool) -> Result<Self> {
+    pub fn saving_in(self, work_dir: &'a WorkDir, table: Option<DiskFile>, uses_disk: bool) -> Result<Self> {
         let bookmark =
             self.team.is_leader().then(|| Bookmark::take_up(work_dir, table.as_ref())).transpose()?.flatten();
         Ok(Self { work_dir: Some(work_dir), table, bookmark, uses_disk, ..self })

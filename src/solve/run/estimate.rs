@@ -50,7 +50,7 @@ fn as_message<S: serde::Serializer>(error: &Option<Error>, serializer: S) -> Res
 
 impl Estimate {
     /// Leaves out the work that a checkpoint has saved.
-    pub(super) fn after(self, checkpoint: Option<Progress>) -> Self {
+    pub(crate) fn after(self, checkpoint: Option<Progress>) -> Self {
         let left = 1.0 - checkpoint.map_or(0.0, |saved| saved.done);
         Self {
             bytes_read: self.bytes_read * left,

@@ -27,9 +27,11 @@ const CRC_RESIDUE: u32 = 0x2144_df1c;
 /// What a run is to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
-    Table,
+    Table = 1,
     /// Only a digest, to check a table by. Such a run keeps none of the table's blocks.
     Digest,
+    /// A proof of a table. Its engine is the table's, and its state is no engine's.
+    Proof,
 }
 
 /// Runs can share a checkpoint only if they agree on all of this.
@@ -60,11 +62,10 @@ pub enum Unreadable {
 impl Identity {
     /// The heading of this job's checkpoints.
     pub fn encode(&self) -> Vec<u8> {
-        let goal: u16 = if self.goal == Goal::Table { 1 } else { 2 };
         let engine: u16 = if self.engine == SolvedBy::Strip { 2 } else { 1 };
         let version = if self.arena.is_box() { VERSION } else { SHAPE_VERSION };
         let mut bytes = [&MAGIC[..], &version.to_le_bytes()].concat();
-        bytes.extend([goal, engine, self.kind.code()].map(u16::to_le_bytes).as_flattened());
+        bytes.extend([self.goal as u16, engine, self.kind.code()].map(u16::to_le_bytes).as_flattened());
         bytes.extend([self.arena.rows(), self.arena.cols(), self.engine.cut()].map(u32::to_le_bytes).as_flattened());
         bytes.extend(outline::encode(self.arena));
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
@@ -76,7 +77,7 @@ impl Identity {
         let arena = |rows, cols| Arena::new(rows, cols).ok();
         Some(match version {
             VERSION | SHAPE_VERSION => {
-                let goal = *[Goal::Table, Goal::Digest].get(usize::from(fields.u16()?).checked_sub(1)?)?;
+                let goal = *[Goal::Table, Goal::Digest, Goal::Proof].get(usize::from(fields.u16()?).checked_sub(1)?)?;
                 let (engine, kind) = (fields.u16()?, Kind::from_code(fields.u16()?)?);
                 let (arena, cut) = (arena(fields.u32()?, fields.u32()?)?, fields.u32()?);
                 let arena = if version == VERSION { arena } else { outline::decode(&fields.array()?)? };
@@ -130,6 +131,7 @@ impl Heading {
             _ if self.states_goal() && goal != wanted.goal => match goal {
                 Goal::Table => "is of a run that writes a table".to_owned(),
                 Goal::Digest => "is of a run that checks a table, and writes none".to_owned(),
+                Goal::Proof => "is of a proof".to_owned(),
             },
             _ if (engine, kind) == (wanted.engine, wanted.kind) => return None,
             (SolvedBy::Strip, _) => "is of a strip, solved for outcomes only and with no cut".to_owned(),

@@ -26,4 +26,4 @@ pub use identity::{BYTE_ORDER, Goal, Identity, MAGIC};
 pub use means::{DiskNeed, MEBIBYTE, Means, check_disk, choose_kernel, default_budget, threads_asked};
 pub use scratch::ScratchFiles;
 pub use team::{Allotment, Alone, Team};
-pub use work_dir::{CheckpointFile, WorkDir};
+pub use work_dir::{CheckpointFile, Emptied, WorkDir};

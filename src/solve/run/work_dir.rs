@@ -267,6 +267,15 @@ impl WorkDir {
         self.disk.rename(&self.path.join(NEW_CHECKPOINT), &self.path.join(CHECKPOINT), IfExists::Replace)
     }
 
+    /// Deletes any checkpoint for good, so that its files can be used afresh.
+    pub fn remove_checkpoint(&self) -> Result<()> {
+        let path = self.path.join(CHECKPOINT);
+        match self.has(CHECKPOINT) {
+            true => std::fs::remove_file(&path).trying("delete", &path).and_then(|()| self.disk.sync_dir(&self.path)),
+            false => Ok(()),
+        }
+    }
+
     /// Has the next run check all the records, however short its time.
     pub(super) fn note_damage(&self) {
         let _ = self.disk.open(&self.path.join(DAMAGED));

@@ -58,7 +58,8 @@ impl Options {
     }
 
     pub fn for_rules(&self) -> chompbase::Result<RulesOptions> {
-        Ok(RulesOptions::default().with_threads(self.threads).with_memory(self.memory()?))
+        let options = RulesOptions::default().with_threads(self.threads).with_memory(self.memory()?);
+        Ok(self.work_dir.iter().fold(options, RulesOptions::with_work_dir))
     }
 
     fn memory(&self) -> chompbase::Result<Option<u64>> {

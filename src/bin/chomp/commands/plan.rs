@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use chompbase::text::Bytes;
-use chompbase::{Allowance, Count, Fitting, Kind, Limit, SolveOptions, system, widest_arenas};
+use chompbase::{Allowance, Count, Fitting, Kind, Limit, SolveOptions, system, widest_arenas, widest_proved_arenas};
 use serde::Serialize;
 
 use crate::exit::Failure;
@@ -23,6 +23,7 @@ use crate::words::{counted, finds};
 #[command(after_help = "\
 Examples:
   chomp plan --time 8h
+  chomp plan --time 8h --no-plies --prove
   chomp plan --time 90m --no-plies --rows 7..18
   chomp plan --time 2d --threads 16 --memory 48G --disk 2TB
   chomp plan --time 8h --nodes 16 --threads 32 --memory 200G --disk 2TB")]
@@ -54,6 +55,10 @@ pub struct Args {
     /// Plan for finding Grundy values
     #[arg(long, conflicts_with = "no_plies")]
     grundy: bool,
+
+    /// Allow for the time and the disk of `chomp verify --rules --all` too
+    #[arg(long, conflicts_with = "nodes")]
+    prove: bool,
 
     /// The numbers of rows to list; one and two follow a rule, and need no table
     #[arg(long, value_name = "A[..B]", value_parser = range, default_value = "3..")]
@@ -120,7 +125,8 @@ impl Args {
             .with_threads(self.threads)
             .with_memory(memory)
             .with_planned_nodes(self.nodes);
-        let list = widest_arenas((first, last), Allowance { seconds: self.time.as_secs_f64(), disk_bytes }, &options)?;
+        let widest = if self.prove { widest_proved_arenas } else { widest_arenas };
+        let list = widest((first, last), Allowance { seconds: self.time.as_secs_f64(), disk_bytes }, &options)?;
 
         let means = format!(
             "{} on {}{}, with {} of memory and {} of disk",
@@ -135,8 +141,8 @@ impl Args {
         } else if self.json {
             return Ok(list.iter().try_for_each(|fitting| write_line(out, &FittingJson::new(fitting, kind)))?);
         }
-        let finds = finds(kind);
-        writeln!(out, "Each of these fits {means} ({finds}).\n")?;
+        let (finds, proved) = (finds(kind), if self.prove { ", solved and proved" } else { "" });
+        writeln!(out, "Each of these fits {means} ({finds}{proved}).\n")?;
         Ok(write_list(out, &list)?)
     }
 }

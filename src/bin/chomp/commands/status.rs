@@ -9,13 +9,13 @@ use chompbase::{Arena, Tables};
 use crate::exit::{Failure, Status};
 use crate::output::info::fact;
 use crate::output::json::write_line;
-use crate::output::progress::{activity, duration, percent};
-use crate::watch::{Record, Standing, State, Turn, output_of_work_dir, outputs_with_traces_in};
+use crate::output::progress::{activity, duration, percent, proof_activity};
+use crate::watch::{Record, Standing, State, Turn, output_of_work_dir, outputs_with_traces_in, proofs_of};
 use crate::words::finds;
 
 /// Say whether a solve is queued, running, stopped, failed or done, and how far it has come
 ///
-/// This only reads, so it is safe beside a run.
+/// A table's unfinished proofs are shown after it. This only reads, so it is safe beside a run.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -62,7 +62,8 @@ fn outputs_at(path: &Path) -> Result<Vec<PathBuf>, Failure> {
             || Turn::read(path).is_some()
             || path.with_extension("work").exists();
         let arena = path.to_str().and_then(|text| text.parse::<Arena>().ok()).filter(|_| !is_used);
-        return Ok(vec![arena.map_or(path.into(), |arena| format!("{}.chomp", arena.short_name()).into())]);
+        let output: PathBuf = arena.map_or(path.into(), |arena| format!("{}.chomp", arena.short_name()).into());
+        return Ok([vec![output.clone()], proofs_of(&output)].concat());
     }
     let mut outputs = outputs_with_traces_in(path)?;
     outputs.extend(Tables::files_at(path)?);
@@ -74,7 +75,7 @@ fn outputs_at(path: &Path) -> Result<Vec<PathBuf>, Failure> {
 
 fn write_text(out: &mut impl Write, standing: &Standing) -> io::Result<()> {
     let Standing { path, state, snapshot, checkpoint_age_seconds: checkpoint_age, solved_up_to, pid, error } = standing;
-    fact(out, "output", path)?;
+    fact(out, if snapshot.proof { "proof" } else { "output" }, path)?;
     if let Some(arena) = snapshot.arena() {
         let finds = finds(snapshot.kind());
         fact(out, "arena", format_args!("{arena}, {finds}"))?;
@@ -90,7 +91,10 @@ fn write_text(out: &mut impl Write, standing: &Standing) -> io::Result<()> {
         State::Done => fact(out, "state", "done; `chomp verify` checks the table"),
     }?;
     let doing = snapshot.sweep.zip(snapshot.layer).zip(snapshot.layers);
-    let doing = doing.map(|(at, layers)| format!(", {}", activity(snapshot.kind(), at, layers)));
+    let doing = doing.map(|(at, layers)| match snapshot.proof {
+        true => format!(", {}", proof_activity(at.0)),
+        false => format!(", {}", activity(snapshot.kind(), at, layers)),
+    });
     let width = solved_up_to.as_ref().map(|solved| format!(", as far as {solved}"));
     let progress = [percent(snapshot.progress), doing.unwrap_or_default(), width.unwrap_or_default()];
     fact(out, "progress", progress.concat())?;

@@ -36,6 +36,7 @@ impl ResourceArgs {
     }
 
     pub fn rules_options(&self) -> RulesOptions {
-        RulesOptions::default().with_threads(self.threads).with_memory(self.memory)
+        let options = RulesOptions::default().with_threads(self.threads).with_memory(self.memory);
+        self.work_dir.iter().fold(options, RulesOptions::with_work_dir)
     }
 }

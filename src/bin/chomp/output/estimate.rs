@@ -1,4 +1,4 @@
-//! What `chomp solve --dry-run` prints.
+//! What `--dry-run` prints, for a solve or a proof.
 
 use std::io::{self, Write};
 
@@ -91,6 +91,7 @@ impl Plan {
 
     pub fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
         let Self { arena, estimate, refusal, cluster_processes } = self;
+        let is_proof = estimate.table_bytes == 0.0;
         let (store, disk) = (Bytes(self.store_bytes()), Bytes(estimate.disk_bytes));
         let (disk, each, processes) = match cluster_processes {
             Some(processes) => (
@@ -98,10 +99,13 @@ impl Plan {
                 " a rank",
                 format!("{} of ", counted(processes, "rank")),
             ),
+            None if is_proof => (format!("about {disk}, besides the table"), "", String::new()),
             None => (format!("about {disk}, the table included"), "", String::new()),
         };
         fact(out, "arena", format_args!("{arena}, {}", counted(estimate.positions, "position")))?;
-        fact(out, "table", format_args!("about {}", Bytes(estimate.table_bytes)))?;
+        if !is_proof {
+            fact(out, "table", format_args!("about {}", Bytes(estimate.table_bytes)))?;
+        }
         fact(out, "disk", disk)?;
         let (read, written) = (Bytes(estimate.bytes_read), Bytes(estimate.bytes_written));
         fact(out, "traffic", format_args!("about {read} read and {written} written{each}"))?;
@@ -111,8 +115,8 @@ impl Plan {
         let least = estimate.least_memory_bytes.map(|least| format!("; --memory {}M is the least", least as u64 >> 20));
         fact(out, "memory", format_args!("about {}{each}{}", Bytes(estimate.memory_bytes), least.unwrap_or_default()))?;
         if let Some(Progress { at, done, .. }) = estimate.checkpoint {
-            let done = percent(done);
-            fact(out, "checkpoint", format_args!("at {at}, with {done} done; the time and traffic are for the rest"))?;
+            let (at, done) = (if is_proof { String::new() } else { format!("at {at}, ") }, percent(done));
+            fact(out, "checkpoint", format_args!("{at}with {done} done; the time and traffic are for the rest"))?;
         }
         let (time, threads) = (duration(estimate.seconds), counted(estimate.threads, "thread"));
         let with_cores = (estimate.seconds_with_a_core_each < estimate.seconds)

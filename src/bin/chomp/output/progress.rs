@@ -160,6 +160,14 @@ pub fn activity(kind: Kind, (sweep, layer): (u32, u32), layers: u32) -> String {
     }
 }
 
+pub fn proof_activity(sweep: u32) -> &'static str {
+    match sweep {
+        1 => "listing the table",
+        2 => "sorting the list",
+        _ => "the rules",
+    }
+}
+
 pub fn solve_message(arena: Arena, kind: Kind, Progress { at, layers, done, elapsed, .. }: Progress) -> String {
     let activity = activity(kind, (at.sweep, at.layer), layers);
     let Some(left) = seconds_left(done, elapsed) else { return activity };

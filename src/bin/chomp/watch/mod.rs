@@ -8,8 +8,8 @@ mod turn;
 mod watcher;
 
 pub use log::Log;
-pub use record::Record;
+pub use record::{Record, RecordFile};
 pub use snapshot::{Snapshot, work_dir_in};
-pub use standing::{Standing, State, mention_unfinished_in, output_of_work_dir, outputs_with_traces_in};
+pub use standing::{Standing, State, mention_unfinished_in, output_of_work_dir, outputs_with_traces_in, proofs_of};
 pub use turn::Turn;
 pub use watcher::Watcher;

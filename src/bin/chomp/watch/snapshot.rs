@@ -29,6 +29,9 @@ pub struct Snapshot {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shape: Option<Position>,
     pub kind: Option<String>,
+    /// Whether the run is the proof of a table, and no solve.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub proof: bool,
     /// The share of the work that is done.
     pub progress: f64,
     pub sweep: Option<u32>,

@@ -90,13 +90,14 @@ impl Standing {
             && saved.is_some_and(|saved| {
                 named.is_some_and(|named| named.turned() != saved.arena.turned())
                     || last_run.as_ref().is_some_and(|run| run.kind() != saved.kind)
-                    || !saved.writes_table
+                    || !(saved.writes_table || saved.is_proof && is_proof_name(output))
             });
         if let Some(mut saved) = saved.filter(|_| !is_published && !is_of_other_run) {
             // Checkpoints of earlier releases do not say which way round their arena was asked for.
             saved.arena = named.filter(|named| named.turned() == saved.arena.turned()).unwrap_or(saved.arena);
             let solved = saved.solved_box();
-            let report = unfinished(State::Stopped, Snapshot::new(saved.arena, saved.kind).at(saved.progress));
+            let start = Snapshot { proof: saved.is_proof, ..Snapshot::new(saved.arena, saved.kind) };
+            let report = unfinished(State::Stopped, start.at(saved.progress));
             return Ok(Self { solved_up_to: solved.map(|solved| solved.to_string()), ..report });
         }
         match (table, last_run) {
@@ -105,8 +106,9 @@ impl Standing {
                 let snapshot = Snapshot::finished(info.arena, info.kind, info.bytes);
                 Ok(Self { snapshot, checkpoint_age_seconds: None, ..unfinished(State::Done, Snapshot::default()) })
             }
-            (Err(_), Some(Snapshot { rows, cols, shape, kind, .. })) => {
-                let report = unfinished(State::Stopped, Snapshot { rows, cols, shape, kind, ..Snapshot::default() });
+            (Err(_), Some(Snapshot { rows, cols, shape, kind, proof, .. })) => {
+                let report =
+                    unfinished(State::Stopped, Snapshot { rows, cols, shape, kind, proof, ..Snapshot::default() });
                 Ok(Self {
                     checkpoint_age_seconds: report.checkpoint_age_seconds.filter(|_| !is_of_other_run),
                     ..report
@@ -122,6 +124,20 @@ impl Standing {
             (Err(error), None) => Err(error.into()),
         }
     }
+}
+
+fn is_proof_name(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "proof")
+}
+
+/// The names of a table's unfinished proofs.
+pub fn proofs_of(table: &Path) -> Vec<PathBuf> {
+    let (Some(dir), Some(name)) = (table.parent(), table.file_name()) else { return Vec::new() };
+    let start = format!("{}.", name.to_string_lossy());
+    let traces =
+        outputs_with_traces_in(&Path::new(".").join(dir)).into_iter().flatten().filter(|path| is_proof_name(path));
+    let names = traces.filter_map(|path| path.file_name().map(PathBuf::from));
+    names.filter(|name| name.to_string_lossy().starts_with(&start)).map(|name| dir.join(name)).collect()
 }
 
 /// The output whose usual work directory this is, if it is one.
@@ -146,7 +162,7 @@ pub fn outputs_with_traces_in(dir: &Path) -> Result<BTreeSet<PathBuf>, Failure> 
 pub fn mention_unfinished_in(dir: &Path) {
     let standings =
         outputs_with_traces_in(dir).into_iter().flatten().filter_map(|output| Standing::of(&output, None).ok());
-    let unfinished = standings.filter(|standing| standing.state != State::Done);
+    let unfinished = standings.filter(|standing| standing.state != State::Done && !standing.snapshot.proof);
     let list = Vec::from_iter(unfinished.map(|Standing { path, state, .. }| format!("{path} ({state})")));
     if !list.is_empty() {
         notify(&format!("unfinished work is left out: {}; `chomp status` says more", list.join(", ")));

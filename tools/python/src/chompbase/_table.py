@@ -183,13 +183,19 @@ class Table(Questions):
         prove: bool = False,
         threads: SupportsIndex | None = None,
         memory: Size | None = None,
+        work_dir: PathLike | None = None,
         progress: Progress = True,
     ) -> None:
         """Check every checksum and the digest, and raise `DamagedTableError` unless they hold.
 
-        With `prove`, also prove every answer from the rules, as `chomp verify --rules --all` does.
+        With `prove`, also prove every answer from the rules, as `chomp verify --rules --all` does. A large proof
+        keeps its unfinished work beside the table, or inside `work_dir`, and the same call continues it.
         """
-        options = Options(threads=_options.optional_count("threads", threads), memory=_options.size(memory))
+        options = Options(
+            threads=_options.optional_count("threads", threads),
+            memory=_options.size(memory),
+            work_dir=_options.optional_path(work_dir),
+        )
         with listening(progress, f"Checking {self._path}") as listener:
             self._open().verify(bool(prove), options, listener)
 

@@ -1,19 +1,26 @@
 //! `chomp verify`.
 
 mod book;
+mod proof;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use chompbase::{Arena, Count, Error, FollowUp, Info, Method, RulesChecked, Table, Tables, check_rules, recompute_box};
+use chompbase::{
+    Arena, Count, Error, FollowUp, Info, Kind, Method, RulesChecked, RulesOptions, Share, Table, Tables, check_rules,
+    estimate_proof, recompute_box, saved_proof,
+};
 use serde::Serialize;
 
+use self::proof::ProofArgs;
 use crate::exit::{Failure, Status};
 use crate::input::index;
 use crate::input::index::{Entry, Fault, INDEX};
 use crate::input::resources::ResourceArgs;
 use crate::input::tables::{TableArgs, TableName, arena_within};
+use crate::output::estimate::Plan;
 use crate::output::json::write_line;
 use crate::output::progress::{Meter, with_time_left};
 use crate::{hold, signals};
@@ -27,6 +34,7 @@ Examples:
   chomp verify 16x16.chomp                are these the bytes that were written?
   chomp verify 16x16.chomp --rules        do the answers follow from the moves?
   chomp verify 16x16.chomp --rules --all  prove that for every position
+  chomp verify 23x23.chomp --rules --all --share 3/8 --time-limit 8h
   chomp verify 16x16.chomp --recompute    does another solve agree?
   chomp verify 16x16.chomp --arena 12x12  the digest that 12x12.chomp must have
   chomp verify 12x12.chomp --book csort-12x12.gz")]
@@ -74,8 +82,14 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
+    #[command(flatten, next_help_heading = "With --rules --all")]
+    proof: ProofArgs,
+
     #[command(flatten, next_help_heading = "What the checks may use")]
     resources: ResourceArgs,
+
+    #[arg(skip)]
+    deadline: Option<Instant>,
 }
 
 /// Something to check, which gets one line of JSON.
@@ -151,6 +165,11 @@ struct RulesFinding {
     p_positions: u64,
     n_positions: u64,
     seed: Option<u64>,
+    /// Whether the table has more than outcomes, and that was left out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    outcome_only: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    share: Option<Share>,
 }
 
 #[derive(Serialize)]
@@ -166,11 +185,16 @@ fn part_in_words(arena: Arena) -> String {
 impl RulesFinding {
     fn in_words(&self, of_box: &str) -> String {
         let [p, n, both] = [self.p_positions, self.n_positions, self.p_positions + self.n_positions].map(Count::from);
-        let which = match self.seed {
-            Some(seed) => format!("a sample of {both} positions with seed {seed}"),
-            None => format!("all {both} positions"),
+        let outcomes = if self.outcome_only { "the outcomes of " } else { "" };
+        let (which, rest) = match (self.seed, self.share) {
+            (Some(seed), _) => (format!("a sample of {both} positions with seed {seed}"), String::new()),
+            (_, Some(share)) => (
+                format!("share {share}, {both} positions"),
+                format!("; this is no proof until all {} shares pass with this digest", share.of()),
+            ),
+            _ => (format!("all {both} positions"), String::new()),
         };
-        format!("ok: the rules hold for {which}{of_box} ({p} P, {n} N)")
+        format!("ok: the rules hold for {outcomes}{which}{of_box} ({p} P, {n} N){rest}")
     }
 }
 
@@ -178,6 +202,7 @@ impl Args {
     pub fn run(mut self, out: &mut impl Write, status: &mut Status) -> Result<(), Failure> {
         // Mapped pages would count against --memory.
         self.tables.no_mmap |= self.recompute || self.all;
+        self.deadline = self.proof.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         self.tables.resources = self.resources.solve_options();
         self.tables.mention_unfinished(&self.paths)?;
         let subjects: Result<Vec<_>, _> =
@@ -185,6 +210,9 @@ impl Args {
         let subjects = Vec::from_iter(subjects?.into_iter().flatten());
         if self.book.is_some() && subjects.iter().filter(|subject| matches!(subject, Subject::Table(..))).count() > 1 {
             return Err(Failure::Usage("--book checks against one table; name only that one".to_owned()));
+        }
+        if self.proof.dry_run {
+            return self.plan_proofs(subjects, out, status);
         }
         for subject in subjects {
             signals::check()?;
@@ -232,6 +260,40 @@ impl Args {
         Ok(())
     }
 
+    fn rules_options(&self, table: &Table) -> Result<RulesOptions, Failure> {
+        arena_within(table, self.arena)?;
+        if self.share().is_some() && self.proof.kind(table.info().kind) != Kind::Outcomes {
+            let path = table.path().display();
+            return Err(Failure::Usage(format!(
+                "a share proves only outcomes, and {path} has more; add --outcome-only"
+            )));
+        }
+        let options = self.resources.rules_options().with_sample(self.sample).with_seed(self.seed);
+        Ok(self.proof.add_to(options.with_all(self.all).with_arena(self.arena)))
+    }
+
+    fn share(&self) -> Option<Share> {
+        self.proof.share.filter(|&share| share != Share::WHOLE)
+    }
+
+    fn plan_proofs(&self, subjects: Vec<Subject>, out: &mut impl Write, status: &mut Status) -> Result<(), Failure> {
+        for (index, subject) in subjects.into_iter().enumerate() {
+            let Subject::Table(name, _) = subject else { continue };
+            let table = self.tables.open(&name)?;
+            let mut estimate = estimate_proof(&table, &self.rules_options(&table)?)?;
+            let (arena, refusal) =
+                (self.arena.unwrap_or(table.info().arena), estimate.refusal.take().map(Failure::from));
+            let plan = Plan { arena, estimate, refusal, cluster_processes: None };
+            if self.json {
+                plan.write_json(out)?;
+            } else {
+                write!(out, "{}", if index > 0 { "\n" } else { "" }).and_then(|()| plan.write_text(out))?;
+            }
+            plan.refusal.iter().for_each(|refusal| status.report(refusal));
+        }
+        Ok(())
+    }
+
     /// Runs one step under a progress meter.
     fn metered<T>(&self, name: &str, step: impl FnOnce(&(dyn Fn(f64) + Sync)) -> T) -> T {
         let meter = Meter::new(self.quiet);
@@ -255,12 +317,17 @@ impl Args {
         })?;
         let table = table.with_threads(self.resources.reading_threads());
         let mut info = table.info().clone();
-        arena_within(&table, self.arena)?;
-        self.metered("checksums and digest", |progress| table.verify(progress))?;
+        let options = self.rules_options(&table)?;
+        // The run that started a proof has checked the bytes, and that could take all of a short time limit each time.
+        let is_resumed = self.all && saved_proof(&table, &options)?.is_some();
+        if !is_resumed {
+            self.metered("checksums and digest", |progress| table.verify(progress))?;
+        }
         findings.digest = Some(info.digest.to_string());
         // With --arena, the one digest in the text is the one that was asked for.
         let digest = if self.arena.is_none() { format!(", {}", info.digest) } else { String::new() };
-        say(format!("ok: every checksum, and the digest{digest}"))?;
+        let when = if is_resumed { " when the proof started" } else { "" };
+        say(format!("ok{when}: every checksum, and the digest{digest}"))?;
         hold::at(format_args!("verified {}", table.path().display()));
         if let Some(arena) = self.arena {
             let digest = self.metered("the smaller box", |progress| table.digest_of(arena, progress))?;
@@ -270,16 +337,10 @@ impl Args {
         }
         let of_box = self.arena.map(|arena| format!(" of its {}", part_in_words(arena))).unwrap_or_default();
         if self.rules {
-            let options = self
-                .resources
-                .rules_options()
-                .with_sample(self.sample)
-                .with_seed(self.seed)
-                .with_all(self.all)
-                .with_arena(self.arena);
-            let RulesChecked { all, p_positions, n_positions, .. } =
-                self.metered("the rules", |progress| check_rules(&table, &options, progress))?;
-            let found = RulesFinding { all, p_positions, n_positions, seed: (!all).then_some(self.seed) };
+            let RulesChecked { all, p_positions, n_positions, .. } = self.check_rules(&table, options)?;
+            let (seed, outcome_only) =
+                ((!all && !self.all).then_some(self.seed), self.proof.kind(info.kind) != info.kind);
+            let found = RulesFinding { all, p_positions, n_positions, seed, outcome_only, share: self.share() };
             say(findings.rules.insert(found).in_words(&of_box))?;
         }
         if let Some(book) = &self.book {
@@ -308,10 +369,18 @@ impl Args {
         Ok(())
     }
 
+    fn check_rules(&self, table: &Table, options: RulesOptions) -> Result<RulesChecked, Error> {
+        if !self.all {
+            return self.metered("the rules", |progress| check_rules(table, &options, progress));
+        }
+        let claim = (self.arena.unwrap_or(table.info().arena), self.proof.kind(table.info().kind));
+        proof::prove(table, claim, options.with_deadline(self.deadline), self.quiet)
+    }
+
     fn solve_again(&self, table: &Table, info: &Info) -> Result<Method, Error> {
         let (mut options, meter) = (self.resources.solve_options(), Meter::new(self.quiet));
         meter.follow_solve(info.arena, info.kind, &mut options);
-        options = options.with_cancellation(signals::stop_on_signals());
+        options = options.with_cancellation(signals::stop_on_signals()).with_deadline(self.deadline);
         let method = recompute_box(table, info.arena, info.digest, &options);
         signals::restore_default();
         meter.clear();
