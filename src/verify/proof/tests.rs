@@ -231,3 +231,17 @@ fn neither_another_tables_checkpoint_nor_a_damaged_list_gives_a_verdict() {
     assert_eq!(prove(&right, claim, &to_the_end, None).unwrap_err().remedy(), Some(Remedy::StartAgain));
     assert!(prove(&right, claim, &to_the_end, None).unwrap().all);
 }
+
+#[test]
+fn a_thin_arena_is_one_piece_and_a_square_one_is_divided_among_the_threads() {
+    let options = on_threads(2).with_memory(1 << 30);
+    let pieces = |text: &str, kind| {
+        let claim = Claim::new(arena(text), kind, Share::WHOLE, true);
+        let ranks = Ranks::new(claim.checked);
+        let keys = ranks.end() as f64 / if kind == Kind::Grundy { 1.0 } else { 200.0 };
+        let input = Input { keys, keys_per_block: 1000.0, held_bytes: 0.0 };
+        ranks.end().div_ceil(Plan::new(&claim, &ranks, input, &options).unwrap().piece_limit)
+    };
+    assert_eq!([pieces("2x1300", Kind::Grundy), pieces("2x20000", Kind::Outcomes)], [1, 1]);
+    assert!(pieces("17x18", Kind::Outcomes) >= 16);
+}
