@@ -109,6 +109,12 @@ impl Table {
             return 0;
         }
         let threads = self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        // Under `ulimit -v`, a helper that only just starts leaves no room to decode a block.
+        #[cfg(feature = "solve")]
+        let threads = crate::solve::sys::memory::MappingLimit::tightest().map_or(threads, |limit| {
+            const ROOM_PER_THREAD: u64 = 16 << 20;
+            threads.min((limit.limit.saturating_sub(limit.used) / ROOM_PER_THREAD) as usize)
+        });
         (threads as u64).min(self.info().blocks / LEAST_BLOCKS_PER_THREAD).saturating_sub(1) as usize
     }
 

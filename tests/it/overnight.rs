@@ -188,6 +188,9 @@ fn under_a_limit_on_address_space_a_run_fits_or_names_a_limit_that_works() {
             assert!(std::fs::read(dir.path().join("t")).unwrap() == expected);
         }
     }
+    for kib in (start..start + 6144).step_by(512) {
+        assert_eq!(under(kib, "verify t --no-mmap --threads 8 --json").json()["ok"], true, "{kib}");
+    }
     // So many threads' stacks cannot fit.
     let mut verify = limited(dir.path(), &format!("-v {start}"), "verify t --rules --no-mmap --threads 8");
     run(&mut verify, b"").fails(1, "cannot get threads");
