@@ -7,6 +7,7 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use chompbase::SolveFiles;
 use chompbase::system::hidden_beside;
@@ -19,6 +20,9 @@ const LOCK_SUFFIX: &str = ".chomp-running";
 
 /// The text is padded to at least this length, so that one write replaces all of the text before.
 const PADDED_LEN: usize = 1024;
+
+/// Progress is recorded no more often than this.
+const TIME_BETWEEN_RECORDS: Duration = Duration::from_millis(200);
 
 /// A reader that meets a write in progress tries again, up to this many times in all.
 const READS: usize = 5;
@@ -69,6 +73,7 @@ pub struct RecordFile {
     _lock: File,
     work_dir: PathBuf,
     len: usize,
+    written: Instant,
 }
 
 impl RecordFile {
@@ -81,7 +86,12 @@ impl RecordFile {
         let _ = lock.try_lock();
         let file = File::create_new(hidden_beside(output, SUFFIX)).ok()?;
         let work_dir = std::path::absolute(work_dir).ok()?.to_string_lossy().into_owned().into();
-        Some(Self { file, _lock: lock, work_dir, len: PADDED_LEN })
+        Some(Self { file, _lock: lock, work_dir, len: PADDED_LEN, written: Instant::now() })
+    }
+
+    /// Whether it is time to record progress again.
+    pub fn is_due(&self) -> bool {
+        self.written.elapsed() >= TIME_BETWEEN_RECORDS
     }
 
     pub fn write(&mut self, snapshot: Snapshot, has_ended: bool) {
@@ -90,5 +100,6 @@ impl RecordFile {
         self.len = self.len.max(text.len());
         text.resize(self.len, b' ');
         let _ = self.file.write_all_at(&text, 0);
+        self.written = Instant::now();
     }
 }

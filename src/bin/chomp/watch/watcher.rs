@@ -1,7 +1,6 @@
 //! Passing a solve's events on to the terminal, the log and the record.
 
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::{Duration, Instant};
 
 use chompbase::{Arena, Event, Kind, Point, Progress, SolveFiles, SolveOptions, Summary, system};
 
@@ -12,9 +11,6 @@ use super::turn::Turn;
 use crate::exit::Failure;
 use crate::hold;
 use crate::output::progress::{Cadence, Meter, percent, solve_message};
-
-/// Progress is recorded no more often than this.
-const TIME_BETWEEN_RECORDS: Duration = Duration::from_millis(200);
 
 pub struct Watcher {
     arena: Arena,
@@ -32,7 +28,6 @@ pub struct Watcher {
 struct Latest {
     progress: Option<Progress>,
     record: Option<RecordFile>,
-    recorded_at: Option<Instant>,
 }
 
 impl Watcher {
@@ -72,7 +67,6 @@ impl Watcher {
     fn record(&self, has_ended: bool) {
         let (snapshot, mut latest) = (self.snapshot(), self.latest());
         latest.record.iter_mut().for_each(|record| record.write(snapshot.clone(), has_ended));
-        latest.recorded_at = Some(Instant::now());
     }
 
     /// Tells everyone of a resume or a checkpoint.
@@ -115,8 +109,8 @@ impl Watcher {
 
     fn advance(&self, progress: Progress) {
         self.latest().progress = Some(progress);
-        let recorded_at = self.latest().recorded_at;
-        if recorded_at.is_some_and(|at| at.elapsed() >= TIME_BETWEEN_RECORDS) {
+        let is_due = self.latest().record.as_ref().is_some_and(RecordFile::is_due);
+        if is_due {
             self.record(false);
         }
         if self.log_cadence.take_turn() {

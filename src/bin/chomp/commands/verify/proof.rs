@@ -1,7 +1,7 @@
 //! The options and the progress of `chomp verify --rules --all`.
 
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use chompbase::{
     Arena, Error, Event, Kind, Progress, RulesChecked, RulesOptions, Share, Table, check_rules, proof_files, system,
@@ -11,9 +11,6 @@ use crate::input::quantities::time;
 use crate::output::progress::{Meter, percent, proof_activity, with_time_left};
 use crate::watch::{Record, RecordFile, Snapshot};
 use crate::{hold, signals};
-
-/// Progress is recorded for `chomp status` no more often than this.
-const TIME_BETWEEN_RECORDS: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
 pub struct ProofArgs {
@@ -53,7 +50,7 @@ pub fn prove(
     quiet: bool,
 ) -> Result<RulesChecked, Error> {
     let (files, meter) = (proof_files(table, &options)?, Meter::new(quiet));
-    let record: Arc<Mutex<Option<(RecordFile, Instant)>>> = Arc::default();
+    let record: Arc<Mutex<Option<RecordFile>>> = Arc::default();
     let start = Snapshot { proof: true, ..Snapshot::new(arena, kind) };
     let listener = {
         let (files, meter, record, start) = (files.clone(), Arc::clone(&meter), Arc::clone(&record), start.clone());
@@ -61,20 +58,15 @@ pub fn prove(
             let mut record = record.lock().expect("no thread panicked");
             match &event {
                 Event::Started => {
-                    *record = RecordFile::create(&files).map(|file| (file, Instant::now()));
-                    record.iter_mut().for_each(|(file, _)| file.write(start.clone(), false));
+                    *record = RecordFile::create(&files);
+                    record.iter_mut().for_each(|file| file.write(start.clone(), false));
                 }
                 Event::Resumed(saved) => meter.note(&format!("{}: resumed the proof of {arena}", percent(saved.done))),
                 &Event::Progress(progress @ Progress { at, done, elapsed, .. }) => {
                     meter.show(done, || with_time_left(proof_activity(at.sweep), done, elapsed));
-                    if let Some((file, written)) =
-                        record.as_mut().filter(|(_, at)| at.elapsed() >= TIME_BETWEEN_RECORDS)
-                    {
-                        file.write(
-                            Snapshot { memory_bytes: system::resident_memory(), ..start.clone().at(progress) },
-                            false,
-                        );
-                        *written = Instant::now();
+                    if let Some(file) = record.as_mut().filter(|file| file.is_due()) {
+                        let memory_bytes = system::resident_memory();
+                        file.write(Snapshot { memory_bytes, ..start.clone().at(progress) }, false);
                     }
                 }
                 Event::Notice(text) => meter.notify(text),
@@ -89,7 +81,7 @@ pub fn prove(
     meter.clear();
     match record.lock().expect("no thread panicked").take() {
         // The record stays, to say where the checkpoint is.
-        Some((mut file, _)) if files.checkpoint_age().is_some() => file.write(start, true),
+        Some(mut file) if files.checkpoint_age().is_some() => file.write(start, true),
         Some(_) => Record::remove(files.output()),
         None => {}
     }
